@@ -1,0 +1,1 @@
+"""Running scripts without a person."""

@@ -1,0 +1,1 @@
+"""Timing queries whose answers agree."""

@@ -1,0 +1,1 @@
+"""Arguments and exit codes. A front end is imported only once it is chosen."""

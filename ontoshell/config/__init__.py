@@ -1,0 +1,1 @@
+"""Settings, history, drafts, and the grammar and theme data."""

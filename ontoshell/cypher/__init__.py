@@ -1,0 +1,1 @@
+"""The Cypher language, with no database and no UI."""

@@ -1,0 +1,1 @@
+"""The sample graph and its starter queries."""

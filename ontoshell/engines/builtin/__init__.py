@@ -1,0 +1,1 @@
+"""Cypher compiled to SQL for any plain PostgreSQL."""

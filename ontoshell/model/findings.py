@@ -1,0 +1,55 @@
+"""What is said about a statement before it runs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """Characters (never bytes) of a statement's text, from 0, with `end` excluded."""
+
+    start: int
+    end: int
+
+
+class Severity(StrEnum):
+    WARNING = "warning"  # holds the statement back
+    HINT = "hint"
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A mechanical remedy: edits to the statement, or another `statement` to run, such as CREATE INDEX."""
+
+    title: str
+    edits: tuple[Edit, ...] = ()
+    statement: str | None = None
+
+    def apply(self, text: str) -> str:
+        for edit in sorted(self.edits, key=lambda edit: edit.span, reverse=True):
+            text = text[: edit.span.start] + edit.text + text[edit.span.end :]
+        return text
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    severity: Severity
+    message: str
+    span: Span | None = None
+    fix: Fix | None = None
+
+    @property
+    def is_misreading(self) -> bool:
+        return self.code.startswith("misread-")
+
+
+def line_and_column(text: str, offset: int) -> tuple[int, int]:
+    """Both count from 1."""
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)

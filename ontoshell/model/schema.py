@@ -1,0 +1,91 @@
+"""What a graph holds, for the browser, completion and estimates."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class PropertyInfo:
+    name: str
+    type: str = ""  # Cypher's name for it, such as "INTEGER"; empty if mixed or unknown
+    inherited_from: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LabelInfo:
+    """`count` includes subtypes, and may be an estimate."""
+
+    name: str
+    count: int
+    properties: tuple[PropertyInfo, ...] = ()
+    parents: tuple[str, ...] = ()
+    abstract: bool = False
+    stale_statistics: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RoleInfo:
+    name: str
+    player: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """About `count` relationships of one type go from `source` to `target`. None is an unlabelled node.
+
+    A node with several labels, or with a supertype, counts under each of them.
+    """
+
+    source: str | None
+    target: str | None
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class TypeInfo:
+    name: str
+    count: int
+    properties: tuple[PropertyInfo, ...] = ()
+    links: tuple[Link, ...] = ()
+    parents: tuple[str, ...] = ()
+    roles: tuple[RoleInfo, ...] = ()
+    stale_statistics: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class IndexInfo:
+    name: str
+    label: str  # or a relationship type
+    properties: tuple[str, ...]
+    unique: bool = False
+    on_relationships: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """`sampled` says that properties and links come from a sample, so a rare one may be missing."""
+
+    labels: tuple[LabelInfo, ...] = ()
+    types: tuple[TypeInfo, ...] = ()
+    indexes: tuple[IndexInfo, ...] = ()
+    node_count: int = 0
+    sampled: bool = False
+
+    def label(self, name: str) -> LabelInfo | None:
+        return next((label for label in self.labels if label.name == name), None)
+
+    def type(self, name: str) -> TypeInfo | None:
+        return next((info for info in self.types if info.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Degree:
+    """How one relationship type fans out in one direction, from a sample.
+
+    `first` is the mean over nodes that have such a relationship. `onward` is the mean over the nodes that
+    such a relationship arrives at, which is what later hops meet: 0 if the type never chains.
+    """
+
+    type: str
+    outgoing: bool
+    first: float
+    onward: float

@@ -1,0 +1,1 @@
+"""A connection, its transaction and parameters, the colon commands and the guard."""

@@ -1,0 +1,1 @@
+"""Estimates, findings, plan trees and comparisons."""
