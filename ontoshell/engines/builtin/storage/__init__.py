@@ -1,0 +1,1 @@
+"""How graphs are kept in ordinary PostgreSQL tables."""
