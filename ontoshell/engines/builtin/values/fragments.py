@@ -1,0 +1,197 @@
+"""The typed piece of SQL that stands for a Cypher expression, and its moves between native SQL and jsonb.
+
+A value whose type is known to be boolean, integer, float or string stays in that SQL type. All others are
+jsonb. Null is always SQL's NULL, except inside a list or map.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+
+from ontoshell.engines.builtin.values.codec import checked_integer, checked_text, encode
+from ontoshell.engines.builtin.values.kinds import UNKNOWN, Type
+from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
+
+__all__ = [
+    "NULL",
+    "Fragment",
+    "Type",
+    "expect",
+    "helper",
+    "literal",
+    "parameter",
+    "parameter_shape",
+    "quote",
+    "require",
+    "unboxed",
+    "unify",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """`sql` can be embedded anywhere without further brackets."""
+
+    sql: str
+    type: Type = Type.ANY
+    item: Type = Type.ANY  # the type of a list's elements
+    definite: bool = False  # holds no NaN and no nested null, so equality with it is never in doubt
+    constant: Value = None  # a literal's value
+    jsonb: str | None = None  # a cheaper way to the boxed form than converting `sql`
+    members: tuple[Fragment, ...] | None = None  # the elements of a list that is written out
+    series: str | None = None  # a set-returning call that gives a list's elements without building it
+
+    def at(self, sql: str) -> Fragment:
+        """The same value, read from a column."""
+        return Fragment(sql, self.type, self.item, self.definite)
+
+    @property
+    def boxed(self) -> str:
+        """The value as jsonb."""
+        if self.jsonb is not None:
+            return self.jsonb
+        if self.type is Type.FLOAT:
+            return f"ontoshell.from_float({self.sql})"
+        return f"to_jsonb({self.sql})" if self.type.native else self.sql
+
+
+NULL = Fragment("NULL::jsonb", Type.NULL)
+
+
+def quote(text: str) -> str:
+    """A SQL string literal that means the same whatever `standard_conforming_strings` is."""
+    quoted = checked_text(text).replace("'", "''")
+    return "E'" + quoted.replace("\\", "\\\\") + "'" if "\\" in text else f"'{quoted}'"
+
+
+def helper(name: str, *arguments: str) -> str:
+    """A call of one of the functions in sql/."""
+    return f"ontoshell.{name}({', '.join(arguments)})"
+
+
+def type_of(value: Value) -> Type:
+    return Type(value.kind) if isinstance(value, Temporal) else _PYTHON_TYPES[type(value)]
+
+
+_PYTHON_TYPES: dict[type, Type] = {
+    type(None): Type.NULL,
+    bool: Type.BOOLEAN,
+    int: Type.INTEGER,
+    float: Type.FLOAT,
+    str: Type.STRING,
+    list: Type.LIST,
+    tuple: Type.LIST,
+    dict: Type.MAP,
+    Node: Type.NODE,
+    Relationship: Type.RELATIONSHIP,
+    Path: Type.PATH,
+}
+
+
+def common_type(types: Collection[Type]) -> Type:
+    known = set(types) - {Type.NULL}
+    return known.pop() if len(known) == 1 else Type.ANY
+
+
+def _is_definite(value: Value) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_definite, value.values() if isinstance(value, dict) else value))
+    return value is not None and not (isinstance(value, float) and math.isnan(value))
+
+
+def _shape(value: Value) -> tuple[Type, Type, bool]:
+    item = common_type({type_of(element) for element in value}) if isinstance(value, list) else Type.ANY
+    return type_of(value), item, _is_definite(value)
+
+
+def parameter_shape(value: Value) -> Hashable:
+    """All that the SQL for a parameter depends on."""
+    return _shape(value)
+
+
+def _bound_text(value: Value) -> str | None:
+    match value:
+        case None:
+            return None
+        case str():
+            return checked_text(value)
+        case float():
+            return repr(value).replace("inf", "Infinity").replace("nan", "NaN")
+    return encode(value)
+
+
+def parameter(value: Value, placeholder: str) -> tuple[Fragment, str | None]:
+    """The fragment for a placeholder such as `$1`, and the text to bind to it."""
+    type_, item, definite = _shape(value)
+    return Fragment(f"{placeholder}::{type_.sql}", type_, item, definite), _bound_text(value)
+
+
+def literal(value: Value) -> Fragment:
+    text = _bound_text(value)
+    if text is None:
+        return NULL
+    type_, item, definite = _shape(value)
+    if isinstance(value, bool):
+        sql = text
+    elif isinstance(value, int) and checked_integer(value) >= 0:
+        sql = f"{text}::bigint"
+    else:
+        sql = f"{quote(text)}::{type_.sql}"
+    return Fragment(sql, type_, item, definite, value, f"{quote(encode(value))}::jsonb")
+
+
+def unboxed(sql: str, type_: Type, item: Type = Type.ANY) -> Fragment:
+    """The fragment for jsonb that is known to be of this type or SQL's NULL."""
+    if not type_.native:
+        return Fragment(sql, type_, item)
+    if type_ is Type.STRING:
+        native = f"({sql} #>> '{{}}')"
+    elif type_ is Type.FLOAT:
+        native = helper("to_float", sql)
+    else:
+        native = f"({sql})::{type_.sql}"
+    return Fragment(native, type_, jsonb=sql)
+
+
+def converted(value: Fragment, type_: Type) -> str:
+    """A value that is of this type, or null, or bound for jsonb, in that type's SQL type."""
+    if value.type is Type.NULL:
+        return f"NULL::{type_.sql}"
+    return value.sql if type_.native else value.boxed
+
+
+def unify(values: Sequence[Fragment]) -> list[Fragment]:
+    """The values in one SQL type, as the arms of a CASE or a UNION need."""
+    type_ = common_type([value.type for value in values])
+    item = common_type([value.item for value in values if value.type is not Type.NULL])
+    return [Fragment(converted(value, type_), type_, item) for value in values]
+
+
+def require(value: Fragment, allowed: Collection[Type], what: str) -> None:
+    """Refuse a value whose type is known and is none of these."""
+    if value.type not in allowed and value.type not in UNKNOWN:
+        *others, last = [type_.phrase for type_ in Type if type_ in allowed]
+        wanted = f"{', '.join(others)} or {last}" if others else last
+        raise CypherSyntaxError(
+            f"Type mismatch: {what} needs {wanted}, but got {value.type.phrase}.", kind="InvalidArgumentType"
+        )
+
+
+def expect(value: Fragment, type_: Type, what: str) -> str:
+    """The value in this type's SQL type, checked now if its type is known, and else when it runs.
+
+    Where a float is expected an integer will do.
+    """
+    if type_ is Type.ANY:
+        return value.boxed
+    if type_ is Type.FLOAT and value.type is Type.INTEGER:
+        return f"{value.sql}::float8"
+    require(value, [type_], what)
+    if value.type is not Type.ANY:
+        return converted(value, type_)
+    if type_.native or type_ is Type.LIST:
+        return helper(f"as_{type_.value}", value.sql, quote(what))
+    return helper("as_type", value.sql, quote(type_.value), quote(what))
