@@ -1,0 +1,43 @@
+"""CSV and TSV. Written here because Python's csv module, before 3.12, cannot tell null from ''."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ontoshell.model.values import Row, Temporal, Value
+from ontoshell.output.values import float_text, json_text
+
+# What a spreadsheet would run. A signed number is only ever a number.
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!\d+(?:\.\d+)?\Z))")
+# Either separator is quoted in both formats, and ";" too, as some spreadsheets split on it.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^ | \Z|^\Z')
+
+
+def delimited_chunks(
+    separator: str, columns: Sequence[str], batches: Iterable[Sequence[Row]]
+) -> Iterator[str]:
+    pending = _lines(separator, [columns])  # held back, so that a statement that fails at once prints nothing
+    for batch in batches:
+        yield pending + _lines(separator, batch)
+        pending = ""
+    yield pending
+
+
+def _lines(separator: str, rows: Iterable[Row]) -> str:
+    # Readers skip an empty line, which would lose the row of a lone null.
+    return "".join([(separator.join(map(_field, row)) or '""') + "\n" for row in rows])
+
+
+def _field(value: Value) -> str:
+    if type(value) is str:
+        return _quoted("'" + value if _FORMULA.match(value) else value)
+    if type(value) is int:
+        return str(value)
+    if type(value) is float:
+        return float_text(value)
+    if value is None:
+        return ""
+    return value.text if isinstance(value, Temporal) else _quoted(json_text(value))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

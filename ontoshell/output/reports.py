@@ -1,0 +1,196 @@
+"""Errors, findings, estimates, plans and schemas as safe plain text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ontoshell.model.assessment import Assessment
+from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.findings import Finding, Span, line_and_column
+from ontoshell.model.plans import PlanNode
+from ontoshell.model.schema import PropertyInfo, Schema
+from ontoshell.output.text import clipped, padded, plural, visible, visible_lines, width
+from ontoshell.tuning.figures import about, duration, time_range
+
+_CONTEXT = 80  # characters kept on each side of a fault in a long line
+_BAR_CELLS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a statement's text starts. `lead` is what stands before it on its first line."""
+
+    name: str
+    line: int = 1
+    column: int = 1
+    lead: str = ""
+
+    def locate(self, text: str, offset: int) -> tuple[int, int]:
+        line, column = line_and_column(text, offset)
+        return self.line + line - 1, column + (self.column - 1 if line == 1 else 0)
+
+
+def place(text: str, span: Span | None, source: Source | None) -> str:
+    """ "file:line:column: ", or nothing where there is no file."""
+    if source is None:
+        return ""
+    line, column = source.locate(text, span.start if span else 0)
+    return f"{visible(source.name)}:{line}:{column}: "
+
+
+def excerpt(text: str, span: Span, source: Source | None = None) -> str:
+    """The span's first line, and a line of carets under the span."""
+    start = min(span.start, len(text))
+    line_start = text.rfind("\n", 0, start) + 1
+    before = (source.lead if source and line_start == 0 else "") + text[line_start:start]
+    if len(before) > _CONTEXT:
+        before = "…" + before[-_CONTEXT:]
+    rest = text[start : start + 2 * _CONTEXT].partition("\n")[0].rstrip("\r")
+    if len(rest) > _CONTEXT:
+        rest = rest[:_CONTEXT] + "…"
+    before, marked, rest = (
+        visible(part.replace("\t", "    ")) for part in (before, rest[: max(span.end - start, 0)], rest)
+    )
+    return f"  {before}{rest}\n  {' ' * width(before)}{'^' * max(width(marked), 1)}"
+
+
+def error_text(error: OntoshellError, text: str = "", source: Source | None = None) -> str:
+    span = error.span if isinstance(error, StatementError) else None
+    headline = f"{place(text, span, source)}error: {visible_lines(error.message)}"
+    return f"{headline}\n{excerpt(text, span, source)}" if text and span else headline
+
+
+def finding_text(finding: Finding, text: str, source: Source | None = None) -> str:
+    return f"{place(text, finding.span, source)}{finding.code} {visible(finding.message)}"
+
+
+def finding_report(finding: Finding, text: str, source: Source | None = None) -> str:
+    """A finding in full: its severity, the text that it points at, and its fix."""
+    lines = [f"{place(text, finding.span, source)}{finding.severity}: {finding_text(finding, text)}"]
+    if finding.span:
+        lines.append(excerpt(text, finding.span, source))
+    if fix := finding.fix:
+        remedy = fix.statement or fix.apply(text)
+        lines.append(f"  fix: {visible(fix.title)}")
+        if remedy not in fix.title and len(remedy) <= 10 * _CONTEXT:
+            lines += [f"    {line}" for line in visible_lines(remedy.strip()).splitlines()]
+    return "\n".join(lines)
+
+
+def counters_text(counters: Mapping[str, int]) -> str:
+    """ "1 node created, 2 properties set"."""
+    parts = []
+    for key, count in counters.items():
+        noun, _, verb = key.partition("-")
+        if count == 1:
+            noun = {"properties": "property", "indexes": "index"}.get(noun, noun.removesuffix("s"))
+        parts.append(f"{count:,} {noun} {verb}".rstrip())
+    return visible(", ".join(parts)) or "no changes"
+
+
+def estimate_text(assessment: Assessment) -> str:
+    """On one line. Empty where there is nothing to estimate."""
+    parts = []
+    if assessment.estimated_rows is not None:
+        rows = about(assessment.estimated_rows)
+        planner = "" if assessment.planner_rows is None else f" (planner: {about(assessment.planner_rows)})"
+        parts.append(f"about {rows} {'row' if rows == '1' else 'rows'}{planner}")
+    if assessment.estimated_cost is not None:
+        parts.append(f"cost {about(assessment.estimated_cost)}")
+    if assessment.rows_touched is not None:
+        parts.append(f"{about(assessment.rows_touched)} touched")
+    if assessment.seconds:
+        parts.append(time_range(assessment.seconds))
+    parts += assessment.effects
+    if parts and assessment.missing_parameters:
+        parts.append("a guess without " + ", ".join(f"${name}" for name in assessment.missing_parameters))
+    return visible(", ".join(parts))
+
+
+def assessment_text(assessment: Assessment, source: Source | None = None, *, plan: bool = True) -> str:
+    if error := assessment.check.error:
+        return error_text(error, assessment.text, source)
+    kind = "write" if assessment.check.write else "read"
+    verdict = "would run" if assessment.would_run else "would be held back"
+    lines = [f"{place(assessment.text, None, source)}{kind}, {verdict}"]
+    if estimate := estimate_text(assessment):
+        lines[0] += f": {estimate}"
+    lines += [finding_report(finding, assessment.text, source) for finding in assessment.findings]
+    if plan and assessment.plan:
+        lines.append(plan_text(assessment.plan))
+    return "\n".join(lines)
+
+
+def bar(share: float, cells: int = _BAR_CELLS) -> str:
+    """A share from 0 to 1, to an eighth of a cell."""
+    whole, eighths = divmod(round(max(0.0, min(share, 1.0)) * cells * 8), 8)
+    return ("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(cells)
+
+
+def plan_text(plan: PlanNode, postgres: bool = False) -> str:
+    """A tree with a bar for each node's share. `postgres` gives PostgreSQL's own names."""
+    profiled = ["actual", "own time", "pages"] if plan.actuals else []
+    rows = [["step", "rows", "cost", *profiled, "share".ljust(_BAR_CELLS), ""]]
+    for branch, node in _branches(plan):
+        cells = [branch + clipped(visible(node.postgres if postgres else node.title), _CONTEXT)]
+        cells += [about(node.rows), about(node.cost)]
+        notes = ["hot spot"] if node.hot else []
+        if plan.actuals and (actuals := node.actuals):
+            cells += [f"{actuals.rows:,.0f}", duration(actuals.own_ms / 1000), f"{actuals.pages:,}"]
+            notes += [_misestimate(actuals.misestimate)] if actuals.misestimate is not None else []
+        else:
+            cells += ["" for _ in profiled]
+        rows.append([*cells, bar(node.share), ", ".join(notes)])
+    return aligned(rows, right=range(1, len(rows[0]) - 1))
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
+    """Visible cells in columns without rules; `right` lists the columns that hold figures."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(padded(cell, widths[n], right=n in right) for n, cell in enumerate(row)).rstrip()
+        for row in rows
+    )
+
+
+def _misestimate(factor: float) -> str:
+    if factor == 0:
+        return "no rows came"
+    return f"{about(factor)}× more rows" if factor > 1 else f"{about(1 / factor)}× fewer rows"
+
+
+def _branches(node: PlanNode, branch: str = "", trunk: str = "") -> Iterator[tuple[str, PlanNode]]:
+    yield branch, node
+    for position, child in enumerate(node.children, 1):
+        last = position == len(node.children)
+        yield from _branches(child, trunk + ("└─ " if last else "├─ "), trunk + ("   " if last else "│  "))
+
+
+def schema_text(schema: Schema) -> str:
+    lines = []
+    for label in schema.labels:
+        notes = [plural(label.count, "node"), *(["abstract"] if label.abstract else [])]
+        lines.append(f"(:{label.name})  {', '.join(notes + _kinds_of(label.parents))}")
+        lines += map(_property_line, label.properties)
+    for info in schema.types:
+        notes = [plural(info.count, "relationship"), *_kinds_of(info.parents)]
+        lines.append(f"[:{info.name}]  {', '.join(notes)}")
+        lines += [f"  {_end(link.source)}-->{_end(link.target)}  {link.count:,}" for link in info.links]
+        lines += [f"  role {role.name}{f': {role.player}' if role.player else ''}" for role in info.roles]
+        lines += map(_property_line, info.properties)
+    for index in schema.indexes:
+        kind = "unique constraint" if index.unique else "index"
+        lines.append(f"{kind} {index.name} on :{index.label}({', '.join(index.properties)})")
+    return "\n".join(map(visible, lines)) or "The graph has no labels or relationship types."
+
+
+def _kinds_of(parents: Sequence[str]) -> list[str]:
+    return [f"a kind of {parent}" for parent in parents]
+
+
+def _end(label: str | None) -> str:
+    return f"(:{label})" if label else "()"
+
+
+def _property_line(info: PropertyInfo) -> str:
+    inherited = f" (from {info.inherited_from})" if info.inherited_from else ""
+    return f"  .{info.name} {info.type}".rstrip() + inherited
