@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import TypeAlias, TypeVar
 
-from ontoshell.cypher.nodes import NOWHERE, node, place
+from ontoshell.cypher.nodes import NOWHERE, node
 from ontoshell.cypher.nodes import Node as Node
 from ontoshell.model.findings import Span
 
@@ -91,7 +91,7 @@ class ListLiteral(Expression):
 class MapEntry(Node):
     key: str
     value: Expression
-    key_span: Span = place(default=NOWHERE)
+    key_span: Span = field(default=NOWHERE, kw_only=True)
 
 
 @node
@@ -112,7 +112,7 @@ class MapProjection(Expression):
 class Property(Expression):
     subject: Expression
     key: str
-    key_span: Span = place(default=NOWHERE)
+    key_span: Span = field(default=NOWHERE, kw_only=True)
 
 
 @node
@@ -175,7 +175,7 @@ class FunctionCall(Expression):
     name: str
     arguments: tuple[Expression, ...]
     distinct: bool = False
-    name_span: Span = place(default=NOWHERE)
+    name_span: Span = field(default=NOWHERE, kw_only=True)
 
 
 @node
@@ -232,9 +232,10 @@ class PatternComprehension(Expression):
 
 @node
 class PatternPredicate(Expression):
-    """`(a)-->(b)` as a condition, also when written `exists((a)-->(b))`."""
+    """`(a)-->(b)` as a condition, or with `in_exists`, as `exists((a)-->(b))`."""
 
     pattern: PathPattern
+    in_exists: bool = False
 
 
 @node
@@ -459,19 +460,19 @@ class YieldItem(Node):
 
 @node
 class CallProcedure(Clause):
-    """`name` is as typed. `arguments` is None without parentheses; `yields` without YIELD or with `YIELD *`."""
+    """`name` is as typed. `arguments` is None without parentheses, `yields` without named columns."""
 
     name: str
     arguments: tuple[Expression, ...] | None
     yields: tuple[YieldItem, ...] | None = None
     where: Expression | None = None
     yield_star: bool = False
-    name_span: Span = place(default=NOWHERE)
+    name_span: Span = field(default=NOWHERE, kw_only=True)
 
 
 @node
 class CallSubquery(Clause):
-    """`imports` is None for `CALL { … }`, whose parts import by a leading WITH. `CALL (*)` sets `import_all`."""
+    """`imports` is None for `CALL { … }`, which imports by a leading WITH. `CALL (*)` sets `import_all`."""
 
     query: Query
     imports: tuple[Variable, ...] | None = None
@@ -497,7 +498,7 @@ class Query(Node):
 
 @node
 class CreateIndex(Node):
-    """`kind` is the word before INDEX, or empty: RANGE, BTREE, TEXT, POINT, FULLTEXT or VECTOR."""
+    """`kind` is the word before INDEX, or empty: RANGE, BTREE, TEXT or POINT."""
 
     name: str | None
     label: Name
@@ -578,7 +579,7 @@ def walk(root: Node, descend: Callable[[Node], bool] | None = None) -> Iterator[
 
 
 def transform(root: _N, rewrite: Callable[[Node], Node | None]) -> _N:
-    """Rebuild from the top. Where `rewrite` gives a node, that stands as it is; None goes on to the children."""
+    """Rebuild from the top. A node that `rewrite` gives stands as it is; None goes on to the children."""
     replacement = rewrite(root)
     if replacement is not None:
         return typing.cast(_N, replacement)

@@ -1,0 +1,91 @@
+"""Plain questions about a syntax tree."""
+
+from ontoshell.cypher import syntax as s
+
+AGGREGATES = frozenset(
+    {"avg", "collect", "count", "max", "min", "percentilecont", "percentiledisc", "stdev", "stdevp", "sum"}
+)
+UPDATES = (s.Create, s.Merge, s.Set, s.Remove, s.Delete, s.Foreach)
+_SCHEMA_CHANGES = (s.CreateIndex, s.DropIndex, s.CreateConstraint, s.DropConstraint)
+_NAMES: dict[type[s.Node], str] = {
+    s.LoadCsv: "LOAD CSV",
+    s.CallProcedure: "CALL",
+    s.CallSubquery: "CALL",
+    s.CreateIndex: "CREATE INDEX",
+    s.DropIndex: "DROP INDEX",
+    s.CreateConstraint: "CREATE CONSTRAINT",
+    s.DropConstraint: "DROP CONSTRAINT",
+}
+
+
+def clause_name(clause: s.Clause | s.SchemaCommand) -> str:
+    match clause:
+        case s.Match(optional=True):
+            return "OPTIONAL MATCH"
+        case s.Delete(detach=True):
+            return "DETACH DELETE"
+        case s.Show(what):
+            return f"SHOW {what.upper()}"
+    return _NAMES.get(type(clause)) or type(clause).__name__.upper()
+
+
+def clause_names(statement: s.Statement) -> tuple[str, ...]:
+    """The outermost clauses, in order."""
+    if not isinstance(statement, s.Query):
+        return (clause_name(statement),)
+    names: list[str] = []
+    for part in statement.parts:
+        if names:
+            names.append("UNION ALL" if statement.union_all else "UNION")
+        names += map(clause_name, part.clauses)
+    return tuple(names)
+
+
+def is_write(root: s.Node) -> bool:
+    """Whether it changes data or schema, also inside CALL { }."""
+    match root:
+        case s.Query(parts):
+            return any(map(is_write, parts))
+        case s.SingleQuery(clauses):
+            return any(map(is_write, clauses))
+        case s.CallSubquery(query):
+            return is_write(query)
+    return isinstance(root, UPDATES + _SCHEMA_CHANGES)
+
+
+def parameter_names(root: s.Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(node.name for node in s.walk(root) if isinstance(node, s.Parameter)))
+
+
+def is_aggregate(node: s.Node) -> bool:
+    return isinstance(node, s.CountStar) or (isinstance(node, s.FunctionCall) and node.name in AGGREGATES)
+
+
+def contains_aggregate(root: s.Node) -> bool:
+    """A subquery's aggregates are its own, and don't count."""
+    return any(map(is_aggregate, s.walk(root, lambda node: not isinstance(node, s.SubqueryExpression))))
+
+
+def variable_names(root: s.Node) -> set[str]:
+    """Every variable mentioned, apart from those that a list comprehension, quantifier or reduce binds."""
+    match root:
+        case s.Variable(name):
+            return {name}
+        case s.ListComprehension() | s.Quantifier():
+            outside, bound = [root.source], {root.variable.name}
+        case s.Reduce():
+            outside, bound = [root.source, root.initial], {root.variable.name, root.accumulator.name}
+        case _:
+            outside, bound = [], set()
+    names: set[str] = set()
+    for child in s.children(root):
+        found = variable_names(child)
+        names |= found if any(child is part for part in outside) else found - bound
+    return names
+
+
+def conjuncts(condition: s.Expression | None) -> list[s.Expression]:
+    """The conditions that must all hold."""
+    if isinstance(condition, s.Logical) and condition.operator == "AND":
+        return [part for operand in condition.operands for part in conjuncts(operand)]
+    return [] if condition is None else [condition]

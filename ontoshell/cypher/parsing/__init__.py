@@ -1,0 +1,1 @@
+"""The parser in layers: tokens, patterns, expressions, clauses and whole statements."""

@@ -1,0 +1,353 @@
+"""Expressions, by precedence climbing with openCypher's operator table."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any, Literal
+
+from ontoshell.cypher import lexer
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.parsing.patterns import SHORTEST, PatternParser
+from ontoshell.model.findings import Span
+
+_NOT, _COMPARISON, _PREDICATE, _SIGN = 4, 5, 6, 10
+_PRECEDENCE = {
+    "OR": 1,
+    "XOR": 2,
+    "AND": 3,
+    **dict.fromkeys(("=", "<>", "!=", "<", "<=", ">", ">="), _COMPARISON),
+    **dict.fromkeys(("IS", "IN", "STARTS", "ENDS", "CONTAINS", "=~"), _PREDICATE),
+    **dict.fromkeys(("+", "-", "||"), 7),
+    **dict.fromkeys(("*", "/", "%"), 8),
+    "^": 9,
+    **dict.fromkeys((".", "[", ":"), 11),
+}
+_CONSTANTS: dict[str, bool | None] = {"TRUE": True, "FALSE": False, "NULL": None}
+_FLOAT_NAMES = {"NaN": "nan", "Inf": "inf", "Infinity": "inf"}
+_QUANTIFIERS: dict[str, Literal["all", "any", "none", "single"]] = {
+    "ALL": "all",
+    "ANY": "any",
+    "NONE": "none",
+    "SINGLE": "single",
+}
+_SUBQUERIES: dict[str, Literal["EXISTS", "COUNT", "COLLECT"]] = {
+    "EXISTS": "EXISTS",
+    "COUNT": "COUNT",
+    "COLLECT": "COLLECT",
+}
+# These may name a variable, but if none was declared they show that an expression is missing.
+_STRUCTURE = frozenset(
+    "MATCH OPTIONAL WHERE RETURN WITH UNWIND CREATE MERGE SET REMOVE DELETE DETACH CALL FOREACH UNION "  # noqa: SIM905
+    "ORDER SKIP LIMIT AS AND OR XOR IN IS WHEN THEN ELSE END DISTINCT".split()
+)
+
+
+class ExpressionParser(PatternParser):
+    @abstractmethod
+    def subquery_body(self) -> s.Query: ...
+
+    def expression(self, *, before_bar: bool = False) -> s.Expression:
+        outer_bar, outer_deepest = self.bar_ends_expression, self.deepest
+        self.bar_ends_expression, self.deepest = before_bar, self.depth
+        self.depth += 1
+        self.deepen()
+        result = self._climb(0)
+        self.depth -= 1
+        self.bar_ends_expression = outer_bar
+        if outer_deepest > self.deepest:
+            self.deepest = outer_deepest
+        return result
+
+    def target(self) -> s.Expression:
+        """What SET and REMOVE act on: an atom with its properties and subscripts."""
+        start = self.start
+        self.deepest, outer_deepest = self.depth, self.deepest
+        subject = self._atom()
+        while self.key in (".", "["):
+            subject = self._postfix(subject, start)
+            self.deepen()
+        self.deepest = max(self.deepest, outer_deepest)
+        return subject
+
+    def _climb(self, floor: int) -> s.Expression:
+        start = self.start
+        left = self._prefixed() if self.key in ("NOT", "-", "+") else self._atom()
+        while (level := _PRECEDENCE.get(self.key, 0)) > floor:
+            if level > _SIGN:
+                left = self._postfix(left, start)
+            elif level < _NOT:
+                left = self._logical(left, level, start)
+            elif level == _COMPARISON:
+                left = self._comparisons(left, start)
+            elif self.key == "IS":
+                left = self._null_test(left, start)
+            else:
+                operator = self.key
+                self.advance()
+                if operator in ("STARTS", "ENDS"):
+                    self.expect("WITH")
+                    operator += " WITH"
+                left = s.Binary(operator, left, self._climb(level), span=self.since(start))
+            self.deepen()
+        return left
+
+    def _prefixed(self) -> s.Expression:
+        start = self.start
+        operator: Any = self.key
+        self.advance()
+        if operator == "-" and self.key in ("integer", "float"):
+            return self._number(start, negative=True)
+        operand = self.nested(lambda: self._climb(_NOT if operator == "NOT" else _SIGN))
+        return s.Unary(operator, operand, span=self.since(start))
+
+    def _logical(self, first: s.Expression, level: int, start: int) -> s.Expression:
+        operator: Any = self.key
+        operands = [first]
+        deepest = self.deepest
+        while self.accept(operator):
+            self.deepest = self.depth  # The operands stand side by side, so their depths don't add up.
+            operands.append(self._climb(level))
+            deepest = max(deepest, self.deepest)
+        self.deepest = deepest
+        return s.Logical(operator, tuple(operands), span=self.since(start))
+
+    def _comparisons(self, left: s.Expression, start: int) -> s.Expression:
+        links: list[s.Expression] = []
+        while _PRECEDENCE.get(self.key) == _COMPARISON:
+            if links:
+                self.repeat(left)
+            operator = "<>" if self.key == "!=" else self.key
+            self.advance()
+            if operator == "=" == self.key:
+                self.error("Cypher compares with a single '='.", Span(self.previous_end - 1, self.end))
+            right = self._climb(_COMPARISON)
+            links.append(s.Binary(operator, left, right, span=self.since(left.span.start)))
+            left = right
+        return links[0] if len(links) == 1 else s.Logical("AND", tuple(links), span=self.since(start))
+
+    def _null_test(self, operand: s.Expression, start: int) -> s.Expression:
+        self.advance()
+        negated = self.accept("NOT")
+        if self.key in (":", "TYPED"):
+            self.refuse("A type predicate (IS ::)")
+        if "NORMALIZED" in (self.key, self.peek()):
+            self.refuse("IS NORMALIZED")
+        self.expect("NULL", "NULL" if negated else "NULL or NOT NULL")
+        return s.IsNull(operand, negated, span=self.since(start))
+
+    def _postfix(self, subject: s.Expression, start: int) -> s.Expression:
+        if self.accept("."):
+            key_span = self.here
+            key = self.identifier("a property name")
+            return s.Property(subject, key, key_span=key_span, span=self.since(start))
+        if self.key == ":":
+            if self.peek() == ":":
+                self.refuse("A type predicate (::)", "To convert a value, use toInteger() and its kin.")
+            labels = self.labels(bar_may_end=self.bar_ends_expression)
+            return s.HasLabels(subject, labels, span=self.since(start))
+        self.advance()
+        first = None if self.key == ".." else self.expression()
+        if first is not None and self.accept("]"):
+            return s.Subscript(subject, first, span=self.since(start))
+        self.expect("..", "']' or '..'")
+        last = None if self.key == "]" else self.expression()
+        self.expect("]")
+        return s.Slice(subject, first, last, span=self.since(start))
+
+    def _atom(self) -> s.Expression:
+        key = self.key
+        if key == "string":
+            span = self.here
+            text = s.Literal(lexer.decode_string(self.word, span), span=span)
+            self.advance()
+            return text
+        if key in ("integer", "float"):
+            return self._number(self.start)
+        if self.kind in lexer.NAMES:
+            return self._named()
+        if key == "parameter":
+            return self.parameter()
+        if key == "{":
+            return self.map_literal()
+        if key == "[":
+            return self._bracketed()
+        if key == "(":
+            return self._parenthesised()
+        if key == "bad_number":
+            raise lexer.fault((key, self.word, self.start, self.end))
+        self.fail("an expression")
+
+    def _number(self, start: int, *, negative: bool = False) -> s.Literal:
+        span = Span(start, self.end)
+        number = s.Literal(lexer.decode_number(self.key, self.word, span, negative=negative), span=span)
+        self.advance()
+        return number
+
+    def _parenthesised(self) -> s.Expression:
+        start = self.start
+        if self.starts_pattern(start):
+            return s.PatternPredicate(self.path(), span=self.since(start))
+        self.advance()
+        inner = self.expression()
+        self.expect(")")
+        return replace(inner, span=self.since(start))
+
+    def _bracketed(self) -> s.Expression:
+        start = self.start
+        self.advance()
+        following = self.peek() if self.kind in lexer.NAMES and self.key not in _CONSTANTS else ""
+        if following == "IN":
+            return self._list_comprehension(start)
+        if self.key == "(" or following == "=":
+            opening = self.token_at(self.end)[2] if following else self.start
+            if self.starts_pattern(opening) and self.follows_in_bracket("|", self.start):
+                pattern = self.path()
+                where = self.where(before_bar=True)
+                self.expect("|")
+                projection = self.expression()
+                self.expect("]")
+                return s.PatternComprehension(pattern, where, projection, span=self.since(start))
+        return s.ListLiteral(self.listed(self.expression, "]"), span=self.since(start))
+
+    def _list_comprehension(self, start: int) -> s.Expression:
+        if self.word in self.declared and self.follows_in_bracket(",", self.start):
+            return s.ListLiteral(self.listed(self.expression, "]"), span=self.since(start))  # [a IN b, c]
+        variable, source = self.iteration()
+        where = self.where(before_bar=True)
+        projection = self.expression() if self.accept("|") else None
+        self.expect("]")
+        return s.ListComprehension(variable, source, where, projection, span=self.since(start))
+
+    def iteration(self) -> tuple[s.Variable, s.Expression]:
+        variable = self.declaration()
+        self.expect("IN")
+        return variable, self.expression(before_bar=True)
+
+    def map_literal(self) -> s.MapLiteral:
+        start = self.start
+        self.advance()
+        return s.MapLiteral(self.listed(self._map_entry, "}"), span=self.since(start))
+
+    def _map_entry(self) -> s.MapEntry:
+        key_span = self.here
+        if self.key == "string":
+            self.error("A map's key takes no quotes: write {name: 1}, or {`my key`: 1}.", key_span)
+        key = self.identifier("a key")
+        if self.key == "}":
+            self.error(f"Expected ':' and a value after {key}. A parameter is written ${key}.", key_span)
+        self.expect(":")
+        return s.MapEntry(key, self.expression(), key_span=key_span, span=self.since(key_span[0]))
+
+    def _named(self) -> s.Expression:
+        key, span = self.key, self.here
+        if key in _CONSTANTS:
+            self.advance()
+            return s.Literal(_CONSTANTS[key], span=span)
+        if self.word not in self.declared:
+            if key == "CASE":
+                return self._case()
+            if key in _STRUCTURE:
+                self.fail("an expression")
+            if self.word in _FLOAT_NAMES:
+                value = float(_FLOAT_NAMES[self.word])
+                self.advance()
+                return s.Literal(value, span=span)
+        if key in SHORTEST and self.peek() == "(":
+            return s.ShortestPathExpression(self.path(), span=self.since(span.start))
+        names = [self.identifier("a name")]
+        if self.key == "." and self._names_a_function():
+            while self.accept("."):
+                names.append(self.identifier("a name"))
+        if self.key == "(":
+            return self._call(".".join(names).lower(), self.since(span.start))
+        variable = s.Variable(names[0], span=span)
+        if self.key != "{":
+            return variable
+        if key in _SUBQUERIES and self.peek() != ".":
+            query = self.nested(self.subquery_body)
+            return s.SubqueryExpression(_SUBQUERIES[key], query, span=self.since(span.start))
+        return self._map_projection(variable)
+
+    def _names_a_function(self) -> bool:
+        key, position = self.key, self.end
+        while key == ".":
+            _, key, position = self.token_at(self.token_at(position)[2])
+        return key == "("
+
+    def _call(self, name: str, name_span: Span) -> s.Expression:
+        start = name_span.start
+        self.advance()
+        if name == "count" and self.phrase("*", ")"):
+            return s.CountStar(span=self.since(start))
+        if name == "reduce":
+            return self._reduce(start)
+        if name in ("filter", "extract"):
+            self.refuse(f"{name}()", "Write [x IN list WHERE condition | value].", name_span)
+        if name == "trim" and self.follows_in_bracket("FROM", self.start) and "from" not in self.declared:
+            self.refuse("trim(… FROM …)", "Use trim(), ltrim() or rtrim().", name_span)
+        if quantifier := _QUANTIFIERS.get(name.upper()):
+            variable, source = self.iteration()
+            self.expect("WHERE")
+            condition = self.expression()
+            self.expect(")")
+            return s.Quantifier(quantifier, variable, source, condition, span=self.since(start))
+        distinct = self.accept("DISTINCT")
+        arguments = self.listed(self.expression, ")")
+        if name == "exists" and len(arguments) == 1 and isinstance(arguments[0], s.PatternPredicate):
+            return s.PatternPredicate(arguments[0].pattern, in_exists=True, span=self.since(start))
+        return s.FunctionCall(name, arguments, distinct, name_span=name_span, span=self.since(start))
+
+    def _reduce(self, start: int) -> s.Reduce:
+        accumulator = self.declaration()
+        self.expect("=")
+        initial = self.expression()
+        self.expect(",")
+        variable, source = self.iteration()
+        self.expect("|")
+        step = self.expression()
+        self.expect(")")
+        return s.Reduce(accumulator, initial, variable, source, step, span=self.since(start))
+
+    def _map_projection(self, subject: s.Variable) -> s.MapProjection:
+        def selector() -> s.MapEntry | None:
+            start = self.start
+            dotted = self.accept(".")
+            if dotted and self.accept("*"):
+                return None
+            if not dotted and self.peek() == ":":
+                return self._map_entry()
+            key_span = self.here
+            key = self.identifier("a property name" if dotted else ".property, a variable or key: value")
+            span = self.since(start)
+            value = (
+                s.Property(subject, key, key_span=key_span, span=span)
+                if dotted
+                else s.Variable(key, span=span)
+            )
+            return s.MapEntry(key, value, key_span=key_span, span=span)
+
+        self.advance()
+        selectors = self.listed(selector, "}")
+        entries = tuple(entry for entry in selectors if entry is not None)
+        return s.MapProjection(
+            subject, entries, len(entries) < len(selectors), span=self.since(subject.span.start)
+        )
+
+    def _case(self) -> s.Case:
+        start = self.start
+        self.advance()
+        subject = None if self.key == "WHEN" else self.expression()
+        branches: list[s.When] = []
+        while self.key == "WHEN" or not branches:
+            branch_start = self.start
+            self.expect("WHEN")
+            if subject is not None and _PRECEDENCE.get(self.key) in (_COMPARISON, _PREDICATE):
+                self.refuse("A comparison right after WHEN", "Write CASE WHEN x > 1 THEN ….")
+            conditions = self.separated(self.expression) if subject is not None else (self.expression(),)
+            self.expect("THEN")
+            result = self.expression()
+            for _ in conditions[1:]:
+                self.repeat(result)
+            branches += [s.When(condition, result, span=self.since(branch_start)) for condition in conditions]
+        default = self.expression() if self.accept("ELSE") else None
+        self.expect("END", "WHEN, ELSE or END" if default is None else "END")
+        return s.Case(subject, tuple(branches), default, span=self.since(start))
