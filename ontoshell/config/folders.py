@@ -21,6 +21,11 @@ def demo_folder() -> Path:
     return platformdirs.user_data_path(_APPLICATION) / "demo"
 
 
+def cache_folder() -> Path:
+    """What can be made again at any time."""
+    return platformdirs.user_cache_path(_APPLICATION)
+
+
 def state_folder() -> Path:
     """History and drafts."""
     return platformdirs.user_state_path(_APPLICATION)

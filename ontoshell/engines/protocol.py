@@ -41,6 +41,7 @@ class IndexDefinition:
 
 class Engine(Protocol):
     name: str  # "built-in" or "Ontological"
+    exact_expressions: bool  # whether `RETURN expression` always means what openCypher says
     connection: Connection
 
     @property
@@ -98,6 +99,9 @@ class Engine(Protocol):
         A node is (label, properties). A relationship is (start, type, end, properties), its ends being
         positions in `nodes`. `on_progress` gets the number of elements done so far.
         """
+
+    def transaction_ended(self) -> None:
+        """Called after the caller's COMMIT or ROLLBACK, for upkeep that had to wait for it."""
 
     def close(self) -> None:
         """Close side connections. The engine's own connection is its caller's to close."""

@@ -1,0 +1,59 @@
+"""Which of our errors a PostgreSQL error is. Engines word their own errors first, and leave the rest here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+
+from ontoshell.model.errors import (
+    Blocked,
+    Cancelled,
+    ConnectionLost,
+    OntoshellError,
+    StatementError,
+    TimedOut,
+)
+from ontoshell.postgres.connecting import Connection
+
+_RAISED_BY_OUR_SQL = "22Y00"  # its detail is openCypher's name for the error
+_KINDS = {"22003": "IntegerOverflow", "22012": "DivisionByZero"}
+_REMEDIES = {
+    "25006": "This session or server is read-only: to write, connect to the primary without --read-only.",
+    "42501": "Ask the database's owner to grant that right, or connect as another user.",
+    "53100": "Free some disk space on the server, and run the statement again.",
+    "53200": "Ask for less at once, for example with a LIMIT.",
+    "54001": "Split the statement into smaller ones.",
+}
+
+
+def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
+    """A `StatementError` has the SQLSTATE as its `kind`, where openCypher has no name for it."""
+    state = error.sqlstate or ""
+    cause = (error.diag.message_primary or str(error).strip().partition("\n")[0]).rstrip(".")
+    if connection.closed or state.startswith(("08", "57P")):
+        return ConnectionLost(f"The connection was lost: {cause}.")
+    if state == "57014":
+        if "timeout" in cause:
+            return TimedOut("The statement ran past its timeout, and was stopped.")
+        return Cancelled("Cancelled.")
+    if state == "55P03":
+        return Blocked("Another transaction holds a lock that this needs. Commit it or roll it back.")
+    if state == "40P01":
+        return Blocked(
+            "Deadlock: this transaction and another each waited for a lock that the other held, so the "
+            "server stopped this statement. Roll back, let the other finish, and run it again."
+        )
+    if state == "40001":
+        return Blocked("Another transaction changed the same data meanwhile. Roll back, and run it again.")
+    if state == _RAISED_BY_OUR_SQL:
+        return StatementError(f"{cause}.", kind=error.diag.message_detail or "")
+    message = f"{cause[:1].upper()}{cause[1:]}. {_REMEDIES.get(state, '')}".strip()
+    return StatementError(message, kind=_KINDS.get(state, state))
+
+
+@contextmanager
+def translated_errors(connection: Connection) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        raise translate(error, connection) from error

@@ -1,0 +1,175 @@
+"""The colon commands that the workbench, the REPL and scripts share."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from ontoshell.cypher.vocabulary import vocabulary
+from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Span
+from ontoshell.session import replies, session_commands, tuning_commands
+from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
+from ontoshell.session.replies import Reply
+from ontoshell.session.session import Session
+from ontoshell.tuning.codes import FINDING_CODES
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    arguments: str
+    help: str
+    perform: Callable[[Invocation], Reply]
+    in_dry_run: bool = False  # whether a dry run obeys it
+
+    @property
+    def usage(self) -> str:
+        return f"{self.name} {self.arguments}".strip()
+
+
+def find_command(text: str) -> Command:
+    """By the first word of `text`, in any letter case."""
+    name, _ = _split(text)
+    name = _ALIASES.get(name, name)
+    if name in COMMANDS:
+        return COMMANDS[name]
+    nearest = "".join(
+        f" Did you mean {match}?" for match in get_close_matches(name, COMMANDS, n=1, cutoff=0.75)
+    )
+    raise StatementError(f"There is no command {name}.{nearest} :help lists them.", Span(0, len(name)))
+
+
+def run_command(session: Session, text: str, *, anyway: bool = False, folder: Path | None = None) -> Reply:
+    """After `Held` or `ConfirmationNeeded` and a yes, call it again with `anyway`. `folder` is the script's."""
+    command = find_command(text)
+    _, argument = _split(text)
+    try:
+        return command.perform(Invocation(session, argument, anyway, folder))
+    except WrongArguments:
+        raise StatementError(f"Usage: {command.usage}") from None
+    except StatementError as error:
+        # A span counts from the statement, which is either the argument or not on this line at all.
+        shift = text.find(argument, 1)
+        error.span = Span(*(end + shift for end in error.span)) if error.span and argument else None
+        raise
+
+
+def command_help() -> Mapping[str, str]:
+    return {name: command.help for name, command in COMMANDS.items()}
+
+
+def _split(text: str) -> tuple[str, str]:
+    name = re.match(r"\s*(:\??\w*)?", text)
+    assert name is not None
+    return (name[1] or "").lower(), text[name.end() :].strip().removesuffix(";").rstrip()
+
+
+def _help(call: Invocation) -> Reply:
+    topic = call.argument.lower().removesuffix("()")
+    if not topic:
+        return replies.Listing(("command", "does"), [(each.usage, each.help) for each in COMMANDS.values()])
+    name = f":{topic.removeprefix(':')}"
+    words = vocabulary()
+    pages = []
+    if command := COMMANDS.get(_ALIASES.get(name, name)):
+        pages.append(f"{command.usage}\n  {command.help}")
+    if signature := words.functions.get(topic) or words.procedures.get(topic):
+        pages.append(f"{signature.text}\n  {signature.help}")
+    if meaning := words.keywords.get(topic.upper()):
+        pages.append(f"{topic.upper()}\n  {meaning}")
+    if meaning := FINDING_CODES.get(topic):
+        pages.append(f"{topic}\n  {meaning}")
+    if not pages:
+        raise StatementError(f"'{call.argument}' is no command, function, keyword or finding.")
+    return replies.Text("\n".join(pages))
+
+
+def _source(call: Invocation) -> Reply:
+    return replies.RunFile((call.folder or Path()) / Path(unquoted(call.argument)).expanduser())
+
+
+def _history(call: Invocation) -> Reply:
+    call.require_no_argument()
+    return replies.ShowHistory()
+
+
+def _format(call: Invocation) -> Reply:
+    return replies.SetFormat(call.argument.lower() or None)
+
+
+def _timing(call: Invocation) -> Reply:
+    choices = {"on": True, "off": False, "": None}
+    if call.argument.lower() not in choices:
+        raise WrongArguments
+    return replies.SetTiming(choices[call.argument.lower()])
+
+
+def _exit(call: Invocation) -> Reply:
+    if not re.fullmatch(r"[0-9]{0,3}", call.argument) or int(call.argument or 0) > 255:
+        raise WrongArguments
+    return replies.Exit(int(call.argument or 0))
+
+
+_STATEMENT = "[STATEMENT]"
+
+COMMANDS: Mapping[str, Command] = {
+    command.name: command
+    for command in (
+        Command(":begin", "", "Open a transaction", session_commands.begin),
+        Command(":commit", "", "Commit the transaction", session_commands.commit),
+        Command(":rollback", "", "Undo the transaction", session_commands.rollback),
+        Command(
+            ":param",
+            "[NAME => VALUE | {…} | clear]",
+            "Set, list or clear parameters",
+            session_commands.param,
+            in_dry_run=True,
+        ),
+        Command(":use", "GRAPH", "Switch to another graph", session_commands.use, in_dry_run=True),
+        Command(":graphs", "[create|drop NAME]", "List, create or drop graphs", session_commands.graphs),
+        Command(":schema", "", "Show labels, types, properties and indexes", session_commands.schema),
+        Command(
+            ":sessions",
+            "[NAME | close NAME]",
+            "List, open, switch or close sessions",
+            session_commands.sessions,
+        ),
+        Command(":estimate", _STATEMENT, "Show rows, cost and advice", tuning_commands.estimate),
+        Command(":plan", _STATEMENT, "Show the plan tree", tuning_commands.plan),
+        Command(":sql", _STATEMENT, "Show the SQL, ready for psql", tuning_commands.sql),
+        Command(":saveplan", "FILE", "Save the last statement's raw plan as JSON", tuning_commands.save_plan),
+        Command(":profile", _STATEMENT, "Run it and show the actual plan", tuning_commands.profile),
+        Command(":preview", _STATEMENT, "Count a write's changes, and roll it back", tuning_commands.preview),
+        Command(":pin", _STATEMENT, "Keep a query to compare with", tuning_commands.pin),
+        Command(":compare", _STATEMENT, "Compare with the pinned query", tuning_commands.compare),
+        Command(
+            ":whatif",
+            f"[build] {_STATEMENT}",
+            "Show the cost with the advised index",
+            tuning_commands.what_if,
+        ),
+        Command(":why", _STATEMENT, "Show where an empty result ran out of rows", tuning_commands.why),
+        Command(":set", "[NAME VALUE]", "Change or list PostgreSQL settings", session_commands.set_setting),
+        Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),
+        Command(":analyze", "[LABEL]", "Refresh the planner's statistics", session_commands.analyze),
+        Command(":source", "FILE", "Run a script", _source, in_dry_run=True),
+        Command(":format", "[NAME]", "Choose how results are printed", _format),
+        Command(":timing", "[on|off]", "Show how long statements take", _timing),
+        Command(":history", "", "Show past statements", _history),
+        Command(":help", "[TOPIC]", "Explain a command, function, keyword or finding", _help),
+        Command(":exit", "[CODE]", "Leave; so does :quit", _exit, in_dry_run=True),
+    )
+}
+
+_ALIASES = {
+    ":quit": ":exit",
+    ":q": ":exit",
+    ":?": ":help",
+    ":params": ":param",
+    ":graph": ":graphs",
+    ":session": ":sessions",
+    ":explain": ":plan",
+    ":analyse": ":analyze",
+}

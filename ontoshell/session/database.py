@@ -1,0 +1,139 @@
+"""Turning a DSN into a place where sessions connect."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from ontoshell.config.folders import embedded_folder
+from ontoshell.config.settings import ConnectionSettings, Settings
+from ontoshell.engines.detect import EngineFactory, detect_engine, install_builtin
+from ontoshell.engines.protocol import Engine, EngineOptions
+from ontoshell.model.errors import ConnectionFailed, UsageError
+from ontoshell.postgres.connecting import Connection, connect
+from ontoshell.postgres.errors import translated_errors
+from ontoshell.session.link import Link
+
+if TYPE_CHECKING:
+    from ontoshell.postgres.embedded import EmbeddedServer
+    from ontoshell.session.session import Session
+
+DEFAULT_GRAPH = "default"
+
+_EMBEDDED = "embedded:"
+_LIBPQ_DEFAULTS = ("PGHOST", "PGDATABASE", "PGSERVICE")
+
+
+class NotInitialised(ConnectionFailed):
+    """The database has no engine. `Database.initialise` adds the built-in one, once the user agrees."""
+
+
+class Database:
+    """Shared by a process's sessions. Use it as a context manager: leaving closes them all.
+
+    Nothing connects until a session opens. After `PasswordNeeded`, set `password` and open it again.
+    """
+
+    def __init__(self, dsn: str | None, settings: Settings) -> None:
+        self.settings = settings
+        self.password: str | None = None
+        self.title = ""  # where it is, never with a password; known once connected
+        self.sessions: list[Session] = []
+        self.named = _look_up(dsn, settings)
+        self._conninfo = self.named.dsn
+        self._server = _embedded_server(self._conninfo)
+        self._engine_factory: EngineFactory | None = None
+        self._starting = threading.Lock()
+        # Answers what takes no locks, so that it never queues behind an estimate or a query.
+        self.watcher = Link(self.open_engine)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def embedded(self) -> bool:
+        return self._server is not None
+
+    def connect(self) -> Connection:
+        if self._server:
+            with self._starting:
+                self._server.ensure_running()
+            connection = connect(self._server.conninfo)
+            self.title = f"{_EMBEDDED}{self._server.folder.name}"
+        else:
+            connection = connect(self._conninfo, self.password)
+            info = connection.info
+            self.title = f"{info.user}@{'local' if info.host.startswith('/') else info.host}/{info.dbname}"
+        with translated_errors(connection):
+            # Whatever the server's defaults: the engines' locking needs this level, and floats all digits.
+            connection.execute(
+                "SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1"
+            )
+        return connection
+
+    def open_engine(self, *, stream_reads: bool = False) -> Engine:
+        """An engine on a new connection, which the caller closes."""
+        connection = self.connect()
+        try:
+            self._engine_factory = self._engine_factory or self._find_engine(connection)
+            return self._engine_factory(connection, EngineOptions(self.connect, stream_reads))
+        except BaseException:
+            connection.close()
+            raise
+
+    def initialise(self) -> str:
+        """Make sure that there is an engine and the graph "default". Gives the engine's name."""
+        with self.connect() as connection:
+            if detect_engine(connection) is None:
+                install_builtin(connection)
+        with self.watcher.engine() as engine:
+            if DEFAULT_GRAPH not in engine.graphs():
+                engine.create_graph(DEFAULT_GRAPH)
+            return engine.name
+
+    def close(self) -> None:
+        for session in list(self.sessions):
+            session.close()
+        self.watcher.close()
+        if self._server:
+            self._server.leave()
+
+    def _find_engine(self, connection: Connection) -> EngineFactory:
+        factory = detect_engine(connection)
+        if factory is None and self.embedded:
+            install_builtin(connection)
+            factory = detect_engine(connection)
+        if factory is None:
+            raise NotInitialised(
+                f"{self.title} has neither the Ontological extension nor the built-in engine's schema. "
+                "Run `ontoshell init DSN` to add the schema."
+            )
+        return factory
+
+
+def _look_up(dsn: str | None, settings: Settings) -> ConnectionSettings:
+    if dsn is None and settings.default_connection:
+        return settings.connection(settings.default_connection)
+    if dsn is None:
+        from_libpq = any(os.environ.get(name) for name in _LIBPQ_DEFAULTS)
+        return ConnectionSettings("" if from_libpq else f"{_EMBEDDED}{embedded_folder()}")
+    if dsn.startswith("@"):
+        return settings.connection(dsn[1:])
+    # As in psql, a bare word is a database's name.
+    is_name = dsn.replace("-", "_").isidentifier()
+    return ConnectionSettings(f"dbname={dsn}" if is_name else dsn)
+
+
+def _embedded_server(dsn: str) -> EmbeddedServer | None:
+    if not dsn.startswith(_EMBEDDED):
+        return None
+    if dsn == _EMBEDDED:
+        raise UsageError("embedded: needs a folder, as in embedded:./graphs.")
+    from ontoshell.postgres.embedded import EmbeddedServer
+
+    return EmbeddedServer(Path(dsn.removeprefix(_EMBEDDED)))

@@ -1,0 +1,47 @@
+"""One use of a colon command, and the ways to read its argument."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ontoshell.model.errors import StatementError
+from ontoshell.session.guard import Verdict
+from ontoshell.session.session import Session
+
+
+class WrongArguments(Exception):
+    """Answered with the command's usage."""
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    session: Session
+    argument: str
+    anyway: bool
+    folder: Path | None
+
+    def require_no_argument(self) -> None:
+        if self.argument:
+            raise WrongArguments
+
+    def subcommand(self) -> tuple[str, str]:
+        """The first word in lower case, and the rest."""
+        word, rest, *_ = [*self.argument.split(maxsplit=1), "", ""]
+        return word.lower(), rest
+
+    def statement(self) -> str:
+        """The one that follows the command, or else the last one."""
+        if text := self.argument or self.session.last_statement:
+            return text
+        raise StatementError("Write a statement after the command, or run one first.")
+
+    def verdict(self) -> Verdict:
+        return self.session.judge(self.statement())
+
+
+def unquoted(text: str) -> str:
+    """A name or a path, which may be in quotes or backticks."""
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"`":
+        text = text[1:-1].replace(text[0] * 2, text[0])
+    if not text or "\0" in text:
+        raise WrongArguments
+    return text

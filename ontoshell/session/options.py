@@ -1,0 +1,72 @@
+"""What a session is opened with, and how that becomes the state of its connections."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import ceil
+from pathlib import Path
+
+from ontoshell.config.settings import ConnectionSettings
+from ontoshell.engines.protocol import Engine
+from ontoshell.model.errors import StatementError
+from ontoshell.postgres.connecting import Connection
+
+# An estimate gives up on a lock quickly, and on anything else in the end.
+ESTIMATE_LIMITS = {"lock_timeout": "1s", "statement_timeout": "30s"}
+
+# The engines, or the limits that the user asked for, rest on these.
+_FIXED_SETTINGS = frozenset(
+    {"client_encoding", "datestyle", "extra_float_digits", "intervalstyle", "role", "search_path"}
+    | {"session_authorization", "session_replication_role", "standard_conforming_strings"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class SessionOptions:
+    graph: str | None = None
+    read_only: bool = False
+    timeout: float | None = None  # seconds
+    role: str | None = None
+    force: bool = False
+    allow: tuple[str, ...] = ()
+    stream_reads: bool = False
+    import_folders: tuple[Path, ...] = ()  # named by the user, for LOAD CSV
+    interactive: bool = False  # a failure costs one statement, not the transaction, and hints are complete
+    concurrent: bool = False  # sessions run side by side, so one may wait for another's lock
+
+    def with_defaults(self, named: ConnectionSettings) -> "SessionOptions":
+        return replace(
+            self,
+            graph=self.graph or named.graph,
+            read_only=self.read_only or named.read_only,
+            timeout=named.timeout if self.timeout is None else self.timeout,
+            role=self.role or named.role,
+            allow=(*self.allow, *named.allow),
+            stream_reads=self.stream_reads or named.stream_reads,
+        )
+
+    def apply_limits(self, engine: Engine) -> None:
+        """Where a role and the options disagree, the stricter wins."""
+        connection = engine.connection
+        if self.role:
+            engine.apply_role(self.role)
+        if self.read_only:
+            apply_settings(connection, {"default_transaction_read_only": "on"})
+        if self.timeout:
+            connection.execute(
+                "SELECT set_config(name, least(nullif(setting::bigint, 0), $1, 2147483647)::text, false) "
+                "FROM pg_settings WHERE name = 'statement_timeout'",
+                [ceil(self.timeout * 1000)],
+            )
+
+    def require_settable(self, name: str) -> None:
+        is_limit = name == "statement_timeout" and bool(self.timeout or self.role)
+        if is_limit or name in _FIXED_SETTINGS or name.startswith(("transaction_", "default_transaction_")):
+            raise StatementError(f"{name} can't be changed: this session's engine or limits rest on it.")
+
+
+def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
+    if settings:
+        connection.execute(
+            "SELECT set_config(name, value, false) FROM unnest($1::text[], $2::text[]) AS s (name, value)",
+            [list(settings), list(settings.values())],
+        )

@@ -1,0 +1,357 @@
+"""A session: one connection with its transaction, graph and parameters, behind the guard.
+
+Every method blocks, raises only `OntoshellError`s, and may be called from any thread. `check`, `assess`,
+`schema` and `graphs` answer while a statement runs.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from ontoshell.cypher.text import split_prefix
+from ontoshell.engines.protocol import Engine, RunOptions
+from ontoshell.model.assessment import Assessment
+from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
+from ontoshell.model.results import Check, Result
+from ontoshell.model.schema import Schema
+from ontoshell.model.values import Row, Value
+from ontoshell.postgres.errors import translated_errors
+from ontoshell.session import parameters
+from ontoshell.session.database import DEFAULT_GRAPH, Database
+from ontoshell.session.guard import Guard, Held, Verdict
+from ontoshell.session.link import Link
+from ontoshell.session.locks import never_waiting_for_siblings
+from ontoshell.session.options import ESTIMATE_LIMITS, SessionOptions, apply_settings
+from ontoshell.session.transactions import Transaction, Transactions
+from ontoshell.tuning.estimator import Estimator
+
+if TYPE_CHECKING:
+    from ontoshell.tuning.comparison import Query
+
+T = TypeVar("T")
+
+_LOCAL_LIMITS = "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in ESTIMATE_LIMITS.items())
+
+
+class State(StrEnum):
+    IDLE = "idle"
+    IN_TRANSACTION = "in transaction"
+    RUNNING = "running"
+    FAILED = "failed"
+
+
+class Session:
+    def __init__(self, database: Database, options: SessionOptions | None = None, name: str = "") -> None:
+        self.database = database
+        self.options = (options or SessionOptions()).with_defaults(database.named)
+        taken = {session.name for session in database.sessions}
+        self.name = name or next(str(number) for number in count(1) if str(number) not in taken)
+        self.parameters: dict[str, Value] = {}
+        self.server_settings: dict[str, str] = {}
+        self.guard = Guard(force=self.options.force, allow=self.options.allow)
+        self.estimator = Estimator(database.settings.thresholds)
+        self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
+        self.last_statement = ""
+        self.pinned: Query | None = None
+        self._running = False
+        self._settings_changed_in_transaction = False  # a rollback would undo them behind our back
+        self._own = Link(self._open_own_engine)
+        self._helper = Link(self._open_helper_engine)
+        self._transactions = Transactions(
+            self._own, lambda text: self.on_notice(text), keep_earlier_work=self.options.interactive
+        )
+        try:
+            with self._own.engine() as engine:
+                self.engine_name = engine.name
+                self.unaudited = engine.unaudited
+                self._exact_expressions = engine.exact_expressions
+                self.graph = _choose_graph(self.options.graph, engine.graphs())
+        except BaseException:
+            self._own.close()
+            raise
+        database.sessions.append(self)
+
+    def open_sibling(self, name: str = "") -> Session:
+        """On the same graph, with its own connection, transaction and parameters."""
+        graph = None if self.graph not in self._helper.call(lambda engine: engine.graphs()) else self.graph
+        sibling = Session(self.database, replace(self.options, graph=graph), name)
+        sibling.on_notice = self.on_notice
+        return sibling
+
+    @property
+    def state(self) -> State:
+        if self._running:
+            return State.RUNNING
+        if self._transactions.state is Transaction.FAILED:
+            return State.FAILED
+        return State.IN_TRANSACTION if self.in_transaction else State.IDLE
+
+    @property
+    def in_transaction(self) -> bool:
+        """A failed one too, until the user ends it."""
+        return self._transactions.state is not Transaction.NONE
+
+    @property
+    def backend_pid(self) -> int:
+        return self._own.backend_pid
+
+    # Before a statement runs. Texts may have an EXPLAIN or PROFILE prefix, and spans count from their start.
+
+    def check(self, text: str) -> Check:
+        _, body = _blank_prefix(text)
+        return self.database.watcher.call(lambda engine: engine.check(body))
+
+    def assess(self, text: str) -> Assessment:
+        """For the live pane and dry runs. The statement's own error is in `check.error`."""
+        return self._verdict(text, quick=False).assessment
+
+    def judge(self, text: str) -> Verdict:
+        """What `run` needs. It raises the statement's own error; `holding` says whether to ask first."""
+        self._transactions.require_usable()
+        verdict = self._verdict(text, quick=not self.options.interactive)
+        assessment = verdict.assessment
+        self.last_statement = verdict.body
+        if assessment.check.error:
+            raise assessment.check.error
+        if verdict.prefix != "EXPLAIN":
+            if verdict.write:
+                self.require_writable()
+            if missing := assessment.missing_parameters:
+                raise StatementError(
+                    f"No value for {', '.join(f'${name}' for name in missing)}. "
+                    f"Give one with :param {missing[0]} => value.",
+                    kind="MissingParameter",
+                )
+        return verdict
+
+    def schema(self) -> Schema:
+        return self.look(lambda engine, _: self.estimator.schema(engine, self.graph))
+
+    def graphs(self) -> Sequence[str]:
+        return self.look(lambda engine, _: engine.graphs())
+
+    def look(self, work: Callable[[Engine, bool], T]) -> T:
+        """Read without touching the user's transaction. `work` is told whether it is on the helper."""
+        if self._transactions.state is Transaction.OPEN and not self._running:
+            with self._transactions.glance(_LOCAL_LIMITS) as engine:
+                return work(engine, False)
+        return self._helper.call(lambda engine: work(engine, True))
+
+    # Running
+
+    def run(
+        self,
+        verdict: Verdict,
+        *,
+        anyway: bool = False,
+        folder: Path | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> Result:
+        """Run a verdict with no prefix. It returns with the first rows; a write is then complete.
+
+        The session is busy until the result is read to its end or closed. `folder` is the script's own.
+        """
+        self.require_passed(verdict, anyway=anyway)
+        result = Result()
+        result.batches = self._stream(verdict, self.run_options(folder, on_progress), result)
+        next(result.batches)
+        if verdict.write:
+            result.batches = iter(list(result.batches))
+            self.estimator.note_write(result.counters)
+        return result
+
+    def require_passed(self, verdict: Verdict, *, anyway: bool) -> None:
+        if verdict.holding and not anyway:
+            raise Held(verdict)
+
+    def require_writable(self) -> None:
+        if self.options.read_only:
+            raise StatementError(
+                "This is a write, and the session is read-only. Connect without --read-only."
+            )
+
+    def run_options(
+        self, folder: Path | None = None, on_progress: Callable[[int, int], None] | None = None
+    ) -> RunOptions:
+        def report(done: int, size: int) -> None:
+            self._own.raise_if_cancelled()
+            if on_progress:
+                on_progress(done, size)
+
+        return RunOptions((folder or Path.cwd(), *self.options.import_folders), report)
+
+    @contextmanager
+    def working(self, *, write: bool = False) -> Iterator[Engine]:
+        """The session's own engine for one cancellable step, inside its transaction if one is open."""
+        could_wait_for_ever = not self.options.concurrent and any(
+            other.in_transaction for other in self.database.sessions if other is not self
+        )
+        self._running = True
+        try:
+            with (
+                never_waiting_for_siblings(self) if could_wait_for_ever else nullcontext(),
+                self._transactions.statement(write=write) as engine,
+            ):
+                yield engine
+                self.unaudited = engine.unaudited
+        finally:
+            self._running = False
+
+    def cancel(self) -> None:
+        """Returns at once. What was running raises `Cancelled`."""
+        self._own.cancel()
+        self._helper.cancel()
+
+    # The transaction
+
+    def begin(self) -> None:
+        self._transactions.begin()
+
+    def commit(self) -> None:
+        with self._ending_transaction():
+            self._transactions.commit()
+
+    def rollback(self) -> None:
+        with self._ending_transaction():
+            self._transactions.rollback()
+
+    # Graph, parameters and settings
+
+    def use(self, graph: str) -> None:
+        self.graph = _choose_graph(graph, self.graphs(), StatementError)
+
+    def evaluate(self, expression: str) -> Value:
+        return parameters.value_of(expression, self._compute)
+
+    def assign(self, text: str) -> dict[str, Value]:
+        """Set parameters from what follows `:param` or `--param`, and give the ones that were set."""
+        values = parameters.assigned_values(text, self._compute)
+        self.parameters.update(values)
+        return values
+
+    def change_setting(self, name: str, value: str | None) -> None:
+        """A PostgreSQL setting, for statements and estimates alike. None is its default."""
+        self.options.require_settable(name)
+        with self.working() as engine:
+            engine.connection.execute("SELECT set_config($1, $2, false)", [name, value])
+        if value is None:
+            self.server_settings.pop(name, None)
+        else:
+            self.server_settings[name] = value
+        self._settings_changed_in_transaction |= self.in_transaction
+        self._helper.reset()
+        self.estimator.forget()
+
+    def close(self) -> None:
+        """Cancels what runs, and drops an open transaction. Closing twice is harmless."""
+        self._own.close()
+        self._helper.close()
+        if self in self.database.sessions:
+            self.database.sessions.remove(self)
+
+    def _verdict(self, text: str, *, quick: bool) -> Verdict:
+        prefix, body = _blank_prefix(text)
+        graph, values = self.graph, dict(self.parameters)
+        assessment = self.look(
+            lambda engine, on_helper: self.estimator.assess(
+                engine, graph, body, values, engine_advice=on_helper, quick=quick and prefix is None
+            )
+        )
+        if prefix:
+            assessment = replace(assessment, text=text)
+        holding = () if prefix == "EXPLAIN" else self.guard.holding(assessment)
+        return Verdict(assessment, holding, prefix, body, graph, values)
+
+    def _stream(self, verdict: Verdict, options: RunOptions, header: Result) -> Iterator[Sequence[Row]]:
+        """Fills in `header` and yields an empty batch, after which closing it ends the statement."""
+        started = time.perf_counter()
+        with (
+            self.working(write=verdict.write) as engine,
+            engine.run(verdict.graph, verdict.body, verdict.parameters, options) as result,
+        ):
+            # The first batch is fetched early so that most errors come before any output.
+            batch = next(result.batches, None)
+            seconds = time.perf_counter() - started
+            header.columns, header.counters, header.notices = result.columns, result.counters, result.notices
+            yield ()
+            while batch is not None:
+                yield batch
+                if not verdict.write:
+                    self._own.raise_if_cancelled()
+                started = time.perf_counter()
+                batch = next(result.batches, None)
+                seconds += time.perf_counter() - started
+        self.estimator.record_run(verdict.assessment, seconds)
+
+    @contextmanager
+    def _ending_transaction(self) -> Iterator[None]:
+        self._running = True
+        try:
+            yield
+        finally:
+            self._running = False
+            self.estimator.forget()
+            if self._settings_changed_in_transaction:
+                self._settings_changed_in_transaction = False
+                self._own.reset()
+
+    def _compute(self, statement: str) -> Value:
+        if not self._exact_expressions:
+            return parameters.compute_elsewhere(statement, self.parameters)
+        return self.look(
+            lambda engine, _: parameters.single_value(engine, self.graph, statement, self.parameters)
+        )
+
+    def _open_own_engine(self) -> Engine:
+        options = self.options
+        stream_reads = options.read_only or options.stream_reads or self.database.settings.stream_reads
+        with _closed_on_failure(self.database.open_engine(stream_reads=stream_reads)) as engine:
+            options.apply_limits(engine)
+            apply_settings(engine.connection, self.server_settings)
+        return engine
+
+    def _open_helper_engine(self) -> Engine:
+        with _closed_on_failure(self.database.open_engine()) as engine:
+            apply_settings(engine.connection, self.server_settings | ESTIMATE_LIMITS)
+        return engine
+
+
+@contextmanager
+def _closed_on_failure(engine: Engine) -> Iterator[Engine]:
+    try:
+        with translated_errors(engine.connection):
+            yield engine
+    except BaseException:
+        engine.connection.close()
+        raise
+
+
+def _blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]:
+    """Spaces take the prefix's place, so that spans and waiving comments stay where they are."""
+    prefix, rest, offset = split_prefix(text)
+    if prefix is None:
+        return None, text
+    return prefix, re.sub(prefix, " " * len(prefix), text[:offset], flags=re.IGNORECASE) + rest
+
+
+def _choose_graph(
+    wanted: str | None, graphs: Sequence[str], error: type[OntoshellError] = ConnectionFailed
+) -> str:
+    if wanted is None and len(graphs) == 1:
+        return graphs[0]
+    name = DEFAULT_GRAPH if wanted is None else wanted
+    if name in graphs:
+        return name
+    if not graphs:
+        raise error("This database has no graph yet. Run `ontoshell init DSN` to make the graph 'default'.")
+    raise error(
+        f"There is no graph '{name}'. Choose one of {', '.join(graphs)}, or make it with :graphs create."
+    )

@@ -1,0 +1,142 @@
+"""The colon commands that change or show a session: its transaction, parameters, graph and settings."""
+
+import re
+
+from ontoshell.model.errors import StatementError
+from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
+from ontoshell.session.replies import ConfirmationNeeded, Done, Listing, Reply, ShowSchema, SwitchSession
+
+
+def begin(call: Invocation) -> Reply:
+    call.require_no_argument()
+    call.session.begin()
+    return Done("Transaction opened.")
+
+
+def commit(call: Invocation) -> Reply:
+    call.require_no_argument()
+    call.session.commit()
+    return Done("Committed.")
+
+
+def rollback(call: Invocation) -> Reply:
+    call.require_no_argument()
+    call.session.rollback()
+    return Done("Rolled back.")
+
+
+def param(call: Invocation) -> Reply:
+    values = call.session.parameters
+    word = call.argument.lower()
+    if word in ("", "list"):
+        return Listing(("parameter", "value"), list(values.items()))
+    if word == "clear":
+        values.clear()
+        return Done("Parameters cleared.")
+    names = ", ".join(f"${name}" for name in call.session.assign(call.argument))
+    return Done(f"Set {names or 'nothing'}.")
+
+
+def use(call: Invocation) -> Reply:
+    call.session.use(unquoted(call.argument))
+    return Done(f"Using the graph {call.session.graph}.")
+
+
+def graphs(call: Invocation) -> Reply:
+    session = call.session
+    match call.subcommand():
+        case ("" | "list", ""):
+            return Listing(("graph", "in use"), [(name, name == session.graph) for name in session.graphs()])
+        case ("create", name):
+            return _create_graph(call, unquoted(name))
+        case ("drop", name):
+            return _drop_graph(call, unquoted(name))
+    raise WrongArguments
+
+
+def _create_graph(call: Invocation, name: str) -> Reply:
+    call.session.require_writable()
+    if name in call.session.graphs():
+        raise StatementError(f"The graph '{name}' already exists. Switch to it with :use.")
+    with call.session.working(write=True) as engine:
+        engine.create_graph(name)
+    return Done(f"Created the graph {name}. Switch to it with :use.")
+
+
+def _drop_graph(call: Invocation, name: str) -> Reply:
+    session = call.session
+    session.require_writable()
+    if name not in session.graphs():
+        raise StatementError(f"There is no graph '{name}'. :graphs lists them.")
+    if user := next((other for other in session.database.sessions if other.graph == name), None):
+        raise StatementError(f"Session {user.name} is using the graph '{name}'. Switch it with :use first.")
+    _confirm(call, f"Drop the graph '{name}' and everything in it?")
+    with session.working(write=True) as engine:
+        engine.drop_graph(name)
+    session.estimator.forget()
+    return Done(f"Dropped the graph {name}.")
+
+
+def schema(call: Invocation) -> Reply:
+    call.require_no_argument()
+    call.session.estimator.forget()
+    return ShowSchema(call.session.schema())
+
+
+def sessions(call: Invocation) -> Reply:
+    current = call.session
+    by_name = {session.name: session for session in current.database.sessions}
+    word, rest = call.subcommand()
+    if word in ("", "list") and not rest:
+        rows = [(name, each.graph, str(each.state), each is current) for name, each in by_name.items()]
+        return Listing(("session", "graph", "state", "in use"), rows)
+    if word != "close":
+        name = "" if call.argument.lower() == "new" else unquoted(call.argument)
+        return SwitchSession(by_name.get(name) or current.open_sibling(name))
+    name = unquoted(rest)
+    if name not in by_name:
+        raise StatementError(f"There is no session '{name}'. :sessions lists them.")
+    if by_name[name] is current:
+        raise StatementError("That is the session in use. Switch to another first.")
+    if by_name[name].in_transaction:
+        raise StatementError(f"Session {name} has a transaction open. Commit or roll it back first.")
+    by_name[name].close()
+    return Done(f"Closed session {name}.")
+
+
+def set_setting(call: Invocation) -> Reply:
+    if not call.argument:
+        return Listing(("setting", "value"), list(call.session.server_settings.items()))
+    match = re.fullmatch(r"([\w.]+)(?:\s*=\s*|\s+to\s+|\s+)(.+)", call.argument, re.IGNORECASE)
+    if not match:
+        raise WrongArguments
+    name, value = match[1].lower(), unquoted(match[2])
+    call.session.change_setting(name, value)
+    return Done(f"{name} is {value}, for statements and estimates.")
+
+
+def reset_settings(call: Invocation) -> Reply:
+    name = call.argument.lower()
+    names = list(call.session.server_settings) if name in ("", "all") else [unquoted(name)]
+    for each in names:
+        call.session.change_setting(each, None)
+    return Done(f"Reset {', '.join(names)}." if names else "No setting was changed.")
+
+
+def analyze(call: Invocation) -> Reply:
+    session = call.session
+    session.require_writable()
+    label = unquoted(call.argument.removeprefix(":")) if call.argument else None
+    with session.working() as engine:
+        if label is not None and not (
+            (known := engine.schema(session.graph)).label(label) or known.type(label)
+        ):
+            raise StatementError(f"There is no label or type '{label}'. :schema lists them.")
+        engine.refresh_statistics(session.graph, label)
+    session.estimator.forget()
+    return Done("Statistics refreshed.")
+
+
+def _confirm(call: Invocation, question: str) -> None:
+    if call.session.options.interactive and not call.anyway:
+        raise ConfirmationNeeded(question)

@@ -1,0 +1,154 @@
+"""The user's own connection: its transaction, and what a failure or a lost connection does to that."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
+
+import psycopg
+from psycopg.pq import TransactionStatus
+
+from ontoshell.engines.protocol import Engine
+from ontoshell.model.errors import ConnectionLost, StatementError
+from ontoshell.postgres.errors import translated_errors
+from ontoshell.session.link import Link
+
+_SAVEPOINT = "ontoshell_statement"
+_LOST = "The transaction was lost, and none of it was committed."
+_HOW_TO_GO_ON = "End it with :rollback."
+
+
+class Transaction(Enum):
+    NONE = auto()
+    OPEN = auto()
+    FAILED = auto()  # already undone, but it refuses statements until the user ends it too
+
+
+class Transactions:
+    """With `keep_earlier_work`, a failure in a transaction costs that statement only."""
+
+    def __init__(self, link: Link, notify: Callable[[str], None], *, keep_earlier_work: bool) -> None:
+        self.state = Transaction.NONE
+        self._failure = ""
+        self._link = link
+        self._notify = notify
+        self._keep_earlier_work = keep_earlier_work
+
+    def begin(self) -> None:
+        with self._link.turn():
+            if self.state is Transaction.OPEN:
+                raise StatementError("A transaction is already open. End it with :commit or :rollback.")
+            connection = self._engine().connection
+            with translated_errors(connection):
+                connection.execute("BEGIN")
+            self.state = Transaction.OPEN
+
+    def commit(self) -> None:
+        with self._link.turn():
+            state, self.state = self.state, Transaction.NONE
+            if state is Transaction.NONE:
+                raise StatementError("No transaction is open. Start one with :begin.")
+            if state is Transaction.FAILED:
+                raise StatementError(self._failure)
+            if not self._link.is_alive():
+                raise ConnectionLost("The connection was lost before the commit, so nothing was committed.")
+            engine = self._link.live_engine()
+            try:
+                with self._link.cancellable(), translated_errors(engine.connection):
+                    engine.connection.execute("COMMIT")
+            except ConnectionLost as error:
+                raise ConnectionLost(
+                    f"{error.message} The outcome of the commit is unknown: look at the data before you "
+                    "repeat the transaction."
+                ) from error
+            finally:
+                self._undo(engine, "ROLLBACK")
+            engine.transaction_ended()
+
+    def rollback(self) -> None:
+        with self._link.turn():
+            state, self.state = self.state, Transaction.NONE
+            if state is Transaction.NONE:
+                raise StatementError("No transaction is open. Start one with :begin.")
+            if (engine := self._link.current) and self._undo(engine, "ROLLBACK"):
+                engine.transaction_ended()
+
+    def require_usable(self) -> None:
+        if self.state is Transaction.FAILED:
+            raise StatementError(f"{self._failure} {_HOW_TO_GO_ON}")
+
+    @contextmanager
+    def statement(self, *, write: bool) -> Iterator[Engine]:
+        """The turn for one of the user's statements. Nothing is ever repeated."""
+        with self._link.turn():
+            engine = self._engine()
+            protected = self._keep_earlier_work and self.state is Transaction.OPEN
+            with self._recovering(engine, protected=protected, write=write):
+                if protected:
+                    engine.connection.execute(f"SAVEPOINT {_SAVEPOINT}")
+                with self._link.cancellable():
+                    yield engine
+                if protected:
+                    engine.connection.execute(f"RELEASE {_SAVEPOINT}")
+
+    @contextmanager
+    def glance(self, limits: str) -> Iterator[Engine]:
+        """A look inside the open transaction that leaves nothing in it. `limits` is SET LOCAL statements."""
+        with self._link.turn():
+            engine = self._engine()
+            inside = self.state is Transaction.OPEN  # it may have ended while this waited for its turn
+            with self._recovering(engine, protected=inside, write=False):
+                engine.connection.execute(f"{f'SAVEPOINT {_SAVEPOINT}' if inside else 'BEGIN'}; {limits}")
+                with self._link.cancellable():
+                    yield engine
+            self._settle(engine, protected=inside)
+
+    def _engine(self) -> Engine:
+        self.require_usable()
+        if self._link.current and self._link.is_alive():
+            return self._link.current
+        if self.state is Transaction.OPEN:
+            raise ConnectionLost(f"The connection was lost. {self._fail(_LOST)}")
+        was_connected = self._link.current is not None
+        engine = self._link.live_engine()
+        if was_connected:
+            self._notify("Reconnected, with the same graph, role and limits.")
+        return engine
+
+    @contextmanager
+    def _recovering(self, engine: Engine, *, protected: bool, write: bool) -> Iterator[None]:
+        try:
+            with translated_errors(engine.connection):
+                yield
+        except ConnectionLost as error:
+            engine.connection.close()
+            raise ConnectionLost(f"{error.message} {self._fate(write=write)}") from error
+        except BaseException:
+            self._settle(engine, protected=protected)
+            raise
+
+    def _fate(self, *, write: bool) -> str:
+        if self.state is Transaction.OPEN:
+            return self._fail(_LOST)
+        if write:
+            return "The outcome of the write is unknown: look at the data before you repeat it."
+        return "Nothing was changed, and the next statement reconnects."
+
+    def _settle(self, engine: Engine, *, protected: bool) -> None:
+        if protected and self._undo(engine, f"ROLLBACK TO {_SAVEPOINT}; RELEASE {_SAVEPOINT}"):
+            return
+        self._undo(engine, "ROLLBACK")
+        if self.state is Transaction.OPEN:
+            self._fail("A statement failed, so the transaction was rolled back.")
+
+    def _fail(self, reason: str) -> str:
+        self.state, self._failure = Transaction.FAILED, reason
+        return f"{reason} {_HOW_TO_GO_ON}"
+
+    @staticmethod
+    def _undo(engine: Engine, sql: str) -> bool:
+        connection = engine.connection
+        with suppress(psycopg.Error):
+            if connection.info.transaction_status is not TransactionStatus.IDLE:
+                connection.execute(sql)
+                return True
+        return False

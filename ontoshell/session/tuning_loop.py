@@ -1,0 +1,78 @@
+"""The tuning steps that really run a statement: under the guard, on the session's own connection.
+
+Each takes a verdict and raises `Held` unless it passed or `anyway` is set. Writes are rolled back.
+"""
+
+from pathlib import Path
+
+from ontoshell.model.errors import StatementError
+from ontoshell.session.guard import Verdict
+from ontoshell.session.session import Session
+from ontoshell.tuning import comparison, profiling
+from ontoshell.tuning import what_if as index_trials
+from ontoshell.tuning import why_empty as diagnosis
+from ontoshell.tuning.index_advice import IndexAdvice
+
+
+def profile(
+    session: Session, verdict: Verdict, *, anyway: bool = False, folder: Path | None = None
+) -> profiling.Profile:
+    session.require_passed(verdict, anyway=anyway)
+    with session.working() as engine:
+        return profiling.profile(
+            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(folder)
+        )
+
+
+def preview(session: Session, verdict: Verdict, *, folder: Path | None = None) -> dict[str, int]:
+    """A write's exact counters. It is how one looks into a held write, so the guard doesn't hold it."""
+    if not verdict.write:
+        raise StatementError("Only a write has counters to preview, and this is a read.")
+    with session.working() as engine:
+        return profiling.preview_write(
+            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(folder)
+        )
+
+
+def pin(session: Session, verdict: Verdict, *, anyway: bool = False) -> None:
+    """The guard asks now, since every comparison will run the pinned query."""
+    session.require_passed(verdict, anyway=anyway)
+    session.pinned = _query(session, verdict)
+
+
+def compare(
+    session: Session, verdict: Verdict, *, anyway: bool = False, folder: Path | None = None
+) -> comparison.Comparison:
+    if session.pinned is None:
+        raise StatementError("Nothing is pinned. Pin a query, change it, and then compare.")
+    session.require_passed(verdict, anyway=anyway)
+    with session.working() as engine:
+        return comparison.compare(
+            engine, session.pinned, _query(session, verdict), session.run_options(folder)
+        )
+
+
+def why_empty(session: Session, verdict: Verdict, *, anyway: bool = False) -> diagnosis.Diagnosis:
+    session.require_passed(verdict, anyway=anyway)
+    with session.working() as engine:
+        return diagnosis.why_empty(engine, verdict.graph, verdict.body, verdict.parameters)
+
+
+def index_advice(session: Session, verdict: Verdict) -> tuple[IndexAdvice, ...]:
+    return session.look(lambda engine, _: session.estimator.index_advice(engine, verdict.graph, verdict.body))
+
+
+def what_if(
+    session: Session, verdict: Verdict, advice: IndexAdvice, *, build: bool = False
+) -> index_trials.WhatIf:
+    """It only plans. Without HypoPG it raises `BuildNeeded` until the user agrees to `build`."""
+    if build:
+        session.require_writable()
+    with session.working() as engine:
+        return index_trials.what_if(
+            engine, verdict.graph, verdict.body, verdict.parameters, advice, build=build
+        )
+
+
+def _query(session: Session, verdict: Verdict) -> comparison.Query:
+    return comparison.Query(verdict.graph, verdict.body, verdict.parameters, dict(session.server_settings))

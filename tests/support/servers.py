@@ -1,0 +1,50 @@
+"""Real servers and throwaway databases for the tests."""
+
+import os
+import time
+import uuid
+from contextlib import contextmanager
+
+from psycopg.conninfo import make_conninfo
+
+from ontoshell.engines.detect import detect_engine
+from ontoshell.engines.protocol import EngineOptions
+from ontoshell.postgres.connecting import connect
+
+ONTOLOGICAL_DSN = os.environ.get("ONTOSHELL_TEST_ONTOLOGICAL_DSN")
+POSTGRES_DSN = os.environ.get("ONTOSHELL_TEST_POSTGRES_DSN")
+
+QUICK_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+
+
+@contextmanager
+def new_database(server, template="template0"):
+    """`server` is the conninfo of any database on the server."""
+    name = f"ontoshell_test_{uuid.uuid4().hex[:12]}"
+    with connect(server) as admin:
+        admin.execute(f'CREATE DATABASE {name} TEMPLATE "{template}"')
+    try:
+        yield make_conninfo(server, dbname=name)
+    finally:
+        with connect(server) as admin:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def open_engine(conninfo, **options):
+    with connect(conninfo) as connection:
+        engine = detect_engine(connection)(connection, EngineOptions(lambda: connect(conninfo), **options))
+        try:
+            yield engine
+        finally:
+            engine.close()
+            connection.close()  # leaving the block would commit an open transaction
+
+
+def wait_until(condition, seconds=60):
+    """The condition's first true value. The limit only ends a test that would otherwise hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
