@@ -1,10 +1,8 @@
-"""Which tables hold a graph, what they are called, and how SQL must spell a property to meet its index."""
+"""Which tables hold a graph, and what they are called. docs/storage.md describes the format."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from ontoshell.model.errors import StatementError
 
 SCHEMA = "ontoshell"
 
@@ -24,6 +22,16 @@ class Index:
     @property
     def is_constraint(self) -> bool:
         return self.unique or self.required
+
+    @property
+    def is_indexed(self) -> bool:
+        """A constraint that only requires a property has no index."""
+        return self.unique or not self.required
+
+    @property
+    def relation(self) -> str:
+        """What PostgreSQL calls the index on the values, and the trigger that requires them."""
+        return f"i{self.id}{slug(self.label)}{slug(' '.join(self.properties))}"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,26 +74,8 @@ class Graph:
 
 def slug(name: str) -> str:
     """A hint of `name` for those who read plans. A number beside it makes an identifier unique."""
-    return "".join(f"_{word}" for word in re.findall("[a-z0-9]+", name.lower()))[:24]
+    return "".join(f"_{word}" for word in re.findall("[a-z0-9]+", name.lower()))[:22]
 
 
 def unqualified(table: str) -> str:
     return table.removeprefix(f"{SCHEMA}.")
-
-
-def quote(text: str) -> str:
-    """A SQL literal that means the same whatever `standard_conforming_strings` is."""
-    if "\0" in text:
-        raise StatementError("PostgreSQL cannot store a name that holds the character NUL.")
-    literal = "'" + text.replace("'", "''") + "'"
-    return "E" + literal.replace("\\", "\\\\") if "\\" in text else literal
-
-
-def property_sql(key: str, alias: str = "") -> str:
-    """The property as jsonb, for equality and for ranges of numbers."""
-    return f"({alias}{'.' if alias else ''}props -> {quote(key)})"
-
-
-def text_sql(key: str, alias: str = "") -> str:
-    """The property as text in code point order, for ranges of strings and STARTS WITH."""
-    return f'(({alias}{"." if alias else ""}props ->> {quote(key)}) COLLATE "C")'

@@ -1,0 +1,117 @@
+"""Indexes and constraints as PostgreSQL objects, and what to say when a write breaks one."""
+
+from dataclasses import replace
+
+import psycopg
+
+from ontoshell.engines.builtin.storage.connections import one_row
+from ontoshell.engines.builtin.storage.graphs import checked_name
+from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
+from ontoshell.engines.builtin.values.filters import index_expressions
+from ontoshell.engines.builtin.values.fragments import quote
+from ontoshell.model.errors import StatementError
+from ontoshell.postgres.connecting import Connection
+
+_VIOLATION = "ConstraintValidationFailed"
+
+
+def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:
+    """One index on the values and, for a single key, one on its strings in code point order."""
+    values = ", ".join(f"({index_expressions('props', key)[0]})" for key in keys)
+    statements = [f"CREATE {'UNIQUE ' if unique else ''}INDEX {name and name + ' '}ON {table} ({values})"]
+    if len(keys) == 1:
+        text = index_expressions("props", keys[0])[1]
+        statements.append(
+            f"CREATE INDEX {name and name + '_text '}ON {table} (({text})) WHERE {text} IS NOT NULL"
+        )
+    return statements
+
+
+def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
+    """`wanted` has no id yet, and its label has a table. Call it in a transaction."""
+    (number,) = one_row(
+        connection,
+        "INSERT INTO ontoshell.index VALUES (DEFAULT, $1, $2, $3, $4, $5, $6, $7) RETURNING id",
+        [
+            graph.id,
+            checked_name(wanted.name, "an index or a constraint"),
+            wanted.label,
+            list(wanted.properties),
+            wanted.on_relationships,
+            wanted.unique,
+            wanted.required,
+        ],
+    )
+    index = replace(wanted, id=number)
+    table = graph.tables(index.on_relationships)[index.label]
+    if index.required:
+        _require(connection, table, index)
+    if index.is_indexed:
+        try:
+            for statement in index_sql(table, index.properties, index.relation, unique=index.unique):
+                connection.execute(statement)
+        except psycopg.errors.UniqueViolation as error:
+            raise StatementError(
+                f"The constraint cannot be made: two {_elements(index)} have {_clash(index, error)}.",
+                kind=_VIOLATION,
+            ) from None
+
+
+def _require(connection: Connection, table: str, index: Index) -> None:
+    keys = ", ".join(map(quote, index.properties))
+    connection.execute(
+        f"CREATE CONSTRAINT TRIGGER {index.relation} AFTER INSERT OR UPDATE ON {table} "
+        f"DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN (NOT NEW.props ?& ARRAY[{keys}]) "
+        f"EXECUTE FUNCTION ontoshell.require_properties({keys})"
+    )
+    (lacking,) = one_row(connection, f"SELECT count(*) FROM {table} WHERE NOT props ?& ARRAY[{keys}]")
+    if lacking:
+        raise StatementError(
+            f"The constraint cannot be made: {' or '.join(index.properties)} is missing from {lacking:,} "
+            f"of the {_elements(index)}.",
+            kind=_VIOLATION,
+        )
+
+
+def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
+    """Call it in a transaction."""
+    connection.execute("DELETE FROM ontoshell.index WHERE id = $1", [index.id])
+    connection.execute(f"DROP INDEX IF EXISTS {SCHEMA}.{index.relation}, {SCHEMA}.{index.relation}_text")
+    if index.required:
+        table = graph.tables(index.on_relationships)[index.label]
+        connection.execute(f"DROP TRIGGER IF EXISTS {index.relation} ON {table}")
+
+
+def check_required_properties(connection: Connection, graph: Graph) -> None:
+    """Check now and not at the commit, so that the statement at fault is the one to fail."""
+    if names := ", ".join(f"{SCHEMA}.{index.relation}" for index in graph.indexes if index.required):
+        connection.execute(f"SET CONSTRAINTS {names} IMMEDIATE; SET CONSTRAINTS {names} DEFERRED")
+
+
+def violation(graph: Graph, error: psycopg.Error) -> StatementError | None:
+    """The error in the graph's words, if one of its indexes or constraints caused it."""
+    relation = (error.diag.constraint_name or "").removesuffix("_text")
+    index = next((index for index in graph.indexes if index.relation == relation), None)
+    if isinstance(error, psycopg.errors.ProgramLimitExceeded) and "index row" in str(error):
+        return StatementError(
+            "A value is too long for the index on its property, which holds about 2,700 bytes once "
+            "compressed. Shorten the value, or do without the index."
+        )
+    if index is None:
+        return None
+    if isinstance(error, psycopg.errors.UniqueViolation):
+        fault = f"two {_elements(index)} would have {_clash(index, error)}"
+    else:
+        fault = f"all {_elements(index)} must have {' and '.join(index.properties)}"
+    return StatementError(f"The constraint {index.name} forbids this: {fault}.", kind=_VIOLATION)
+
+
+def _elements(index: Index) -> str:
+    return f":{index.label} {'relationships' if index.on_relationships else 'nodes'}"
+
+
+def _clash(index: Index, error: psycopg.Error) -> str:
+    """PostgreSQL's detail is `Key (…)=(values) …`, in any language. Some users may not see it."""
+    values = (error.diag.message_detail or "").partition(")=(")[2].rpartition(")")[0]
+    keys = " and ".join(index.properties)
+    return f"the same {keys}, {values}" if values else f"the same {keys}"

@@ -1,0 +1,210 @@
+"""When and how the planner's statistics are refreshed.
+
+Autovacuum comes too late for the query typed after a load, and knows nothing of the properties inside jsonb.
+So writes do it themselves, for each table that PostgreSQL's own counters show to have changed enough.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psycopg
+
+from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
+from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.engines.builtin.storage.sampling import measure
+from ontoshell.engines.builtin.values.filters import index_expressions
+from ontoshell.model.errors import Blocked
+from ontoshell.postgres.connecting import Connection
+
+BULK_ROWS = 1000
+_CHANGES_BETWEEN_CHECKS = 100
+_FEWEST_CHANGES_IN_TRANSACTION = 50  # ANALYZE's lock lasts until the commit, and keeps others' ANALYZE out.
+_FEWEST_ROWS_FOR_PROPERTIES = 20
+_MOST_PROPERTIES = 48  # Each one slows ANALYZE, and the planning of every query on the table.
+_SAMPLED_ROWS = 5000
+
+_ACTIVITY = """
+    SELECT name, greatest(reltuples, 0)::bigint, reltuples < 0, pg_stat_get_mod_since_analyze(oid),
+           pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
+               + pg_stat_get_xact_tuples_deleted(oid)
+    FROM unnest($1::text[]) AS name JOIN pg_class ON oid = to_regclass(name)"""
+
+_HELD_BY_AUTOVACUUM = """
+    SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE relation = $1::regclass AND mode = 'ShareUpdateExclusiveLock' AND granted AND usesysid IS NULL"""
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """A table's rows at its last ANALYZE, and the changes since: those reported, and this backend's own."""
+
+    table: str
+    rows: int
+    never_analysed: bool
+    reported: int
+    unreported: int
+
+    @property
+    def allowance(self) -> int:
+        """A tenth, as for autovacuum. A tiny table is analysed each time it doubles."""
+        return max(1, min(self.rows, 50 + self.rows // 10))
+
+    def is_stale(self, rows_now: int) -> bool:
+        """Far enough out to mislead the planner, which ordinary writes never let it get."""
+        changes = max(self.reported, rows_now if self.never_analysed else 0)
+        return changes > 2 * (self.allowance + _CHANGES_BETWEEN_CHECKS)
+
+
+def activity(connection: Connection, tables: Iterable[str]) -> list[Activity]:
+    return [Activity(*row) for row in connection.execute(_ACTIVITY, [list(tables)])]
+
+
+def stored_tables(graph: Graph) -> list[str]:
+    return [graph.nodes, *graph.labels.values(), *graph.types.values()]
+
+
+class Statistics:
+    """Keeps them fresh for the writes of one connection."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._changes = 0
+        self._unchecked = 0
+        self._written: dict[str, Graph] = {}
+        # Tables analysed in the open transaction, with their unreported changes at that moment.
+        self._provisional: dict[str, int] = {}
+
+    def note(self, graph: Graph, changes: int) -> None:
+        """Call it after a write. It never fails, as the write itself has succeeded."""
+        self._changes += changes
+        self._unchecked += changes
+        self._written[graph.name] = graph
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Call it after a commit or a rollback, too."""
+        inside = in_transaction(self._connection)
+        interval = max(1, min(self._changes // 10, _CHANGES_BETWEEN_CHECKS))
+        if inside:
+            if self._unchecked < max(interval, _FEWEST_CHANGES_IN_TRANSACTION):
+                return
+        elif self._unchecked < interval and not self._provisional:
+            return
+        self._unchecked = 0
+        with suppress(psycopg.Error):
+            for graph in self._written.values():
+                (self._catch_up_inside if inside else self._catch_up_outside)(graph)
+        if not inside:
+            self._written.clear()
+            self._provisional.clear()
+
+    def refresh(self, graph: Graph, tables: Iterable[str]) -> None:
+        """Whether or not they are due. Raises what keeps it from doing so."""
+        inside = in_transaction(self._connection)
+        if not inside:
+            self._report_changes()
+        for table in activity(self._connection, tables):
+            if not self._analyse(table, vacuum=not inside):
+                raise Blocked(
+                    "Another transaction is building an index or statistics on the same data. "
+                    "Commit it or roll it back."
+                )
+            if inside:
+                self._provisional[table.table] = table.unreported
+                self._written[graph.name] = graph
+        if not inside:
+            self._analyse_all_relationships(graph)
+
+    def _catch_up_inside(self, graph: Graph) -> None:
+        with self._connection.transaction():
+            for table in activity(self._connection, stored_tables(graph)):
+                own = table.unreported - self._provisional.get(table.table, 0)
+                if own >= max(table.allowance, _FEWEST_CHANGES_IN_TRANSACTION) and self._try_to_analyse(
+                    table
+                ):
+                    self._provisional[table.table] = table.unreported
+        # However little is left, the end of the transaction must look again.
+        self._provisional.setdefault(graph.relationships, 0)
+
+    def _catch_up_outside(self, graph: Graph) -> None:
+        """A table analysed in a transaction is done again: a rollback leaves its row count wrong."""
+        self._report_changes()
+        analysed = False
+        for table in activity(self._connection, stored_tables(graph)):
+            provisional = table.table in self._provisional
+            if provisional or table.never_analysed or table.reported >= table.allowance:
+                bulk = max(table.reported, self._provisional.get(table.table, 0)) >= BULK_ROWS
+                analysed |= self._try_to_analyse(table, vacuum=bulk) and table.table in graph.types.values()
+        if analysed:
+            self._analyse_all_relationships(graph)
+
+    def _report_changes(self) -> None:
+        """Else they would be reported after the ANALYZE, and count as changes since."""
+        self._connection.execute("SELECT pg_stat_force_next_flush()")
+
+    def _try_to_analyse(self, table: Activity, *, vacuum: bool = False) -> bool:
+        try:
+            return self._analyse(table, vacuum=vacuum)
+        except psycopg.errors.InsufficientPrivilege:
+            return False
+
+    def _analyse(self, table: Activity, *, vacuum: bool) -> bool:
+        """False if another session has the table's statistics locked."""
+        with self._connection.transaction():
+            if not self._lock(table.table):
+                return False
+            if (
+                table.rows + table.reported + table.unreported >= _FEWEST_ROWS_FOR_PROPERTIES
+                or table.never_analysed
+            ):
+                for definition in list(self._missing_property_statistics(table.table)):
+                    self._connection.execute(definition)
+            self._connection.execute(f"ANALYZE {table.table}")
+        if vacuum:
+            # It sets the visibility map, without which a hop could not be answered from the index alone.
+            self._connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table.table}")
+        return True
+
+    def _lock(self, table: str) -> bool:
+        """Waits only for autovacuum, which soon gives way."""
+        lock = f"LOCK {table} IN SHARE UPDATE EXCLUSIVE MODE"
+        try:
+            with self._connection.transaction():
+                self._connection.execute(f"{lock} NOWAIT")
+        except psycopg.errors.LockNotAvailable:
+            if not self._connection.execute(_HELD_BY_AUTOVACUUM, [table]).rowcount:
+                return False
+            self._connection.execute(lock)
+        return True
+
+    def _missing_property_statistics(self, table: str) -> Iterator[str]:
+        sample = measure(self._connection, table).sample("t", _SAMPLED_ROWS)
+        keys = self._connection.execute(
+            f"SELECT key, bool_or(jsonb_typeof(value) = 'string') FROM {sample}, jsonb_each(t.props) "
+            f"GROUP BY key ORDER BY count(*) DESC, key LIMIT {_MOST_PROPERTIES}"
+        ).fetchall()
+        (present,) = one_row(
+            self._connection,
+            "SELECT ARRAY(SELECT 'ontoshell.' || stxname FROM pg_statistic_ext "
+            "WHERE stxrelid = $1::regclass)",
+            [table],
+        )
+        room = 4 * _MOST_PROPERTIES - len(present)
+        for key, has_strings in keys:
+            for expression in index_expressions("props", key)[: 2 if has_strings else 1]:
+                name = f"{table}_{hashlib.sha256(expression.encode()).hexdigest()[:12]}"
+                if name not in present and room > 0:
+                    room -= 1
+                    yield f"CREATE STATISTICS {name} ON ({expression}) FROM {table}"
+
+    def _analyse_all_relationships(self, graph: Graph) -> None:
+        """For patterns without a type. Never in a transaction, as a new type would have to wait for it."""
+        whole, *parts = sorted(
+            activity(self._connection, [graph.relationships, *graph.types.values()]),
+            key=lambda table: table.table != graph.relationships,
+        )
+        if abs(sum(part.rows for part in parts) - whole.rows) >= whole.allowance:
+            only = "ONLY" if self._connection.info.server_version >= 180_000 else ""
+            self._connection.execute(f"ANALYZE (SKIP_LOCKED) {only} {graph.relationships} (src, dst, type)")
