@@ -123,10 +123,7 @@ def engine(dsn):
 @pytest.fixture
 def session(dsn):
     """An interactive session, once on each engine."""
-    from ontoshell.config.settings import Settings
-    from ontoshell.session.database import Database
-    from ontoshell.session.options import SessionOptions
-    from ontoshell.session.session import Session
+    from tests.support.sessions import open_session
 
-    with Database(dsn, Settings()) as database:
-        yield Session(database, SessionOptions(interactive=True, concurrent=True))
+    with open_session(dsn, interactive=True, concurrent=True) as opened:
+        yield opened

@@ -42,7 +42,7 @@ def find_command(text: str) -> Command:
 
 
 def run_command(session: Session, text: str, *, anyway: bool = False, folder: Path | None = None) -> Reply:
-    """After `Held` or `ConfirmationNeeded` and a yes, call it again with `anyway`. `folder` is the script's."""
+    """After `Held` or `ConfirmationNeeded` and a yes, call again with `anyway`. `folder` is the script's."""
     command = find_command(text)
     _, argument = _split(text)
     try:

@@ -86,11 +86,15 @@ class Database:
             connection.close()
             raise
 
-    def initialise(self) -> str:
-        """Make sure that there is an engine and the graph "default". Gives the engine's name."""
+    def install_engine(self) -> None:
+        """Add the built-in engine's schema, unless the database has an engine."""
         with self.connect() as connection:
             if detect_engine(connection) is None:
                 install_builtin(connection)
+
+    def initialise(self) -> str:
+        """Make sure that there is an engine and the graph "default". Gives the engine's name."""
+        self.install_engine()
         with self.watcher.engine() as engine:
             if DEFAULT_GRAPH not in engine.graphs():
                 engine.create_graph(DEFAULT_GRAPH)

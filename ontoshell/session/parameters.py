@@ -1,4 +1,4 @@
-"""What `:param` and `--param` mean. The built-in engine computes every value, whichever engine will use it."""
+"""What `:param` and `--param` mean. The built-in engine computes every value, whichever engine uses it."""
 
 import re
 from collections.abc import Callable
