@@ -1,7 +1,7 @@
 """What every node of the syntax tree shares: a span, immutability, and equality that ignores spans."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import TypeVar, dataclass_transform
 
 from ontoshell.model.findings import Span
 
@@ -10,24 +10,24 @@ NOWHERE = Span(0, 0)
 _T = TypeVar("_T")
 
 
-def place(*, default: Span = NOWHERE, kw_only: bool = True) -> Any:
-    """A span field. The defaults are parameters because type checkers read them from here."""
-    return field(default=default, kw_only=kw_only)
-
-
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(place,))
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def node(cls: type[_T]) -> type[_T]:
-    # Equality and repr are inherited, since generating them for sixty classes would slow every start.
+    # Generating equality, a repr and a docstring for each of sixty classes would slow every start.
+    cls.__doc__ = cls.__doc__ or cls.__name__
     return dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
 
 
 @node
 class Node:
-    __match_args__: ClassVar[tuple[str, ...]]
-    span: Span = place(default=NOWHERE)
+    span: Span = field(default=NOWHERE, kw_only=True)
+
+    def named_fields(self) -> dict[str, object]:
+        """The fields that carry meaning, which are all but the spans."""
+        names: tuple[str, ...] = self.__match_args__
+        return {name: getattr(self, name) for name in names}
 
     def identity(self) -> tuple[object, ...]:
-        return tuple([getattr(self, name) for name in self.__match_args__])
+        return tuple(self.named_fields().values())
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
@@ -38,6 +38,4 @@ class Node:
         return hash((type(self), self.identity()))
 
     def __repr__(self) -> str:
-        return (
-            f"{type(self).__name__}({', '.join(repr(getattr(self, name)) for name in self.__match_args__)})"
-        )
+        return f"{type(self).__name__}({', '.join(map(repr, self.named_fields().values()))})"

@@ -559,7 +559,8 @@ _N = TypeVar("_N", bound=Node)
 def children(parent: Node) -> list[Node]:
     """In the order of the fields."""
     found: list[Node] = []
-    for name in parent.__match_args__:
+    names: tuple[str, ...] = parent.__match_args__
+    for name in names:
         value = getattr(parent, name)
         if isinstance(value, Node):
             found.append(value)
@@ -584,8 +585,7 @@ def transform(root: _N, rewrite: Callable[[Node], Node | None]) -> _N:
     if replacement is not None:
         return typing.cast(_N, replacement)
     changes: dict[str, typing.Any] = {}
-    for name in root.__match_args__:
-        old = getattr(root, name)
+    for name, old in root.named_fields().items():
         if isinstance(old, Node):
             if (new := transform(old, rewrite)) is not old:
                 changes[name] = new

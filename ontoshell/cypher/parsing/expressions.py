@@ -170,11 +170,11 @@ class ExpressionParser(PatternParser):
             return self.map_literal()
         if key == "[":
             return self._bracketed()
-        if key == "(":
-            return self._parenthesised()
         if key == "bad_number":
             raise lexer.fault((key, self.word, self.start, self.end))
-        self.fail("an expression")
+        if key != "(":
+            self.fail("an expression")
+        return self._parenthesised()
 
     def _number(self, start: int, *, negative: bool = False) -> s.Literal:
         span = Span(start, self.end)

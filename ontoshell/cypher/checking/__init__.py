@@ -1,0 +1,1 @@
+"""The semantic analysis in layers: scopes, expressions, patterns, projections and clauses."""

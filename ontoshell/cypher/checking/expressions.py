@@ -1,0 +1,306 @@
+"""The types of expressions, and the faults that show in them without data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, NoReturn
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher import types as t
+from ontoshell.cypher.checking.scopes import Analysis, Scope
+from ontoshell.cypher.spelling import suggestion
+from ontoshell.cypher.text import quote_name
+from ontoshell.cypher.types import Type
+from ontoshell.cypher.vocabulary import Signature, vocabulary
+from ontoshell.model.errors import CypherSyntaxError, Unsupported
+from ontoshell.model.findings import Span
+
+_NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
+_NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file", "linenumber"})
+_TESTS = frozenset({"=", "<>", "<", "<=", ">", ">=", "=~", "STARTS WITH", "ENDS WITH", "CONTAINS"})
+_HAS_PROPERTIES = ("NODE", "RELATIONSHIP", "MAP")
+
+
+class Context(NamedTuple):
+    scope: Scope
+    aggregates: bool = False  # whether one may stand here
+    in_aggregate: bool = False
+    projected: Mapping[s.Expression, Type] | None = None  # what ORDER BY may repeat from its RETURN
+
+    def binding(self, variables: Mapping[str, Type]) -> "Context":
+        return self._replace(scope=Scope(self.scope, variables), aggregates=False)
+
+
+def fail(message: str, span: Span, kind: str) -> NoReturn:
+    raise CypherSyntaxError(message, span, kind=kind)
+
+
+def require(found: Type, kinds: Sequence[str], user: str, span: Span) -> None:
+    if not found.may_be(*kinds):
+        wanted = " or ".join(map(t.describe, kinds))
+        fail(f"{user} needs {wanted}, but this is {found.described}.", span, "InvalidArgumentType")
+
+
+class ExpressionChecker(ABC):
+    def __init__(self, analysis: Analysis, *, foreign: bool) -> None:
+        self.analysis = analysis
+        self.foreign = foreign
+        self.dropped: set[str] = set()  # names that a WITH has left behind, to explain their absence
+
+    @abstractmethod
+    def match_patterns(self, patterns: Sequence[s.PathPattern], scope: Scope) -> None: ...
+
+    @abstractmethod
+    def subquery_columns(self, expression: s.SubqueryExpression, scope: Scope) -> Mapping[str, Type]: ...
+
+    def check(self, expression: s.Expression, context: Context) -> Type:
+        if type(expression) is s.Literal:
+            return t.OF_LITERAL[type(expression.value)]
+        found = context.projected.get(expression) if context.projected else None
+        found = found or self._infer(expression, context)
+        if found is not t.ANY:
+            self.analysis.types[id(expression)] = found
+        return found
+
+    def expect(self, expression: s.Expression, context: Context, user: str, *kinds: str) -> Type:
+        found = self.check(expression, context)
+        require(found, kinds, user, expression.span)
+        return found
+
+    def condition(self, expression: s.Expression | None, context: Context, user: str = "WHERE") -> None:
+        if isinstance(expression, s.PatternPredicate):
+            self._bound_pattern(expression.pattern, context)
+        elif expression is not None:
+            self.expect(expression, context, user, "BOOLEAN")
+
+    def variable(self, variable: s.Variable, scope: Scope) -> Type:
+        found = scope.find(variable.name)
+        if found is None:
+            remedy = suggestion(variable.name, scope.visible())
+            if variable.name in self.dropped:
+                remedy = " It was not passed on by WITH, RETURN or CALL."
+            fail(
+                f"The variable {quote_name(variable.name)} is not defined.{remedy}",
+                variable.span,
+                "UndefinedVariable",
+            )
+        return found
+
+    def _infer(self, expression: s.Expression, context: Context) -> Type:
+        match expression:
+            case s.Variable():
+                return self.variable(expression, context.scope)
+            case s.Property(subject, key):
+                self.expect(subject, context, f"The property .{quote_name(key)}", *_HAS_PROPERTIES)
+            case s.MapLiteral(entries):
+                for entry in entries:
+                    self.check(entry.value, context)
+                return t.MAP
+            case s.ListLiteral(items):
+                return t.list_of(t.join([self.check(item, context) for item in items]))
+            case s.Binary():
+                return self._binary(expression, context)
+            case s.FunctionCall():
+                return self._call(expression, context)
+            case s.CountStar():
+                self._place_aggregate("count(*)", expression.span, context)
+                return t.INTEGER
+            case s.Logical(operator, operands):
+                for operand in operands:
+                    self.condition(operand, context, operator)
+                return t.BOOLEAN
+            case s.Unary("NOT", operand):
+                self.condition(operand, context, "NOT")
+                return t.BOOLEAN
+            case s.Unary(sign, operand):
+                return self.expect(operand, context, f"The sign {sign}", "NUMBER")
+            case s.IsNull(operand):
+                self.check(operand, context)
+                return t.BOOLEAN
+            case s.HasLabels(subject):
+                self.expect(subject, context, "A label test", "NODE", "RELATIONSHIP")
+                return t.BOOLEAN
+            case s.MapProjection(subject, entries):
+                self.expect(subject, context, "A map projection", *_HAS_PROPERTIES)
+                for entry in entries:
+                    self.check(entry.value, context)
+                return t.MAP
+            case s.Subscript(subject, index):
+                container = self.expect(subject, context, "A subscript", "LIST", *_HAS_PROPERTIES)
+                position = self.check(index, context)
+                if container.kind == "LIST":
+                    require(position, ["INTEGER"], "A list's subscript", index.span)
+                return container.element
+            case s.Slice(subject, start, end):
+                container = self.expect(subject, context, "A slice", "LIST")
+                for bound in filter(None, (start, end)):
+                    self.expect(bound, context, "A slice's bound", "INTEGER")
+                return t.list_of(container.element)
+            case s.Case():
+                return self._case(expression, context)
+            case s.ListComprehension() | s.Quantifier() | s.Reduce():
+                return self._iteration(expression, context)
+            case _:
+                return self._graph_expression(expression, context)
+        return t.ANY
+
+    def _binary(self, expression: s.Binary, context: Context) -> Type:
+        operator = expression.operator
+        left, right = self.check(expression.left, context), self.check(expression.right, context)
+        if operator == "IN":
+            require(right, ["LIST"], "IN", expression.right.span)
+        if operator == "IN" or operator in _TESTS:
+            return t.BOOLEAN
+        if operator == "+" and "LIST" in (left.kind, right.kind):
+            return t.list_of(t.ANY)
+        if operator != "+":
+            kinds = ["STRING", "LIST"] if operator == "||" else ["NUMBER"]
+            require(left, kinds, f"The operator {operator}", expression.left.span)
+            require(right, kinds, f"The operator {operator}", expression.right.span)
+        if left in t.NUMBERS and right in t.NUMBERS:
+            return t.FLOAT if operator == "^" or t.FLOAT in (left, right) else t.join([left, right])
+        return t.STRING if left == right == t.STRING else t.ANY
+
+    def _case(self, case: s.Case, context: Context) -> Type:
+        if case.subject is not None:
+            self.check(case.subject, context)
+        results = []
+        for branch in case.branches:
+            if case.subject is None:
+                self.condition(branch.condition, context, "WHEN")
+            else:
+                self.check(branch.condition, context)
+            results.append(self.check(branch.result, context))
+        return t.join([*results, self.check(case.default, context) if case.default else t.NULL])
+
+    def _iteration(self, loop: s.ListComprehension | s.Quantifier | s.Reduce, context: Context) -> Type:
+        item = self.expect(loop.source, context, "IN", "LIST").element
+        if isinstance(loop, s.Reduce):
+            self.check(loop.initial, context)
+            self.check(loop.step, context.binding({loop.accumulator.name: t.ANY, loop.variable.name: item}))
+            return t.ANY
+        inner = context.binding({loop.variable.name: item})
+        self.condition(loop.where, inner)
+        if isinstance(loop, s.Quantifier):
+            return t.BOOLEAN
+        return t.list_of(self.check(loop.projection, inner) if loop.projection else item)
+
+    def _graph_expression(self, expression: s.Expression, context: Context) -> Type:
+        match expression:
+            case s.PatternPredicate(pattern, in_exists):
+                if not in_exists:
+                    message = "A pattern is no value. Use EXISTS { … }, COUNT { … } or [pattern | value]."
+                    fail(message, expression.span, "UnexpectedSyntax")
+                self._bound_pattern(pattern, context)
+                return t.BOOLEAN
+            case s.ShortestPathExpression(pattern):
+                self._bound_pattern(pattern, context)
+                return t.PATH if pattern.shortest == "one" else t.list_of(t.PATH)
+            case s.PatternComprehension(pattern, where, projection):
+                inner = context.binding({})
+                self.match_patterns([pattern], inner.scope)
+                self.condition(where, inner)
+                return t.list_of(self.check(projection, inner))
+            case s.SubqueryExpression(kind):
+                columns = self.subquery_columns(expression, context.scope)
+                if kind != "COLLECT":
+                    return t.BOOLEAN if kind == "EXISTS" else t.INTEGER
+                if len(columns) != 1:
+                    fail(
+                        "COLLECT { … } must RETURN exactly one column.",
+                        expression.span,
+                        "InvalidClauseComposition",
+                    )
+                return t.list_of(*columns.values())
+        return t.ANY
+
+    def _bound_pattern(self, pattern: s.PathPattern, context: Context) -> None:
+        for variable in [node.variable for node in pattern.nodes] + [
+            hop.variable for hop in pattern.relationships
+        ]:
+            if variable is not None and context.scope.find(variable.name) is None:
+                message = (
+                    f"The variable {quote_name(variable.name)} is not defined, and a pattern in an expression "
+                    "can't bring in a new one. Leave it out, or use EXISTS { … }."
+                )
+                fail(message, variable.span, "UndefinedVariable")
+        self.match_patterns([pattern], Scope(context.scope))
+
+    def _place_aggregate(self, name: str, span: Span, context: Context) -> None:
+        if context.in_aggregate:
+            fail(
+                f"{name} can't be inside another aggregate. Compute it in a WITH first.",
+                span,
+                "NestedAggregation",
+            )
+        if not context.aggregates:
+            message = f"The aggregate {name} can't be used here. Name it in WITH or RETURN, and use that."
+            fail(message, span, "InvalidAggregation")
+
+    def _call(self, call: s.FunctionCall, context: Context) -> Type:
+        signature = vocabulary().functions.get(call.name)
+        if signature is None:
+            if not self.foreign:
+                self._unknown_function(call)
+            for argument in call.arguments:
+                self.check(argument, context)
+            return t.ANY
+        if call.name == "rand" and context.in_aggregate:
+            fail(
+                "rand() can't be inside an aggregate. Compute it in a WITH first.",
+                call.span,
+                "NonConstantExpression",
+            )
+        if call.distinct and not signature.aggregate:
+            fail(
+                f"DISTINCT is for aggregates, and {signature.name}() is none.",
+                call.span,
+                "InvalidAggregation",
+            )
+        if signature.aggregate and context.projected is None:
+            self._place_aggregate(f"{signature.name}()", call.span, context)
+        inner = context._replace(in_aggregate=True) if signature.aggregate else context
+        # openCypher finds the faults of range()'s arguments at run time.
+        given = self.arguments(signature, call.arguments, call.span, inner, typed=call.name != "range")
+        if signature.aggregate:
+            # In ORDER BY, an argument that is out of scope is the more telling fault.
+            self._place_aggregate(f"{signature.name}()", call.span, context)
+        match call.name:
+            case "collect":
+                return t.list_of(given[0])
+            case "head" | "last":
+                return given[0].element
+            case "tail":
+                return t.list_of(given[0].element)
+            case "coalesce" | "min" | "max" | "reverse":
+                return t.join(given)
+        return t.named(signature.returns)
+
+    def arguments(
+        self,
+        signature: Signature,
+        given: Sequence[s.Expression],
+        span: Span,
+        context: Context,
+        *,
+        typed: bool = True,
+    ) -> list[Type]:
+        if not signature.takes(len(given)):
+            count = f"{len(given)} argument{'s' * (len(given) != 1)}"
+            fail(
+                f"{signature.name}() can't take {count}: it is {signature.text}.",
+                span,
+                "InvalidNumberOfArguments",
+            )
+        found = [self.check(argument, context) for argument in given]
+        if typed:
+            for argument, kind, parameter in zip(given, found, signature.parameters, strict=False):
+                require(kind, t.accepted_kinds(parameter.type), f"{signature.name}()", argument.span)
+        return found
+
+    def _unknown_function(self, call: s.FunctionCall) -> NoReturn:
+        if call.name.startswith(_NEO4J_ONLY) or call.name in _NEO4J_ONLY_NAMES:
+            raise Unsupported(
+                f"The function {call.name}() is not supported.", call.name_span, kind="UnknownFunction"
+            )
+        remedy = suggestion(call.name, [signature.name for signature in vocabulary().functions.values()])
+        fail(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction")

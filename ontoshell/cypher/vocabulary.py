@@ -1,0 +1,104 @@
+"""The words of the language, as `grammar/` lists them for checking, highlighting, completion and help."""
+
+import json
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from ontoshell.config.data import data_folder
+from ontoshell.cypher.facts import AGGREGATES
+
+
+class Argument(NamedTuple):
+    name: str
+    type: str = "ANY"  # such as "STRING|LIST" or "LIST<NODE>"
+    optional: bool = False
+
+
+class Signature(NamedTuple):
+    """Of a function, or of a procedure, which has `outputs` instead of `returns`."""
+
+    name: str
+    parameters: tuple[Argument, ...] = ()
+    returns: str = ""
+    help: str = ""
+    aggregate: bool = False
+    variadic: bool = False
+    outputs: tuple[Argument, ...] = ()
+
+    @property
+    def text(self) -> str:
+        inputs = ", ".join(
+            name + "?" * optional + (f": {kind}" if kind else "") for name, kind, optional in self.parameters
+        )
+        call = f"{self.name}({inputs}{', …' * self.variadic})"
+        if self.outputs:
+            return f"{call} YIELD {', '.join(output.name for output in self.outputs)}"
+        return f"{call} → {self.returns}" if self.returns else call
+
+    def takes(self, count: int) -> bool:
+        needed = sum(not parameter.optional for parameter in self.parameters)
+        return needed <= count and (self.variadic or count <= len(self.parameters))
+
+
+class Vocabulary:
+    """Signatures are keyed by their names in lower case. Each file is read when it is first needed."""
+
+    @cached_property
+    def keywords(self) -> Mapping[str, str]:
+        """Keywords and phrases of them, with their help."""
+        return _read("keywords")
+
+    @cached_property
+    def functions(self) -> Mapping[str, Signature]:
+        return _signatures("functions")
+
+    @cached_property
+    def forms(self) -> Mapping[str, Signature]:
+        """What looks like a function but has a syntax of its own, such as `reduce`."""
+        return _signatures("forms")
+
+    @cached_property
+    def procedures(self) -> Mapping[str, Signature]:
+        return _signatures("procedures")
+
+    def signature(self, name: str) -> Signature | None:
+        key = name.lower()
+        return self.functions.get(key) or self.forms.get(key) or self.procedures.get(key)
+
+    def help(self, topic: str) -> list[str]:
+        """A line for each keyword, function or procedure that the topic names."""
+        words = " ".join(topic.upper().removesuffix("()").split())
+        lines = [f"{key}  {text}" for key, text in self.keywords.items() if f" {words} " in f" {key} "]
+        if signature := self.signature(words):
+            lines.append(f"{signature.text}  {signature.help}")
+        return lines
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def _read(name: str) -> dict[str, Any]:
+    return dict(json.loads((data_folder("grammar") / f"{name}.json").read_bytes()))
+
+
+def _signatures(file: str) -> dict[str, Signature]:
+    return {
+        name.lower(): Signature(
+            name,
+            _arguments(entry["takes"].removesuffix("...")),
+            entry.get("gives", ""),
+            entry["help"],
+            aggregate=name.lower() in AGGREGATES,
+            variadic=entry["takes"].endswith("..."),
+            outputs=_arguments(entry.get("yields", "")),
+        )
+        for name, entry in _read(file).items()
+    }
+
+
+def _arguments(text: str) -> tuple[Argument, ...]:
+    pairs = (argument.partition(": ") for argument in text.split(", ") if argument)
+    return tuple(Argument(name.rstrip("?"), kind, name.endswith("?")) for name, _, kind in pairs)
