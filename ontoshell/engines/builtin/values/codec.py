@@ -1,7 +1,7 @@
 """How a Cypher value is written in jsonb, and read back. docs/values.md describes the format.
 
 The format is chosen so that jsonb's own equality is Cypher's equivalence, and its order of numbers is
-Cypher's. sql/core.sql writes the same format on the server.
+Cypher's. sql/1_core.sql writes the same format on the server.
 """
 
 import json

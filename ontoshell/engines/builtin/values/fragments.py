@@ -42,11 +42,17 @@ class Fragment:
     constant: Value = None  # a literal's value
     jsonb: str | None = None  # a cheaper way to the boxed form than converting `sql`
     members: tuple[Fragment, ...] | None = None  # the elements of a list that is written out
-    series: str | None = None  # a set-returning call that gives a list's elements without building it
+    series: str | None = None  # the arguments of a range, whose elements need no list
+    stored: bool = False  # a property straight from a table, which may have an index and statistics
 
     def at(self, sql: str) -> Fragment:
         """The same value, read from a column."""
         return Fragment(sql, self.type, self.item, self.definite)
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it is a literal or a parameter, and so known to the planner."""
+        return self.constant is not None or self.sql.startswith("$")
 
     @property
     def boxed(self) -> str:

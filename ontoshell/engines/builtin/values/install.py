@@ -1,11 +1,9 @@
-"""The SQL functions that compiled statements call, in the order in which they must be created."""
+"""The SQL functions that compiled statements call."""
 
 from importlib.resources import files
-
-_SCRIPTS = ("core",)
 
 
 def helper_sql() -> str:
     """A script for a database that has the schema `ontoshell`. It may be run again."""
-    folder = files(__package__) / "sql"
-    return "\n".join((folder / f"{name}.sql").read_text(encoding="utf-8") for name in _SCRIPTS)
+    scripts = sorted((files(__package__) / "sql").iterdir(), key=lambda script: script.name)
+    return "\n".join(script.read_text(encoding="utf-8") for script in scripts if script.name.endswith(".sql"))

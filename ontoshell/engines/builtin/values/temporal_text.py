@@ -59,7 +59,7 @@ def _instant(parts: dict[str, str]) -> dict[str, Any]:
         return {"at": at}
     text = parts["offset"]
     offset = 0 if text == "Z" else int(f"{text[0]}1") * _clock_nanoseconds(text[1:])
-    return {"at": at - offset, "offset": offset // _SECOND, "zone": parts.get("zone")}
+    return {"at": at - offset, "off": offset // _SECOND, "zone": parts.get("zone") or ""}
 
 
 def _duration(found: re.Match[str]) -> dict[str, Any]:

@@ -1,0 +1,94 @@
+"""The aggregating functions. Where the argument's type is known they are PostgreSQL's own."""
+
+from collections.abc import Sequence
+
+from ontoshell.engines.builtin.values.fragments import Fragment, common_type, expect, helper, require
+from ontoshell.engines.builtin.values.kinds import NUMBERS, Type
+from ontoshell.engines.builtin.values.signatures import check_count
+
+_ARGUMENTS = {
+    "avg": 1,
+    "collect": 1,
+    "count": 1,
+    "max": 1,
+    "min": 1,
+    "percentilecont": 2,
+    "percentiledisc": 2,
+    "stdev": 1,
+    "stdevp": 1,
+    "sum": 1,
+}
+
+
+def is_aggregate(name: str) -> bool:
+    return name.lower() in _ARGUMENTS
+
+
+def aggregate(
+    name: str, arguments: Sequence[Fragment], distinct: bool = False, order_by: Sequence[str] = ()
+) -> Fragment:
+    """`count` with no arguments is `count(*)`. `order_by` is the order in which `collect` meets the rows."""
+    name = name.lower()
+    if name == "count" and not arguments:
+        return Fragment("count(*)", Type.INTEGER)
+    check_count(name, len(arguments), _ARGUMENTS[name], _ARGUMENTS[name])
+    value = arguments[0]
+    quantity = "DISTINCT " if distinct else ""
+    match name:
+        case "count":
+            return Fragment(f"count({quantity}{value.sql})", Type.INTEGER)
+        case "collect":
+            return Fragment(_collect(value, distinct, order_by), Type.LIST, common_type([value.type]))
+        case "min" | "max":
+            return Fragment(_extreme(name, value), value.type, value.item)
+        case "sum" | "avg":
+            return _total(name, value, distinct)
+        case "stdev" | "stdevp":
+            function = "stddev_samp" if name == "stdev" else "stddev_pop"
+            number = expect(value, Type.FLOAT, f"{name}()")
+            return Fragment(f"COALESCE({function}({quantity}{number}), 0)", Type.FLOAT)
+    require(value, NUMBERS, f"{name}()")
+    fraction = f"min({expect(arguments[1], Type.FLOAT, f'{name}()')})"
+    continuous = str(name == "percentilecont").lower()
+    return Fragment(helper("percentile", _collect(value, distinct), fraction, continuous))
+
+
+def _collect(value: Fragment, distinct: bool, order_by: Sequence[str] = ()) -> str:
+    order = f" ORDER BY {', '.join(order_by)}" if order_by else ""
+    # Dropping the nulls afterwards works the value out once; a FILTER would do it twice.
+    listed = f"COALESCE(to_jsonb(array_remove(array_agg({_element(value)}{order}), NULL)), '[]')"
+    return helper("distinct_list", listed) if distinct else listed
+
+
+def _element(value: Fragment) -> str:
+    return value.boxed if value.type is Type.FLOAT else value.sql
+
+
+def _extreme(name: str, value: Fragment) -> str:
+    if value.type is Type.BOOLEAN:
+        return f"{'bool_and' if name == 'min' else 'bool_or'}({value.sql})"
+    if value.type is Type.STRING:
+        return f'({name}({value.sql} COLLATE "C") COLLATE "default")'
+    return f"{name}({value.sql})" if value.type.native else helper(name, value.sql)
+
+
+def _total(name: str, value: Fragment, distinct: bool) -> Fragment:
+    require(value, NUMBERS | {Type.DURATION}, f"{name}()")
+    x = value.sql
+    if value.type in NUMBERS:
+        quantity = "DISTINCT " if distinct else ""
+        total = f"sum({quantity}{x})"
+        if name == "avg":
+            return Fragment(f"({total}::float8 / count({quantity}{x}))", Type.FLOAT)
+        return Fragment(f"COALESCE({total}, 0)::{value.type.sql}", value.type)
+    if distinct:
+        return Fragment(helper("total_of_list", _collect(value, distinct), str(name == "avg").lower()))
+    return Fragment(
+        helper(
+            "total",
+            f"sum({helper('if_integer', x)})",
+            f"sum({helper('if_float', x)})",
+            f"to_jsonb(array_agg({x}) FILTER (WHERE jsonb_typeof({x}) <> 'number'))",
+            f"count({x})" if name == "avg" else "NULL",
+        )
+    )

@@ -1,0 +1,92 @@
+"""Conditions in the form that the planner can estimate and serve from an index.
+
+They may give false for null or null for false, so they are right only where a row is kept if they are true.
+A test of type is written so that the planner expects it to keep nearly every row: for `jsonb_typeof(x) =
+'number'` it would expect 0.5% of them.
+"""
+
+from ontoshell.engines.builtin.values.comparison import MIRRORED, is_plain, string_test, text_or_null
+from ontoshell.engines.builtin.values.entities import stored
+from ontoshell.engines.builtin.values.fragments import Fragment, expect, helper, quote
+from ontoshell.engines.builtin.values.kinds import INSTANTS, NUMBERS, Type
+from ontoshell.engines.builtin.values.operators import STRING_TESTS, binary
+
+
+def _text(value: Fragment) -> str:
+    """What `ontoshell.if_string` is inlined to, spelled out so that no index depends on a function."""
+    return f"(CASE WHEN jsonb_typeof({value.sql}) = 'string' THEN {value.sql} #>> '{{}}' END COLLATE \"C\")"
+
+
+def index_expressions(properties: str, key: str) -> tuple[str, str]:
+    """What to index and keep statistics on: the property, and its text if it is a string."""
+    value = stored(properties, key)
+    return value.sql, _text(value)
+
+
+def condition(op: str, a: Fragment, b: Fragment) -> str:
+    """SQL that is true exactly when `a op b` is."""
+    if Type.NULL in (a.type, b.type):
+        special = None
+    elif op == "=":
+        special = _equality(a, b)
+    elif op == "IN":
+        special = _membership(a, b)
+    elif op in ("<", "<=", ">", ">="):
+        special = _range(op, a, b) or _range(MIRRORED[op], b, a)
+    elif op in STRING_TESTS and a.stored:
+        special = _string_filter(op, a, b)
+    else:
+        special = None
+    return special or binary(op, a, b).sql
+
+
+def _equality(a: Fragment, b: Fragment) -> str | None:
+    for integer, other in ((a, b), (b, a)):
+        if integer.type is Type.INTEGER and other.type is Type.ANY and not (integer.fixed or other.stored):
+            return f"({integer.sql} = {helper('if_whole', other.sql)})"  # It may be an id, with an index.
+    if is_plain(a) or is_plain(b) or a.type is b.type is Type.FLOAT:
+        return None
+    same = f"({a.boxed} = {b.boxed})"
+    if a.definite or b.definite:
+        return same
+    return f"({same} AND {helper('definite', (b if a.stored else a).boxed)} IS NOT NULL)"
+
+
+def _membership(value: Fragment, items: Fragment) -> str | None:
+    if items.members is not None and all(map(is_plain, items.members)) and not value.type.native:
+        return f"({value.sql} = ANY (ARRAY[{', '.join(item.boxed for item in items.members)}]::jsonb[]))"
+    if items.stored and not value.stored:
+        return None  # Looking into each row's list is cheaper than making an array of it.
+    listed = expect(items, Type.LIST, "IN")
+    if value.type in (Type.INTEGER, Type.STRING):
+        return f"({value.sql} = ANY ({helper(f'{value.type.value}_elements', listed)}))"
+    return f"({value.boxed} = ANY ({helper('definite_elements', listed)}))"
+
+
+def _range(op: str, value: Fragment, bound: Fragment) -> str | None:
+    if not value.stored:
+        return None
+    if bound.type is Type.STRING:
+        return f"({_text(value)} {op} {bound.sql})"
+    if bound.type in INSTANTS:
+        of_type = f"{helper('if_tagged', value.sql, quote(bound.type.value))} IS NOT NULL"
+        return f"({value.sql} {op} {bound.sql} AND {of_type})"
+    if bound.type not in NUMBERS:
+        return None
+    if not is_plain(bound):
+        bound = Fragment(f"NULLIF({bound.sql}, 'NaN')", Type.FLOAT)
+    # jsonb sorts the empty list, then strings, numbers, booleans, other lists and objects.
+    of_type = (
+        f"{value.sql} < 'false'"
+        if op.startswith(">")
+        else f"jsonb_typeof({value.sql}) NOT IN ('string', 'array')"
+    )
+    return f"({value.sql} {op} {bound.boxed} AND {of_type})"
+
+
+def _string_filter(op: str, value: Fragment, other: Fragment) -> str:
+    text = _text(value)
+    if op != "STARTS WITH":
+        return string_test(op, text, other)
+    prefix = text_or_null(other)
+    return f"({text} >= {prefix} AND {text} < {helper('after_prefix', prefix)})"

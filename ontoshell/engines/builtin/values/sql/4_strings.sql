@@ -1,0 +1,159 @@
+-- String functions and regular expressions. None depends on the database's own collation.
+
+-- Which of the collations that know Unicode's letters this server has. PL/pgSQL parses a statement only when
+-- it first runs, so the functions below may name collations that are missing, and a dump restores anywhere.
+CREATE OR REPLACE FUNCTION ontoshell.unicode_collation() RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE
+    WHEN to_regcollation('pg_catalog.pg_unicode_fast') IS NOT NULL THEN 'builtin'
+    WHEN to_regcollation('pg_catalog."und-x-icu"') IS NOT NULL THEN 'icu'
+    WHEN to_regcollation('pg_catalog."C.utf8"') IS NOT NULL THEN 'libc'
+    ELSE 'default'
+END;
+
+CREATE OR REPLACE FUNCTION ontoshell.change_case(x text, up boolean) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 3 AS $$
+BEGIN
+    IF octet_length(x) = length(x) THEN
+        RETURN CASE WHEN up THEN upper(x COLLATE "C") ELSE lower(x COLLATE "C") END;
+    END IF;
+    CASE ontoshell.unicode_collation()
+    WHEN 'builtin' THEN
+        RETURN CASE WHEN up THEN upper(x COLLATE pg_unicode_fast) ELSE lower(x COLLATE pg_unicode_fast) END;
+    WHEN 'icu' THEN RETURN CASE WHEN up THEN upper(x COLLATE "und-x-icu") ELSE lower(x COLLATE "und-x-icu") END;
+    WHEN 'libc' THEN RETURN CASE WHEN up THEN upper(x COLLATE "C.utf8") ELSE lower(x COLLATE "C.utf8") END;
+    ELSE RETURN CASE WHEN up THEN upper(x COLLATE "default") ELSE lower(x COLLATE "default") END;
+    END CASE;
+END $$;
+
+CREATE OR REPLACE FUNCTION ontoshell.matches_unicode(x text, regex text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
+BEGIN
+    CASE ontoshell.unicode_collation()
+    WHEN 'builtin' THEN RETURN x COLLATE pg_unicode_fast ~ regex;
+    WHEN 'icu' THEN RETURN x COLLATE "und-x-icu" ~ regex;
+    WHEN 'libc' THEN RETURN x COLLATE "C.utf8" ~ regex;
+    ELSE RETURN x COLLATE "default" ~ regex;
+    END CASE;
+END $$;
+
+CREATE OR REPLACE FUNCTION ontoshell.matches(x text, regex text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN regex LIKE '%(?#unicode)' THEN ontoshell.matches_unicode(x, regex) ELSE x COLLATE "C" ~ regex END;
+
+-- Java's dialect, which Cypher uses, in PostgreSQL's. What PostgreSQL would read differently is refused here,
+-- and what it can't read at all, such as a possessive quantifier, it refuses itself.
+CREATE OR REPLACE FUNCTION ontoshell.regex(java text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 20 AS $$
+DECLARE
+    flags text := coalesce(substring(java COLLATE "C" FROM E'^(?:\\(\\?[imsuUx]+\\))+'), '');
+    classes CONSTANT jsonb := '{"L": "[:alpha:]", "IsL": "[:alpha:]", "IsLetter": "[:alpha:]",
+        "IsAlphabetic": "[:alpha:]", "Lu": "[:upper:]", "Ll": "[:lower:]", "Nd": "[:digit:]", "Alpha": "A-Za-z",
+        "Upper": "A-Z", "Lower": "a-z", "Digit": "0-9", "Alnum": "A-Za-z0-9", "XDigit": "0-9A-Fa-f",
+        "Punct": "!-/:-@[-`{-~", "Space": "[:space:]", "IsHangul": "ᄀ-ᇿㄱ-ㆎ가-힣"}';
+    unicode boolean := flags ~ '[uU]';
+    in_class boolean := false;
+    result text := '';
+    token text;
+    members text;
+BEGIN
+    FOR token IN
+        SELECT found[1] FROM regexp_matches(
+            substr(java, length(flags) + 1) COLLATE "C",
+            E'\\\\Q(?:[^\\\\]|\\\\(?!E))*(?:\\\\E)?|\\\\[pPx]\\{[^}]*\\}|\\\\x..|\\\\[pP]?.|\\(\\?<[A-Za-z][A-Za-z0-9]*>|\\[\\^?\\]?|&&|.',
+            'g') AS found
+    LOOP
+        members := CASE
+            WHEN token ~ E'^\\\\[pP]' THEN classes ->> btrim(substr(token, 3), '{}')
+            WHEN flags ~ 'U' THEN NULL
+            WHEN token IN (E'\\w', E'\\W') THEN 'A-Za-z0-9_'
+            WHEN token IN (E'\\d', E'\\D') THEN '0-9'
+        END;
+        IF members IS NOT NULL AND NOT (in_class AND token ~ '^.[PWD]') THEN
+            unicode := unicode OR members LIKE '[:%';
+            token := CASE WHEN in_class THEN members WHEN token ~ '^.[PWD]' THEN '[^' || members || ']'
+                          ELSE '[' || members || ']' END;
+        ELSIF token ~ E'^\\\\[pPvVhHRXGkmMyY]' OR in_class AND (token = '&&' OR token LIKE '[%') THEN
+            PERFORM ontoshell.fail('InvalidArgumentValue', format(
+                'The regular expression uses %s%s, which the built-in engine does not support.',
+                token, CASE WHEN in_class THEN ' inside brackets' END));
+        ELSIF token ~ E'^\\\\Q' THEN
+            token := regexp_replace(regexp_replace(token, E'^..|\\\\E$', '', 'g'), '[ -/:-@[-`{-~]', E'\\\\\\&', 'g');
+        ELSIF token ~ E'^\\\\x' THEN
+            token := E'\\U' || lpad(btrim(substr(token, 3), '{}'), 8, '0');
+        ELSIF token ~ E'^\\\\[^[:alnum:] -~]' THEN
+            token := substr(token, 2);
+        ELSIF in_class THEN
+            in_class := token <> ']';
+        ELSIF token LIKE '[%' THEN
+            in_class := true;
+        ELSE
+            unicode := unicode OR token IN (E'\\b', E'\\B');
+            token := CASE
+                WHEN token = '.' AND flags !~ 's' THEN E'[^\\n\\r\\u0085\\u2028\\u2029]'
+                WHEN token LIKE '(?<%' THEN '('
+                WHEN token = E'\\b' THEN E'\\y'
+                WHEN token = E'\\B' THEN E'\\Y'
+                WHEN token = E'\\z' THEN E'\\Z'
+                ELSE token
+            END;
+        END IF;
+        result := result || token;
+    END LOOP;
+    RETURN concat('(?', CASE WHEN flags ~ 'm' THEN 'w' ELSE 's' END, substring(flags FROM 'i'),
+                  CASE WHEN flags ~ 'x' THEN 'x' END, E')\\A(?:', result, CASE WHEN flags ~ 'x' THEN E'\n' END,
+                  E')\\Z', CASE WHEN unicode THEN '(?#unicode)' END);
+END $$;
+
+-- A string above all that start with the prefix, and below all other strings that are above the prefix.
+CREATE OR REPLACE FUNCTION ontoshell.after_prefix(prefix text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 3 AS $$
+DECLARE
+    stem text := rtrim(prefix, chr(1114111));
+    code int := ascii(right(stem, 1));
+BEGIN
+    IF stem = '' THEN RETURN prefix || repeat(chr(1114111), 8); END IF;
+    RETURN left(stem, -1) || chr(CASE WHEN code = 55295 THEN 57344 ELSE code + 1 END);
+END $$;
+
+CREATE OR REPLACE FUNCTION ontoshell.like_escaped(x text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(x, E'\\', E'\\\\'), '%', E'\\%'), '_', E'\\_');
+
+CREATE OR REPLACE FUNCTION ontoshell.whitespace() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN E' \t\n\x0B\f\r\x1C\x1D\x1E\x1F\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200A\u2028\u2029\u205F\u3000';
+
+-- A position or a length in a string.
+CREATE OR REPLACE FUNCTION ontoshell.extent(x bigint, what text) RETURNS int
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 2 AS $$
+BEGIN
+    IF x < 0 THEN
+        PERFORM ontoshell.fail('NegativeIntegerArgument', format('%s cannot take a negative number: %s.', what, x));
+    END IF;
+    RETURN least(x, 1073741823);
+END $$;
+
+CREATE OR REPLACE FUNCTION ontoshell.replace_text(x text, search text, replacement text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE
+    WHEN search = '' THEN array_to_string(ARRAY[''] || string_to_array(x, NULL) || ARRAY[left(x, 0)], replacement)
+        || left(x, 0)
+    ELSE replace(x, search, replacement)
+END;
+
+CREATE OR REPLACE FUNCTION ontoshell.split(x text, delimiters jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
+DECLARE
+    parts jsonb := jsonb_build_array(x);
+BEGIN
+    IF jsonb_typeof(delimiters) <> 'array' THEN
+        RETURN CASE WHEN x = '' THEN parts
+                    ELSE to_jsonb(string_to_array(x, nullif(ontoshell.as_string(delimiters, 'split()'), ''))) END;
+    END IF;
+    IF delimiters @> 'null' THEN RETURN NULL; END IF;
+    FOR i IN 0 .. jsonb_array_length(delimiters) - 1 LOOP
+        parts := to_jsonb(ARRAY(
+            SELECT jsonb_array_elements(ontoshell.split(part, delimiters -> i))
+            FROM jsonb_array_elements_text(parts) AS part));
+    END LOOP;
+    RETURN parts;
+END $$;

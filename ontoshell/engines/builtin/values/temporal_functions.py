@@ -1,0 +1,62 @@
+"""The functions that make dates, times and durations. Their work is done in sql/."""
+
+from collections.abc import Sequence
+
+from ontoshell.engines.builtin.values.fragments import Fragment, helper, quote
+from ontoshell.engines.builtin.values.kinds import INSTANTS, Type
+from ontoshell.engines.builtin.values.signatures import Function, template
+
+_CLOCKS = {
+    "statement": "statement_timestamp()",
+    "transaction": "transaction_timestamp()",
+    "realtime": "clock_timestamp()",
+}
+_UTC = "'\"Z\"'::jsonb"
+
+
+def _constructor(type_: Type) -> Function:
+    def build(_: str, arguments: Sequence[Fragment]) -> Fragment:
+        kind = quote(type_.value)
+        if not arguments:
+            return Fragment(helper("temporal_now", kind, _CLOCKS["statement"], _UTC), type_)
+        # Only a map can ask for the present. Without one the call is worked out once, when it is planned.
+        may_read_clock = arguments[0].type in (Type.MAP, Type.ANY)
+        return Fragment(
+            helper("temporal_or_now" if may_read_clock else "temporal", kind, arguments[0].boxed), type_
+        )
+
+    return Function(build, 0, 1)
+
+
+def _table() -> dict[str, Function]:
+    table = {
+        "duration": template("ontoshell.duration({0})", [Type.ANY], Type.DURATION),
+        "datetime.fromepoch": template(
+            "ontoshell.from_epoch({0}::numeric * 1000000000 + {1})", [Type.INTEGER] * 2, Type.DATETIME
+        ),
+        "datetime.fromepochmillis": template(
+            "ontoshell.from_epoch({0}::numeric * 1000000)", [Type.INTEGER], Type.DATETIME
+        ),
+        "timestamp": template(
+            "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint", [], Type.INTEGER
+        ),
+    }
+    for unit in ("between", "inmonths", "indays", "inseconds"):
+        sql = f"ontoshell.duration_between('{unit}', {{0}}, {{1}})"
+        table[f"duration.{unit}"] = template(sql, [Type.ANY] * 2, Type.DURATION)
+    for type_ in INSTANTS:
+        kind = type_.value
+        table[kind] = _constructor(type_)
+        table[f"{kind}.truncate"] = template(
+            f"ontoshell.temporal_truncate('{kind}', {{0}}, {{1}}, {{2}})",
+            [Type.STRING, Type.ANY, Type.MAP],
+            type_,
+            defaults=["'{}'"],
+        )
+        for name, clock in _CLOCKS.items():
+            sql = f"ontoshell.temporal_now('{kind}', {clock}, {{0}})"
+            table[f"{kind}.{name}"] = template(sql, [Type.ANY], type_, defaults=[_UTC])
+    return table
+
+
+TEMPORAL_FUNCTIONS = _table()
