@@ -73,7 +73,7 @@ class Session:
                 self.engine_name = engine.name
                 self.unaudited = engine.unaudited
                 self._exact_expressions = engine.exact_expressions
-                self.graph = _choose_graph(self.options.graph, engine.graphs())
+                self.graph = choose_graph(self.options.graph, engine.graphs())
         except BaseException:
             self._own.close()
             raise
@@ -226,7 +226,7 @@ class Session:
     # Graph, parameters and settings
 
     def use(self, graph: str) -> None:
-        self.graph = _choose_graph(graph, self.graphs(), StatementError)
+        self.graph = choose_graph(graph, self.graphs(), StatementError)
 
     def evaluate(self, expression: str) -> Value:
         return parameters.value_of(expression, self._compute)
@@ -342,7 +342,7 @@ def _blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]
     return prefix, re.sub(prefix, " " * len(prefix), text[:offset], flags=re.IGNORECASE) + rest
 
 
-def _choose_graph(
+def choose_graph(
     wanted: str | None, graphs: Sequence[str], error: type[OntoshellError] = ConnectionFailed
 ) -> str:
     if wanted is None and len(graphs) == 1:
