@@ -1,1 +1,3 @@
 """Values and results as text."""
+
+FORMATS = ("table", "csv", "tsv", "json", "jsonl", "plain")

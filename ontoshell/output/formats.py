@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import BinaryIO
 
+from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Row
+from ontoshell.output import FORMATS as FORMATS
 from ontoshell.output.delimited import delimited_chunks
 from ontoshell.output.json_rows import json_chunks, jsonl_chunks
 from ontoshell.output.plain import plain_chunks
@@ -20,7 +22,13 @@ _WRITERS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Row]]], Iterator[
     "jsonl": jsonl_chunks,
     "plain": plain_chunks,
 }
-FORMATS = tuple(_WRITERS)
+
+
+def format_named(name: str) -> str:
+    """For `:format`."""
+    if name not in FORMATS:
+        raise StatementError(f"There is no format '{name}'. Choose from {', '.join(FORMATS)}.")
+    return name
 
 
 def write_rows(

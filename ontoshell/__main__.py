@@ -1,0 +1,3 @@
+from ontoshell.cli.main import main
+
+main()

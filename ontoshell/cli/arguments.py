@@ -1,0 +1,159 @@
+"""The command line, which is a contract. It imports little, so that `--help` and mistakes answer at once."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ontoshell import __version__
+from ontoshell.config.durations import parse_duration
+from ontoshell.config.secrets import without_passwords
+from ontoshell.output import FORMATS
+from ontoshell.output.text import visible
+
+_DSN_HELP = """\
+A DSN is anything that libpq takes (a URI, key=value pairs, a service), @NAME for a connection
+in the settings, or embedded:DIR for a private server kept in DIR. With none, ontoshell uses the
+settings' default; else libpq's, if PGHOST, PGDATABASE or PGSERVICE is set; else an embedded
+server in your data folder.
+"""
+_EXIT_HELP = """\
+Exit codes: 0 done, 1 a statement, check or benchmark failed, 2 usage, 3 connection,
+4 held back by the guard, 130 interrupted.
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        """argparse repeats a wrong argument, which may be a DSN."""
+        self.exit(2, f"error: {visible(without_passwords(message))}\nSee `{self.prog} --help` for usage.\n")
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="ontoshell",
+        description="The terminal workbench for Cypher on PostgreSQL. Start with `ontoshell demo`.",
+        epilog=f"{_DSN_HELP}\n{_EXIT_HELP}",
+    )
+    parser.add_argument("--version", action="version", version=f"ontoshell {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+
+    def command(name: str, summary: str, epilog: str = "") -> _Parser:
+        return commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
+        )
+
+    _add_session_arguments(
+        command("demo", 'connect to a sample graph, "demo": embedded or, after a yes, in DSN')
+    )
+    _add_session_arguments(
+        command("connect", "open the workbench or a prompt, or run a script", f"{_DSN_HELP}\n{_EXIT_HELP}")
+    )
+    command("init", "set up the built-in engine's schema in a database").add_argument("dsn", metavar="DSN")
+    _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
+    _add_suite_arguments(command("bench", "time queries whose answers agree"))
+    arguments = parser.parse_args(words)
+    if arguments.command is None:
+        parser.exit(2, parser.format_help())
+    return arguments
+
+
+def _add_session_arguments(parser: _Parser) -> None:
+    parser.usage = "%(prog)s [DSN] [options]"
+    add = parser.add_argument
+    add("dsn", metavar="DSN", nargs="?")
+    _add_statement_arguments(parser)
+    add("--repl", action="store_true", help="a line-by-line prompt instead of the workbench")
+    add("--format", choices=FORMATS, type=str.lower, default="table", metavar="NAME", help=", ".join(FORMATS))
+    add("--force", action="store_true", help="run statements held back for cost or size; never a misreading")
+    add("--read-only", action="store_true", help="refuse writes")
+    add("--timeout", type=_duration, metavar="TIME", help="stop a statement after this long, such as 30s")
+    add("--role", metavar="NAME", help="take on this role's limits")
+    add(
+        "--import-folder",
+        action="append",
+        type=_folder,
+        default=[],
+        metavar="DIR",
+        help="let LOAD CSV read below this folder too; repeatable",
+    )
+    add = parser.add_argument_group("scripts").add_argument
+    add("--batch", action="store_true", help="run -c, -f or standard input; any of these options implies it")
+    add("-c", "--command", **_script("text"), metavar="TEXT", help="statements to run; repeatable")
+    add(
+        "-f",
+        "--file",
+        **_script("file"),
+        metavar="FILE",
+        help="a script, or - for standard input; repeatable",
+    )
+    add("--dry-run", action="store_true", help="check and estimate each statement, and run none")
+    add("--fail-at-end", action="store_true", help="go on after a failure, and still exit with it")
+    add("--single-transaction", action="store_true", help="commit everything at the end, or nothing")
+
+
+def _add_statement_arguments(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("--graph", metavar="NAME", help='default: "default", or the only graph there is')
+    add(
+        "-P",
+        "--param",
+        action="append",
+        default=[],
+        metavar="'NAME => VALUE'",
+        help="a parameter; repeatable",
+    )
+    add(
+        "--allow",
+        action="extend",
+        type=lambda codes: codes.lower().replace(",", " ").split(),
+        default=[],
+        metavar="CODE",
+        help="let through statements held back by that finding; repeatable",
+    )
+
+
+def _add_check_arguments(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", help="a script, or - for standard input")
+    add("--dsn", metavar="DSN", help="add schema findings and estimates from this database")
+    add("--format", choices=("text", "json"), type=str.lower, default="text", help="default: text")
+    _add_statement_arguments(parser)
+
+
+def _add_suite_arguments(parser: _Parser) -> None:
+    parser.add_argument(
+        "suite", type=Path, metavar="SUITE.toml", help="or a RESULT.json, to report on it again"
+    )
+    add_bench_options(parser)
+
+
+def add_bench_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--output", type=Path, metavar="FILE", help="write the raw result, as JSON")
+    add("--markdown", type=Path, metavar="FILE", help="write the report as Markdown too")
+    add("--compare-baseline", type=Path, metavar="FILE", help="fail on a regression against this baseline")
+    add("--no-latency-gate", action="store_true", help="gate on answers and pages only")
+    add("--save-baseline", type=Path, metavar="FILE", help="make this run the baseline; needs --reason")
+    add("--reason", metavar="TEXT", help="why the baseline changes")
+
+
+def _script(kind: str) -> dict[str, Any]:
+    """-c and -f share one list, so that they run in the order given."""
+    return {"dest": "scripts", "action": "append", "default": [], "type": lambda value: (kind, value)}
+
+
+def _duration(written: str) -> float:
+    try:
+        return parse_duration(written)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def _folder(name: str) -> Path:
+    if not Path(name).is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {name}")
+    return Path(name).absolute()

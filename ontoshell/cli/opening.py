@@ -1,0 +1,63 @@
+"""Opening the first session. Nothing is added to a database that is not embedded without a yes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ontoshell.cli.codes import require_known_codes
+from ontoshell.cli.prompts import confirmed, with_password
+from ontoshell.config.folders import demo_folder
+from ontoshell.config.secrets import without_passwords
+from ontoshell.config.settings import Settings
+from ontoshell.model.errors import ConnectionFailed, StatementError, UsageError
+from ontoshell.session.database import Database, NotInitialised
+from ontoshell.session.options import SessionOptions
+from ontoshell.session.session import Session
+
+
+@contextmanager
+def first_session(
+    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool
+) -> Iterator[Session]:
+    with Database(dsn, settings) as database:
+        options_in_force = options.with_defaults(database.named)
+        require_known_codes(options_in_force.allow)
+        try:
+            session = with_password(database, lambda: Session(database, options))
+        except NotInitialised:
+            question = f"{database.title} has no graph engine. Add the built-in engine's schema, ontoshell?"
+            if options_in_force.read_only or not (may_ask and confirmed(question)):
+                raise
+            database.initialise()
+            session = Session(database, options)
+        yield session
+
+
+@contextmanager
+def demo_session(
+    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool
+) -> Iterator[Session]:
+    from ontoshell.demo.loading import GRAPH, ensure_demo, has_demo
+    from ontoshell.demo.starters import STARTER_PARAMETERS
+
+    with Database(f"embedded:{demo_folder()}" if dsn is None else dsn, settings) as database:
+        require_known_codes(options.with_defaults(database.named).allow)
+        if not with_password(database, lambda: has_demo(database)):
+            question = f"Add the sample graph '{GRAPH}' to {database.title}, and an engine if it has none?"
+            if not database.embedded and not (may_ask and confirmed(question)):
+                raise ConnectionFailed(
+                    f"{database.title} has no graph '{GRAPH}', and it is added only after a yes. "
+                    "Run `ontoshell demo DSN` on a terminal, or leave out the DSN."
+                )
+            ensure_demo(database)
+        session = Session(database, replace(options, graph=options.graph or GRAPH))
+        session.parameters.update(STARTER_PARAMETERS)
+        yield session
+
+
+def assign_parameters(session: Session, assignments: Sequence[str]) -> None:
+    for text in assignments:
+        try:
+            session.assign(text)
+        except StatementError as error:
+            raise UsageError(f"--param {without_passwords(text)}: {error.message}") from error

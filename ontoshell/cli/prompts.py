@@ -1,0 +1,46 @@
+"""The questions asked before a front end starts. They go to the terminal, never into a script's pipes."""
+
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from ontoshell.model.errors import PasswordNeeded
+from ontoshell.output.text import visible
+from ontoshell.session.database import Database
+
+T = TypeVar("T")
+
+
+def with_password(database: Database, connect: Callable[[], T]) -> T:
+    try:
+        return connect()
+    except PasswordNeeded as needed:
+        if not _has_terminal():
+            raise
+        from getpass import getpass
+
+        try:
+            database.password = getpass("Password: ")
+        except EOFError:
+            raise needed from None
+        return connect()
+
+
+def confirmed(question: str) -> bool:
+    """Anything but a yes on standard input is a no."""
+    print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.buffer.readline()
+    if not (sys.stdin.isatty() and answer.endswith(b"\n")):
+        print(file=sys.stderr)
+    return answer.strip().lower() in (b"y", b"yes")
+
+
+def _has_terminal() -> bool:
+    """With a script piped in, getpass needs /dev/tty, or it would take the script for the password."""
+    if sys.stdin.isatty():
+        return True
+    try:
+        with open("/dev/tty", "rb"):
+            return sys.stderr.isatty()
+    except OSError:
+        return False

@@ -1,0 +1,139 @@
+"""What a colon command or a prefix gives back, as safe text for people and as a record for programs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, TypeAlias
+
+from ontoshell.model.values import Row
+from ontoshell.output.records import Record, assessment_record, plan_record
+from ontoshell.output.reports import aligned, assessment_text, counters_text, plan_text, schema_text
+from ontoshell.output.text import clipped, visible, visible_lines
+from ontoshell.output.values import literal
+from ontoshell.session import replies
+from ontoshell.tuning.figures import about, duration, exactly
+
+if TYPE_CHECKING:
+    from ontoshell.tuning.comparison import Comparison, Measurement
+    from ontoshell.tuning.profiling import Profile
+
+Report: TypeAlias = (
+    replies.Text
+    | replies.ShowSchema
+    | replies.ShowAssessment
+    | replies.ShowProfile
+    | replies.ShowPreview
+    | replies.ShowComparison
+    | replies.ShowDiagnosis
+    | replies.ShowWhatIf
+)
+
+_WIDEST_ROW = 200
+
+
+def reply_text(reply: Report) -> str:
+    match reply:
+        case replies.Text(text):
+            return visible_lines(text).rstrip("\n")
+        case replies.ShowSchema(schema):
+            return schema_text(schema)
+        case replies.ShowAssessment(assessment, part):
+            return assessment_text(assessment, plan=part == "plan")
+        case replies.ShowProfile(profile):
+            return _profile_text(profile)
+        case replies.ShowPreview(counters):
+            return f"It would make these changes, and was rolled back: {counters_text(counters)}."
+        case replies.ShowComparison(comparison):
+            return _comparison_text(comparison)
+        case replies.ShowDiagnosis(diagnosis):
+            steps = aligned([[visible(step.description), step.count] for step in diagnosis.steps], right=[1])
+            return f"{steps}\n{visible(diagnosis.summary)}".lstrip("\n")
+        case replies.ShowWhatIf(trials):
+            return "\n\n".join(f"{visible(trial.summary)}\n{plan_text(trial.plan_after)}" for trial in trials)
+
+
+def reply_record(reply: Report) -> Record:
+    match reply:
+        case replies.Text(text):
+            return {"text": text}
+        case replies.ShowSchema(schema):
+            return asdict(schema)
+        case replies.ShowAssessment(assessment):
+            return assessment_record(assessment)
+        case replies.ShowProfile(profile):
+            return _profile_record(profile)
+        case replies.ShowPreview(counters):
+            return {"counters": dict(counters), "rolled_back": True}
+        case replies.ShowComparison(comparison):
+            return {
+                "equal": comparison.difference is None,
+                "speedup": comparison.speedup,
+                "same_plan": comparison.same_plan,
+                "summary": comparison.summary,
+                "pinned": _measurement_record(comparison.pinned),
+                "current": _measurement_record(comparison.current),
+            }
+        case replies.ShowDiagnosis(diagnosis):
+            steps = [{"step": s.description, "rows": s.rows, "capped": s.capped} for s in diagnosis.steps]
+            return {"steps": steps, "summary": diagnosis.summary}
+        case replies.ShowWhatIf(trials):
+            keys = ("statement", "hypothetical", "used", "cost_before", "cost_after")
+            return {"trials": [{key: getattr(trial, key) for key in keys} for trial in trials]}
+
+
+def row_text(row: Row) -> str:
+    """One of the rows on which two answers differ."""
+    return clipped(", ".join(map(literal, row)), _WIDEST_ROW)
+
+
+def _profile_text(profile: Profile) -> str:
+    figures = [f"ran in {duration(profile.execution_ms / 1000)}"]
+    lines = []
+    if profile.plan:
+        lines.append(plan_text(profile.plan))
+        planning = f"planned in {duration(profile.planning_ms / 1000)}"
+        figures = [exactly(profile.rows, "row"), exactly(profile.pages, "page"), planning, *figures]
+    lines.append(", ".join(figures))
+    if profile.write:
+        lines.append(f"{counters_text(profile.counters)}. {profile.note}")
+    return "\n".join(lines)
+
+
+def _profile_record(profile: Profile) -> Record:
+    return {
+        "rows": profile.rows,
+        "planning_ms": profile.planning_ms,
+        "execution_ms": profile.execution_ms,
+        "pages": profile.pages,
+        "counters": dict(profile.counters),
+        "rolled_back": profile.write,
+        "plan": plan_record(profile.plan) if profile.plan else None,
+    }
+
+
+def _comparison_text(comparison: Comparison) -> str:
+    sides = {"pinned": comparison.pinned, "current": comparison.current}
+    lines = [f"{name}:\n{plan_text(side.plan)}\n" for name, side in sides.items() if side.plan]
+    figures = [_figures(name, side) for name, side in sides.items()]
+    lines.append(aligned([["", "cost", "time", "pages", "rows"], *figures], right=range(1, 5)))
+    lines.append(visible(comparison.summary))
+    if difference := comparison.difference:
+        lines += _only("pinned", difference.only_left) + _only("current", difference.only_right)
+    return "\n".join(lines)
+
+
+def _figures(name: str, side: Measurement) -> list[str]:
+    cost = "" if side.cost is None else about(side.cost)
+    pages = "" if side.pages is None else f"{side.pages:,}"
+    return [name, cost, duration(side.seconds), pages, f"{len(side.answer.rows):,}"]
+
+
+def _only(name: str, rows: Sequence[Row]) -> list[str]:
+    return [f"  {name}: {row_text(row)}" for row in rows]
+
+
+def _measurement_record(side: Measurement) -> Record:
+    plan = plan_record(side.plan) if side.plan else None
+    rows = len(side.answer.rows)
+    return {"cost": side.cost, "seconds": side.seconds, "pages": side.pages, "rows": rows, "plan": plan}
