@@ -1,0 +1,240 @@
+"""Expressions as SQL: names, graph elements and subqueries. What an operator means is decided in `values`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import is_aggregate, variable_names
+from ontoshell.engines.builtin.compiler import shortcuts
+from ontoshell.engines.builtin.compiler.context import Context
+from ontoshell.engines.builtin.compiler.frame import Frame
+from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES
+from ontoshell.engines.builtin.compiler.terms import (
+    Entity,
+    EntityList,
+    Term,
+    as_value,
+    has_labels,
+    label_condition,
+    looked_up,
+)
+from ontoshell.engines.builtin.values import containers, entities, filters, functions, operators
+from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect, literal
+from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """`known` holds expressions that were computed earlier: grouping keys and aggregates."""
+
+    frame: Frame
+    variables: Mapping[str, Term]
+    known: Mapping[s.Expression, Term] = field(default_factory=dict)
+    anchors: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(frame: Frame) -> Scope:
+        return Scope(frame, frame.visible, anchors=frame.anchors or ())
+
+    @property
+    def context(self) -> Context:
+        return self.frame.context
+
+    def binding(self, name: str, term: Term) -> Scope:
+        known = {
+            expression: value
+            for expression, value in self.known.items()
+            if name not in variable_names(expression) or is_aggregate(expression)
+        }
+        return replace(self, variables={**self.variables, name: term}, known=known)
+
+    def per_row(self, *aliases: str) -> Scope:
+        """The scope of a subquery that is evaluated for each of the present rows."""
+        return replace(
+            self, anchors=tuple(dict.fromkeys((*self.anchors, *self.frame.query.aliases(), *aliases)))
+        )
+
+    def term(self, expression: s.Expression) -> Term:
+        if self.known and (found := self.known.get(expression)) is not None:
+            return found
+        try:
+            return self._compile(expression)
+        except StatementError as error:
+            error.span = error.span or expression.span
+            raise
+
+    def value(self, expression: s.Expression) -> Fragment:
+        return as_value(self.context, self.term(expression))
+
+    def condition(self, expression: s.Expression) -> str:
+        """SQL that is true exactly when the expression is. It need not tell false from null."""
+        try:
+            match expression:
+                case _ if self.known and expression in self.known:
+                    pass
+                case s.Logical("AND" | "OR" as operator, operands):
+                    return f"({f' {operator} '.join(map(self.condition, operands))})"
+                case s.Binary(operator, left, right):
+                    return self.comparison(operator, self.term(left), self.term(right))
+            return expect(self.value(expression), Type.BOOLEAN, "WHERE")
+        except StatementError as error:
+            error.span = error.span or expression.span
+            raise
+
+    def comparison(self, operator: str, left: Term, right: Term) -> str:
+        if by_id := shortcuts.compare(operator, left, right):
+            return by_id.sql
+        return filters.condition(operator, as_value(self.context, left), as_value(self.context, right))
+
+    def property(self, subject: Term, key: str) -> Fragment:
+        if isinstance(subject, Entity):
+            return entities.stored(subject.column("props"), key)
+        return containers.member(as_value(self.context, subject), key)
+
+    def elements(
+        self, source: Term, alias: str, *, lenient: bool = False
+    ) -> tuple[containers.Elements, Term]:
+        """A list's elements as rows, and the element."""
+        if isinstance(source, EntityList):
+            ids = containers.elements(Fragment(f"to_jsonb({source.ids()})", Type.LIST, Type.INTEGER), alias)
+            return ids, looked_up(self.context, source.item, ids.value.sql, source.names, nullable=False)
+        elements = containers.elements(as_value(self.context, source), alias, lenient)
+        return elements, elements.value
+
+    def _compile(self, expression: s.Expression) -> Term:
+        match expression:
+            case s.Variable(name):
+                if name not in self.variables:
+                    raise CypherSyntaxError(
+                        f"The variable `{name}` is not defined.", kind="UndefinedVariable"
+                    )
+                return self.variables[name]
+            case s.Property(subject, key):
+                return self.property(self.term(subject), key)
+            case s.Literal(value):
+                return literal(value)
+            case s.Parameter(name):
+                return self.context.parameter(name)
+            case s.ListLiteral() | s.MapLiteral() if _is_constant(expression):
+                return literal(_constant(expression))
+            case s.ListLiteral(items):
+                return containers.list_of([self.value(item) for item in items])
+            case s.MapLiteral(entries):
+                return self._map(entries)
+            case s.MapProjection():
+                return self._map_projection(expression)
+            case s.Subscript(subject, index):
+                return shortcuts.subscript(self.context, self.term(subject), self.value(index))
+            case s.Slice(subject, start, end):
+                bounds = [bound and self.value(bound) for bound in (start, end)]
+                return containers.slice_of(self.value(subject), *bounds)
+            case s.HasLabels(subject, labels):
+                return self._has_labels(self.term(subject), labels)
+            case s.Unary(operator, operand):
+                return operators.unary(operator, self.value(operand))
+            case s.IsNull(operand, negated):
+                witness = shortcuts.witness(self.term(operand))
+                return operators.unary("IS NOT NULL" if negated else "IS NULL", witness)
+            case s.Binary(operator, left, right):
+                return self._binary(operator, self.term(left), self.term(right))
+            case s.Logical(operator, operands):
+                return self._logical(operator, operands)
+            case s.Case(subject, branches, default):
+                arms = [(self.value(branch.condition), self.value(branch.result)) for branch in branches]
+                return operators.case(subject and self.value(subject), arms, default and self.value(default))
+            case s.FunctionCall() | s.CountStar() if is_aggregate(expression):
+                raise CypherSyntaxError(
+                    "An aggregating function belongs in the items of WITH or RETURN.",
+                    kind="InvalidAggregation",
+                )
+            case s.FunctionCall(name, arguments):
+                return self._call(name, [self.term(argument) for argument in arguments])
+            case s.ListComprehension() | s.Quantifier() | s.Reduce():
+                return self._iteration(expression)
+            case _ if isinstance(expression, SUBQUERIES):
+                return self.frame.subquery(expression, self.variables, self.per_row().anchors)
+        raise Unsupported(f"The built-in engine does not support {type(expression).__name__} expressions.")
+
+    def _map(self, entries: Sequence[s.MapEntry]) -> Fragment:
+        return containers.map_of([(entry.key, self.value(entry.value)) for entry in entries])
+
+    def _map_projection(self, projection: s.MapProjection) -> Fragment:
+        subject = self.term(projection.subject)
+        result = self._map(projection.entries)
+        if projection.all_properties:
+            result = containers.merge_maps(
+                as_value(self.context, self._call("properties", [subject])), result
+            )
+        present = shortcuts.witness(subject).sql
+        return Fragment(f"(CASE WHEN {present} IS NOT NULL THEN {result.sql} END)", Type.MAP)
+
+    def _has_labels(self, subject: Term, labels: Sequence[s.LabelTerm]) -> Fragment:
+        if isinstance(subject, Entity):
+            return Fragment(has_labels(subject, labels), Type.BOOLEAN)
+        value = as_value(self.context, subject)
+
+        def has(name: str | None) -> str:
+            if name is None:
+                return f"({functions.call('labels', [value]).sql} <> '[]')"
+            return entities.has_label(value, name).sql
+
+        return Fragment(label_condition(labels, has), Type.BOOLEAN)
+
+    def _binary(self, operator: str, left: Term, right: Term) -> Fragment:
+        return shortcuts.compare(operator, left, right) or operators.binary(
+            operator, as_value(self.context, left), as_value(self.context, right)
+        )
+
+    def _logical(self, operator: str, operands: Sequence[s.Expression]) -> Fragment:
+        """As a balanced tree, which keeps a thousand operands within PostgreSQL's stack."""
+        if len(operands) == 1:
+            return self.value(operands[0])
+        half = len(operands) // 2
+        left, right = self._logical(operator, operands[:half]), self._logical(operator, operands[half:])
+        return operators.binary(operator, left, right)
+
+    def _call(self, name: str, arguments: Sequence[Term]) -> Term:
+        if len(arguments) == 1 and (short := shortcuts.call(self.context, name, arguments[0])):
+            return short
+        result = functions.call(name, [as_value(self.context, argument) for argument in arguments])
+        if self.anchors and functions.is_volatile(name):
+            # PostgreSQL evaluates a subquery only once unless it mentions the rows around it.
+            rows = ", ".join(f"{alias}.*" for alias in self.anchors)
+            return result.at(f"(CASE WHEN num_nulls({rows}) >= 0 THEN {result.sql} END)")
+        return result
+
+    def _iteration(self, expression: s.ListComprehension | s.Quantifier | s.Reduce) -> Fragment:
+        alias = self.context.alias(expression.variable.name)
+        elements, element = self.elements(self.per_row().term(expression.source), alias)
+        inner = self.per_row().binding(expression.variable.name, element)
+        match expression:
+            case s.Quantifier(kind, _, _, where):
+                return containers.quantifier(kind, elements, inner.per_row(alias).value(where))
+            case s.Reduce(accumulator, initial, _, _, step):
+                total = self.context.alias(accumulator.name)
+                stepped = inner.binding(accumulator.name, containers.accumulator(total)).value(step)
+                return containers.reduce(total, self.value(initial), elements, stepped)
+        inner = inner.per_row(alias)
+        kept = expression.where and inner.value(expression.where)
+        return containers.comprehension(
+            elements, kept, inner.value(expression.projection or expression.variable)
+        )
+
+
+def _is_constant(expression: s.Expression) -> bool:
+    return all(
+        isinstance(part, s.Literal | s.ListLiteral | s.MapLiteral | s.MapEntry) for part in s.walk(expression)
+    )
+
+
+def _constant(expression: s.Expression) -> Value:
+    match expression:
+        case s.ListLiteral(items):
+            return [_constant(item) for item in items]
+        case s.MapLiteral(entries):
+            return {entry.key: _constant(entry.value) for entry in entries}
+    assert isinstance(expression, s.Literal)
+    return expression.value

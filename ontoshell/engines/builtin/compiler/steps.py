@@ -1,0 +1,99 @@
+"""One step along a relationship pattern: which tables it reads, and which end is which."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.builtin.compiler.expressions import Scope
+from ontoshell.engines.builtin.compiler.select import Select
+from ontoshell.engines.builtin.compiler.terms import Entity, entity_alias, has_labels, looked_up, table_of
+from ontoshell.engines.builtin.values.fragments import Type
+from ontoshell.model.errors import CypherSyntaxError
+
+ELEMENT = " element"  # A variable that no query can name without backticks.
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """A condition on each relationship, or each node, of a traversal."""
+
+    type: Type
+    variable: str
+    condition: s.Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    relationship: Entity
+    near: str
+    far: str
+
+
+def property_conditions(variable: str, properties: s.MapLiteral | s.Parameter | None) -> list[s.Expression]:
+    """`{k: v}` as `variable.k = v`."""
+    if isinstance(properties, s.Parameter):
+        raise CypherSyntaxError(
+            "A parameter cannot stand for the properties of a pattern to match. Write {key: $map.key}.",
+            properties.span,
+            kind="InvalidParameterUse",
+        )
+    return [
+        s.Binary("=", s.Property(s.Variable(variable), entry.key), entry.value, span=entry.span)
+        for entry in (properties.entries if properties else ())
+    ]
+
+
+def add_step(
+    scope: Scope,
+    select: Select,
+    pattern: s.RelationshipPattern,
+    *,
+    forward: bool = True,
+    filters: Sequence[Filter] = (),
+) -> Step:
+    """Add the pattern's relationships to `select`. Going `forward`, the near end is its left one."""
+    context, names = scope.context, tuple(dict.fromkeys(pattern.type_names))
+    alias = entity_alias(context, Type.RELATIONSHIP, pattern.variable.name if pattern.variable else None)
+    relationship = Entity(
+        Type.RELATIONSHIP, f"{alias}.id", lambda name: f"{alias}.{name}", names, nullable=False
+    )
+    table = table_of(context.graph, Type.RELATIONSHIP, names)
+    if names and not any(name in context.graph.types for name in names):
+        select.conditions.append("false")
+    elif pattern.types and not names:
+        select.conditions.append(has_labels(relationship, [s.LabelOr(pattern.types)]))
+    if pattern.direction == "both":
+        tables = [context.graph.types[name] for name in names if name in context.graph.types] or [table]
+        select.add(_both_ways(tables, alias), alias)
+        # A loop is one match, not two. Inside the UNION this test would keep joins from using the indexes.
+        select.conditions.append(f"({alias}.outgoing OR {alias}.src <> {alias}.dst)")
+        near, far = "near", "far"
+    else:
+        select.add(table, alias)
+        near, far = ("src", "dst") if forward == (pattern.direction == "right") else ("dst", "src")
+    step = Step(relationship, f"{alias}.{near}", f"{alias}.{far}")
+    for each in filters:
+        if each.type is Type.RELATIONSHIP:
+            select.conditions.append(scope.binding(each.variable, relationship).condition(each.condition))
+    select.conditions += node_conditions(scope, step.far, filters)
+    return step
+
+
+def node_conditions(scope: Scope, id_sql: str, filters: Sequence[Filter]) -> list[str]:
+    node = looked_up(scope.context, Type.NODE, id_sql, nullable=False)
+    return [
+        scope.binding(each.variable, node).condition(each.condition)
+        for each in filters
+        if each.type is Type.NODE
+    ]
+
+
+def _both_ways(tables: Sequence[str], alias: str) -> str:
+    branches = [
+        f"SELECT id, src, dst, type, props, {ends} FROM {table} {alias}"
+        for table in tables
+        for ends in ("src AS near, dst AS far, true AS outgoing", "dst, src, false")
+    ]
+    return f"({' UNION ALL '.join(branches)})"

@@ -1,0 +1,189 @@
+"""Variable-length patterns as recursive queries from one node: every trail, or only the nodes reached."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
+from ontoshell.engines.builtin.compiler.expressions import Scope
+from ontoshell.engines.builtin.compiler.select import Select, all_of
+from ontoshell.engines.builtin.compiler.steps import Filter, Step, add_step, node_conditions
+from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm
+from ontoshell.engines.builtin.values.fragments import Type
+
+
+@dataclass(frozen=True, slots=True)
+class Traversal:
+    """`pattern` walked from the node `start`, which is its left end if `forward`."""
+
+    scope: Scope
+    pattern: s.RelationshipPattern
+    start: str
+    forward: bool
+    filters: Sequence[Filter] = ()
+
+    @property
+    def length(self) -> s.Length:
+        return self.pattern.length or s.Length(1, 1)
+
+    def alias(self, hint: str, verb: str) -> str:
+        return self.scope.context.alias(hint, f"{verb} {_arrow(self.pattern, self.forward)}")
+
+    def step(self, select: Select, near: str, *, backwards: bool = False) -> Step:
+        step = add_step(
+            self.scope, select, self.pattern, forward=self.forward != backwards, filters=self.filters
+        )
+        select.conditions.append(f"{step.near} = {near}")
+        return step
+
+    def seed(self, columns: str) -> str:
+        conditions = node_conditions(self.scope, self.start, self.filters)
+        return f"SELECT {columns}" + (f" WHERE {all_of(conditions)}" if conditions else "")
+
+    def path(self, nodes: EntityList, relationship_ids: str) -> PathTerm:
+        return PathTerm(
+            nodes, EntityList(Type.RELATIONSHIP, lambda: relationship_ids, self.pattern.type_names)
+        )
+
+
+def add_trails(
+    traversal: Traversal, select: Select, *, maximum: str | None = None, only: str | None = None
+) -> tuple[str, PathTerm]:
+    """Add a row for each trail, shortest first. Gives its last node's id, and its path from left to right.
+
+    `maximum` is SQL for a bound in place of the pattern's, and `only` an array of the relationships allowed.
+    """
+    traversal.scope.context.lists_paths = True
+    walk, alias = traversal.alias("walk", "trails"), traversal.alias("trail", "trails")
+    onward = Select()
+    onward.add(walk, walk)
+    step = traversal.step(onward, f"{walk}.node")
+    onward.conditions.append(f"{step.relationship.id} <> ALL({walk}.rels)")
+    if (bound := maximum or traversal.length.maximum) is not None:
+        onward.conditions.append(f"cardinality({walk}.rels) < {bound}")
+    if only is not None:
+        onward.conditions.append(f"{step.relationship.id} = ANY({only})")
+
+    def extended(array: str, element: str) -> str:
+        return f"{walk}.{array} || {element}" if traversal.forward else f"{element} || {walk}.{array}"
+
+    onward.columns = {"node": step.far, "rels": extended("rels", step.relationship.id)}
+    seeds = {"node": traversal.start, "rels": NO_IDS}
+    seed = traversal.seed("\0")
+
+    def node_ids() -> str:
+        seeds["nodes"], onward.columns["nodes"] = f"ARRAY[{traversal.start}]", extended("nodes", step.far)
+        return f"{alias}.nodes"
+
+    def render() -> str:
+        first = seed.replace("\0", ", ".join(seeds.values()))
+        return (
+            f"WITH RECURSIVE {walk}({', '.join(seeds)}) AS ({first}\nUNION ALL {onward.render()})\n"
+            f"SELECT * FROM {walk} WHERE cardinality(rels) >= {traversal.length.minimum}"
+        )
+
+    select.add_query(render, alias, lateral=True)
+    return f"{alias}.node", traversal.path(EntityList(Type.NODE, node_ids), f"{alias}.rels")
+
+
+def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> str:
+    """Add at least one row for each node that a trail ends at, and give its id. The lower bound is 0 or 1.
+
+    A shortest walk to another node repeats no relationship, so walks and trails end at the same other nodes.
+    So does a shortest directed walk back to the start. An undirected walk could return the way it came,
+    so there the start counts only if one of its relationships has another way back.
+    """
+    length = traversal.length
+    undirected_return = length.minimum == 1 and traversal.pattern.direction == "both"
+    query = _reach(traversal, traversal.start, length.maximum, with_start=length.minimum == 0)
+    if undirected_return:
+        query = f"SELECT node FROM ({query}) reached WHERE node <> {traversal.start}"
+        if not start_excluded:
+            query += f"\nUNION ALL SELECT {traversal.start} WHERE {_on_cycle(traversal)}"
+    alias = traversal.alias("reach", "reach")
+    select.add_query(lambda: query, alias, lateral=True)
+    return f"{alias}.node"
+
+
+def _on_cycle(traversal: Traversal) -> str:
+    first = Select()
+    step = traversal.step(first, traversal.start)
+    maximum = traversal.length.maximum
+    back = _reach(
+        traversal, step.far, maximum and maximum - 1, with_start=True, avoiding=step.relationship.id
+    )
+    first.conditions.append(f"(EXISTS (SELECT FROM ({back}) back WHERE node = {traversal.start} OFFSET 0))")
+    return f"EXISTS ({first.render()})"
+
+
+def _reach(
+    traversal: Traversal, start: str, maximum: int | None, *, with_start: bool, avoiding: str | None = None
+) -> str:
+    if maximum is not None:
+        name = traversal.alias("level", "reach")
+        definition = levels(traversal, name, start, maximum, revisit_start=not with_start, avoiding=avoiding)
+        beyond_start = "" if with_start else " WHERE depth > 0"
+        return f"WITH RECURSIVE {definition}\nSELECT unnest(frontier) AS node FROM {name}{beyond_start}"
+    name = traversal.alias("seen", "reach")
+    first, onward = Select(), Select()
+    first.columns["node"] = start if with_start else traversal.step(first, start).far
+    onward.add(name, name)
+    step = traversal.step(onward, f"{name}.node")
+    onward.columns["node"] = step.far
+    if avoiding is not None:
+        onward.conditions.append(f"{step.relationship.id} <> {avoiding}")
+    return f"WITH RECURSIVE {name} AS ({first.render()}\nUNION {onward.render()})\nSELECT node FROM {name}"
+
+
+def levels(
+    traversal: Traversal,
+    name: str,
+    start: str,
+    maximum: int | None,
+    *,
+    revisit_start: bool = False,
+    avoiding: str | None = None,
+    until: str | None = None,
+) -> str:
+    """A breadth-first search as a recursive query `name(depth, frontier, seen)`, with a row for each depth.
+
+    A node is first met at its distance from `start`. Subtracting `seen` costs its length at every depth,
+    which is quadratic along a chain, so a deep and thin frontier is remembered only now and then. A node may
+    thus be met again, but the search still ends.
+    """
+    member = traversal.scope.context.alias("member")
+    expansion = Select()
+    expansion.add(f"unnest({name}.frontier)", member)
+    step = traversal.step(expansion, member)
+    expansion.columns["node"] = step.far
+    if avoiding is not None:
+        expansion.conditions.append(f"{step.relationship.id} <> {avoiding}")
+    going = ["frontier <> '{}'"]
+    if maximum is not None:
+        going.append(f"depth < {maximum}")
+    if until is not None:
+        going.append(f"{until} <> ALL(frontier)")
+    seen = "seen || found"
+    if maximum is None or maximum > 16:
+        seen = (
+            f"CASE WHEN depth > 16 AND depth % 64 <> 0 AND cardinality(found) <= 4 THEN seen ELSE {seen} END"
+        )
+    seed = traversal.seed(f"0, ARRAY[{start}], {NO_IDS if revisit_start else f'ARRAY[{start}]'}")
+    return (
+        f"{name}(depth, frontier, seen) AS ({seed}\nUNION ALL SELECT depth + 1, found, {seen} FROM {name},\n"
+        f"LATERAL (SELECT ARRAY({expansion.render()}\n"
+        f"EXCEPT SELECT unnest({name}.seen)) AS found OFFSET 0) next\n"
+        f"WHERE {' AND '.join(going)})"
+    )
+
+
+def _arrow(pattern: s.RelationshipPattern, forward: bool) -> str:
+    types = "|".join(map(quote_name, pattern.type_names))
+    length = pattern.length or s.Length(1, 1)
+    bounds = f"{length.minimum}..{'' if length.maximum is None else length.maximum}"
+    line = f"-[{':' if types else ''}{types}*{'' if bounds == '1..' else bounds}]-"
+    if pattern.direction == "both":
+        return line
+    return f"{line}>" if forward == (pattern.direction == "right") else f"<{line}"

@@ -1,0 +1,156 @@
+"""The built-in engine: it sends a statement to the compiler or the writer, and all else to storage."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+
+from ontoshell.cypher import semantics
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.parser import parse
+from ontoshell.engines.builtin.compiler.plan_words import describe
+from ontoshell.engines.builtin.compiler.procedures import Procedure
+from ontoshell.engines.builtin.compiler.statements import Read, ReadCache, compile_read
+from ontoshell.engines.builtin.errors import cypher_errors
+from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
+from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
+from ontoshell.model.errors import Unsupported
+from ontoshell.model.findings import Finding
+from ontoshell.model.plans import RawPlan
+from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
+from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.values import Parameters, Row
+from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.explaining import explain_sql
+from ontoshell.postgres.streaming import stream_rows
+
+
+class BuiltinEngine:
+    name = "built-in"
+    exact_expressions = True
+    unaudited = False
+
+    def __init__(self, connection: Connection, options: EngineOptions) -> None:
+        self.connection = connection
+        self._store = Store(connection, options.open_side_connection)
+        self._reads = ReadCache()
+        self._procedures: Mapping[str, Procedure] | None = None
+
+    def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
+        """Let reads call these, by lower-case name, in place of the standard ones."""
+        self._procedures, self._reads = procedures, ReadCache()
+
+    def check(self, text: str) -> Check:
+        return semantics.check(text)
+
+    def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
+        read = self._read(graph, text, parameters)
+        if read is None:
+            raise Unsupported(
+                "Only a query that just reads the graph becomes one SQL statement. Writes, LOAD CSV and "
+                "schema statements run in several steps."
+            )
+        return read.bound(parameters)
+
+    def explain(self, graph: str, text: str, parameters: Parameters, *, analyze: bool = False) -> Explained:
+        compiled = self.compile(graph, text, parameters)
+        with cypher_errors(self.connection):
+            return Explained(
+                compiled, explain_sql(self.connection, compiled.sql, compiled.arguments, analyze=analyze)
+            )
+
+    def estimate(self, graph: str, text: str) -> EngineVerdict | None:
+        return None
+
+    def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
+        if read := self._read(graph, text, parameters):
+            batches = self._batches(read, read.context.arguments(parameters))
+            next(batches)
+            return Result(read.output.columns, batches)
+        # Imported here because a session that only reads should not wait for it at start-up.
+        from ontoshell.engines.builtin.writes.running import run_write
+
+        with cypher_errors(self.connection):
+            return run_write(self._store, graph, *self._analyzed(text), parameters, options or RunOptions())
+
+    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
+        return ()
+
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
+        return partial(describe, self._store.graph(graph), explained.compiled.aliases)
+
+    def graphs(self) -> Sequence[str]:
+        return self._store.graphs()
+
+    def create_graph(self, name: str) -> None:
+        self._store.create_graph(name)
+
+    def drop_graph(self, name: str) -> None:
+        self._store.drop_graph(name)
+
+    def schema(self, graph: str) -> Schema:
+        return self._store.schema(graph)
+
+    def degrees(self, graph: str) -> Sequence[Degree]:
+        return self._store.degrees(graph)
+
+    def refresh_statistics(self, graph: str, label: str | None = None) -> None:
+        self._store.refresh_statistics(graph, label)
+
+    def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition:
+        return self._store.index_definition(graph, label, key)
+
+    def apply_role(self, name: str) -> None:
+        """PostgreSQL's own roles are the only ones here."""
+        with cypher_errors(self.connection):
+            self.connection.execute("SELECT set_config('role', $1, false)", [name])
+
+    def load(
+        self, graph: str, nodes: NewNodes, relationships: NewRelationships, on_progress: Callable[[int], None]
+    ) -> None:
+        self._store.load(graph, nodes, relationships, on_progress)
+
+    def transaction_ended(self) -> None:
+        self._store.transaction_ended()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _analyzed(self, text: str) -> tuple[s.Statement, semantics.Analysis]:
+        if self._procedures is None:
+            return semantics.analyze_text(text)
+        statement = parse(text)
+        signatures = {name: procedure.signature for name, procedure in self._procedures.items()}
+        return statement, semantics.analyze(statement, signatures)
+
+    def _read(self, graph: str, text: str, parameters: Parameters) -> Read | None:
+        """None if the statement is the writer's to run."""
+        read = self._reads.get(text)
+        if read is None or not read.serves(self._store.graph(graph), parameters):
+            statement, analysis = self._analyzed(text)
+            if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
+                return None
+            read = compile_read(
+                self._store.graph(graph), statement, analysis.columns, parameters, self._procedures
+            )
+            self._reads.put(text, read)
+        return read
+
+    def _batches(self, read: Read, arguments: Sequence[str | None]) -> Generator[Sequence[Row], None, None]:
+        """An empty batch comes first, once the statement has started well. Closing then ends it."""
+        output = read.output
+        with (
+            cypher_errors(self.connection),
+            closing(stream_rows(self.connection, output.sql, arguments)) as raw,
+        ):
+            first = next(raw, None)
+            yield ()
+            if first is not None and output.columns:
+                yield output.decode(first)
+                yield from map(output.decode, raw)
+
+
+def _loads_csv(query: s.Query) -> bool:
+    parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
+    return any(isinstance(part, s.LoadCsv) for part in parts)
