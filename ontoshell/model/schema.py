@@ -83,9 +83,11 @@ class Degree:
 
     `first` is the mean over nodes that have such a relationship. `onward` is the mean over the nodes that
     such a relationship arrives at, which is what later hops meet: 0 if the type never chains.
+    `crowd` is the mean over relationships, not nodes, of their start's degree: what a hop there and back meets.
     """
 
     type: str
     outgoing: bool
     first: float
     onward: float
+    crowd: float = 0.0

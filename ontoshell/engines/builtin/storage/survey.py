@@ -82,7 +82,8 @@ def degrees(connection: Connection, graph: Graph) -> list[Degree]:
             # A sample of relationships meets a node as often as it has them, which the harmonic mean undoes.
             first = _over_sample(connection, size, near, near, "sum(times) / sum(times / nullif(degree, 0))")
             onward = _over_sample(connection, size, far, near, "sum(times * degree) / sum(times)")
-            found.append(Degree(name, outgoing, first or 1.0, onward))
+            crowd = _over_sample(connection, size, near, near, "sum(times * degree) / sum(times)")
+            found.append(Degree(name, outgoing, first or 1.0, onward, crowd))
     return found
 
 
