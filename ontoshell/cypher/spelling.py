@@ -3,15 +3,20 @@
 from collections.abc import Iterable
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing if no known word is near."""
+def nearest(word: str, known: Iterable[str]) -> str | None:
     from rapidfuzz import distance, process
 
-    nearest = process.extractOne(
+    found = process.extractOne(
         word,
         list(known),
         scorer=distance.OSA.normalized_similarity,
         processor=str.lower,
         score_cutoff=0.65,
     )
-    return f" Did you mean {nearest[0]}?" if nearest and nearest[0] != word else ""
+    return found[0] if found and found[0] != word else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no known word is near."""
+    meant = nearest(word, known)
+    return f" Did you mean {meant}?" if meant else ""
