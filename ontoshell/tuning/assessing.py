@@ -1,0 +1,179 @@
+"""One statement's estimate: which figures come from the planner, which from degrees, and what they raise."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import parameters_in, quote_name
+from ontoshell.engines.protocol import Engine
+from ontoshell.model.assessment import Assessment, Thresholds
+from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Finding, Span
+from ontoshell.model.plans import RawPlan
+from ontoshell.model.results import Explained
+from ontoshell.model.values import Parameters
+from ontoshell.tuning import limits
+from ontoshell.tuning.forecast import Forecast, forecast
+from ontoshell.tuning.graph_shape import GraphShape
+from ontoshell.tuning.index_hints import index_findings
+from ontoshell.tuning.isolation import shielded
+from ontoshell.tuning.plan_tree import build_plan, rows_touched, scanned_tables
+from ontoshell.tuning.rewrites import plannable_text
+from ontoshell.tuning.schema_hints import schema_findings
+from ontoshell.tuning.statistics import Statistics
+
+_MOST_QUESTIONS = 24  # to the planner, beyond the plan itself
+_MOST_REMEMBERED = 2000
+_AGREEMENT = 1.5
+
+
+class Assessing:
+    def __init__(
+        self,
+        engine: Engine,
+        statistics: Statistics,
+        thresholds: Thresholds,
+        checked: Assessment,
+        query: s.Query | None,
+        parameters: Parameters,
+    ) -> None:
+        self._engine, self._statistics, self._thresholds = engine, statistics, thresholds
+        self._checked, self._query, self._parameters = checked, query, parameters
+        self._graph, self._text, self._write = statistics.graph, checked.text, checked.check.write
+        self._span = query.span if query else Span(0, len(checked.text))
+        self._read = plannable_text(self._text, query, write=self._write)
+        self._describe: Callable[[RawPlan], str | None] = lambda _: None
+        self._questions = 0
+
+    def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
+        explained = self._explain()
+        expected = self._forecast(self._query, explained) if self._query else None
+        figures = self._figures(explained, expected)
+        findings = list(self._size_findings(figures, expected))
+        if self._query and expected:
+            findings += self._hints(self._query, explained, expected, quick)
+        if engine_advice and explained and not self._write:
+            verdict = self._engine.estimate(self._graph, self._text)
+            findings += limits.verdict_findings(self._engine.name, verdict, self._span) if verdict else ()
+        return replace(figures, findings=tuple(findings))
+
+    def _explain(self) -> Explained | None:
+        if self._read is None:
+            return None
+        missing = self._checked.missing_parameters
+        try:
+            with shielded(self._engine):
+                values = {**dict.fromkeys(missing), **self._parameters}
+                explained = self._engine.explain(self._graph, self._read, values)
+                self._describe = self._engine.describe_plan(self._graph, explained)
+                return explained
+        except StatementError:
+            # The fault may lie in what was tried in the statement's place: a null, or a write's reading part.
+            if self._write or missing:
+                return None
+            raise
+
+    def _forecast(self, query: s.Query, explained: Explained | None) -> Forecast:
+        reads = s.walk(query, lambda node: not isinstance(node, s.Create))
+        has_hops = any(isinstance(node, s.RelationshipPattern) for node in reads)
+        with shielded(self._engine):
+            degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
+        shape = GraphShape(self._statistics.schema, degrees)
+        lists_paths = explained is None or explained.compiled.lists_paths
+        return forecast(
+            self._text, query, self._parameters, shape, self._planned_rows, lists_paths=lists_paths
+        )
+
+    def _planned_rows(self, read: str) -> float | None:
+        names = parameters_in(read)
+        if any(name not in self._parameters for name in names):
+            return None
+        key = read + repr([self._parameters[name] for name in names])
+        answers = self._statistics.planned_rows
+        if key in answers or self._questions >= _MOST_QUESTIONS:
+            return answers.get(key)
+        self._questions += 1
+        try:
+            with shielded(self._engine):
+                rows = float(
+                    self._engine.explain(self._graph, read, self._parameters).plan["Plan"]["Plan Rows"]
+                )
+        except StatementError:
+            rows = None
+        if len(answers) >= _MOST_REMEMBERED:
+            answers.clear()
+        answers[key] = rows
+        return rows
+
+    def _figures(self, explained: Explained | None, expected: Forecast | None) -> Assessment:
+        figures = self._checked
+        if explained:
+            root = explained.plan["Plan"]
+            figures = replace(
+                figures,
+                estimated_rows=root["Plan Rows"],
+                estimated_cost=root["Total Cost"],
+                rows_touched=rows_touched(explained.plan, self._table_rows(explained.plan)),
+                explained=explained,
+                plan=build_plan(explained.plan, self._describe),
+            )
+        if expected is None:
+            return figures
+        suffix = " for each row of the file" if expected.reads_file else ""
+        figures = replace(figures, effects=tuple(effect.words + suffix for effect in expected.effects.all()))
+        if self._read is None or not self._prefers(expected, figures.estimated_rows):
+            return figures
+        touched = max(figures.rows_touched or 0, expected.touched if expected.walks else 0)
+        return replace(
+            figures,
+            estimated_rows=max(1, round(expected.rows)) if expected.rows else 0,
+            planner_rows=figures.estimated_rows,
+            rows_touched=touched if explained else None,
+        )
+
+    def _prefers(self, expected: Forecast, planner_rows: float | None) -> bool:
+        """The planner's figure stands, except where it is blind."""
+        if planner_rows is None or expected.walks or self._checked.missing_parameters:
+            return True
+        ratio = max(1.0, expected.rows) / max(1.0, planner_rows)
+        return bool(expected.hops or expected.unwinds) and not 1 / _AGREEMENT <= ratio <= _AGREEMENT
+
+    def _table_rows(self, plan: RawPlan) -> dict[str, float]:
+        names = sorted({scan["Relation Name"] for scan in scanned_tables(plan)})
+        if not names:
+            return {}
+        query = "SELECT relname, reltuples FROM pg_class WHERE relname = ANY($1) AND reltuples >= 0"
+        with shielded(self._engine):
+            return dict(self._engine.connection.execute(query, (names,)).fetchall())
+
+    def _size_findings(self, figures: Assessment, expected: Forecast | None) -> Iterator[Finding]:
+        if expected:
+            yield from limits.product_findings(expected.products, with_figures=not expected.reads_file)
+            yield from limits.walk_findings(self._text, expected.walks, self._thresholds)
+            yield from limits.write_findings(expected.effects, self._thresholds)
+        if figures.estimated_rows and not self._write:
+            yield from limits.row_findings(self._query, figures.estimated_rows, self._thresholds)
+        yield from limits.cost_findings(figures.estimated_cost or 0, self._span, self._thresholds)
+
+    def _hints(
+        self, query: s.Query, explained: Explained | None, expected: Forecast, quick: bool
+    ) -> Iterator[Finding]:
+        schema = self._statistics.schema
+        # A script's writes often tidy up what may not be there.
+        yield from schema_findings(self._text, query, schema, only_typos=quick and self._write)
+        if explained is None or not expected.scans:
+            return
+        titles = [self._describe(scan) or "" for scan in scanned_tables(explained.plan)]
+
+        def is_read_whole(label: str) -> bool:
+            return any(re.search(rf":{re.escape(quote_name(label))}(?!\w)", title) for title in titles)
+
+        yield from index_findings(
+            self._text,
+            query,
+            expected.scans,
+            schema,
+            is_read_whole,
+            lambda advice: self._engine.index_definition(self._graph, advice.label, advice.key).cypher,
+        )

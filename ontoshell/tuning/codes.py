@@ -1,0 +1,29 @@
+"""The codes of findings. They are public: people write them in comments, settings and `--allow`."""
+
+from collections.abc import Mapping
+
+FINDING_CODES: Mapping[str, str] = {
+    "too-many-rows": "The result is estimated at more rows than the limit in the settings.",
+    "too-costly": "The planner's cost is over the limit in the settings.",
+    "cartesian-product": "Parts of the pattern aren't connected, so every combination of them is made.",
+    "exploding-path": "A variable-length pattern walks more paths than the row limit.",
+    "large-change": "A write deletes or changes more existing elements than the limit in the settings.",
+    "large-create": "A write creates more elements than the limit in the settings.",
+    "engine-advice": "The engine's own estimate advises against the read.",
+    "no-estimate": "The estimate failed for a reason outside the statement, such as a lock.",
+    "unreadable": "The server accepts the text, but the guard could not read it.",
+    "no-limit": "A large result has no LIMIT.",
+    "unknown-label": "No node has this label.",
+    "unknown-type": "No relationship has this type.",
+    "unknown-property": "No such node or relationship has this property.",
+    "wrong-direction": "The arrow points the way that no relationship goes.",
+    "unbounded-path": "A variable-length pattern has no upper bound.",
+    "no-index": "A selective filter reads a whole label, as no index serves it.",
+    "stale-statistics": "The planner's statistics are out of date, so the figures may be far off.",
+    "missing-parameter": "A parameter has no value, so the figures are a guess.",
+}
+
+
+def is_finding_code(code: str) -> bool:
+    """The engines name their own misreadings."""
+    return code in FINDING_CODES or code.startswith("misread-")

@@ -1,0 +1,357 @@
+"""A query followed clause by clause over the graph's counts and degrees, without running it.
+
+This sees what PostgreSQL's planner can't: the depth of a variable-length pattern, the length of a list, which
+variables are connected, and what a write does with its rows.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import UPDATES, contains_aggregate, is_write, variable_names
+from ontoshell.model.findings import Span
+from ontoshell.model.values import Parameters
+from ontoshell.tuning.effects import Effects, Verb
+from ontoshell.tuning.flow import Bound, Flow, Part, Product
+from ontoshell.tuning.graph_shape import GraphShape, Hop, distinct_among
+from ontoshell.tuning.matching import PATTERN_EXPRESSIONS, Matching, Scan, Surroundings, Walk
+from ontoshell.tuning.selectivity import Selectivity
+from ontoshell.tuning.sizes import USUAL_LENGTH, known, length, number
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    rows: float  # for a write, those that reach its first change
+    touched: float
+    products: Sequence[Product]
+    walks: Sequence[Walk]
+    scans: Sequence[Scan]
+    effects: Effects
+    hops: int
+    unwinds: bool
+    reads_file: bool  # then all figures are for one row of the file
+
+
+def forecast(
+    text: str,
+    query: s.Query,
+    parameters: Parameters,
+    shape: GraphShape,
+    planned_rows: Callable[[str], float | None] = lambda _: None,
+    *,
+    lists_paths: bool = True,
+) -> Forecast:
+    return _Forecaster(text, parameters, shape, planned_rows, lists_paths).whole(query)
+
+
+class _Forecaster:
+    def __init__(
+        self,
+        text: str,
+        parameters: Parameters,
+        shape: GraphShape,
+        planned_rows: Callable[[str], float | None],
+        lists_paths: bool,
+    ) -> None:
+        self._parameters, self._shape = parameters, shape
+        self._selectivity = Selectivity(shape, planned_rows)
+        self._around = Surroundings(
+            text, parameters, shape, self._selectivity, lists_paths, self._matches_per_row
+        )
+        self._products: list[Product] = []
+        self._effects = Effects()
+        self._matches: dict[int, float] = {}
+        self._rows_written: float | None = None
+        self._unwinds = self._reads_file = False
+
+    def whole(self, query: s.Query) -> Forecast:
+        rows, _ = self._query(query, Flow)
+        around = self._around
+        return Forecast(
+            rows if self._rows_written is None else self._rows_written,
+            around.touched,
+            self._products,
+            around.walks,
+            around.scans,
+            self._effects,
+            around.hops,
+            self._unwinds,
+            self._reads_file,
+        )
+
+    def _query(self, query: s.Query, new_flow: Callable[[], Flow]) -> tuple[float, Flow]:
+        rows = 0.0
+        for part in query.parts:
+            flow = new_flow()
+            self._clauses(part.clauses, flow)
+            rows += self._settle(flow).rows
+        return rows, flow
+
+    def _settle(self, flow: Flow) -> Part:
+        if product := flow.product():
+            self._products.append(product)
+        return flow.settle()
+
+    def _known(self, expression: s.Expression, flow: Flow) -> Bound:
+        return known(expression, flow, self._parameters)
+
+    def _clauses(self, clauses: Iterable[s.Clause], flow: Flow) -> None:
+        for clause in clauses:
+            if is_write(clause):
+                rows = self._settle(flow).rows
+                self._rows_written = rows if self._rows_written is None else self._rows_written
+            if isinstance(clause, s.With | s.Return):
+                self._look_into(clause.projection, flow)
+            match clause:
+                case s.Match(patterns, where, optional=False):
+                    Matching(self._around, flow, patterns, where).apply()
+                case s.Match(patterns, where):
+                    inner = flow.nested(variable_names(clause))
+                    Matching(self._around, inner, patterns, where).apply()
+                    self._adopt(flow, inner, max(1.0, self._settle(inner).rows), clause)
+                case s.Unwind(source, variable):
+                    self._unwind(flow, source, variable)
+                case s.With(projection) | s.Return(projection):
+                    self._project(flow, projection)
+                case s.CallSubquery():
+                    self._call(flow, clause)
+                case s.CallProcedure(yields=yields):
+                    part = flow.add(Part(USUAL_LENGTH if yields else 1.0))
+                    flow.variables |= {item.variable.name: Bound(part=part) for item in yields or ()}
+                case s.LoadCsv(_, variable):
+                    self._reads_file = True
+                    flow.variables[variable.name] = Bound(part=flow.add(Part(1.0)))
+                case _:
+                    self._write(flow, clause)
+            if isinstance(clause, s.With) and clause.where:
+                Matching(self._around, flow, (), clause.where).apply()
+            if not isinstance(clause, (s.CallSubquery, *UPDATES)):
+                self._look_into(clause, flow)
+
+    def _look_into(self, root: s.Node, flow: Flow) -> None:
+        """Patterns inside expressions add no rows, but may walk as far as any other."""
+        for node in s.walk(root, lambda node: not isinstance(node, PATTERN_EXPRESSIONS)):
+            if isinstance(node, PATTERN_EXPRESSIONS):
+                self._matches_per_row(flow, node)
+
+    def _matches_per_row(self, flow: Flow, expression: s.Expression) -> float:
+        if id(expression) not in self._matches:
+            assert isinstance(expression, PATTERN_EXPRESSIONS)
+            if isinstance(expression, s.SubqueryExpression):
+                query = expression.query
+            else:
+                where = expression.where if isinstance(expression, s.PatternComprehension) else None
+                query = s.Query((s.SingleQuery((s.Match((expression.pattern,), where),)),))
+            names = variable_names(expression)
+            self._matches[id(expression)], _ = self._query(query, lambda: flow.nested(names))
+        return self._matches[id(expression)]
+
+    def _adopt(self, flow: Flow, inner: Flow, rows_each: float, clause: s.Clause) -> None:
+        """Take over a subquery's variables. One that uses no outer variable is a part of its own."""
+        added = {name: bound for name, bound in inner.variables.items() if name not in flow.variables}
+        used = flow.parts_of(variable_names(clause))
+        if used:
+            part = used[0]
+            part.rows *= rows_each
+        else:
+            names = [name for name in added if name in variable_names(clause)] if inner.settle().names else []
+            part = flow.add(Part(rows_each, names, clause.span, inner.settle().anchored))
+        flow.variables |= {name: replace(bound, part=part) for name, bound in added.items()}
+
+    def _call(self, flow: Flow, clause: s.CallSubquery) -> None:
+        firsts = [part.clauses[0] for part in clause.query.parts]
+        imports = [first.projection for first in firsts if isinstance(first, s.With)]
+        if clause.import_all or any(projection.star for projection in imports):
+            names = set(flow.variables)
+        elif clause.imports is not None:
+            names = {variable.name for variable in clause.imports}
+        else:
+            names = {name for projection in imports for name in variable_names(projection)}
+
+        def new_flow() -> Flow:
+            inner = flow.nested(names)
+            inner.repeats = flow.rows * flow.repeats if is_write(clause) else inner.repeats
+            return inner
+
+        rows_each, inner = self._query(clause.query, new_flow)
+        if isinstance(clause.query.parts[0].clauses[-1], s.Return):
+            self._adopt(flow, inner, max(1.0, rows_each) if clause.optional else rows_each, clause)
+
+    def _unwind(self, flow: Flow, source: s.Expression, variable: s.Variable) -> None:
+        self._unwinds = True
+        items = self._known(source, flow)
+        size = (
+            self._matches_per_row(flow, source) if isinstance(source, PATTERN_EXPRESSIONS) else length(items)
+        )
+        used = flow.parts_of(variable_names(source))
+        part = flow.join(used) if used else flow.add(Part(1.0))
+        part.rows *= size
+        self._around.touched += part.rows * flow.repeats
+        flow.variables[variable.name] = replace(items.item or Bound(), part=part)
+
+    def _project(self, flow: Flow, projection: s.Projection) -> None:
+        items = {item.name: item.expression for item in projection.items}
+        if projection.star:
+            items = {name: s.Variable(name) for name in flow.variables} | items
+        aggregates = {name for name, expression in items.items() if contains_aggregate(expression)}
+        groups = rows = flow.rows
+        if aggregates or projection.distinct:
+            keys = [expression for name, expression in items.items() if name not in aggregates]
+            groups = self._groups(flow, keys) if keys else 1.0
+        variables = {
+            name: self._collected(flow, expression, rows / max(1.0, groups))
+            if name in aggregates
+            else self._passed_on(flow, expression)
+            for name, expression in items.items()
+        }
+        if aggregates or projection.distinct or projection.skip or projection.limit:
+            whole = self._settle(flow)
+            skip, limit = (
+                number(self._known(cut, flow)) if cut else None for cut in (projection.skip, projection.limit)
+            )
+            whole.rows = max(0.0, groups - (skip or 0.0))
+            if projection.limit:
+                whole.rows = min(whole.rows, USUAL_LENGTH if limit is None else limit)
+            whole.anchored |= len(aggregates) == len(items) or bool(projection.limit and (limit or 0) <= 1)
+            regrouped = bool(aggregates or projection.distinct)
+            for name, bound in variables.items():
+                variables[name] = replace(bound, part=whole, after=None if regrouped else bound.after)
+        flow.variables = variables
+
+    def _passed_on(self, flow: Flow, expression: s.Expression) -> Bound:
+        bound = self._known(expression, flow)
+        if isinstance(expression, s.Variable):
+            return replace(bound, distinct=flow.distinct(bound))
+        parts = flow.parts_of(variable_names(expression))
+        if isinstance(expression, PATTERN_EXPRESSIONS):
+            bound = Bound(size=self._matches_per_row(flow, expression))
+        return replace(bound, part=parts[0] if parts else None, distinct=self._groups(flow, [expression]))
+
+    def _collected(self, flow: Flow, expression: s.Expression, rows_each: float) -> Bound:
+        match expression:
+            case s.FunctionCall("collect", (argument,), distinct):
+                item = self._passed_on(flow, argument)
+                return Bound(size=min(rows_each, item.distinct) if distinct else rows_each, item=item)
+            case s.Slice(subject):
+                whole = Flow()
+                whole.variables["list"] = self._collected(flow, subject, rows_each)
+                return self._known(replace(expression, subject=s.Variable("list")), whole)
+            case s.CountStar() | s.FunctionCall("count"):
+                return Bound(value=rows_each)
+        return Bound()
+
+    def _groups(self, flow: Flow, keys: list[s.Expression]) -> float:
+        """How many different combinations of these expressions the rows have."""
+        properties: dict[str, set[str]] = {}
+        whole: set[str] = set()
+        few = 1.0
+        for key in keys:
+            match key:
+                case s.Case(_, branches):
+                    few *= len(branches) + 1
+                case s.FunctionCall("labels" | "type" as function):
+                    few *= max(
+                        1,
+                        len(self._shape.schema.labels if function == "labels" else self._shape.schema.types),
+                    )
+                case s.FunctionCall("length" | "size"):
+                    few *= USUAL_LENGTH
+                case _:
+                    for node in s.walk(key, lambda node: not isinstance(node, s.Property)):
+                        if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
+                            properties.setdefault(node.subject.name, set()).add(node.key)
+                        elif isinstance(node, s.Property | s.Variable):
+                            whole |= variable_names(node)
+        counts = [few]
+        for name in (whole | properties.keys()) & flow.variables.keys():
+            bound = flow.variables[name]
+            count = flow.distinct(bound)
+            if name not in whole and bound.kind != "value":
+                values = math.prod(self._selectivity.values(bound, key) for key in properties[name])
+                count = count if values >= self._selectivity.size(bound) else distinct_among(count, values)
+            counts.append(count)
+        return min(flow.rows, math.prod(counts))
+
+    def _write(self, flow: Flow, clause: s.Clause) -> None:
+        match clause:
+            case s.Create(patterns):
+                self._create(flow, patterns, "created", flow.rows, clause.span)
+            case s.Merge():
+                self._merge(flow, clause)
+            case s.Set(items) | s.Remove(items):
+                self._change(flow, items, clause.span)
+            case s.Delete(targets, detach):
+                for target in targets:
+                    self._delete(flow, target, detach, clause.span)
+            case s.Foreach(variable, source, clauses):
+                inner = flow.nested(variable_names(clause))
+                inner.repeats = flow.rows * flow.repeats
+                self._unwind(inner, source, variable)
+                self._clauses(clauses, inner)
+
+    def _create(
+        self, flow: Flow, patterns: Sequence[s.PathPattern], verb: Verb, rows: float, span: Span
+    ) -> None:
+        part, count = flow.settle(), rows * flow.repeats
+        for pattern in patterns:
+            elements: list[s.NodePattern | s.RelationshipPattern] = [*pattern.nodes, *pattern.relationships]
+            for element in elements:
+                if element.variable and element.variable.name in flow.variables:
+                    continue
+                bound = Bound(
+                    "node" if isinstance(element, s.NodePattern) else "relationship", part, created=True
+                )
+                self._effects.add(verb, bound.kind, count, span)
+                if element.variable:
+                    flow.variables[element.variable.name] = bound
+
+    def _merge(self, flow: Flow, clause: s.Merge) -> None:
+        inner = flow.nested(variable_names(clause.pattern))
+        Matching(self._around, inner, (clause.pattern,), None).apply()
+        found = inner.settle().rows
+        before = set(flow.variables)
+        uses = [s.Variable(name) for name in variable_names(clause.pattern) & before]
+        self._create(flow, (clause.pattern,), "merged", self._groups(flow, list(uses)), clause.span)
+        part = flow.settle()
+        part.rows *= max(1.0, found)
+        for name in variable_names(clause.pattern) & flow.variables.keys() - before:
+            # Only what was there before counts as changed, later on.
+            existing = min(inner.variables[name].distinct, found * inner.repeats)
+            flow.variables[name] = replace(inner.variables[name], part=part, distinct=existing)
+        self._change(flow, clause.on_match, clause.span)
+
+    def _existing(self, flow: Flow, target: s.Expression) -> tuple[Bound, float]:
+        """What an expression stands for, and how many elements that were there before the statement."""
+        bound = self._known(target, flow)
+        rows = flow.rows * flow.repeats
+        if bound.created:
+            return bound, 0.0
+        if bound.kind == "value":
+            return bound, min(rows * (bound.size or 1), self._shape.nodes() + self._shape.relationships())
+        return bound, min(rows, flow.distinct(bound) if bound.part else rows, self._selectivity.size(bound))
+
+    def _change(
+        self, flow: Flow, items: Iterable[s.SetItem | s.RemoveProperty | s.RemoveLabels], span: Span
+    ) -> None:
+        for item in items:
+            target = (
+                item.target.subject if isinstance(item, s.SetProperty | s.RemoveProperty) else item.variable
+            )
+            bound, count = self._existing(flow, target)
+            self._effects.add("changed", _noun(bound), count, span, subject=target)
+
+    def _delete(self, flow: Flow, target: s.Expression, detach: bool, span: Span) -> None:
+        bound, count = self._existing(flow, target)
+        self._effects.add("deleted", _noun(bound), count, span, subject=target)
+        if detach and bound.kind == "node" and count:
+            either_way, population = Hop((), None), bound.population
+            share = count / self._shape.nodes(population)
+            # A relationship with both its ends among the deleted nodes is met twice.
+            within = self._shape.edges(either_way, population, population) / 2 * share**2
+            attached = self._shape.edges(either_way, population, None) * share - within
+            self._effects.add("deleted", "relationship", attached, span, subject=(target, "attached"))
+
+
+def _noun(bound: Bound) -> str:
+    return "element" if bound.kind == "value" else bound.kind

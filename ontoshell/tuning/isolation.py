@@ -1,0 +1,26 @@
+"""Looking at a statement without leaving a trace, inside a user's transaction or outside one."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from psycopg.pq import TransactionStatus
+
+from ontoshell.engines.protocol import Engine
+from ontoshell.postgres.errors import translated_errors
+
+
+@contextmanager
+def rolled_back(engine: Engine) -> Iterator[None]:
+    with translated_errors(engine.connection), engine.connection.transaction(force_rollback=True):
+        yield
+
+
+def shielded(engine: Engine) -> AbstractContextManager[None]:
+    """For reads that may fail: an error would abort an open transaction, and there may be none to protect."""
+    idle = engine.connection.info.transaction_status == TransactionStatus.IDLE
+    return translated_errors(engine.connection) if idle else rolled_back(engine)
+
+
+def set_locally(engine: Engine, name: str, value: str | None) -> None:
+    """Change a PostgreSQL setting until the rollback. None is its default."""
+    engine.connection.execute("SELECT set_config($1, $2, true)", (name, value))

@@ -1,0 +1,81 @@
+"""Statements derived from the user's own text, so that an engine reads them as it reads the original."""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.parser import parse
+from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Edit, Fix, Span
+
+ANY_ROW = "\nRETURN 1 AS one"
+
+
+def tree_of(text: str) -> s.Statement | None:
+    """None for text that our parser can't read, which a server may still accept."""
+    try:
+        return parse(text)
+    except StatementError:
+        return None
+
+
+def source(text: str, node: s.Node) -> str:
+    return text[node.span.start : node.span.end]
+
+
+def limit_fix(query: s.Query, limit: int) -> Fix | None:
+    """Each branch of a UNION gets its own LIMIT. One that is already smaller stays."""
+    edits = []
+    for part in query.parts:
+        last = part.clauses[-1]
+        if not isinstance(last, s.Return):
+            return None
+        match last.projection.limit:
+            case None:
+                edits.append(Edit(Span(last.span.end, last.span.end), f" LIMIT {limit}"))
+            case s.Literal(int(present)) if present <= limit:
+                pass
+            case larger:
+                edits.append(Edit(larger.span, str(limit)))
+    return Fix(f"Add LIMIT {limit}", tuple(edits)) if edits else None
+
+
+def with_limit(text: str, limit: int) -> str | None:
+    """None where a LIMIT can't be added, or would change nothing."""
+    tree = tree_of(text)
+    fix = limit_fix(tree, limit) if isinstance(tree, s.Query) and not is_write(tree) else None
+    return fix.apply(text) if fix else None
+
+
+def leading_reads(query: s.Query) -> tuple[s.Clause, ...]:
+    """The clauses before the first write."""
+    clauses = query.parts[0].clauses
+    return clauses[: next((index for index, clause in enumerate(clauses) if is_write(clause)), len(clauses))]
+
+
+def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str | None:
+    """The read that has this statement's plan: itself, or a write's reading part. None if there is none."""
+    if tree is None:
+        return None if write else text
+    if not isinstance(tree, s.Query):
+        return None
+    clauses = leading_reads(tree) if write else [clause for part in tree.parts for clause in part.clauses]
+    # A file's rows and a procedure's are not the planner's to know.
+    if not clauses or any(
+        isinstance(node, s.LoadCsv | s.CallProcedure) for clause in clauses for node in s.walk(clause)
+    ):
+        return None
+    return text[: clauses[-1].span.end] + ANY_ROW if write else text
+
+
+def order_of(text: str) -> tuple[int, ...] | None:
+    """The columns that the final ORDER BY sorts on: None if there is none, empty if one isn't returned."""
+    tree = tree_of(text)
+    last = tree.parts[0].clauses[-1] if isinstance(tree, s.Query) and len(tree.parts) == 1 else None
+    if not isinstance(last, s.Return) or not last.projection.order:
+        return None
+    items = last.projection.items
+    column_of: dict[s.Expression, int] = {item.expression: index for index, item in enumerate(items)}
+    column_of |= {item.alias: index for index, item in enumerate(items) if item.alias}
+    keys = [key.expression for key in last.projection.order]
+    if last.projection.star or any(key not in column_of for key in keys):
+        return ()
+    return tuple(column_of[key] for key in keys)

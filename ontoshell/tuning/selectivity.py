@@ -1,0 +1,95 @@
+"""What share of nodes or relationships a filter keeps.
+
+The planner has the statistics, so it is asked about each filter alone, in a query too simple to mislead it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
+from ontoshell.tuning.flow import Bound
+from ontoshell.tuning.graph_shape import GraphShape
+from ontoshell.tuning.index_advice import compared_property
+from ontoshell.tuning.rewrites import ANY_ROW
+
+_PLANNER_GUESS = 0.005  # PostgreSQL's share for both `=` and IS NULL where it has no statistics
+_USUAL_SHARE = {"=": 0.1, "<>": 0.95, "IN": 0.2, "STARTS WITH": 0.05, "ENDS WITH": 0.05, "CONTAINS": 0.05}
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    expression: s.Expression
+    text: str
+    names: frozenset[str]
+
+
+class Selectivity:
+    def __init__(self, shape: GraphShape, planned_rows: Callable[[str], float | None]) -> None:
+        """`planned_rows` gives the planner's figure for a read, or None if there is none to be had."""
+        self._shape = shape
+        self._planned_rows = planned_rows
+
+    def size(self, element: Bound) -> float:
+        if element.kind == "node":
+            return self._shape.nodes(element.population)
+        return self._shape.relationships(element.types)
+
+    def measured(self, name: str, element: Bound, conditions: Sequence[Condition]) -> float | None:
+        """The share kept by conditions on this element alone, unless the planner would only be guessing."""
+        share = self._share(name, element, " AND ".join(f"({condition.text})" for condition in conditions))
+        if share is None or len(conditions) > 1:
+            return share
+        compared = compared_property(conditions[0].expression, name)
+        if compared and self._is_guess(element, share):
+            is_null = self._share(name, element, f"{quote_name(name)}.{quote_name(compared[0].key)} IS NULL")
+            return None if is_null == share else share
+        return share
+
+    def values(self, element: Bound, key: str) -> float:
+        """How many different values a property has. One with no statistics is taken for a key."""
+        size = max(1.0, self.size(element))
+        query = f"{_scan('n', element)} RETURN DISTINCT n.{quote_name(key)} AS value"
+        values = self._planned_rows(query)
+        if values is None:
+            return size
+        if values == 1 / _PLANNER_GUESS:
+            is_null = self._share("n", element, f"n.{quote_name(key)} IS NULL")
+            if is_null is not None and self._is_guess(element, is_null):
+                return size
+        return max(1.0, min(size, values))
+
+    def _total(self, element: Bound) -> float | None:
+        return self._planned_rows(_scan("n", element) + ANY_ROW)
+
+    def _share(self, name: str, element: Bound, condition: str) -> float | None:
+        kept = self._planned_rows(f"{_scan(name, element)} WHERE {condition}{ANY_ROW}")
+        total = self._total(element) if kept is not None else None
+        return min(1.0, kept / total) if kept is not None and total else None
+
+    def _is_guess(self, element: Bound, share: float) -> bool:
+        total = self._total(element) or 0.0
+        return math.isclose(share * total, max(1.0, total * _PLANNER_GUESS), abs_tol=0.51)
+
+
+def _scan(name: str, element: Bound) -> str:
+    if element.kind == "relationship":
+        types = "|".join(map(quote_name, element.types))
+        return f"MATCH ()-[{quote_name(name)}{':' if types else ''}{types}]->()"
+    match list(element.population or ()):
+        case [str(label)]:
+            return f"MATCH ({quote_name(name)}:{quote_name(label)})"
+    return f"MATCH ({quote_name(name)})"
+
+
+def usual_share(condition: s.Expression) -> float:
+    """For a condition of which nothing is known but its form."""
+    match condition:
+        case s.Literal(value):
+            return 1.0 if value is True else 0.0
+        case s.Binary(operator):
+            return _USUAL_SHARE.get(operator, 1 / 3)
+        case s.IsNull(_, negated):
+            return 0.9 if negated else 0.1
+    return 0.5
