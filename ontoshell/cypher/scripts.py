@@ -57,10 +57,10 @@ class Splitter:
         self._open = ""  # the sign that opened the string, name or comment being read
         self._brackets = 0
         self._undecided = ""  # a last character whose meaning depends on the next one
-        self._parts: list[str] = []  # what has been read since `_offset`
+        self._parts: list[str] = []  # what has been read since `offset`
         self._comments_only = False  # `_parts` holds comments that wait for their statement
         self._line_of_last = 0  # where the last piece ended
-        self._offset = 0
+        self.offset = 0  # where the piece being read starts
         self._line = self._column = 1
         self._lead = ""
 
@@ -170,7 +170,7 @@ class Splitter:
     def _take(self) -> Piece:
         assert self._kind is not None
         self._parts = ["".join(self._parts)]
-        piece = Piece(self._kind, self._parts[0].rstrip(), self._offset, self._line, self._column, self._lead)
+        piece = Piece(self._kind, self._parts[0].rstrip(), self.offset, self._line, self._column, self._lead)
         self._drop()
         self._kind, self._brackets, self._line_of_last = None, 0, self._line
         return piece
@@ -180,7 +180,7 @@ class Splitter:
         text = "".join(self._parts)
         self._parts.clear()
         self._comments_only = False
-        self._offset += len(text)
+        self.offset += len(text)
         if lines := text.count("\n"):
             self._line, self._column, self._lead = self._line + lines, 1, ""
         last_line = text[text.rfind("\n") + 1 :].lstrip("\ufeff")
