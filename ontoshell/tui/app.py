@@ -1,0 +1,106 @@
+"""The application: themes, the keymap, help, the command palette and quitting."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import ClassVar
+
+from rich.theme import Theme as RichTheme
+from textual import work
+from textual.app import App, SystemCommand
+from textual.binding import BindingType
+from textual.screen import Screen
+
+from ontoshell.config.history import History
+from ontoshell.config.settings import Settings
+from ontoshell.config.themes import theme_names
+from ontoshell.output.text import visible_lines
+from ontoshell.session.session import Session
+from ontoshell.tui import keys
+from ontoshell.tui.dialogs.help import Help
+from ontoshell.tui.draft_keeper import DraftKeeper
+from ontoshell.tui.parts import Said
+from ontoshell.tui.screen import MainScreen
+from ontoshell.tui.theming import text_roles, textual_theme
+from ontoshell.tui.workspace.workspace import Workspace
+
+_TOAST_SECONDS = 8
+
+
+class Workbench(App[int], inherit_bindings=False):
+    TITLE = "ontoshell"
+    CSS_PATH = "workbench.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = keys.APPLICATION.bindings
+
+    main: MainScreen
+
+    def __init__(self, session: Session, settings: Settings, starter_text: str = "") -> None:
+        self.key_names = keys.KeyNames(settings.keys)
+        super().__init__()
+        self.animation_level = "none"
+        self.drafts: DraftKeeper | None = None
+        self._session, self._starter_text = session, starter_text
+        self._leaving = False
+        self._keymap = self._normalize_keymap(settings.keys)
+        self.console.push_theme(RichTheme())
+        self._wear(settings.theme)
+
+    def get_default_screen(self) -> MainScreen:
+        self._session.on_notice = self._warn
+        self.drafts = DraftKeeper(self._warn, self._starter_text, self._session.graph)
+        self.main = MainScreen(self._session, History(self._warn), self.drafts)
+        return self.main
+
+    def on_unmount(self) -> None:
+        if self.drafts:
+            self.drafts.close(self.main.drafts())
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        if screen is not self.main:
+            return
+        groups = [*keys.groups_around(screen.focused), *keys.EVERYWHERE]
+        for binding in (binding for group in groups for binding in group.keys):
+            if binding.id and binding.id != "palette":
+                perform = partial(self.main.perform, binding.id)
+                yield SystemCommand(binding.tooltip, self.key_names.first(binding.id), perform)
+        for name in theme_names():
+            yield SystemCommand(
+                f"Theme: {name}", "Set theme in the settings to keep it", partial(self._wear, name)
+            )
+
+    def action_help(self) -> None:
+        if isinstance(self.screen, Help):
+            self.screen.action_leave()
+        else:
+            self.push_screen(Help(keys.groups_around(self.main.focused), self.key_names))
+
+    async def action_quit(self) -> None:
+        self._leave(0)
+
+    def on_workspace_exit_wanted(self, event: Workspace.ExitWanted) -> None:
+        self._leave(event.code)
+
+    def on_said(self, event: Said) -> None:
+        fits = len(event.words) < self.size.width and "\n" not in event.words
+        if event.severity == "information" and fits and self.screen is self.main:
+            self.main.key_bar.flash(event.words)
+        else:
+            self.notify(event.words, severity=event.severity, timeout=_TOAST_SECONDS, markup=False)
+
+    def _warn(self, words: str) -> None:
+        """From any thread."""
+        self.post_message(Said(visible_lines(words), "warning"))
+
+    @work
+    async def _leave(self, code: int) -> None:
+        if self._leaving:
+            return
+        self._leaving = True
+        if await self.main.confirm_leaving("Quit", self.main.tabs):
+            self.exit(code)
+        self._leaving = False
+
+    def _wear(self, name: str) -> None:
+        self.console.pop_theme()
+        self.console.push_theme(text_roles(name))
+        self.register_theme(textual_theme(name))
+        self.theme = name

@@ -1,0 +1,180 @@
+"""The three one-line bars around the panes: tabs, status and keys. Each draws itself from the tabs' state."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.timer import Timer
+from textual.widget import Widget
+
+from ontoshell.output.text import clipped, visible
+from ontoshell.session.session import State
+from ontoshell.tui.keys import groups_around
+from ontoshell.tui.parts import clickable, dotted, key_hint, worded
+from ontoshell.tui.workspace.workspace import Workspace
+
+_STATES = {
+    State.IDLE: ("○", "muted"),
+    State.IN_TRANSACTION: ("◆", "warning"),
+    State.RUNNING: ("▶", "hint"),
+    State.FAILED: ("✗", "error"),
+}
+_LONGEST_TAB_NAME = 24
+_FLASH_SECONDS = 4
+
+
+@dataclass
+class KeyClicked(Message):
+    name: str  # a binding's id
+
+
+class Bar(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs: Sequence[Workspace] = ()
+        self.front: Workspace | None = None
+        self.text = Text()
+
+    def follow(self, tabs: Sequence[Workspace], front: Workspace) -> None:
+        self.tabs, self.front = tabs, front
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.front and (text := self.line(self.front, self.app.size.width)) != self.text:
+            self.text = text
+            self.refresh()
+
+    def line(self, front: Workspace, room: int) -> Text:
+        raise NotImplementedError
+
+    def render(self) -> Text:
+        return self.text
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        if name := event.style.meta.get("key"):
+            self.post_message(KeyClicked(name))
+
+
+class TabBar(Bar):
+    @dataclass
+    class Clicked(Message):
+        tab: Workspace
+
+    def line(self, front: Workspace, room: int) -> Text:
+        labels = [self._label(tab, brief=False) for tab in self.tabs]
+        if sum(label.cell_len for label in labels) > room:
+            labels = [self._label(tab, brief=tab is not front) for tab in self.tabs]
+        tabs = Text().join([*labels, clickable(worded(" + ", "muted"), key="new-tab")])
+        return _spread(tabs, worded("ontoshell ", "muted"), room)
+
+    def on_click(self, event: events.Click) -> None:
+        if (position := event.style.meta.get("tab")) is not None:
+            self.post_message(self.Clicked(self.tabs[position]))
+
+    def _label(self, tab: Workspace, *, brief: bool) -> Text:
+        sign, role = _STATES[tab.state]
+        name = clipped(
+            visible(f"{tab.session.name} {tab.file.title or tab.session.graph}"), _LONGEST_TAB_NAME
+        )
+        label = Text.assemble(f" {name.split()[0] if brief else name} ", (f"{sign} ", role))
+        if not brief:
+            label.append(f"{tab.state} ", role)
+        label.stylize_before("selection" if tab is self.front else "muted")
+        return clickable(label, tab=self.tabs.index(tab))
+
+
+class StatusLine(Bar):
+    def line(self, front: Workspace, room: int) -> Text:
+        session, activity = front.session, front.runner.activity
+        sign, role = _STATES[front.state]
+        state = f"{sign} {'cancelling' if activity and activity.cancelled else front.state}"
+        if front.state is State.FAILED and session.in_transaction:
+            state += ": roll back to go on"
+        facts = dotted(
+            worded(f" {session.engine_name}", "header"),
+            "unaudited" if session.unaudited else None,
+            "read-only" if session.options.read_only else None,
+            f"role {visible(session.options.role)}" if session.options.role else None,
+            f"graph {visible(session.graph)}",
+            worded(f"{state} {activity.progress if activity else ''}".rstrip(), role),
+        )
+        return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
+
+
+class KeyBar(Bar):
+    """The keys that matter now, as many as fit. A short message takes their place for a moment."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._flash: tuple[str, Timer] | None = None
+
+    def flash(self, words: str) -> None:
+        self._unflash()
+        self._flash = words, self.set_timer(_FLASH_SECONDS, self._unflash)
+        self.redraw()
+
+    def _unflash(self) -> None:
+        if self._flash:
+            self._flash[1].stop()
+            self._flash = None
+            self.redraw()
+
+    def line(self, front: Workspace, room: int) -> Text:
+        always = Text("  ").join([self._hint("help"), self._hint("palette"), self._hint("quit")]) + " "
+        if room < 100:
+            always = self._hint("help") + " "
+        if self._flash:
+            return _spread(worded(f" {self._flash[0]}", "accent"), always, room)
+        line = Text(" ")
+        for hint in map(self._hint, dict.fromkeys(self._useful(front))):
+            if line.cell_len + hint.cell_len + always.cell_len + 2 <= room:
+                line += hint + "  "
+        return _spread(line, always, room)
+
+    @staticmethod
+    def _hint(name: str) -> Text:
+        return clickable(key_hint(name), key=name)
+
+    def _useful(self, front: Workspace) -> Iterator[str]:
+        session, outlook = front.session, front.outlook
+        if front.runner.activity:
+            yield "cancel"
+        if front.panes.current != "editor":
+            groups = groups_around(self.screen.focused)
+            yield from (
+                key.id for group in groups for key in group.keys if key.id and self._applies(key.id, front)
+            )
+            yield from ("focus-editor", "zoom")
+        yield "run"
+        if session.in_transaction:
+            yield from ("commit", "rollback")
+        codes = {finding.code for finding in outlook.assessment.findings} if outlook.assessment else set()
+        if front.tuning.findings.next_to_fix:
+            yield "fix"
+        yield "focus-tuning" if not front.tuning.display else "focus-results"
+        yield "preview" if outlook.check and outlook.check.write else "profile"
+        if "no-index" in codes:
+            yield "what-if"
+        if "missing-parameter" in codes:
+            yield "focus-parameters"
+        yield "compare" if session.pinned else "pin"
+        yield from ("focus-schema", "history", "focus-tuning", "new-tab")
+        if not session.in_transaction:
+            yield "begin"
+
+    @staticmethod
+    def _applies(name: str, front: Workspace) -> bool:
+        return front.results.has_several or name not in ("results.earlier", "results.later")
+
+
+def _spread(left: Text, right: Text, room: int) -> Text:
+    """The right part is dropped if both don't fit."""
+    gap = room - left.cell_len - right.cell_len
+    return Text.assemble(left, " " * gap, right) if gap >= 0 else left

@@ -1,0 +1,1 @@
+"""Questions that the workbench asks over the panes."""

@@ -1,0 +1,119 @@
+"""The frame that all dialogs share, and the two plain ones: a choice and a line of text."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.screen import ModalScreen
+from textual.suggester import Suggester
+from textual.widgets import Input, OptionList
+
+from ontoshell.model.errors import OntoshellError
+from ontoshell.tui.parts import Pane, Words, worded
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    """Esc always leaves, with None. Subclasses give the `body`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", show=False)]
+    FOOT = "Esc closes"
+
+    def __init__(self, title: str, note: str = "", *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._frame = Pane(classes="frame")
+        self._frame.entitle(title, note)
+        self._frame.border_subtitle = self.FOOT
+
+    def compose(self) -> ComposeResult:
+        with self._frame:
+            yield from self.body()
+
+    def body(self) -> ComposeResult:
+        yield from ()
+
+    def answer(self, result: T | None) -> None:
+        if self.is_active:  # A second key can arrive before the dialog has gone.
+            self.dismiss(result)
+
+    def action_leave(self) -> None:
+        self.answer(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Option(Generic[T]):
+    key: str
+    label: str
+    value: T
+
+
+class Choice(Dialog[T]):
+    """The first option is the default, and must be the one that does nothing."""
+
+    AUTO_FOCUS = "OptionList"
+    FOOT = "Enter chooses · Esc goes back"
+
+    def __init__(
+        self, title: str, text: Text, back: str, options: Sequence[Option[T]], *, classes: str = "warning"
+    ) -> None:
+        super().__init__(title, classes=classes)
+        self.text = text
+        self.options: list[Option[T | None]] = [Option("b", back, None)]
+        self.options += [Option(option.key, option.label, option.value) for option in options]
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(Words(self.text), classes="reading")
+        yield OptionList(*(Text.assemble((f" {o.key} ", "reverse"), f" {o.label}") for o in self.options))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.answer(self.options[event.option_index].value)
+
+    def on_key(self, event: events.Key) -> None:
+        for option in self.options:
+            if option.key == event.key:
+                event.stop()
+                self.answer(option.value)
+
+
+class Prompt(Dialog[str]):
+    """Stays open, showing the message, for as long as `accept` raises."""
+
+    AUTO_FOCUS = "Input"
+    FOOT = "Enter accepts · Esc goes back"
+
+    def __init__(
+        self,
+        title: str,
+        about: str,
+        value: str = "",
+        *,
+        accept: Callable[[str], Awaitable[object]] | None = None,
+        suggester: Suggester | None = None,
+    ) -> None:
+        super().__init__(title)
+        self._about = Words(worded(about, "muted"))
+        self._input = Input(value, suggester=suggester)
+        self._accept = accept
+        self.problem = Words()
+
+    def body(self) -> ComposeResult:
+        yield from (self._about, self._input, self.problem)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip():
+            self.run_worker(self._submit(event.value), exclusive=True)
+
+    async def _submit(self, value: str) -> None:
+        try:
+            if self._accept:
+                await self._accept(value)
+        except OntoshellError as error:
+            self.problem.show(worded(error.message, "error"))
+        else:
+            self.answer(value)

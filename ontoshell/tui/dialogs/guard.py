@@ -1,0 +1,51 @@
+"""The question before a held statement. A misreading has a dialog, and a key, of its own."""
+
+from enum import Enum, auto
+
+from rich.text import Text
+
+from ontoshell.model.findings import Fix
+from ontoshell.session.guard import Verdict
+from ontoshell.tui.dialogs.dialog import Choice, Option
+from ontoshell.tui.parts import lines
+from ontoshell.tui.tuning.wording import figures, finding_line, pointed_at
+
+LIMIT = 1000
+
+
+class Decision(Enum):
+    RUN = auto()
+    LIMIT = auto()
+    SNOOZE = auto()
+    PREVIEW = auto()
+
+
+class GuardDialog(Choice[Decision | Fix]):
+    def __init__(self, verdict: Verdict, engine: str, *, can_limit: bool, can_fix: bool) -> None:
+        fix = next((each.fix for each in verdict.holding if each.fix and each.fix.edits and can_fix), None)
+        options: list[Option[Decision | Fix]] = []
+        if fix:
+            options.append(Option("f", f"Fix it in the editor: {fix.title}", fix))
+        if can_limit:
+            options.append(Option("l", f"Run with LIMIT {LIMIT}", Decision.LIMIT))
+        if verdict.write:
+            options.append(Option("p", "Preview what it changes, and roll that back", Decision.PREVIEW))
+        if verdict.is_misreading:
+            options.append(Option("m", "Run it, and let it be misread", Decision.RUN))
+        else:
+            options.append(Option("r", "Run anyway", Decision.RUN))
+        if verdict.can_snooze:
+            label = "Run, and don't ask again in this tab until the estimate grows tenfold"
+            options.append(Option("s", label, Decision.SNOOZE))
+        title = f"{engine} would misread this" if verdict.is_misreading else "Held back"
+        tone = "danger" if verdict.is_misreading else "warning"
+        super().__init__(title, _advice(verdict), "Back to the editor", options, classes=tone)
+
+
+def _advice(verdict: Verdict) -> Text:
+    assessment = verdict.assessment
+    paragraphs = [figures(assessment)]
+    for finding in verdict.holding:
+        place = finding.span and pointed_at(assessment.text, finding.span, "warning")
+        paragraphs.append(lines(finding_line(finding), place))
+    return Text("\n\n").join(filter(None, paragraphs))

@@ -1,0 +1,1 @@
+"""The Cypher editor: highlighting, marks and completion."""

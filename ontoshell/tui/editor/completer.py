@@ -1,0 +1,81 @@
+"""When completions are offered, and which keys belong to them while they are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
+
+from textual import events
+
+from ontoshell.cypher.completion import Completions
+from ontoshell.tui.background import Debounced, in_thread
+from ontoshell.tui.editor.completion_menu import CompletionMenu
+from ontoshell.tui.editor.statements import Snapshot
+
+if TYPE_CHECKING:
+    from ontoshell.tui.editor.editor import Editor
+
+Suggest: TypeAlias = Callable[[str, int], Completions]
+
+_DELAY = 0.04
+_WORD_SIGNS = ":.$_"
+
+
+class Completer:
+    def __init__(self, editor: Editor, suggest: Suggest) -> None:
+        self.menu = CompletionMenu(self._accept)
+        self._editor = editor
+        self._suggest = suggest
+        self._lookup = Debounced(editor, self._offer, _DELAY)
+        self._active = False  # a word is being typed, or completions were asked for
+        self._offered: tuple[Snapshot, Completions] | None = None
+
+    def start(self) -> None:
+        self._active = True
+        self._lookup.restart()
+
+    def stop(self) -> None:
+        self._active = False
+        self._lookup.cancel()
+        self.menu.close()
+
+    def take_key(self, event: events.Key) -> bool:
+        """Whether the key was for the menu, and so is not for the text."""
+        key, menu = event.key, self.menu
+        if menu.items and key in ("up", "down"):
+            menu.step(-1 if key == "up" else 1)
+            return True
+        if self._active and (key == "tab" or (key == "enter" and menu.items and menu.moved)):
+            return self._accept()
+        typed = event.character if event.is_printable and event.character else " "
+        if typed.isalnum() or typed in _WORD_SIGNS or (key == "backspace" and menu.items):
+            self.start()
+            return False
+        dismissed = key == "escape" and bool(menu.items)
+        self.stop()
+        return dismissed
+
+    async def _offer(self) -> None:
+        snapshot = self._editor.snapshot()
+        found = await in_thread(lambda: self._suggest(snapshot.text, snapshot.end))
+        if snapshot != self._editor.snapshot():
+            self.stop()
+            return
+        self._offered = snapshot, found
+        typed = snapshot.text[found.span.start : snapshot.end]
+        if found.items and [item.text for item in found.items] != [typed]:
+            self.menu.open(found.items, self._editor.screen_offset_of(found.span.start))
+        else:
+            self.menu.close()
+
+    def _accept(self) -> bool:
+        snapshot = self._editor.snapshot()
+        if self.menu.items and self._offered and self._offered[0] == snapshot:
+            span, chosen = self._offered[1].span, [self.menu.current]
+        else:  # Tab came faster than the menu.
+            found = self._suggest(snapshot.text, snapshot.end)
+            span, chosen = found.span, list(found.items[:1])
+        self.stop()
+        if chosen:
+            self._editor.rewrite(span, chosen[0].text)
+        return bool(chosen)

@@ -1,0 +1,60 @@
+"""Cypher as coloured text. A line's colours depend only on its text and on what the line above left open."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from rich.text import Span, Text
+
+from ontoshell.cypher.highlighting import highlight_line
+from ontoshell.cypher.text import comments
+from ontoshell.output.text import visible_lines
+
+_LONGEST_COLOURED_LINE = 10_000
+_LONGEST_SUMMARY = 600
+# One sign for one character, so that positions hold and a terminal escape in a file is shown, not obeyed.
+_SIGNS = (
+    {code: 0x2400 + code for code in range(0x20) if chr(code) != "\t"}
+    | dict.fromkeys([*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD)
+    | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
+)
+
+
+@lru_cache(maxsize=8192)
+def _highlighted(line: str, state: str) -> tuple[tuple[Span, ...], str]:
+    if len(line) > _LONGEST_COLOURED_LINE:
+        return (), state
+    spans, after = highlight_line(line, state)
+    return tuple(Span(*span) for span in spans), after
+
+
+def _line_text(line: str, state: str) -> Text:
+    return Text(line.translate(_SIGNS), spans=list(_highlighted(line, state)[0]), end="")
+
+
+class LineColours:
+    """Remembers the state in which each line starts, down to the last line that was asked for."""
+
+    def __init__(self) -> None:
+        self._states = [""]
+
+    def forget_from(self, row: int) -> None:
+        del self._states[row + 1 :]
+
+    def line(self, lines: Sequence[str], row: int) -> Text:
+        states = self._states
+        while len(states) <= row:
+            states.append(_highlighted(lines[len(states) - 1], states[-1])[1])
+        return _line_text(lines[row], states[row])
+
+
+def cypher_text(source: str) -> Text:
+    rows, colours = visible_lines(source).split("\n"), LineColours()
+    return Text("\n").join(colours.line(rows, row) for row in range(len(rows)))
+
+
+def one_line(source: str) -> Text:
+    """The start of a statement, without its comments, to recognise it by."""
+    source = code = source[:_LONGEST_SUMMARY]
+    for span, _ in reversed(comments(source)):
+        code = code[: span.start] + code[span.end :]
+    return cypher_text(" ".join((code.strip() or source).split()))

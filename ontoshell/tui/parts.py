@@ -1,0 +1,148 @@
+"""Small widgets that every feature builds on.
+
+All text is Rich `Text` styled by theme role ("warning", "label", …), never markup, so data stays text.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, TypeVar, runtime_checkable
+
+from rich.style import Style
+from rich.text import Text
+from textual._context import active_app
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.notifications import SeverityLevel
+from textual.widget import Widget
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from ontoshell.output.text import visible, visible_lines
+from ontoshell.tui.keys import BY_ID, KeyNames
+
+T = TypeVar("T")
+
+
+class Words(Widget):
+    """Some text, hidden while there is none."""
+
+    def __init__(self, text: Text | None = None, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self.text = text or Text()
+        self.display = bool(self.text)
+
+    def show(self, text: Text | None) -> None:
+        text = text or Text()
+        if (text, text.style) != (self.text, self.text.style):
+            self.text = text
+            self.display = bool(text)
+            self.refresh(layout=True)
+
+    def render(self) -> Text:
+        return self.text
+
+
+class Pane(Vertical):
+    """A titled box. Its frame is lit while the focus is inside it."""
+
+    def entitle(self, title: str, note: str = "") -> None:
+        dimmed = [(f" {visible(note)}", "not bold $text-muted")] if note else []
+        self.border_title = Content.assemble(visible(title), *dimmed)
+
+    def enter(self) -> None:
+        """Take the focus."""
+        next((child for child in self.query("*") if child.can_focus and child.display), self).focus()
+
+
+class FoldingTree(Tree[T]):
+    """A tree without a root line, folded with Left and Right."""
+
+    ICON_NODE = "▸ "
+    ICON_NODE_EXPANDED = "▾ "
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "fold", show=False),
+        Binding("right", "unfold", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.show_root = False
+        self.guide_depth = 2
+
+    def indent_of(self, node: TreeNode[T]) -> int:
+        indent, above = 0, node.parent
+        while above and above.parent:
+            indent, above = indent + self.guide_depth, above.parent
+        return indent
+
+    def on_focus(self) -> None:
+        if self.cursor_line < 0:
+            self.cursor_line = 0
+
+    def action_fold(self) -> None:
+        if (node := self.cursor_node) is None:
+            return
+        if node.is_expanded and node.children:
+            node.collapse()
+        elif node.parent is not self.root:
+            self.move_cursor(node.parent)
+
+    def action_unfold(self) -> None:
+        if (node := self.cursor_node) is None:
+            return
+        if node.allow_expand and not node.is_expanded:
+            node.expand()
+        elif node.children:
+            self.move_cursor(node.children[0])
+
+
+def lines(*parts: Text | None) -> Text:
+    return Text("\n").join(part for part in parts if part is not None)
+
+
+def dotted(*parts: Text | str | None) -> Text:
+    """The parts that are there, with a dot between them."""
+    texts = [Text(part) if isinstance(part, str) else part for part in parts if part]
+    return Text.assemble((" · ", "muted")).join(texts)
+
+
+@runtime_checkable
+class NamesKeys(Protocol):
+    key_names: KeyNames
+
+
+def key_hint(name: str, label: str = "") -> Text:
+    """A command's key, as remapped, and what it does."""
+    app = active_app.get()
+    assert isinstance(app, NamesKeys)
+    return Text.assemble((app.key_names.first(name), "key"), " ", visible(label) or BY_ID[name].description)
+
+
+def clickable(text: Text, **meta: object) -> Text:
+    """A click on this text carries `meta` in its event's style."""
+    text.stylize(Style(meta=meta))
+    return text
+
+
+@dataclass
+class Said(Message):
+    words: str
+    severity: SeverityLevel
+
+
+def say(widget: Widget, words: str, severity: SeverityLevel = "information") -> None:
+    widget.app.post_message(Said(visible_lines(words), severity))
+
+
+def worded(text: str, role: str = "") -> Text:
+    """A message, which may quote the user's data."""
+    return Text.assemble((visible_lines(text), role))
+
+
+def copy(widget: Widget, text: str, what: str) -> None:
+    """Copies through the terminal (OSC 52), which is what makes it work over SSH."""
+    widget.app.copy_to_clipboard(text)
+    say(widget, f"Copied {what}.")

@@ -1,0 +1,121 @@
+"""The results pane: the reports of the last run, one at a time."""
+
+from collections import deque
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import VerticalScroll
+from textual.widget import Widget
+
+from ontoshell.tui import keys
+from ontoshell.tui.parts import Pane, Words, dotted, key_hint, lines, say, worded
+from ontoshell.tui.results.graph_tree import DRAWN_ROWS, GraphTree, paths_in
+from ontoshell.tui.results.report import Report
+from ontoshell.tui.results.table import Table
+from ontoshell.tui.results.table_view import TableView
+
+_KEPT_REPORTS = 10
+
+
+class ResultsPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = keys.REPORTS.bindings
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.report = Report()
+        self.activity = Words(classes="activity")
+        self.notes = Words()
+        self.table_view = TableView()
+        self.view: Widget | None = None
+        self._notes_box = VerticalScroll(self.notes, classes="notes")
+        self._reports: deque[Report] = deque(maxlen=_KEPT_REPORTS)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.activity, self._notes_box, self.table_view)
+
+    def on_mount(self) -> None:
+        hints = dotted(
+            key_hint("run", "runs the statement under the cursor"), key_hint("help", "lists the keys")
+        )
+        self._show(Report(text=hints))
+
+    @property
+    def has_several(self) -> bool:
+        return len(self._reports) > 1
+
+    def forget_earlier(self) -> None:
+        """What is shown stays until the next report takes its place."""
+        self._reports.clear()
+
+    def add(self, report: Report) -> None:
+        self._reports.append(report)
+        self._show(report)
+
+    def update(self, report: Report) -> None:
+        """The report's rows or words have changed."""
+        if report is self.report:
+            self.table_view.rows_changed()
+            self._describe()
+
+    def action_step(self, distance: int) -> None:
+        if self._reports:
+            self._show(self._reports[(self._position + distance) % len(self._reports)])
+
+    def enter(self) -> None:
+        body = self.view or (self.table_view if self.report.table else self._notes_box)
+        self.screen.set_focus(
+            next(part for part in body.walk_children(Widget, with_self=True) if part.can_focus)
+        )
+
+    def on_table_view_rearranged(self) -> None:
+        self._describe()
+
+    def on_table_view_graph_wanted(self) -> None:
+        rows = self.table_view.table.rows
+        if paths := paths_in(rows):
+            self._swap_view(GraphTree(paths))
+            if len(rows) > DRAWN_ROWS:
+                say(self, f"The tree has the first {DRAWN_ROWS} rows.")
+        else:
+            say(self, "There is nothing to draw. Return nodes, relationships or paths.")
+
+    def on_graph_tree_grid_wanted(self) -> None:
+        self._swap_view(None)
+
+    @property
+    def _position(self) -> int:
+        return next((n for n, report in enumerate(self._reports) if report is self.report), 0)
+
+    def _show(self, report: Report) -> None:
+        self.report = report
+        self.table_view.show(report.table or Table(()))
+        self._swap_view(report.view and report.view())
+        self._describe()
+
+    def _swap_view(self, view: Widget | None) -> None:
+        focused = self.has_focus_within
+        if self.view:
+            self.view.remove()
+        self.view = view
+        if view:
+            self.mount(view)
+        self.table_view.display = view is None and self.report.table is not None
+        alone = view is None and self.report.table is None
+        self._notes_box.set_class(alone, "-alone")
+        if focused:
+            self.call_after_refresh(self.enter)
+
+    def _describe(self) -> None:
+        report, table = self.report, self.report.table
+        extent = (
+            [table.count + (" so far" if table.loading else " (cut)" if table.cut else "")] if table else []
+        )
+        if table and table.arrangement.search:
+            extent[0] += f" with '{table.arrangement.search}'"
+        self.entitle(report.title, " · ".join(filter(None, [*extent, report.note])))
+        self.border_subtitle = f"{self._position + 1} of {len(self._reports)}" if self.has_several else ""
+        cut = worded(table.cut_notice, "warning") if table and table.cut else None
+        self.notes.show(lines(cut, report.text or None) if cut else report.text or Text())
+        self._notes_box.display = bool(self.notes.text) or self._notes_box.has_class("-alone")

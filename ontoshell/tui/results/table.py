@@ -1,0 +1,113 @@
+"""The rows that were fetched, and which of them are shown in what order."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
+from ontoshell.output.text import plural
+from ontoshell.output.values import cell_text
+
+
+@dataclass(frozen=True, slots=True)
+class Arrangement:
+    search: str = ""
+    sort_column: int | None = None
+    descending: bool = False
+
+    def sorted_by(self, column: int) -> "Arrangement":
+        """The next of: ascending, descending, as returned."""
+        if column != self.sort_column:
+            return Arrangement(self.search, column)
+        return Arrangement(self.search) if self.descending else Arrangement(self.search, column, True)
+
+    def apply(self, rows: Sequence[Row]) -> list[Row]:
+        wanted = self.search.casefold()
+        kept = [row for row in rows if not wanted or any(wanted in cell_text(v).casefold() for v in row)]
+        if (column := self.sort_column) is not None:
+            kept.sort(key=lambda row: sort_key(row[column]), reverse=self.descending)
+        return kept
+
+
+@dataclass(slots=True)
+class Table:
+    columns: tuple[str, ...]
+    fetched: list[Row] = field(default_factory=list)
+    loading: bool = True
+    cut: str = ""  # why rows are missing, such as "it was cancelled"
+    arrangement: Arrangement = field(default_factory=Arrangement)
+    arranged: list[Row] | None = None
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.fetched if self.arranged is None else self.arranged
+
+    @property
+    def partial(self) -> bool:
+        return self.loading or bool(self.cut)
+
+    @property
+    def count(self) -> str:
+        fetched = plural(len(self.fetched), "row")
+        return f"{len(self.rows):,} of {fetched}" if self.arrangement.search else fetched
+
+    @property
+    def extent(self) -> str:
+        """What a copy or an export holds."""
+        return self.count + (" of a cut result" if self.cut else " fetched so far" if self.loading else "")
+
+    @property
+    def cut_notice(self) -> str:
+        sorted_, searched = self.arrangement.sort_column is not None, bool(self.arrangement.search)
+        done = " and ".join(["sorted"] * sorted_ + ["searched"] * searched)
+        only = f" Only these were {done}." if done else ""
+        return f"Cut after {plural(len(self.fetched), 'row')}: {self.cut}.{only}" if self.cut else ""
+
+
+def sort_key(value: Value) -> tuple[Any, ...]:
+    """Cypher's order across types: maps, elements, lists, times, text, booleans, numbers, and null last."""
+    match value:
+        case None:
+            return (10,)
+        case bool():
+            return (7, value)
+        case float() if math.isnan(value):
+            return (9,)
+        case int() | float():
+            return (8, value)
+        case str():
+            return (6, value)
+        case Temporal():
+            return (5, value.kind, _moment(value))
+        case Path():
+            return (4, [node.id for node in value.nodes])
+        case list():
+            return (3, [sort_key(item) for item in value])
+        case Relationship():
+            return (2, value.id)
+        case Node():
+            return (1, value.id)
+    return (0, [(key, sort_key(value[key])) for key in sorted(value)])
+
+
+_DAY = 86_400
+_DATE_UNITS = {"Y": 365.2425 * _DAY, "M": 30.436875 * _DAY, "W": 7 * _DAY, "D": _DAY}
+_TIME_UNITS = {"H": 3_600, "M": 60, "S": 1}
+_DURATION_PART = re.compile(r"(-?[\d.]+)([A-Z])")
+
+
+def _moment(value: Temporal) -> tuple[float, str]:
+    """ISO text sorts rightly, except for durations and where offsets differ."""
+    if value.kind == "duration":
+        days, _, clock = value.text.partition("T")
+        parts = ((days, _DATE_UNITS), (clock, _TIME_UNITS))
+        return sum(float(n) * units[u] for text, units in parts for n, u in _DURATION_PART.findall(text)), ""
+    if value.kind in ("datetime", "time"):
+        text = value.text.partition("[")[0]
+        with suppress(ValueError):  # a year that Python can't hold
+            return datetime.fromisoformat(text if "T" in text else f"2000-01-01T{text}").timestamp(), text
+    return 0, value.text

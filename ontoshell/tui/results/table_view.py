@@ -1,0 +1,153 @@
+"""A grid with what one does to it: sort, search, inspect, copy and export. A cut result says so in each."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widgets import Input
+
+from ontoshell.model.errors import OntoshellError
+from ontoshell.output.formats import render_rows, write_rows
+from ontoshell.output.text import plural, visible_lines
+from ontoshell.output.values import literal
+from ontoshell.tui import keys
+from ontoshell.tui.background import Debounced, in_thread
+from ontoshell.tui.dialogs.paths import ask_where_to_write, write_file
+from ontoshell.tui.parts import copy, say
+from ontoshell.tui.results.grid import Grid
+from ontoshell.tui.results.inspector import Inspector
+from ontoshell.tui.results.table import Arrangement, Table
+
+_EXPORTS = ("csv", "tsv", "json", "jsonl")
+_ARRANGE_DELAY = 0.05
+
+
+class SearchBox(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop", show=False)]
+
+    async def action_drop(self) -> None:
+        self.clear()
+        await self.action_submit()
+
+
+class TableView(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = keys.GRID.bindings
+
+    class Rearranged(Message):
+        pass
+
+    class GraphWanted(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.grid = Grid()
+        self._search: SearchBox | None = None
+        self._wanted = Arrangement()
+        self._arranging = Debounced(self, self._arrange, _ARRANGE_DELAY)
+
+    def compose(self) -> ComposeResult:
+        yield self.grid
+
+    @property
+    def table(self) -> Table:
+        return self.grid.table
+
+    def show(self, table: Table) -> None:
+        self._arranging.cancel()
+        self._wanted = table.arrangement
+        self._close_search()
+        self.grid.show(table)
+
+    def rows_changed(self) -> None:
+        self.grid.rows_changed()
+        if self._wanted != Arrangement() and not self.table.loading:
+            self._arranging.restart()
+
+    def action_sort(self) -> None:
+        self._rearrange(self._wanted.sorted_by(self.grid.cursor.x))
+
+    def on_grid_header_clicked(self, event: Grid.HeaderClicked) -> None:
+        self._rearrange(self._wanted.sorted_by(event.column))
+
+    async def action_search(self) -> None:
+        if self._search is None:
+            self._search = SearchBox(
+                self._wanted.search, placeholder="Show the rows that hold…", compact=True
+            )
+            await self.mount(self._search)
+        self.screen.set_focus(self._search)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._rearrange(Arrangement(event.value, self._wanted.sort_column, self._wanted.descending))
+
+    def on_input_submitted(self) -> None:
+        self.screen.set_focus(self.grid)
+        self._close_search()
+
+    def action_inspect(self) -> None:
+        if self.table.rows:
+            self.app.push_screen(Inspector(self.table.columns[self.grid.cursor.x], self.grid.value))
+
+    def on_grid_cell_double_clicked(self) -> None:
+        self.action_inspect()
+
+    def action_graph(self) -> None:
+        self.post_message(self.GraphWanted())
+
+    def action_copy(self) -> None:
+        if not self.table.rows:
+            return
+        cells = self.grid.selection
+        if cells.area == 1:
+            value = self.grid.value
+            copy(self, visible_lines(value) if isinstance(value, str) else literal(value), "the cell")
+            return
+        rows = [row[cells.x : cells.right] for row in self.table.rows[cells.y : cells.bottom]]
+        text = render_rows("tsv", self.table.columns[cells.x : cells.right], rows)
+        copy(self, text, plural(cells.area, "cell"))
+
+    @work
+    async def action_copy_all(self) -> None:
+        table, rows, extent = self.table, list(self.table.rows), self.table.extent
+        copy(self, await in_thread(lambda: render_rows("tsv", table.columns, rows)), extent)
+
+    @work
+    async def action_export(self) -> None:
+        table, rows, extent = self.table, list(self.table.rows), self.table.extent
+        about = f"This writes {extent}.\nThe name's ending picks the format: .{', .'.join(_EXPORTS)}."
+        if path := await ask_where_to_write(self, "Export", about, "results.csv", _format_of):
+            try:
+                await write_file(path, lambda out: write_rows(_format_of(path), table.columns, [rows], out))
+            except OntoshellError as error:
+                say(self, error.message, "error")
+            else:
+                say(self, f"Exported {extent}, to {path}.", "warning" if table.partial else "information")
+
+    def _close_search(self) -> None:
+        if self._search:
+            self._search.remove()
+            self._search = None
+
+    def _rearrange(self, arrangement: Arrangement) -> None:
+        if arrangement != self._wanted:
+            self._wanted = arrangement
+            self._arranging.restart()
+
+    async def _arrange(self) -> None:
+        table, wanted, rows = self.table, self._wanted, list(self.table.fetched)
+        table.arranged = None if wanted == Arrangement() else await in_thread(lambda: wanted.apply(rows))
+        table.arrangement = wanted
+        self.grid.rows_changed()
+        self.post_message(self.Rearranged())
+
+
+def _format_of(path: Path) -> str:
+    name = path.suffix.lower().removeprefix(".")
+    if name not in _EXPORTS:
+        raise OntoshellError(f"End the name with one of .{', .'.join(_EXPORTS)}.")
+    return name

@@ -1,0 +1,173 @@
+"""The main screen: the tabs, of which one is in front, between the bars."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events, on, work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.screen import Screen
+from textual.widgets import TextArea
+
+from ontoshell.config.drafts import Draft
+from ontoshell.config.history import History
+from ontoshell.model.errors import OntoshellError
+from ontoshell.session.session import Session, State
+from ontoshell.tui import keys
+from ontoshell.tui.background import in_thread, start_thread
+from ontoshell.tui.bars import KeyBar, KeyClicked, StatusLine, TabBar
+from ontoshell.tui.dialogs.dialog import Choice, Option
+from ontoshell.tui.draft_keeper import DraftKeeper
+from ontoshell.tui.parts import lines, say, worded
+from ontoshell.tui.workspace.workspace import Workspace
+
+_MOST_RESTORED_TABS = 9  # each takes connections; further drafts wait for the next start
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "Editor"
+    BINDINGS: ClassVar[list[BindingType]] = keys.TABS.bindings
+
+    def __init__(self, session: Session, history: History, drafts: DraftKeeper) -> None:
+        super().__init__()
+        self.front = Workspace(session, history, drafts.first)
+        self.tabs = [self.front]
+        self.tab_bar, self.status_line, self.key_bar = TabBar(), StatusLine(), KeyBar()
+        self._history, self._drafts = history, drafts
+
+    def compose(self) -> ComposeResult:
+        yield from (self.tab_bar, self.front, self.status_line, self.key_bar)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._bring_forward, self.front)
+        self.call_after_refresh(self._restore_tabs)
+        self._redraw()
+
+    def drafts(self) -> list[Draft]:
+        return [tab.draft for tab in self.tabs]
+
+    async def perform(self, name: str) -> None:
+        """Do what a binding's key would do here."""
+        binding = keys.BY_ID[name]
+        around = [*(self.focused or self.front).ancestors_with_self]
+        if owner := next((node for node in around if binding in node.BINDINGS), None):
+            await self.app.run_action(binding.action, owner)
+
+    async def confirm_leaving(self, title: str, tabs: list[Workspace]) -> bool:
+        """True at once if nothing would be lost."""
+        losses = [loss for tab in tabs if (loss := _loss(tab))]
+        if not losses:
+            return True
+        question = Choice(
+            title, lines(*losses), "Go back", [Option("y", f"{title}, and lose that work", True)]
+        )
+        return bool(await self.app.push_screen_wait(question))
+
+    @work
+    async def action_new_tab(self) -> None:
+        if tab := await self._open_tab(Draft("")):
+            self._bring_forward(tab)
+
+    def action_step_tab(self, distance: int) -> None:
+        self._bring_forward(self.tabs[(self.tabs.index(self.front) + distance) % len(self.tabs)])
+
+    @work
+    async def action_close_tab(self) -> None:
+        tab = self.front
+        if len(self.tabs) == 1:
+            await self.app.run_action("quit")
+        elif await self.confirm_leaving("Close the tab", [tab]):
+            self._drop(tab)
+
+    def on_tab_bar_clicked(self, event: TabBar.Clicked) -> None:
+        self._bring_forward(event.tab)
+
+    async def on_key_clicked(self, event: KeyClicked) -> None:
+        await self.perform(event.name)
+
+    @work
+    async def on_workspace_tab_wanted(self, event: Workspace.TabWanted) -> None:
+        if tab := await self._open_tab(Draft("")):
+            tab.file.adopt(event.path, event.text)
+            self._bring_forward(tab)
+
+    async def on_workspace_session_wanted(self, event: Workspace.SessionWanted) -> None:
+        tab = next((tab for tab in self.tabs if tab.session is event.session), None)
+        self._bring_forward(tab or await self._add_tab(event.session, Draft("")))
+
+    def on_workspace_changed(self) -> None:
+        for tab in list(self.tabs):
+            if tab.session not in tab.session.database.sessions:  # closed by :sessions close
+                self._drop(tab)
+        self._redraw()
+
+    @on(TextArea.Changed)
+    def _text_changed(self) -> None:
+        self._drafts.save_soon(self.drafts)
+
+    @on(events.DescendantFocus)
+    def _redraw(self) -> None:
+        for bar in (self.tab_bar, self.status_line, self.key_bar):
+            bar.follow(self.tabs, self.front)
+
+    def on_descendant_blur(self) -> None:
+        if self.focused is None and self.app.app_focus:  # The focused widget went away, and the keys with it.
+            self.front.panes.go(self.front.panes.current)
+
+    @work
+    async def _restore_tabs(self) -> None:
+        for draft in self._drafts.waiting[: _MOST_RESTORED_TABS - 1]:
+            if await self._open_tab(draft) is None:
+                return
+            self._drafts.waiting.remove(draft)
+
+    async def _open_tab(self, draft: Draft) -> Workspace | None:
+        origin = self.front.session
+
+        def connect() -> Session:
+            session = origin.open_sibling()
+            if draft.graph and draft.graph in session.graphs():
+                session.use(draft.graph)
+            return session
+
+        try:
+            return await self._add_tab(await in_thread(connect), draft)
+        except OntoshellError as error:
+            say(self, f"No tab was opened. {error.message}", "error")
+            return None
+
+    async def _add_tab(self, session: Session, draft: Draft) -> Workspace:
+        tab = Workspace(session, self._history, draft)
+        tab.display = False
+        await self.mount(tab, before=self.status_line)
+        self.tabs.append(tab)
+        self._redraw()
+        return tab
+
+    def _bring_forward(self, tab: Workspace) -> None:
+        before, self.front = self.front, tab
+        tab.set_in_front(True)
+        if before is not tab:
+            before.set_in_front(False)
+        self._redraw()
+
+    def _drop(self, tab: Workspace) -> None:
+        """Its text goes to the history, where it can be found again."""
+        if tab is self.front:
+            self.action_step_tab(-1)
+        self.tabs.remove(tab)
+        if tab.file.modified:
+            self._history.add(tab.editor.text)
+        start_thread(tab.session.close)
+        tab.remove()
+        self._drafts.save_soon(self.drafts)
+        self._redraw()
+
+
+def _loss(tab: Workspace) -> Text | None:
+    name = tab.session.name
+    if tab.session.in_transaction and tab.state is not State.FAILED:
+        return worded(f"Tab {name} has an open transaction, which would be rolled back.")
+    if tab.state is State.RUNNING:
+        return worded(f"Tab {name} is still running, and would be cancelled.")
+    return None

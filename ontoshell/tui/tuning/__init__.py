@@ -1,0 +1,1 @@
+"""What a statement will cost: the verdict, findings, plans and comparisons."""

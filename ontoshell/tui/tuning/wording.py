@@ -1,0 +1,43 @@
+"""Verdicts, figures and findings as coloured text, for the tuning pane, the guard and the results alike."""
+
+from rich.text import Text
+
+from ontoshell.model.assessment import Assessment
+from ontoshell.model.findings import Finding, Severity, Span
+from ontoshell.output.reports import excerpt
+from ontoshell.output.text import visible
+from ontoshell.tui.parts import dotted, lines, worded
+from ontoshell.tuning.figures import about, time_range
+
+
+def figure(number: str, before: str = "", after: str = "") -> Text:
+    return Text.assemble((before, "muted"), (number, "bold"), (after, "muted"))
+
+
+def figures(assessment: Assessment) -> Text:
+    rows = cost = touched = None
+    if assessment.estimated_rows is not None:
+        count = about(assessment.estimated_rows)
+        planner = "" if assessment.planner_rows is None else f" (planner: {about(assessment.planner_rows)})"
+        rows = figure(count, "about ", (" row" if count == "1" else " rows") + planner)
+    if assessment.estimated_cost is not None:
+        cost = figure(about(assessment.estimated_cost), "cost ")
+    if assessment.rows_touched is not None:
+        touched = figure(about(assessment.rows_touched), after=" touched")
+    guess = worded("a guess", "warning") if assessment.missing_parameters and (rows or cost) else None
+    effects = [worded(effect, "accent") for effect in assessment.effects]
+    return dotted(
+        *effects, rows, cost, guess, touched, assessment.seconds and figure(time_range(assessment.seconds))
+    )
+
+
+def finding_line(finding: Finding) -> Text:
+    sign = "▲" if finding.severity is Severity.WARNING else "●"
+    return Text.assemble((f"{sign} {finding.code} ", finding.severity.value), visible(finding.message))
+
+
+def pointed_at(text: str, span: Span, role: str) -> Text:
+    source, _, carets = excerpt(text, span).partition("\n")
+    pointer = lines(Text(source), worded(carets, role))
+    pointer.no_wrap = True
+    return pointer

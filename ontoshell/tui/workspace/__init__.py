@@ -1,0 +1,1 @@
+"""One tab: its panes, and the work that it does on its session."""

@@ -1,0 +1,314 @@
+"""Running statements and colon commands for one tab: one job at a time, each piece past the guard.
+
+A job is a coroutine on the UI loop. It waits for threads and for dialogs, and stops at the first piece that
+fails or that the user backs out of.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from rich.text import Text
+
+from ontoshell.cypher.scripts import Piece, split
+from ontoshell.cypher.text import parameters_in
+from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
+from ontoshell.model.findings import Fix, Severity
+from ontoshell.model.values import Row
+from ontoshell.output.reports import counters_text
+from ontoshell.output.text import plural
+from ontoshell.session import replies, tuning_loop
+from ontoshell.session.commands import run_command
+from ontoshell.session.guard import Held, Verdict
+from ontoshell.session.session import State
+from ontoshell.tui.background import in_thread
+from ontoshell.tui.dialogs.dialog import Choice, Option
+from ontoshell.tui.dialogs.guard import LIMIT, Decision, GuardDialog
+from ontoshell.tui.dialogs.paths import read_text
+from ontoshell.tui.parts import key_hint, lines, say, worded
+from ontoshell.tui.results.report import Report
+from ontoshell.tui.results.table import Table
+from ontoshell.tui.tuning import reports
+from ontoshell.tui.tuning.wording import finding_line, pointed_at
+from ontoshell.tui.workspace.activity import Activity
+from ontoshell.tui.workspace.fetching import Fetched, fetch
+from ontoshell.tui.workspace.replies import show_reply
+from ontoshell.tuning.figures import duration
+from ontoshell.tuning.rewrites import with_limit
+
+if TYPE_CHECKING:
+    from ontoshell.tui.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+# The user who chose a LIMIT has seen these, and no LIMIT would make them go away.
+_OUTLAST_A_LIMIT = frozenset({"cartesian-product", "engine-advice"})
+
+
+class _Stopped(Exception):
+    """The job ends here, and the user has been told why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    pieces: Sequence[Piece]
+    files: tuple[Path, ...] = ()  # the chain of :source that led here; empty for the editor's own text
+
+
+class Runner:
+    def __init__(self, workspace: Workspace) -> None:
+        self.activity: Activity | None = None
+        self.failed = False
+        self._workspace = workspace
+        self._session = workspace.session
+        self._totals: Counter[str] = Counter()
+        self._fresh = True  # this job has shown no report yet
+
+    def start(self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False) -> None:
+        """`choose` runs in a thread, since it may have a long script to split."""
+        self._occupy(partial(self._run_chosen, choose, remember))
+
+    def look_up(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """A job that leaves the results as they are."""
+
+        async def job(_: Activity) -> None:
+            try:
+                then(await in_thread(work))
+            except OntoshellError as error:
+                say(self._workspace, error.message, "error")
+
+        self._occupy(job)
+
+    def report(self, report: Report) -> None:
+        if self._fresh:
+            self._workspace.results.forget_earlier()
+            self._fresh = False
+        self._workspace.show_report(report)
+
+    def _occupy(self, job: Callable[[Activity], Awaitable[None]]) -> None:
+        workspace = self._workspace
+        if self.activity:
+            say(workspace, f"This tab is still running. {key_hint('cancel', 'cancels.').plain}")
+            return
+        self.activity = activity = Activity(self._session)
+        self.failed, self._totals, self._fresh = False, Counter(), True
+        workspace.state_changed()
+
+        async def run() -> None:
+            watching = workspace.run_worker(activity.watch(workspace.state_changed))
+            with suppress(_Stopped):
+                await job(activity)
+            watching.cancel()
+            self.activity = None
+            workspace.job_ended()
+
+        workspace.run_worker(run())
+
+    async def _run_chosen(
+        self, choose: Callable[[], Sequence[Piece]], remember: bool, activity: Activity
+    ) -> None:
+        pieces = await in_thread(choose)
+        if not pieces:
+            say(self._workspace, "There is no statement here.")
+        elif remember:
+            self._workspace.remember(pieces)
+        await self._run_script(Script(pieces), activity)
+        if len(pieces) > 1:
+            changes = f": {counters_text(self._totals)}" if self._totals else ""
+            say(self._workspace, f"Ran all {len(pieces):,}{changes}.")
+
+    async def _run_script(self, script: Script, activity: Activity) -> None:
+        for number, piece in enumerate(script.pieces, 1):
+            total = len(script.pieces)
+            try:
+                activity.begin_step(f"{number:,} of {total:,}" if total > 1 else "")
+                if piece.kind == "command":
+                    await self._run_command(piece, script, activity)
+                else:
+                    await self._run_statement(piece, script, activity)
+            except OntoshellError as error:
+                self._fail(error, piece, script, number)
+                raise _Stopped from error
+
+    async def _run_statement(self, piece: Piece, script: Script, activity: Activity) -> None:
+        verdict = await self._judge(piece.text)
+        if verdict.prefix == "EXPLAIN":
+            self.report(reports.plan_report(verdict.assessment))
+            return
+        limited = False
+        while verdict.holding and not (limited and {f.code for f in verdict.holding} <= _OUTLAST_A_LIMIT):
+            activity.begin_step()
+            plain_read = not (limited or verdict.prefix or verdict.write or verdict.is_misreading)
+            shorter = with_limit(verdict.body, LIMIT) if plain_read else None
+            if await self._ask_guard(verdict, piece, script, can_limit=bool(shorter)) is not Decision.LIMIT:
+                break
+            assert shorter
+            verdict, limited = await self._judge(shorter), True
+        activity.begin_step()
+        folder = self._folder(script)
+        if verdict.prefix == "PROFILE":
+            profile = partial(tuning_loop.profile, self._session, verdict, anyway=True, folder=folder)
+            self.report(reports.profile_report(await in_thread(profile)))
+        else:
+            await self._fetch(verdict, folder, activity, limited)
+
+    async def _judge(self, text: str) -> Verdict:
+        """A missing parameter is asked for, instead of being an error."""
+        try:
+            return await in_thread(lambda: self._session.judge(text))
+        except StatementError as error:
+            missing = [name for name in parameters_in(text) if name not in self._session.parameters]
+            if error.kind != "MissingParameter" or not missing:
+                raise
+        for name in missing:
+            await self._workspace.come_forward()
+            if not await self._workspace.parameters.ask_for(name):
+                raise _Stopped
+        return await in_thread(lambda: self._session.judge(text))
+
+    async def _ask_guard(
+        self, verdict: Verdict, piece: Piece, script: Script, *, can_limit: bool
+    ) -> Decision:
+        """Returns only if the statement is to run."""
+        workspace = self._workspace
+        text = verdict.assessment.text
+        statement = piece._replace(text=text, offset=piece.offset + piece.text.find(text))
+        in_editor = not script.files and text in piece.text and workspace.editor.holds(statement)
+        await workspace.come_forward()
+        dialog = GuardDialog(verdict, self._session.engine_name, can_limit=can_limit, can_fix=in_editor)
+        decision = await workspace.app.push_screen_wait(dialog)
+        if decision is Decision.SNOOZE:
+            self._session.guard.snooze(verdict)
+        elif decision is Decision.PREVIEW:
+            preview = partial(tuning_loop.preview, self._session, verdict, folder=self._folder(script))
+            self.report(reports.preview_report(await in_thread(preview)))
+            raise _Stopped
+        elif decision is None or isinstance(decision, Fix):
+            workspace.back_to(statement if in_editor else None, decision)
+            raise _Stopped
+        return decision
+
+    async def _fetch(self, verdict: Verdict, folder: Path | None, activity: Activity, limited: bool) -> None:
+        report, results = Report(graph=verdict.graph), self._workspace.results
+        loop = asyncio.get_running_loop()
+
+        def take(columns: tuple[str, ...], rows: Sequence[Row]) -> None:
+            if report.table:
+                report.table.fetched += rows
+                results.update(report)
+            elif columns and results.is_running:
+                report.table = Table(columns, list(rows))
+                self.report(report)
+
+        def hand_over(columns: tuple[str, ...], rows: Sequence[Row]) -> None:
+            loop.call_soon_threadsafe(take, columns, rows, context=context)
+
+        context = copy_context()
+        cap = self._session.database.settings.row_cap
+        work = partial(fetch, self._session, verdict, cap, folder, hand_over, activity.note_progress)
+        try:
+            fetched = await in_thread(work)
+        except OntoshellError as error:
+            if report.table and report.table.fetched:
+                report.table.loading = False
+                report.table.cut = (
+                    "it was cancelled" if isinstance(error, Cancelled) else "an error stopped it"
+                )
+                results.update(report)
+                if isinstance(error, Cancelled):
+                    raise _Stopped from error
+            raise
+        self._totals.update(fetched.result.counters)
+        _complete(report, verdict, fetched, limited=limited, uncommitted=self._session.in_transaction)
+        if report.table:
+            results.update(report)
+        else:
+            self.report(report)
+
+    async def _run_command(self, piece: Piece, script: Script, activity: Activity) -> None:
+        perform = partial(run_command, self._session, piece.text, folder=self._folder(script))
+        try:
+            reply = await in_thread(perform)
+        except Held as held:
+            await self._ask_guard(held.verdict, piece, script, can_limit=False)
+            reply = await in_thread(partial(perform, anyway=True))
+        except replies.ConfirmationNeeded as question:
+            await self._workspace.come_forward()
+            dialog = Choice("Are you sure?", worded(question.message), "No", [Option("y", "Yes", True)])
+            if not await self._workspace.app.push_screen_wait(dialog):
+                raise _Stopped from question
+            reply = await in_thread(partial(perform, anyway=True))
+        if isinstance(reply, replies.RunFile):
+            await self._source(reply.path, script, activity)
+            return
+        show_reply(self._workspace, reply)
+        if isinstance(reply, replies.SwitchSession | replies.Exit) and piece is not script.pieces[-1]:
+            say(self._workspace, "What follows that command was not run.", "warning")
+            raise _Stopped
+
+    async def _source(self, path: Path, script: Script, activity: Activity) -> None:
+        path = path.resolve()
+        if path in script.files:
+            raise StatementError(f"{path} sources itself.")
+        pieces = await in_thread(partial(split, await read_text(path)))
+        await self._run_script(Script(pieces, (*script.files, path)), activity)
+        say(self._workspace, f"Ran {path.name}: {plural(len(pieces), 'statement')}.")
+
+    def _folder(self, script: Script) -> Path | None:
+        file = script.files[-1] if script.files else self._workspace.file.path
+        return file and file.parent
+
+    def _fail(self, error: OntoshellError, piece: Piece, script: Script, number: int) -> None:
+        editor = self._workspace.editor
+        self.failed = not isinstance(error, Cancelled)
+        span = error.span if isinstance(error, StatementError) else None
+        if span and span.start > len(piece.text):
+            span = None
+        place = ""
+        if script.files:
+            place = "{}:{}:{}".format(script.files[-1].name, *piece.locate(span.start if span else 0))
+        elif span and editor.holds(piece):
+            row, column = editor.location_of(piece.offset + span.start)
+            place = f"line {row + 1}, column {column + 1}"
+        total = len(script.pieces)
+        stopped = f"That was {number:,} of {total:,}; the ones before it ran, and the rest did not."
+        kept = self._session.state is State.IN_TRANSACTION
+        text = lines(
+            worded(error.message, "error" if self.failed else "warning"),
+            span and pointed_at(piece.text, span, "error"),
+            worded(stopped, "muted") if total > 1 else None,
+            worded("The transaction is still open, with its earlier work.", "muted") if kept else None,
+        )
+        self.report(Report("Error" if self.failed else "Cancelled", place, text))
+        if total > 1 and not script.files and editor.holds(piece):
+            editor.go_to(piece.offset + (span.start if span else 0))
+
+
+def _complete(
+    report: Report, verdict: Verdict, fetched: Fetched, *, limited: bool, uncommitted: bool
+) -> None:
+    result, table = fetched.result, report.table
+    report.note = duration(fetched.seconds)
+    notes = [worded(notice, "muted") for notice in result.notices]
+    if verdict.write:
+        pending = worded("  not committed yet", "warning") if uncommitted else Text()
+        notes.insert(0, worded(f"✓ {counters_text(result.counters)}", "success") + pending)
+    if table:
+        table.loading = False
+        if fetched.capped:
+            table.cut = "that is the cap, row_cap in the settings"
+        elif limited and len(table.fetched) == LIMIT:
+            table.cut = "that is the LIMIT that was added"
+        if not table.fetched and not verdict.write:
+            notes.append(worded("No rows.  ") + key_hint("why-empty", "shows where they ran out"))
+    findings = verdict.assessment.findings
+    notes += [finding_line(each) for each in findings if each.severity is Severity.HINT or each.is_misreading]
+    report.text = lines(*notes) or (Text() if table else worded("✓ Done.", "success"))

@@ -1,0 +1,346 @@
+"""One tab. It composes the panes and passes messages between them; the work is in `Live` and `Runner`."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import TextArea
+
+from ontoshell.config.drafts import Draft
+from ontoshell.config.history import History
+from ontoshell.cypher.completion import Completions, complete
+from ontoshell.cypher.scripts import Piece
+from ontoshell.model.errors import OntoshellError
+from ontoshell.model.findings import Fix
+from ontoshell.model.results import Explained
+from ontoshell.model.schema import Schema
+from ontoshell.output.text import visible
+from ontoshell.output.values import json_text
+from ontoshell.session.commands import command_help
+from ontoshell.session.session import Session, State
+from ontoshell.tui import keys
+from ontoshell.tui.background import Debounced, in_thread, start_thread
+from ontoshell.tui.dialogs.history import HistoryDialog
+from ontoshell.tui.dialogs.paths import ask_where_to_write, write_file
+from ontoshell.tui.editor.editor import Editor
+from ontoshell.tui.parts import Pane, copy, say, worded
+from ontoshell.tui.results.graph_tree import GraphTree
+from ontoshell.tui.results.pane import ResultsPane
+from ontoshell.tui.results.report import Report
+from ontoshell.tui.sidebar.parameters import ParameterList
+from ontoshell.tui.sidebar.schema import SchemaTree
+from ontoshell.tui.tuning.pane import TuningPane
+from ontoshell.tui.workspace import outlook_text
+from ontoshell.tui.workspace.files import EditorFile
+from ontoshell.tui.workspace.layout import Layout
+from ontoshell.tui.workspace.live import Live, Outlook
+from ontoshell.tui.workspace.neighbours import neighbourhood
+from ontoshell.tui.workspace.runner import Runner
+from ontoshell.tuning.psql import psql_script
+
+_SCHEMA_DELAY = 0.1
+_SCHEMA_RETRY = 5.0
+
+
+class Workspace(Widget):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *keys.RUNNING.bindings,
+        *keys.TUNING_LOOP.bindings,
+        *keys.PANES.bindings,
+        Binding("escape", "go('editor')", show=False),
+    ]
+
+    class Changed(Message):
+        """Its state or its title."""
+
+    @dataclass
+    class SessionWanted(Message):
+        session: Session
+
+    @dataclass
+    class TabWanted(Message):
+        path: Path
+        text: str
+
+    @dataclass
+    class ExitWanted(Message):
+        code: int
+
+    def __init__(self, session: Session, history: History, draft: Draft) -> None:
+        super().__init__()
+        self.session = session
+        self.outlook = Outlook()
+        self.schema: Schema | None = None
+        self.editor = Editor(draft.text, self._complete)
+        self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None)
+        self.tuning, self.results = TuningPane(), ResultsPane()
+        self.browser, self.parameters = SchemaTree(), ParameterList(session)
+        self.runner = Runner(self)
+        self._history = history
+        self._graphs: Sequence[str] = ()
+        self._live = Live(self.editor, session, self._show_outlook)
+        self._schema_reading = Debounced(self, self._read_schema, _SCHEMA_DELAY)
+        self._in_front = asyncio.Event()
+        self._editor_pane, self._schema_pane = Pane(self.editor), Pane(self.browser)
+        parameters_pane = Pane(self.parameters)
+        parameters_pane.entitle("Parameters")
+        self._schema_pane.entitle("Schema")
+        self.panes = Layout(
+            editor=self._editor_pane,
+            tuning=self.tuning,
+            results=self.results,
+            schema=self._schema_pane,
+            parameters=parameters_pane,
+        )
+
+    def compose(self) -> ComposeResult:
+        yield from (self.panes, self.editor.completer.menu)
+
+    def on_mount(self) -> None:
+        self._show_outlook(self.outlook)
+
+    def on_unmount(self) -> None:
+        self._live.close()
+
+    # For the screen
+
+    @property
+    def state(self) -> State:
+        if self.runner.activity:
+            return State.RUNNING
+        return State.FAILED if self.runner.failed and not self.session.in_transaction else self.session.state
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(
+            self.editor.text, graph=self.session.graph, path=str(self.file.path) if self.file.path else None
+        )
+
+    def set_in_front(self, in_front: bool) -> None:
+        self.display = in_front
+        if not in_front:
+            self._in_front.clear()
+            return
+        self._in_front.set()
+        self.panes.go(self.panes.current)
+        self.on_schema_tree_reload_wanted()  # Another tab may have changed the graph.
+
+    # For the runner
+
+    async def come_forward(self) -> None:
+        """A question waits until its tab is in front, so that no key meant for another tab answers it."""
+        if not self._in_front.is_set():
+            say(self, f"Tab {self.session.name} has a question for you.")
+        await self._in_front.wait()
+
+    def state_changed(self) -> None:
+        activity = self.runner.activity
+        self.results.activity.show(worded(activity.wait, "warning") if activity else None)
+        if activity and activity.wait:
+            self.panes.show_results(roomy=False)
+        self.post_message(self.Changed())
+
+    def job_ended(self) -> None:
+        self.tuning.show_pinned(self.session.pinned.text if self.session.pinned else None)
+        self.state_changed()
+        self._live.session_changed()
+        self._schema_reading.restart()
+
+    def show_report(self, report: Report) -> None:
+        self.results.add(report)
+        self.panes.show_results(roomy=report.roomy and self.display)
+
+    def remember(self, pieces: Sequence[Piece]) -> None:
+        start_thread(lambda: self._history.add(";\n".join(piece.text.strip() for piece in pieces)))
+
+    def back_to(self, statement: Piece | None, fix: Fix | None) -> None:
+        self.panes.go("editor")
+        if statement and fix:
+            self.editor.rewrite(statement.span, fix.apply(statement.text))
+        elif statement and not self.editor.selection.is_empty:
+            self.editor.go_to(statement.offset)
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "cancel" or self.runner.activity is not None  # Otherwise Ctrl+C copies.
+
+    def action_run(self) -> None:
+        self.editor.completer.stop()
+        self.runner.start(self.editor.snapshot().chosen, remember=True)
+
+    def action_run_all(self) -> None:
+        self.editor.completer.stop()
+        self.runner.start(self.editor.snapshot().whole().chosen, remember=True)
+
+    def action_cancel(self) -> None:
+        if self.runner.activity:
+            self.runner.activity.cancel()
+
+    def action_command(self, text: str) -> None:
+        self.runner.start(lambda: [Piece("command", text, 0, 1, 1)])
+
+    def action_tune(self, command: str) -> None:
+        """A colon command on the statement under the cursor, placed so that its spans land in the editor."""
+        snapshot, lead = self.editor.snapshot(), f"{command} "
+
+        def choose() -> list[Piece]:
+            statements = [piece for piece in snapshot.chosen()[:1] if piece.kind == "statement"]
+            return [Piece("command", lead + each.text, each.offset - len(lead), 1, 1) for each in statements]
+
+        self.editor.completer.stop()
+        self.runner.start(choose)
+
+    def action_fix(self) -> None:
+        finding, piece = self.tuning.findings.next_to_fix, self.outlook.piece
+        current = piece and self.outlook.assessment and piece == self.editor.snapshot().first()
+        if not (finding and finding.fix and piece and current):
+            say(self, "There is no fix to apply here.")
+        elif statement := finding.fix.statement:
+            self.runner.start(lambda: [Piece("statement", statement, 0, 1, 1)], remember=True)
+        else:
+            self.back_to(piece, finding.fix)
+
+    @work
+    async def action_copy_sql(self) -> None:
+        if explained := await self._explained():
+            copy(self, psql_script(explained.compiled), "the SQL, ready for psql")
+
+    @work
+    async def action_save_plan(self) -> None:
+        if not (explained := await self._explained()):
+            return
+        if path := await ask_where_to_write(
+            self, "Save the plan", "As EXPLAIN gives it, in JSON.", "plan.json"
+        ):
+            try:
+                await write_file(path, lambda file: file.write(json_text([explained.plan], True).encode()))
+            except OntoshellError as error:
+                say(self, error.message, "error")
+            else:
+                say(self, f"Saved the plan to {path}.")
+
+    def action_go(self, pane: str) -> None:
+        self.panes.go(pane)
+        self._show_frame()
+
+    def action_zoom(self) -> None:
+        self.panes.toggle_zoom()
+
+    @work
+    async def action_history(self) -> None:
+        if entry := await self.app.push_screen_wait(HistoryDialog(await in_thread(self._history.entries))):
+            self._append(entry)
+
+    @work
+    async def action_open(self) -> None:
+        if (opened := await self.file.ask_to_open()) is None:
+            return
+        if self.file.modified and self.editor.text.strip():
+            self.post_message(self.TabWanted(*opened))
+        else:
+            self.file.adopt(*opened)
+
+    @work
+    async def action_save(self, ask: bool = False) -> None:
+        await self.file.save(ask=ask)
+        self._show_frame()
+        self.post_message(self.Changed())
+
+    # Messages from the panes
+
+    @on(TextArea.Changed)
+    @on(TextArea.SelectionChanged)
+    def _text_changed(self) -> None:
+        self._live.text_changed()
+
+    def on_parameter_list_changed(self) -> None:
+        self._live.session_changed()
+
+    def on_tuning_pane_finding_chosen(self, event: TuningPane.FindingChosen) -> None:
+        if self.outlook.piece and event.finding.span:
+            self.editor.go_to(self.outlook.piece.offset + event.finding.span.start)
+        self.panes.go("editor")
+
+    def on_schema_tree_chosen(self, event: SchemaTree.Chosen) -> None:
+        if event.entry.graph:
+            self.action_command(f":use `{event.entry.graph.replace('`', '``')}`")
+        else:
+            self.editor.insert(event.entry.insert)
+            self.panes.go("editor")
+
+    def on_schema_tree_sample_wanted(self, event: SchemaTree.SampleWanted) -> None:
+        self._append(event.statement)
+
+    def on_schema_tree_reload_wanted(self) -> None:
+        self.session.estimator.forget()
+        self._live.session_changed()
+        self._schema_reading.restart()
+
+    def on_graph_tree_neighbours_wanted(self, event: GraphTree.NeighboursWanted) -> None:
+        graph = self.results.report.graph or self.session.graph
+        self.runner.look_up(
+            lambda: neighbourhood(self.session, graph, event.node),
+            lambda found: event.tree.add_neighbours(event.place, found),
+        )
+
+    def _append(self, statement: str) -> None:
+        self.editor.append_statement(statement)
+        self.panes.go("editor")
+
+    def _complete(self, text: str, offset: int) -> Completions:
+        names = tuple(self.session.parameters)
+        return complete(text, offset, self.schema, names, command_help(), {":use": self._graphs})
+
+    def _show_outlook(self, outlook: Outlook) -> None:
+        self.outlook = outlook
+        self.editor.mark(outlook.piece, outlook_text.marks(outlook))
+        self.parameters.show(outlook.parameters)
+        summary = outlook_text.summary(outlook, self.session.guard)
+        if outlook.pending:
+            self.tuning.expect(summary)
+        else:
+            self.tuning.show(summary, outlook.assessment)
+        self._show_frame()
+
+    def _show_frame(self) -> None:
+        title = Content(visible(self.file.title) or "Editor")
+        self._editor_pane.border_title = Content(" ").join(
+            filter(None, [title, outlook_text.badge(self.outlook)])
+        )
+        self._editor_pane.border_subtitle = None if self.tuning.display else outlook_text.gist(self.outlook)
+
+    async def _read_schema(self) -> None:
+        session = self.session
+        try:
+            self._graphs, self.schema = await in_thread(lambda: (session.graphs(), session.schema()))
+        except OntoshellError:
+            self._schema_pane.entitle("Schema", "out of date")
+            self._schema_reading.restart(_SCHEMA_RETRY)
+        else:
+            self._schema_pane.entitle("Schema")
+            self.browser.show(self._graphs, session.graph, self.schema)
+
+    async def _explained(self) -> Explained | None:
+        snapshot = self.editor.snapshot()
+
+        def explain() -> Explained | None:
+            piece = snapshot.first()
+            return self.session.assess(piece.text).explained if piece and piece.kind == "statement" else None
+
+        try:
+            explained = await in_thread(explain)
+        except OntoshellError as error:
+            say(self, error.message, "error")
+            return None
+        if explained is None:
+            say(self, "There is no plan here: it takes a valid statement that reads.")
+        return explained
