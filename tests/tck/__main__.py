@@ -1,0 +1,76 @@
+"""Runs the openCypher TCK on the built-in engine: python -m tests.tck [FILTER ...]"""
+
+import argparse
+import sys
+import tempfile
+import textwrap
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from ontoshell.engines.detect import install_builtin
+from ontoshell.postgres.connecting import connect
+from ontoshell.postgres.embedded import EmbeddedServer
+from tests.support.servers import POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine
+from tests.tck.record import known_failures, save_known_failures
+from tests.tck.scenarios import TCK, TEMPORAL, features, scenarios
+from tests.tck.steps import Runner
+
+
+def _arguments():
+    parser = argparse.ArgumentParser(prog="python -m tests.tck", description=__doc__)
+    parser.add_argument(
+        "filters", nargs="*", default=[""], help='part of a name, such as "clauses/", "Match4" or "Match4[7]"'
+    )
+    parser.add_argument("--known", action="store_true", help="run only the scenarios recorded as failing")
+    parser.add_argument("--record", action="store_true", help="update that record for the scenarios run")
+    parser.add_argument("--quiet", action="store_true", help="print the figures only")
+    return parser.parse_args()
+
+
+def _chosen(filters, only):
+    for feature in features():
+        if any(part.partition("[")[0] in feature for part in filters):
+            for scenario in scenarios(feature):
+                if any(part in scenario.id for part in filters) and (only is None or scenario.id in only):
+                    yield scenario
+
+
+def _open_runner(stack):
+    server = POSTGRES_DSN
+    if not server:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ontoshell_tck_")))
+        folder.chmod(0o755)
+        server = stack.enter_context(EmbeddedServer(folder / "server", QUICK_SETTINGS)).conninfo
+    database = stack.enter_context(new_database(server))
+    with connect(database) as connection:
+        install_builtin(connection)
+    return Runner(stack.enter_context(open_engine(database)))
+
+
+def main():
+    arguments = _arguments()
+    if not TCK.is_dir():
+        sys.exit(f"Put the tck folder of github.com/opencypher/openCypher at {TCK}.")
+    known = known_failures()
+    passed, failed = set(), set()
+    with ExitStack() as stack:
+        runner = _open_runner(stack)
+        for scenario in _chosen(arguments.filters, known if arguments.known else None):
+            failure = runner.failure(scenario)
+            (failed if failure else passed).add(scenario.id)
+            if failure and not arguments.quiet:
+                print(f"FAIL {scenario.id} {scenario.title}\n{textwrap.indent(failure, '    ')}", flush=True)
+    if not passed | failed:
+        sys.exit("No scenario matches.")
+    totals, passes = (Counter(id_.startswith(TEMPORAL) for id_ in ids) for ids in (passed | failed, passed))
+    for temporal, total in sorted(totals.items()):
+        share = f"{passes[temporal]:,} of {total:,} pass ({passes[temporal] / total:.1%})"
+        print(f"{'in' if temporal else 'outside'} {TEMPORAL}: {share}")
+    if arguments.record:
+        save_known_failures(known - passed | failed)
+    elif failed - known:
+        sys.exit(f"{len(failed - known)} of the failures are not in the record.")
+
+
+main()
