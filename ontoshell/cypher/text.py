@@ -89,3 +89,9 @@ def comments(text: str) -> list[tuple[Span, str]]:
 def strip_terminator(text: str) -> str:
     """Without the final `;` and the comments after the last token."""
     return text[: max((end for kind, _, _, end in lexer.scan(text) if kind not in (";", "end")), default=0)]
+
+
+def blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]:
+    """The prefix, and the text with spaces in its place, so that spans and comments stay where they are."""
+    prefix, rest, end = split_prefix(text)
+    return prefix, text if prefix is None else text[: end - len(prefix)] + " " * len(prefix) + rest

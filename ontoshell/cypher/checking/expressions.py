@@ -219,7 +219,7 @@ class ExpressionChecker(ABC):
         ]:
             if variable is not None and context.scope.find(variable.name) is None:
                 message = (
-                    f"The variable {quote_name(variable.name)} is not defined, and a pattern in an expression "
+                    f"The variable {quote_name(variable.name)} is not defined, and such a pattern "
                     "can't bring in a new one. Leave it out, or use EXISTS { … }."
                 )
                 fail(message, variable.span, "UndefinedVariable")

@@ -1,0 +1,128 @@
+"""What is wrong in a script, found without running any of it. With a session, the database is asked too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ontoshell.cypher import lexer
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.parser import parse
+from ontoshell.cypher.script_files import Script, require_decoded
+from ontoshell.cypher.scripts import Piece
+from ontoshell.cypher.semantics import analyze, analyze_text
+from ontoshell.cypher.text import blank_prefix
+from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.model.findings import Finding, Severity, Span
+from ontoshell.model.values import Value
+from ontoshell.output.reports import Source
+from ontoshell.tuning.static import static_findings
+
+if TYPE_CHECKING:
+    from ontoshell.session.session import Session
+
+
+class Problem(NamedTuple):
+    finding: Finding
+    text: str
+    source: Source
+    is_error: bool = False  # the statement can't run at all
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.is_error else self.finding.severity.value
+
+
+class Checker:
+    def __init__(self, session: Session | None, allow: Collection[str]) -> None:
+        self.statements = 0
+        self._session = session
+        self._allow = {*allow, *(session.options.allow if session else ())}
+        self._reading: list[Path] = []
+
+    def file(self, script: Script) -> Iterator[Problem]:
+        """Each file starts from the same graph and parameters, so that their order changes nothing."""
+        if self._session is None:
+            yield from self._script(script)
+            return
+        graph, parameters = self._session.graph, dict(self._session.parameters)
+        yield from self._script(script)
+        self._session.graph, self._session.parameters = graph, parameters
+
+    def _script(self, script: Script) -> Iterator[Problem]:
+        self._reading.append((script.path or Path(script.name)).resolve())
+        for piece in script.pieces():
+            source = Source(script.name, piece.line, piece.column, piece.lead)
+            try:
+                require_decoded(piece.text)
+                if piece.kind == "command":
+                    yield from self._command(piece.text, script.folder)
+                    continue
+                self.statements += 1
+                for finding in self._findings(piece.text):
+                    if finding.code not in self._allow:
+                        yield Problem(_placed(finding, piece), piece.text, source)
+            except StatementError as error:
+                finding = Finding(_code(error, piece), Severity.WARNING, error.message, error.span)
+                yield Problem(_placed(finding, piece), piece.text, source, is_error=True)
+        self._reading.pop()
+
+    def _findings(self, text: str) -> Sequence[Finding]:
+        _, body = blank_prefix(text)
+        if self._session is None:
+            analyze_text(body)
+            return static_findings(body)
+        assessment = self._session.assess(text)
+        if assessment.check.error:
+            raise assessment.check.error
+        # An engine may judge syntax alone, and may know syntax, functions and procedures that we don't.
+        statement: s.Statement | None = None
+        with suppress(StatementError):
+            statement = parse(body)
+        if statement is not None:
+            analyze(statement, foreign=True)
+        return assessment.findings
+
+    def _command(self, text: str, folder: Path | None) -> Iterator[Problem]:
+        # These bring the database driver, which a file of plain statements needn't wait for.
+        from ontoshell.session.commands import find_command, run_command
+        from ontoshell.session.invocation import unquoted
+        from ontoshell.session.parameters import assigned_values
+
+        name = find_command(text).name
+        argument = re.sub(r"^:\w*", "", text).strip()
+        if name == ":source" and argument:
+            yield from self._source((folder or Path()) / Path(unquoted(argument)).expanduser())
+        elif name in (":param", ":use") and self._session:
+            run_command(self._session, text)
+        elif name == ":param" and argument.lower() not in ("", "list", "clear"):
+            assigned_values(argument, _only_checked)
+
+    def _source(self, path: Path) -> Iterator[Problem]:
+        if path.resolve() in self._reading:
+            raise StatementError(f"{path} is already being read, so :source would never end.")
+        yield from self._script(Script.from_file(str(path)))
+
+
+def _only_checked(statement: str) -> Value:
+    analyze_text(statement)
+    return {}
+
+
+def _code(error: StatementError, piece: Piece) -> str:
+    if piece.kind == "command":
+        return "invalid-command"
+    if isinstance(error, Unsupported):
+        return "unsupported"
+    if error.kind == "UnexpectedSyntax":
+        return "syntax-error"
+    return re.sub("(?<=[a-z])(?=[A-Z])", "-", error.kind).lower() or "invalid-statement"
+
+
+def _placed(finding: Finding, piece: Piece) -> Finding:
+    """What concerns a whole statement points at its first word, not at the comments before it."""
+    span = finding.span or Span(next(lexer.scan(piece.text))[2], len(piece.text))
+    return Finding(finding.code, finding.severity, finding.message, span, finding.fix)

@@ -1,0 +1,179 @@
+"""The prompt: what it shows, and what its keys do."""
+
+import sys
+from collections.abc import Callable
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.enums import DEFAULT_BUFFER, EditingMode
+from prompt_toolkit.filters import emacs_mode, has_focus, has_selection, vi_navigation_mode
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding.vi_state import InputMode
+
+from ontoshell.config.drafts import Draft, Drafts
+from ontoshell.config.history import History
+from ontoshell.config.settings import Settings
+from ontoshell.config.themes import load_theme
+from ontoshell.cypher.scripts import is_complete
+from ontoshell.output.text import clipped, visible
+from ontoshell.repl.background import Latest
+from ontoshell.repl.editing import CypherCompleter, Highlighter, SharedHistory, style_of
+from ontoshell.repl.live import Live
+from ontoshell.repl.questions import with_fix
+from ontoshell.repl.toolbar import toolbar
+from ontoshell.session.session import Session, State
+
+_KEYS = """\
+Enter          Run, if the text ends with ; or is a command; else a new line
+F5, Alt-Enter  Run, also without a ;
+Ctrl-O         A new line, also after a ;
+Tab            Complete
+F2             Apply the fix that the toolbar names
+F4             Switch between emacs and vi keys
+Up, Down       Move through the text, then through the history
+Ctrl-R         Search the history
+Ctrl-X Ctrl-E  Edit in $VISUAL or $EDITOR; v in vi's normal mode
+Ctrl-C         Cancel the running statement, or drop the text
+Ctrl-D         Leave"""
+# What people type first in any shell.
+_BARE_COMMANDS = {"exit": ":exit", "quit": ":exit", "\\q": ":exit", "help": ":help", "\\?": ":help"}
+_MARKS = {State.IN_TRANSACTION: ("class:warning", " [tx]"), State.FAILED: ("class:error", " [failed]")}
+
+
+class Prompt:
+    def __init__(
+        self, session: Callable[[], Session], settings: Settings, history: History, drafts: Drafts
+    ) -> None:
+        self._session = session
+        self._drafts = drafts
+        self._saves = Latest(0.5)
+        self._live = Live(lambda: self._prompt.app.invalidate())
+        self._prompt: PromptSession[str] = PromptSession(
+            self._message,
+            multiline=True,
+            prompt_continuation=lambda cells, _, wrapped: [
+                ("class:muted", ("" if wrapped else "… ").rjust(cells))
+            ],
+            lexer=Highlighter(self._live),
+            completer=CypherCompleter(self._live, session),
+            bottom_toolbar=self._toolbar,
+            history=SharedHistory(history),
+            search_ignore_case=True,
+            key_bindings=self._bindings(),
+            vi_mode=settings.editing_mode == "vi",
+            style=style_of(load_theme(settings.theme)),
+            include_default_pygments_style=False,
+            tempfile_suffix=".cypher",
+            enable_suspend=True,
+            reserve_space_for_menu=7,
+        )
+        self._prompt.app.ttimeoutlen = 0.05  # Escape must feel immediate in vi mode.
+        self._prompt.default_buffer.on_text_changed += self._changed
+        self._prompt.default_buffer.on_cursor_position_changed += self._follow
+
+    def read(self, text: str = "") -> str:
+        """Raises `KeyboardInterrupt` on Ctrl-C and `EOFError` on Ctrl-D."""
+        try:
+            entered = self._prompt.prompt(default=text, pre_run=self._started)
+        finally:
+            self._live.pause()
+            self._saves.submit(lambda: self._drafts.save([]))
+        return _as_command(entered) or entered
+
+    def close(self) -> None:
+        self._saves.submit(None)
+        self._drafts.save([])
+        self._drafts.close()
+
+    def _started(self) -> None:
+        buffer, loop = self._prompt.default_buffer, self._prompt.app.loop
+
+        def complete_again() -> None:
+            if self._prompt.app.is_running and buffer.text.endswith((":", "."), 0, buffer.cursor_position):
+                buffer.start_completion()
+
+        def names_changed() -> None:
+            if loop:
+                loop.call_soon_threadsafe(complete_again, context=self._prompt.app.context)
+
+        self._live.refresh_names(self._session(), names_changed)
+        self._changed(buffer)
+
+    def _changed(self, buffer: Buffer) -> None:
+        drafts = [Draft(buffer.text)] if buffer.text.strip() else []
+        self._saves.submit(lambda: self._drafts.save(drafts))
+        self._follow(buffer)
+
+    def _follow(self, buffer: Buffer) -> None:
+        self._live.follow(self._session(), buffer.text, buffer.cursor_position)
+
+    def _message(self) -> StyleAndTextTuples:
+        session = self._session()
+        name = f"{session.name}:" if len(session.database.sessions) > 1 else ""
+        graph = clipped(visible(name + session.graph), 24)
+        return [("class:header", graph), _MARKS.get(session.state, ("", "")), ("class:header", "> ")]
+
+    def _toolbar(self) -> StyleAndTextTuples:
+        app = self._prompt.app
+        mode = ""
+        if app.editing_mode is EditingMode.VI:
+            mode = "vi normal" if app.vi_state.input_mode is InputMode.NAVIGATION else "vi insert"
+        document = self._prompt.default_buffer.document
+        return toolbar(self._session(), self._live.status, document, mode, app.output.get_size().columns)
+
+    def _bindings(self) -> KeyBindings:
+        keys = KeyBindings()
+        editing = has_focus(DEFAULT_BUFFER)
+
+        @keys.add("enter", filter=editing & ~vi_navigation_mode)
+        def enter(event: KeyPressEvent) -> None:
+            buffer = event.current_buffer
+            if buffer.complete_state and buffer.complete_state.current_completion:
+                buffer.complete_state = None
+            elif is_complete(buffer.text) or _as_command(buffer.text):
+                run(event)
+            else:
+                new_line(event)
+
+        @keys.add("f5", filter=editing)
+        @keys.add("escape", "enter", filter=editing & emacs_mode)
+        def run(event: KeyPressEvent) -> None:
+            self._live.pause()  # so that no underline stays on the screen
+            event.current_buffer.validate_and_handle()
+
+        @keys.add("c-o", filter=editing)
+        def new_line(event: KeyPressEvent) -> None:
+            event.current_buffer.newline(copy_margin=False)
+
+        @keys.add("c-x", "c-e", filter=editing)
+        @keys.add("v", filter=editing & vi_navigation_mode & ~has_selection)
+        def edit(event: KeyPressEvent) -> None:
+            event.current_buffer.open_in_editor()
+
+        @keys.add("f1")
+        def show_keys(_: KeyPressEvent) -> None:
+            run_in_terminal(lambda: print(_KEYS, file=sys.stderr))
+
+        @keys.add("f2", filter=editing)
+        def apply_fix(event: KeyPressEvent) -> None:
+            status, buffer = self._live.status, event.current_buffer
+            if status.piece and status.fixable and status.fixable.fix:
+                start, end = status.piece.span
+                fixed = with_fix(status.piece.text, status.fixable.fix)
+                buffer.document = Document(
+                    buffer.text[:start] + fixed + buffer.text[end:], start + len(fixed)
+                )
+
+        @keys.add("f4")
+        def switch_keys(event: KeyPressEvent) -> None:
+            is_vi = event.app.editing_mode is EditingMode.VI
+            event.app.editing_mode = EditingMode.EMACS if is_vi else EditingMode.VI
+
+        return keys
+
+
+def _as_command(text: str) -> str | None:
+    return _BARE_COMMANDS.get(text.strip().removesuffix(";").lower()) if len(text) < 20 else None

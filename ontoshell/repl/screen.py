@@ -1,0 +1,63 @@
+"""The terminal between prompts: long output through a pager, and questions."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import termios
+
+from prompt_toolkit import prompt
+from prompt_toolkit.application import get_app_session
+from prompt_toolkit.input.typeahead import clear_typeahead
+
+from ontoshell.output.text import width
+
+_NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it could not run
+_LINES_FOR_THE_PROMPT = 4
+
+
+def show(text: str, *, paged: bool = True) -> None:
+    """`text` must be safe already."""
+    content = (text.removesuffix("\n") + "\n").encode(errors="replace")
+    if not (paged and sys.stdout.isatty() and _overflows(text) and _page(content)):
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+
+
+def ask(question: str) -> str | None:
+    """The answer in lower case, or None for Ctrl-D. What was typed or pasted earlier is never an answer."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    clear_typeahead(get_app_session().input)
+    try:
+        return prompt([("bold", f"{question} ")]).strip().lower()
+    except KeyboardInterrupt:
+        return ""
+    except EOFError:
+        return None
+
+
+def confirmed(question: str) -> bool:
+    return ask(f"{question} [y/N]") in ("y", "yes")
+
+
+def _overflows(text: str) -> bool:
+    size = shutil.get_terminal_size()
+    if text.count("\n") > size.lines - _LINES_FOR_THE_PROMPT:
+        return True
+    # A long sentence may wrap, but a wrapped table can't be read.
+    return text.startswith("┌") and width(text.partition("\n")[0]) > size.columns
+
+
+def _page(content: bytes) -> bool:
+    command = os.environ.get("PAGER", "less" if shutil.which("less") else "")
+    if not command.strip():
+        return False
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's while it is open.
+    try:
+        pager = subprocess.run(
+            command, shell=True, input=content, env={"LESS": "-FSX", **os.environ}, check=False
+        )
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    return pager.returncode not in _NOT_STARTED
