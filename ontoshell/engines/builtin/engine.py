@@ -15,7 +15,7 @@ from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
-from ontoshell.model.errors import Unsupported
+from ontoshell.model.errors import Unsupported, UsageError
 from ontoshell.model.findings import Finding
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
@@ -24,6 +24,21 @@ from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import stream_rows
+
+_ROLE_LIMITS = """
+    SELECT set_config(name, value, false)
+    FROM (SELECT option_name AS name, option_value AS value
+          FROM pg_db_role_setting, pg_options_to_table(setconfig)
+          WHERE setrole = (SELECT oid FROM pg_roles WHERE rolname = $1)
+            AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+          ORDER BY setdatabase) settings
+    WHERE name IN ('statement_timeout', 'lock_timeout', 'work_mem', 'default_transaction_read_only')"""
+
+# The planner can only guess at a recursive query, and a guess that is too high sets off seconds of compiling.
+# A value chosen for this user, database or connection stands.
+_WITHOUT_JIT = """
+    SELECT set_config(name, 'off', false) FROM pg_settings
+    WHERE name = 'jit' AND source IN ('default', 'configuration file')"""
 
 
 class BuiltinEngine:
@@ -36,6 +51,9 @@ class BuiltinEngine:
         self._store = Store(connection, options.open_side_connection)
         self._reads = ReadCache()
         self._procedures: Mapping[str, Procedure] | None = None
+        with cypher_errors(connection):
+            if connection.execute("SHOW jit").fetchone() == ("on",):
+                connection.execute(_WITHOUT_JIT)
 
     def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
         """Let reads call these, by lower-case name, in place of the standard ones."""
@@ -102,8 +120,13 @@ class BuiltinEngine:
         return self._store.index_definition(graph, label, key)
 
     def apply_role(self, name: str) -> None:
-        """PostgreSQL's own roles are the only ones here."""
+        """Become that PostgreSQL role, with the limits that it would have had on logging in."""
         with cypher_errors(self.connection):
+            if not self.connection.execute("SELECT FROM pg_roles WHERE rolname = $1", [name]).rowcount:
+                raise UsageError(
+                    f'There is no role "{name}". On the built-in engine, name a PostgreSQL role.'
+                )
+            self.connection.execute(_ROLE_LIMITS, [name])
             self.connection.execute("SELECT set_config('role', $1, false)", [name])
 
     def load(

@@ -77,6 +77,10 @@ class Scope:
                     pass
                 case s.Logical("AND" | "OR" as operator, operands):
                     return f"({f' {operator} '.join(map(self.condition, operands))})"
+                case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
+                    entity := self.term(subject), Entity
+                ):
+                    return shortcuts.has_element_id(entity, self.value(text))
                 case s.Binary(operator, left, right):
                     return self.comparison(operator, self.term(left), self.term(right))
             return expect(self.value(expression), Type.BOOLEAN, "WHERE")

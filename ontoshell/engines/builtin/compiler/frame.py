@@ -17,6 +17,7 @@ class Key:
     sql: Callable[[], str]
     descending: bool = False
     counts: bool = False  # an ascending integer, of which `min` can be taken
+    few: bool = False  # a tie with so few values that sorting on it costs little
 
     @staticmethod
     def of(sql: str, descending: bool = False) -> Key:
@@ -50,10 +51,14 @@ class Order:
 
     def then(self, inner: Order) -> Order:
         """The order once each row has become several, which are in the order `inner`."""
-        if not self.ties:
-            return replace(inner, keys=(*self.keys, *inner.keys))
+        if not self.ties or (inner.keys and all(tie.few for tie in self.ties)):
+            return replace(inner, keys=(*self.keys, *self.ties, *inner.keys))
         within = self.ordered_within_ties or inner.ordered_within_ties or bool(inner.keys)
         return Order(self.keys, (*self.ties, *inner.keys, *inner.ties), within)
+
+    def firm_items(self) -> list[str]:
+        """Enough for rows that are only passed on, which come in the order of their ties unasked."""
+        return [key.item() for key in self.keys]
 
     def items(self) -> list[str]:
         return [key.item() for key in (*self.keys, *(self.ties if self.ordered_within_ties else ()))]
@@ -92,8 +97,8 @@ class Frame(ABC):
         self.kept: list[str] = []  # hidden variables that tell apart independent runs of the same clauses
 
     @property
-    def visible(self) -> dict[str, Term]:
-        return {**self.outer, **self.variables}
+    def visible(self) -> Mapping[str, Term]:
+        return {**self.outer, **self.variables} if self.outer else self.variables
 
     @abstractmethod
     def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:

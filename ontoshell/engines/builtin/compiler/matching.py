@@ -48,11 +48,12 @@ class _Matcher:
     def __init__(self, frame: Frame, layout: Layout, lookahead: Lookahead) -> None:
         self.frame, self.context, self.query = frame, frame.context, frame.query
         self.layout, self.lookahead = layout, lookahead
-        self.before = frame.visible
+        self.before = dict(frame.visible)
         self.nodes: dict[str, Entity] = {}
         self.steps: dict[str, Entity | PathTerm] = {}
         self.terms = dict(self.before)
         self.ties: list[Key] = []
+        self.without_statistics: set[str] = set()  # nodes whose ids come from a UNION or a recursive query
 
     @property
     def scope(self) -> Scope:
@@ -95,7 +96,7 @@ class _Matcher:
         if node.nullable:
             self.query.conditions.append(f"{node.id} IS NOT NULL")
         node = replace(node, nullable=False)
-        if node is not self.before[spot.name] and not isinstance(self.before[spot.name], Entity):
+        if not isinstance(self.before[spot.name], Entity):
             node = joined(self.context, self.query, node, spot.variable)
         if spot.narrowing >= Narrowing.EQUALITY:
             node = replace(node, spread=Spread.PINNED)
@@ -103,7 +104,8 @@ class _Matcher:
 
     def _scan(self, spot: NodeSpot, spread: Spread) -> None:
         self._read_table(spot, Spread.PINNED if spot.narrowing >= Narrowing.EQUALITY else spread, ())
-        self.ties.append(Key.of(self.nodes[spot.name].id))
+        node = self.nodes[spot.name]
+        self.ties.append(Key(lambda: node.id, few=node.spread is Spread.PINNED))
 
     def _arrive(self, spot: NodeSpot, id_sql: str, spread: Spread) -> None:
         if spot.name in self.nodes:
@@ -176,7 +178,11 @@ class _Matcher:
 
     def _place_fixed(self, link: Link, forward: bool) -> None:
         near, far = (link.left, link.right) if forward else (link.right, link.left)
-        step = add_step(self.scope, self.query, link.pattern, forward=forward)
+        is_blind = near.name in self.without_statistics and far.name not in self.nodes
+        origin = self.nodes[near.name].id if is_blind else None
+        step = add_step(self.scope, self.query, link.pattern, forward=forward, origin=origin)
+        if link.pattern.direction == "both":
+            self.without_statistics.add(far.name)
         spread = Spread.JOINED
         if link.name in self.before:
             earlier = as_entity(
@@ -184,7 +190,8 @@ class _Matcher:
             )
             self.query.conditions.append(f"{step.relationship.id} = {earlier.id}")
             spread = Spread.PINNED
-        self._arrive(near, step.near, spread)
+        if origin is None:
+            self._arrive(near, step.near, spread)
         self._arrive(far, step.far, self._onward_spread(near))
         self.steps[link.name] = self.terms[link.name] = step.relationship
         self.ties.append(Key.of(step.relationship.id))
@@ -206,6 +213,7 @@ class _Matcher:
                 self.query.conditions.append(f"{path.relationships.ids()} = {given}")
             self.steps[link.name], self.terms[link.name] = path, path.relationships
             self.ties.append(Key(path.relationships.ids))
+        self.without_statistics.add(far.name)
         self._arrive(far, end, self._onward_spread(near))
 
     def _step_filters(self, link: Link) -> list[Filter]:

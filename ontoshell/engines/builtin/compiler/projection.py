@@ -125,7 +125,7 @@ def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
         frame.query.conditions.append(f"{position} BETWEEN 1 AND {limit}" if limit else f"{position} > 0")
         return scope
     frame.query.offset, frame.query.limit = skip, limit
-    frame.query.order_by = frame.order.items()
+    frame.query.order_by = frame.order.firm_items()
     return scope if last else _wrapped(scope)
 
 

@@ -10,7 +10,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.expressions import Scope
 from ontoshell.engines.builtin.compiler.frame import Frame, Key, Order
-from ontoshell.engines.builtin.compiler.lookahead import Lookahead
+from ontoshell.engines.builtin.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.engines.builtin.compiler.matching import match
 from ontoshell.engines.builtin.compiler.procedures import standard_procedures
 from ontoshell.engines.builtin.compiler.projection import project
@@ -176,6 +176,9 @@ class Rows(Frame):
         except StatementError as error:
             error.span = error.span or clause.span
             raise
+        if not isinstance(clause, s.Return) and has_volatile_call(clause):
+            self.query.offset = "0"  # Each row draws once, however many rows later clauses make of it.
+            self.wrap()
 
     def match(
         self,
@@ -215,6 +218,7 @@ class Rows(Frame):
         )
         inner = Rows(self.context, imported, Scope.of(self).per_row().anchors)
         inner.run(call.query, imports=visible if call.imports is None and not call.import_all else None)
+        inner.query.order_by = inner.order.firm_items()
         self._join(inner, optional=call.optional)
 
     def _call_procedure(self, call: s.CallProcedure) -> None:
@@ -242,7 +246,7 @@ class Rows(Frame):
         alias = self.context.alias("branch")
         self.query.add_query(lambda: "\nUNION ALL ".join(f"({part.query.render()})" for part in parts), alias)
         for part in parts:
-            part.query.order_by = part.order.items()
+            part.query.order_by = part.order.firm_items()
         for at, name in enumerate(parts[0].variables):
             terms, column = [part.variables[name] for part in parts], f"u{at + 1}"
             entities = [term for term in terms if isinstance(term, Entity)]
@@ -295,7 +299,7 @@ class Rows(Frame):
     def output(self) -> Output:
         names = tuple(name for name in self.variables if name not in self.kept)
         values = [as_value(self.context, self.variables[name]) for name in names]
-        self.query.order_by = self.query.order_by or [key.item() for key in self.order.keys]
+        self.query.order_by = self.order.firm_items()
         sql = self.select({f"col{at + 1}": value.sql for at, value in enumerate(values)})
         return Output(self.context.declared(sql), names, row_decoder([value.type for value in values]))
 

@@ -10,6 +10,7 @@ from ontoshell.engines.builtin.compiler.terms import (
     looked_up,
 )
 from ontoshell.engines.builtin.values import containers, entities, functions
+from ontoshell.engines.builtin.values.comparison import text_or_null
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, literal
 
 
@@ -34,6 +35,12 @@ def compare(operator: str, left: Term, right: Term) -> Fragment | None:
         if one and other:
             return Fragment(f"({one} {operator} {other})", Type.BOOLEAN)
     return None
+
+
+def has_element_id(entity: Entity, value: Fragment) -> str:
+    """`elementId(entity) = value` as a condition on the id itself, which has an index."""
+    text = text_or_null(value)
+    return f"({entity.id} = CASE WHEN {text} ~ '^(0|[1-9][0-9]{{0,17}})$' THEN ({text})::bigint END)"
 
 
 def subscript(context: Context, subject: Term, index: Fragment) -> Term:

@@ -52,28 +52,39 @@ def add_step(
     *,
     forward: bool = True,
     filters: Sequence[Filter] = (),
+    origin: str | None = None,
 ) -> Step:
-    """Add the pattern's relationships to `select`. Going `forward`, the near end is its left one."""
+    """Add the pattern's relationships to `select`. Going `forward`, the near end is its left one.
+
+    Give the near end's id as `origin` where it comes from a column without statistics. An undirected step has
+    none either, so the planner would have to guess at their join. It is looked up from `origin` instead.
+    """
     context, names = scope.context, tuple(dict.fromkeys(pattern.type_names))
     alias = entity_alias(context, Type.RELATIONSHIP, pattern.variable.name if pattern.variable else None)
     relationship = Entity(
         Type.RELATIONSHIP, f"{alias}.id", lambda name: f"{alias}.{name}", names, nullable=False
     )
-    table = table_of(context.graph, Type.RELATIONSHIP, names)
-    if names and not any(name in context.graph.types for name in names):
+    tables = [context.graph.types[name] for name in names if name in context.graph.types]
+    if names and not tables:
         select.conditions.append("false")
     elif pattern.types and not names:
         select.conditions.append(has_labels(relationship, [s.LabelOr(pattern.types)]))
     if pattern.direction == "both":
-        tables = [context.graph.types[name] for name in names if name in context.graph.types] or [table]
-        select.add(_both_ways(tables, alias), alias)
+        relation = _both_ways(tables or [context.graph.relationships], alias)
         # A loop is one match, not two. Inside the UNION this test would keep joins from using the indexes.
-        select.conditions.append(f"({alias}.outgoing OR {alias}.src <> {alias}.dst)")
-        near, far = "near", "far"
+        once = f"({alias}.outgoing OR {alias}.src <> {alias}.dst)"
+        if origin is None:
+            select.conditions.append(once)
+        else:
+            relation = f"LATERAL (SELECT * FROM {relation} {alias} WHERE near = {origin} AND {once} OFFSET 0)"
+        step = Step(relationship, origin or f"{alias}.near", f"{alias}.far")
     else:
-        select.add(table, alias)
+        relation = table_of(context.graph, Type.RELATIONSHIP, names)
         near, far = ("src", "dst") if forward == (pattern.direction == "right") else ("dst", "src")
-    step = Step(relationship, f"{alias}.{near}", f"{alias}.{far}")
+        step = Step(relationship, f"{alias}.{near}", f"{alias}.{far}")
+        if origin is not None:
+            select.conditions.append(f"{step.near} = {origin}")
+    select.add(relation, alias)
     for each in filters:
         if each.type is Type.RELATIONSHIP:
             select.conditions.append(scope.binding(each.variable, relationship).condition(each.condition))

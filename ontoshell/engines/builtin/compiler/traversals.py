@@ -13,6 +13,8 @@ from ontoshell.engines.builtin.compiler.steps import Filter, Step, add_step, nod
 from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm
 from ontoshell.engines.builtin.values.fragments import Type
 
+_SHALLOW = 16
+
 
 @dataclass(frozen=True, slots=True)
 class Traversal:
@@ -32,14 +34,13 @@ class Traversal:
         return self.scope.context.alias(hint, f"{verb} {_arrow(self.pattern, self.forward)}")
 
     def step(self, select: Select, near: str, *, backwards: bool = False) -> Step:
-        step = add_step(
-            self.scope, select, self.pattern, forward=self.forward != backwards, filters=self.filters
-        )
-        select.conditions.append(f"{step.near} = {near}")
-        return step
+        forward = self.forward != backwards
+        return add_step(self.scope, select, self.pattern, forward=forward, filters=self.filters, origin=near)
 
-    def seed(self, columns: str) -> str:
-        conditions = node_conditions(self.scope, self.start, self.filters)
+    def seed(self, columns: str, *others: str) -> str:
+        """The first row of a recursive query, provided that the filters admit the start and the `others`."""
+        nodes = (self.start, *others)
+        conditions = [test for node in nodes for test in node_conditions(self.scope, node, self.filters)]
         return f"SELECT {columns}" + (f" WHERE {all_of(conditions)}" if conditions else "")
 
     def path(self, nodes: EntityList, relationship_ids: str) -> PathTerm:
@@ -149,34 +150,50 @@ def levels(
 ) -> str:
     """A breadth-first search as a recursive query `name(depth, frontier, seen)`, with a row for each depth.
 
-    A node is first met at its distance from `start`. Subtracting `seen` costs its length at every depth,
-    which is quadratic along a chain, so a deep and thin frontier is remembered only now and then. A node may
-    thus be met again, but the search still ends.
+    A node is first met at its distance from `start`.
     """
-    member = traversal.scope.context.alias("member")
-    expansion = Select()
-    expansion.add(f"unnest({name}.frontier)", member)
-    step = traversal.step(expansion, member)
-    expansion.columns["node"] = step.far
-    if avoiding is not None:
-        expansion.conditions.append(f"{step.relationship.id} <> {avoiding}")
     going = ["frontier <> '{}'"]
     if maximum is not None:
         going.append(f"depth < {maximum}")
     if until is not None:
         going.append(f"{until} <> ALL(frontier)")
-    seen = "seen || found"
-    if maximum is None or maximum > 16:
-        seen = (
-            f"CASE WHEN depth > 16 AND depth % 64 <> 0 AND cardinality(found) <= 4 THEN seen ELSE {seen} END"
-        )
     seed = traversal.seed(f"0, ARRAY[{start}], {NO_IDS if revisit_start else f'ARRAY[{start}]'}")
+    found = next_frontier(traversal, f"{name}.frontier", f"{name}.seen", avoiding=avoiding)
     return (
-        f"{name}(depth, frontier, seen) AS ({seed}\nUNION ALL SELECT depth + 1, found, {seen} FROM {name},\n"
-        f"LATERAL (SELECT ARRAY({expansion.render()}\n"
-        f"EXCEPT SELECT unnest({name}.seen)) AS found OFFSET 0) next\n"
-        f"WHERE {' AND '.join(going)})"
+        f"{name}(depth, frontier, seen) AS ({seed}\n"
+        f"UNION ALL SELECT depth + 1, found, {remembered(traversal, 'frontier', 'seen', 'depth')}\n"
+        f"FROM {name}, "
+        f"LATERAL (SELECT {found} AS found OFFSET 0) next\nWHERE {' AND '.join(going)})"
     )
+
+
+def next_frontier(
+    traversal: Traversal, frontier: str, seen: str, *, backwards: bool = False, avoiding: str | None = None
+) -> str:
+    member = traversal.scope.context.alias("member")
+    expansion = Select()
+    expansion.add(f"unnest({frontier})", member)
+    step = traversal.step(expansion, member, backwards=backwards)
+    expansion.columns["node"] = step.far
+    if avoiding is not None:
+        expansion.conditions.append(f"{step.relationship.id} <> {avoiding}")
+    return f"ARRAY({expansion.render()}\nEXCEPT SELECT unnest({seen}))"
+
+
+def remembered(traversal: Traversal, frontier: str, seen: str, depth: str) -> str:
+    """`seen` once the nodes in `found` have been met.
+
+    Subtracting `seen` costs its length at every depth, which is quadratic along a chain. An undirected search
+    can only fall back one level, so it keeps two. A directed one remembers a deep and thin frontier only now
+    and then: a node may thus be met again, but the search still ends.
+    """
+    if traversal.pattern.direction == "both":
+        return f"{frontier} || found"
+    maximum = traversal.length.maximum
+    if maximum is not None and maximum <= _SHALLOW:
+        return f"{seen} || found"
+    thin = f"{depth} > {_SHALLOW} AND {depth} % 64 <> 0 AND cardinality(found) <= 4"
+    return f"CASE WHEN {thin} THEN {seen} ELSE {seen} || found END"
 
 
 def _arrow(pattern: s.RelationshipPattern, forward: bool) -> str:
