@@ -46,7 +46,7 @@ def argument_parser(description: str | None, *, ontological: bool = True) -> arg
 
 @contextmanager
 def builtin_database(dsn: str | None = None) -> Iterator[str]:
-    """`dsn` if there is one, or else the conninfo of a new embedded server with the product's own settings."""
+    """`dsn` if there is one, or else the conninfo of a new embedded server with the usual settings."""
     if dsn:
         yield dsn
         return
@@ -102,8 +102,7 @@ def verdict(met: bool) -> str:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """As Markdown, under a line about the machine."""
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
-    )
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}\n")
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(row)} |")

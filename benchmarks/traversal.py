@@ -2,7 +2,8 @@
 
     python benchmarks/traversal.py                  5,000 and 50,000 nodes of degree 20
     python benchmarks/traversal.py --gate           what CI runs: 5,000 nodes, against the committed baseline
-    python benchmarks/traversal.py --nodes 5000 --save-baseline benchmarks/traversal-baseline.json --reason TEXT
+    python benchmarks/traversal.py --nodes 5000 --runs 3 --reason TEXT \\
+        --save-baseline benchmarks/traversal-baseline.json
 
 A database that is named keeps the graphs, so that a second run need not load them again.
 """
@@ -27,7 +28,7 @@ from ontoshell.model.errors import OntoshellError
 SCALES = (5_000, 50_000)
 BASELINE = Path(__file__).with_name("traversal-baseline.json")
 
-# The most that the built-in engine may take: a factor of the hand-written SQL's time, and milliseconds on top.
+# The most that the built-in engine may take: a factor of the hand-written SQL's time, plus milliseconds.
 _NEAR_SQL = (2, 0.3)
 _TARGETS = {"1 hop": _NEAR_SQL, "2 hops": _NEAR_SQL, "3 hops": _NEAR_SQL, "property scan": _NEAR_SQL}
 _TARGETS["reach in 6 hops"] = (1, 0)

@@ -27,12 +27,11 @@ def questions(schema: str, nodes: int, engines: tuple[str, ...]) -> Iterator[Que
     starts = tuple({"start": nodes * fifth // 5} for fifth in range(5))
     for hops in (1, 2, 3):
         pattern = "()".join(["-[:K]->"] * hops) + "(b:P)"
+        end = f"JOIN {node} b ON b.id = e{hops}.dst"
         variants = (
             cypher("inline", f"MATCH (a:P {{val: $start}}){pattern} {_TOTALS}"),
             cypher("where", f"MATCH (a:P){pattern} WHERE a.val = $start {_TOTALS}"),
-            sql(
-                f"SELECT count(*), sum({_B}) {_trails(node, edge, hops, f'JOIN {node} b ON b.id = e{hops}.dst')}"
-            ),
+            sql(f"SELECT count(*), sum({_B}) {_trails(node, edge, hops, end)}"),
         )
         yield Question(f"{hops} hop{'s' * (hops > 1)}", variants, starts, same_plan=True)
 

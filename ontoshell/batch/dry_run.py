@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ontoshell.batch.scripts import require_decoded
 from ontoshell.batch.walking import Step, Walk
+from ontoshell.cypher.script_files import require_decoded
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError
 from ontoshell.output.reports import Source

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from ontoshell.batch.dry_run import assess_all
 from ontoshell.batch.printing import Printer
-from ontoshell.batch.scripts import Script, require_decoded
 from ontoshell.batch.walking import Step, Walk
 from ontoshell.config.history import History
+from ontoshell.cypher.script_files import Script, require_decoded
 from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
 from ontoshell.output.console import Console
 from ontoshell.output.formats import format_named

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ontoshell.batch.scripts import Script
+from ontoshell.cypher.script_files import Script
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import Cancelled, ConnectionFailed, ConnectionLost, OntoshellError, StatementError
 from ontoshell.output.console import Console

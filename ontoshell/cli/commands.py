@@ -66,7 +66,7 @@ def _is_batch(arguments: Namespace) -> bool:
 def _batch(arguments: Namespace) -> Callable[["Session"], int]:
     """Every file is opened first, so that a mistyped name runs nothing."""
     from ontoshell.batch.running import BatchOptions, run_batch
-    from ontoshell.batch.scripts import STANDARD_INPUT, Script
+    from ontoshell.cypher.script_files import STANDARD_INPUT, Script
 
     try:
         scripts = [
