@@ -68,7 +68,7 @@ def _extreme(name: str, value: Fragment) -> str:
     if value.type is Type.BOOLEAN:
         return f"{'bool_and' if name == 'min' else 'bool_or'}({value.sql})"
     if value.type is Type.STRING:
-        return f'({name}({value.sql} COLLATE "C") COLLATE "default")'
+        return f'{name}({value.sql} COLLATE "C")'
     return f"{name}({value.sql})" if value.type.native else helper(name, value.sql)
 
 
@@ -80,7 +80,9 @@ def _total(name: str, value: Fragment, distinct: bool) -> Fragment:
         total = f"sum({quantity}{x})"
         if name == "avg":
             return Fragment(f"({total}::float8 / count({quantity}{x}))", Type.FLOAT)
-        return Fragment(f"COALESCE({total}, 0)::{value.type.sql}", value.type)
+        if value.type is Type.FLOAT:  # The sum of no floats is the integer 0.
+            return Fragment(f"COALESCE({helper('from_float', total)}, '0')")
+        return Fragment(f"COALESCE({total}, 0)::bigint", Type.INTEGER)
     if distinct:
         return Fragment(helper("total_of_list", _collect(value, distinct), str(name == "avg").lower()))
     return Fragment(

@@ -10,6 +10,7 @@ from ontoshell.engines.builtin.values.fragments import (
     Fragment,
     common_type,
     converted,
+    derived,
     expect,
     helper,
     literal,
@@ -45,7 +46,8 @@ def map_of(entries: Sequence[tuple[str, Fragment]]) -> Fragment:
         f"jsonb_build_object({', '.join(pairs[start : start + _PAIRS_IN_A_CALL])})"
         for start in range(0, len(pairs), _PAIRS_IN_A_CALL)
     ]
-    return Fragment(calls[0] if len(calls) == 1 else f"({' || '.join(calls)})", Type.MAP)
+    sql = calls[0] if len(calls) == 1 else f"({' || '.join(calls)})"
+    return derived(Fragment(sql, Type.MAP), [value for _, value in entries])
 
 
 def merge_maps(a: Fragment, b: Fragment) -> Fragment:

@@ -8,27 +8,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
-from ontoshell.engines.builtin.values.codec import checked_integer, checked_text, encode
-from ontoshell.engines.builtin.values.kinds import UNKNOWN, Type
+from ontoshell.engines.builtin.values.codec import checked_text, encode
+from ontoshell.engines.builtin.values.kinds import TEMPORALS, UNKNOWN, Type
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
 
-__all__ = [
-    "NULL",
-    "Fragment",
-    "Type",
-    "expect",
-    "helper",
-    "literal",
-    "parameter",
-    "parameter_shape",
-    "quote",
-    "require",
-    "unboxed",
-    "unify",
-]
+__all__ = ["Type"]  # Whoever uses a Fragment needs its Type too.
+
+
+class Varies(IntEnum):
+    NEVER = 0  # the planner works it out, and estimates by its value
+    BY_STATEMENT = 1
+    BY_ROW = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +38,7 @@ class Fragment:
     members: tuple[Fragment, ...] | None = None  # the elements of a list that is written out
     series: str | None = None  # the arguments of a range, whose elements need no list
     stored: bool = False  # a property straight from a table, which may have an index and statistics
+    varies: Varies = Varies.BY_ROW
 
     def at(self, sql: str) -> Fragment:
         """The same value, read from a column."""
@@ -51,8 +46,7 @@ class Fragment:
 
     @property
     def fixed(self) -> bool:
-        """Whether it is a literal or a parameter, and so known to the planner."""
-        return self.constant is not None or self.sql.startswith("$")
+        return self.varies is Varies.NEVER
 
     @property
     def boxed(self) -> str:
@@ -64,7 +58,7 @@ class Fragment:
         return f"to_jsonb({self.sql})" if self.type.native else self.sql
 
 
-NULL = Fragment("NULL::jsonb", Type.NULL)
+NULL = Fragment("NULL::jsonb", Type.NULL, varies=Varies.NEVER)
 
 
 def quote(text: str) -> str:
@@ -118,35 +112,42 @@ def parameter_shape(value: Value) -> Hashable:
     return _shape(value)
 
 
-def _bound_text(value: Value) -> str | None:
-    match value:
-        case None:
-            return None
-        case str():
-            return checked_text(value)
-        case float():
-            return repr(value).replace("inf", "Infinity").replace("nan", "NaN")
-    return encode(value)
-
-
 def parameter(value: Value, placeholder: str) -> tuple[Fragment, str | None]:
-    """The fragment for a placeholder such as `$1`, and the text to bind to it."""
+    """The fragment for a placeholder such as `$1`, and the text to bind to it.
+
+    It is bound as jsonb, since the planner can work out the way from there to a native type, but not back.
+    """
     type_, item, definite = _shape(value)
-    return Fragment(f"{placeholder}::{type_.sql}", type_, item, definite), _bound_text(value)
+    fragment = replace(unboxed(f"{placeholder}::jsonb", type_, item), definite=definite, varies=Varies.NEVER)
+    return fragment, None if value is None else encode(value)
 
 
 def literal(value: Value) -> Fragment:
-    text = _bound_text(value)
-    if text is None:
+    if value is None:
         return NULL
     type_, item, definite = _shape(value)
-    if isinstance(value, bool):
-        sql = text
-    elif isinstance(value, int) and checked_integer(value) >= 0:
-        sql = f"{text}::bigint"
-    else:
-        sql = f"{quote(text)}::{type_.sql}"
-    return Fragment(sql, type_, item, definite, value, f"{quote(encode(value))}::jsonb")
+    text = encode(value)
+    jsonb = f"{quote(text)}::jsonb"
+    if isinstance(value, float):
+        text = quote(repr(value).replace("inf", "Infinity").replace("nan", "NaN"))
+    elif isinstance(value, str):
+        text = quote(value)
+    elif not text.isalnum():
+        text = quote(text)
+    return Fragment(f"{text}::{type_.sql}", type_, item, definite, value, jsonb, varies=Varies.NEVER)
+
+
+def derived(
+    result: Fragment, operands: Sequence[Fragment], at_least: Varies = Varies.BY_STATEMENT
+) -> Fragment:
+    """Notes how often a result changes. `at_least` is how often it does when its operands don't.
+
+    A temporal value is slow to make, so one such as `date() - duration('P7D')` is made once, in a subquery.
+    """
+    varies = min(result.varies, max([at_least, *(operand.varies for operand in operands)]))
+    if varies is Varies.BY_STATEMENT and result.type in TEMPORALS:
+        result = result.at(f"(SELECT {result.sql})")
+    return replace(result, varies=varies)
 
 
 def unboxed(sql: str, type_: Type, item: Type = Type.ANY) -> Fragment:

@@ -8,6 +8,8 @@ from ontoshell.engines.builtin.values.entities import properties_of
 from ontoshell.engines.builtin.values.fragments import (
     NULL,
     Fragment,
+    Varies,
+    derived,
     expect,
     helper,
     literal,
@@ -30,12 +32,12 @@ def call(name: str, arguments: Sequence[Fragment]) -> Fragment:
     if function is None:
         raise Unsupported(f"The built-in engine has no function {name}().", kind="UnknownFunction")
     check_count(name, len(arguments), function.fewest, function.most)
-    return function.build(f"{name}()", arguments)
+    return derived(function.build(f"{name}()", arguments), arguments, function.varies)
 
 
 def is_volatile(name: str) -> bool:
     """Whether two calls in one statement may differ."""
-    return name.lower() in ("rand", "randomuuid") or name.lower().endswith(".realtime")
+    return name.lower() in FUNCTIONS and FUNCTIONS[name.lower()].varies is Varies.BY_ROW
 
 
 def _of_one(build: Callable[[str, Fragment], Fragment], allowed: Collection[Type] = tuple(Type)) -> Function:
@@ -133,19 +135,14 @@ _MATHS = {
         name: _of_float(f"ontoshell.maths('{name}', {{0}})")
         for name in ("sqrt", "log", "log10", "exp", "sin", "cos", "tan", "cot", "asin", "acos")
     },
-    **{
-        name: _of_float(f"{name}({{0}})")
-        for name in ("ceil", "floor", "atan", "degrees", "radians", "sinh", "cosh", "tanh")
-    },
+    **{name: _of_float(f"{name}({{0}})") for name in ("ceil", "floor", "atan", "degrees", "radians")},
     "abs": _of_one(_abs, NUMBERS),
     "atan2": template("atan2({0}, {1})", [FLOAT, FLOAT], FLOAT),
-    "ceiling": _of_float("ceil({0})"),
     "e": template("exp(1::float8)", [], FLOAT),
     "haversin": _of_float("((1 - ontoshell.maths('cos', {0})) / 2)"),
     "isnan": _of_float("({0} = 'NaN')", BOOLEAN),
-    "ln": _of_float("ontoshell.maths('log', {0})"),
     "pi": template("pi()", [], FLOAT),
-    "rand": template("random()", [], FLOAT),
+    "rand": template("random()", [], FLOAT, varies=Varies.BY_ROW),
     "round": template(
         "ontoshell.rounded({0}, {1}, {2})", [FLOAT, INTEGER, STRING], FLOAT, defaults=["0", "''"]
     ),
@@ -167,7 +164,7 @@ _STRINGS = {
     **dict.fromkeys(("toupper", "upper"), template("ontoshell.change_case({0}, true)", [STRING], STRING)),
     **dict.fromkeys(("char_length", "character_length"), template("length({0})::bigint", [STRING], INTEGER)),
     "normalize": template("normalize({0})", [STRING], STRING),
-    "randomuuid": template("gen_random_uuid()::text", [], STRING),
+    "randomuuid": template("gen_random_uuid()::text", [], STRING, varies=Varies.BY_ROW),
     "replace": template("ontoshell.replace_text({0}, {1}, {2})", [STRING] * 3, STRING),
     "split": template("ontoshell.split({0}, {1})", [STRING, ANY], LIST, item=STRING),
     "substring": template(

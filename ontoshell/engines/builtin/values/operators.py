@@ -6,7 +6,9 @@ from ontoshell.engines.builtin.values.comparison import compare, equals, is_in, 
 from ontoshell.engines.builtin.values.fragments import (
     NULL,
     Fragment,
+    Varies,
     common_type,
+    derived,
     expect,
     helper,
     quote,
@@ -39,7 +41,9 @@ def binary(op: str, a: Fragment, b: Fragment) -> Fragment:
         case "||":
             return _concatenation(a, b)
         case _:
-            return _arithmetic(op, a, b)
+            result = _arithmetic(op, a, b)
+            immutable = result.type in TEMPORALS
+            return derived(result, [a, b], Varies.NEVER if immutable else Varies.BY_STATEMENT)
     return Fragment(truth, Type.BOOLEAN)
 
 
@@ -61,7 +65,8 @@ def unary(op: str, value: Fragment) -> Fragment:
     require(value, NUMBERS | {Type.DURATION}, op)
     if op == "+":
         return value
-    return Fragment(f"(- {value.sql})" if value.type.native else helper("negate", value.sql), value.type)
+    sql = f"(- {value.sql})" if value.type.native else helper("negate", value.sql)
+    return derived(Fragment(sql, value.type), [value])
 
 
 def _concatenation(a: Fragment, b: Fragment) -> Fragment:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ontoshell.engines.builtin.values.fragments import Fragment, expect
+from ontoshell.engines.builtin.values.fragments import Fragment, Varies, expect
 from ontoshell.engines.builtin.values.kinds import Type
 from ontoshell.model.errors import CypherSyntaxError
 
@@ -13,6 +13,7 @@ class Function:
     build: Callable[[str, Sequence[Fragment]], Fragment]  # given "name()", for messages, and the arguments
     fewest: int = 1
     most: int | None = 1
+    varies: Varies = Varies.BY_STATEMENT  # when its arguments don't
 
 
 def check_count(name: str, given: int, fewest: int, most: int | None) -> None:
@@ -31,6 +32,7 @@ def template(
     *,
     defaults: Sequence[str] = (),
     item: Type = Type.ANY,
+    varies: Varies = Varies.BY_STATEMENT,
 ) -> Function:
     """`sql` has `{0}`, `{1}`, … for the arguments. `defaults` is SQL for optional last ones."""
 
@@ -39,4 +41,4 @@ def template(
         left_out = defaults[len(defaults) - (len(parameters) - len(given)) :]
         return Fragment(sql.format(*given, *left_out), result, item)
 
-    return Function(build, len(parameters) - len(defaults), len(parameters))
+    return Function(build, len(parameters) - len(defaults), len(parameters), varies)

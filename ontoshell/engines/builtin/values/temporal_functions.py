@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ontoshell.engines.builtin.values.fragments import Fragment, helper, quote
+from ontoshell.engines.builtin.values.fragments import Fragment, Varies, helper, quote
 from ontoshell.engines.builtin.values.kinds import INSTANTS, Type
 from ontoshell.engines.builtin.values.signatures import Function, template
 
@@ -14,23 +14,30 @@ _CLOCKS = {
 _UTC = "'\"Z\"'::jsonb"
 
 
+def _may_read_clock(type_: Type, source: Fragment) -> bool:
+    """A map of just a zone asks for the present, and a time in a named zone takes today's offset."""
+    has_fields = isinstance(source.constant, dict) and any(
+        key.lower() != "timezone" for key in source.constant
+    )
+    return type_ is Type.TIME or (source.type is Type.MAP and not has_fields)
+
+
 def _constructor(type_: Type) -> Function:
     def build(_: str, arguments: Sequence[Fragment]) -> Fragment:
         kind = quote(type_.value)
         if not arguments:
             return Fragment(helper("temporal_now", kind, _CLOCKS["statement"], _UTC), type_)
-        # Only a map can ask for the present. Without one the call is worked out once, when it is planned.
-        may_read_clock = arguments[0].type in (Type.MAP, Type.ANY)
-        return Fragment(
-            helper("temporal_or_now" if may_read_clock else "temporal", kind, arguments[0].boxed), type_
-        )
+        (source,) = arguments
+        if source.fixed and not _may_read_clock(type_, source):
+            return Fragment(helper("temporal", kind, source.boxed), type_, varies=Varies.NEVER)
+        return Fragment(helper("temporal_or_now", kind, source.boxed), type_)
 
     return Function(build, 0, 1)
 
 
 def _table() -> dict[str, Function]:
     table = {
-        "duration": template("ontoshell.duration({0})", [Type.ANY], Type.DURATION),
+        "duration": template("ontoshell.duration({0})", [Type.ANY], Type.DURATION, varies=Varies.NEVER),
         "datetime.fromepoch": template(
             "ontoshell.from_epoch({0}::numeric * 1000000000 + {1})", [Type.INTEGER] * 2, Type.DATETIME
         ),
@@ -55,7 +62,8 @@ def _table() -> dict[str, Function]:
         )
         for name, clock in _CLOCKS.items():
             sql = f"ontoshell.temporal_now('{kind}', {clock}, {{0}})"
-            table[f"{kind}.{name}"] = template(sql, [Type.ANY], type_, defaults=[_UTC])
+            varies = Varies.BY_ROW if name == "realtime" else Varies.BY_STATEMENT
+            table[f"{kind}.{name}"] = template(sql, [Type.ANY], type_, defaults=[_UTC], varies=varies)
     return table
 
 

@@ -68,6 +68,8 @@ RETURN ARRAY(SELECT ontoshell.if_string(x) FROM jsonb_array_elements(list) AS x)
 -- -1, 0 or 1; 2 if NaN makes every comparison false; NULL if the values can't be compared.
 CREATE OR REPLACE FUNCTION ontoshell.compare(a jsonb, b jsonb) RETURNS int
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
+DECLARE
+    answer int;
 BEGIN
     IF jsonb_typeof(a) = 'string' AND jsonb_typeof(b) = 'string' THEN
         RETURN sign(bttextcmp((a #>> '{}') COLLATE "C", b #>> '{}'));
@@ -76,14 +78,16 @@ BEGIN
         RETURN sign(jsonb_cmp(a, b));
     ELSIF jsonb_typeof(a) = 'array' AND jsonb_typeof(b) = 'array' THEN
         FOR i IN 0 .. least(jsonb_array_length(a), jsonb_array_length(b)) - 1 LOOP
-            CONTINUE WHEN ontoshell.equals(a -> i, b -> i);
-            RETURN ontoshell.compare(a -> i, b -> i);
+            answer := ontoshell.compare(a -> i, b -> i);
+            IF answer IS DISTINCT FROM 0 THEN RETURN answer; END IF;
         END LOOP;
         RETURN sign(jsonb_array_length(a) - jsonb_array_length(b));
     ELSIF ontoshell.type_of(a) IN ('integer', 'float') AND ontoshell.type_of(b) IN ('integer', 'float') THEN
         RETURN 2;
+    ELSIF ontoshell.tag(a) IN ('node', 'relationship') AND ontoshell.tag(a) = ontoshell.tag(b) THEN
+        RETURN sign(jsonb_cmp(a -> 'id', b -> 'id'));
     END IF;
-    RETURN NULL;
+    RETURN CASE WHEN ontoshell.equals(a, b) THEN 0 END;
 END $$;
 
 -- In PostgreSQL NaN is equal to itself and above every number. `a <> a` is false, or NULL for NULL.
