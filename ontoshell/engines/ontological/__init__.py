@@ -1,1 +1,1 @@
-"""The client of the Ontological extension."""
+"""The engine that runs Cypher through the Ontological extension."""

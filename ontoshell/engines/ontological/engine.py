@@ -1,0 +1,331 @@
+"""The engine's operations as calls of the extension, and which way a statement takes to the server."""
+
+import itertools
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+
+from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.text import parameters_in, quote_name
+from ontoshell.engines.ontological import replies
+from ontoshell.engines.ontological.catalogue import Catalogue, Catalogues, column_name, quoted
+from ontoshell.engines.ontological.decoding import RowDecoder
+from ontoshell.engines.ontological.misreadings.evidence import Build, Evidence, ServerEvidence
+from ontoshell.engines.ontological.misreadings.review import review_statement, review_unreadable
+from ontoshell.engines.ontological.paths import with_elements
+from ontoshell.engines.ontological.preparing import Prepared, prepare
+from ontoshell.engines.ontological.refusals import refusal
+from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
+from ontoshell.model.errors import CypherSyntaxError, StatementError
+from ontoshell.model.findings import Finding, Span
+from ontoshell.model.plans import RawPlan
+from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
+from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.values import Parameters, Row, Value
+from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.errors import translate
+from ontoshell.postgres.explaining import explain_sql
+from ontoshell.postgres.streaming import RawRow, stream_rows
+
+# The extension's lexer takes time that grows with the square of the text, and can't be cancelled.
+MOST_CHARACTERS = 500_000
+
+_FIND_ON_SEARCH_PATH = """
+SELECT set_config('search_path', concat_ws(',', nullif(current_setting('search_path'), ''), schemas), false)
+FROM (SELECT string_agg(DISTINCT quote_ident(n.nspname), ', ') FROM pg_extension e
+      JOIN pg_namespace n ON n.oid = e.extnamespace
+      WHERE e.extname IN ('ontological', 'vector') AND NOT n.nspname = ANY (current_schemas(true))) s (schemas)
+WHERE schemas IS NOT NULL
+"""
+_CAN_AUDIT = """
+SELECT NOT current_setting('transaction_read_only')::bool AND has_table_privilege(c.oid, 'INSERT')
+FROM pg_class c WHERE c.relname = 'og_audit' AND c.relnamespace = 'og_data'::regnamespace
+"""
+_AUDITED_READ = "SELECT row FROM og_cypher($1, $2, $3::jsonb) row"
+# The aggregate makes the write finish before its counters are read.
+_WRITE = """
+SELECT rows, og_cypher_stats()
+FROM (SELECT array_agg(row::text) FROM og_cypher($1, $2, $3::jsonb) row) written (rows)
+"""
+_REGISTRIES = ("og_data.og_node", "og_data.og_edge", "og_data.og_adj")
+
+
+def is_present(connection: Connection) -> bool:
+    return bool(connection.execute("SELECT FROM pg_extension WHERE extname = 'ontological'").fetchall())
+
+
+class OntologicalEngine:
+    name = "Ontological"
+    exact_expressions = False
+
+    def __init__(self, connection: Connection, options: EngineOptions) -> None:
+        self.connection = connection
+        self._stream_reads = options.stream_reads
+        self._catalogues = Catalogues(connection)
+        self._build = Build(connection)
+        self._evidence: dict[str, ServerEvidence] = {}
+        self._notices: list[str] = []
+        # Random, because behind a pooler another client may have filled the backend's cache.
+        self._cache_breakers = map(f"\n// ontoshell {os.urandom(4).hex()}-{{}}".format, itertools.count(1))
+        connection.add_notice_handler(self._note)
+        with self._errors():
+            connection.execute(_FIND_ON_SEARCH_PATH)
+            self._can_audit: bool = self._ask(_CAN_AUDIT)
+
+    @property
+    def unaudited(self) -> bool:
+        read_only = self.connection.info.parameter_status("default_transaction_read_only") == "on"
+        return self._stream_reads or read_only or not self._can_audit
+
+    def check(self, text: str) -> Check:
+        try:
+            prepared = _sendable(text)
+        except StatementError as error:
+            return Check(error=error)
+        with self._errors(prepared):
+            return replies.decode_check(self._ask("SELECT og_cypher_check($1)", prepared.text), prepared)
+
+    def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
+        prepared = _sendable(text)
+        encoded = replies.encode_parameters(parameters_in(text), parameters)
+        with self._errors(prepared):
+            sql, arguments = self._compiled(graph, prepared, encoded)
+            lists_paths = "og_reach(" not in sql or "og_vlp(" in sql
+            return Compiled(sql, arguments, self._columns(graph, prepared), {"text": text}, lists_paths)
+
+    def explain(self, graph: str, text: str, parameters: Parameters, *, analyze: bool = False) -> Explained:
+        compiled = self.compile(graph, text, parameters)
+        with self._errors(prepare(text)):
+            return Explained(
+                compiled, explain_sql(self.connection, compiled.sql, compiled.arguments, analyze=analyze)
+            )
+
+    def estimate(self, graph: str, text: str) -> EngineVerdict | None:
+        prepared = _sendable(text)
+        with self._errors(prepared):
+            return replies.decode_estimate(
+                self._ask("SELECT og_estimate($1, $2)", graph, self._uncached(prepared))
+            )
+
+    def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
+        prepared = _sendable(text)
+        encoded = replies.encode_parameters(parameters_in(text), parameters)
+        write = is_write(prepared.statement) if prepared.statement else self.check(text).write
+        with self._errors(prepared):
+            columns = self._columns(graph, prepared, write=write)
+            decoder = self._decoder(graph, prepared, columns, parameters) if columns or not write else None
+            self._notices.clear()
+            if decoder is None or write:
+                return self._write(graph, prepared, encoded, columns, decoder)
+            batches = self._read(graph, prepared, encoded, decoder)
+            next(batches)
+            return Result(columns, batches, notices=self._notices)
+
+    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
+        statement = prepare(text).statement
+        if statement is None:
+            return review_unreadable(text)
+        if graph not in self._evidence:
+            self._evidence[graph] = ServerEvidence(self.connection, self._build, graph)
+        with self._errors():
+            catalogue = self._catalogues.current(graph)
+            return review_statement(statement, text, catalogue, parameters, self._evidence[graph]).findings
+
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
+        from ontoshell.engines.ontological.plan_words import PlanWords
+
+        statement = prepare(explained.compiled.aliases.get("text", "")).statement
+        return PlanWords(self._catalogue(graph), statement, explained.compiled.sql).describe
+
+    def graphs(self) -> Sequence[str]:
+        with self._errors():
+            return [
+                name for (name,) in self.connection.execute("SELECT name FROM og_catalog.graph ORDER BY name")
+            ]
+
+    def create_graph(self, name: str) -> None:
+        if name in self.graphs():
+            raise StatementError(f"The graph {name!r} exists already.", kind="GraphExists")
+        with self._errors():
+            self._ask("SELECT og_create_graph($1)", name)
+
+    def drop_graph(self, name: str) -> None:
+        """The extension leaves a dropped graph's elements in its registries, where `MATCH (n)` finds them."""
+        ids = [stored.id for stored in self._catalogue(name).types.values()]
+        with self._errors(), self.connection.transaction():
+            for table, column in zip(_REGISTRIES, ("type_id", "type_id", "etype"), strict=True):
+                self.connection.execute(f"DELETE FROM {table} WHERE {column} = ANY ($1::int4[])", [ids])
+            self.connection.execute("DELETE FROM og_catalog.role WHERE rel_type_id = ANY ($1::int4[])", [ids])
+            self._ask("SELECT og_drop_graph($1)", name)
+
+    def schema(self, graph: str) -> Schema:
+        from ontoshell.engines.ontological.statistics import read_schema
+
+        with self._errors():
+            return read_schema(self.connection, graph, self._catalogue(graph))
+
+    def degrees(self, graph: str) -> Sequence[Degree]:
+        from ontoshell.engines.ontological.statistics import read_degrees
+
+        with self._errors():
+            return read_degrees(self.connection, self._catalogue(graph))
+
+    def refresh_statistics(self, graph: str, label: str | None = None) -> None:
+        catalogue = self._catalogue(graph)
+        stored = catalogue.with_tables(catalogue.types if label is None else catalogue.family(label))
+        self._notices.clear()
+        with self._errors():
+            self.connection.execute(
+                f"ANALYZE {', '.join([*(each.table or '' for each in stored), *_REGISTRIES])}"
+            )
+        if self._notices:  # PostgreSQL only warns of the tables that it passes over.
+            raise StatementError(
+                f"The statistics were not refreshed: {self._notices[0]}. Ask the tables' owner."
+            )
+
+    def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition:
+        catalogue = self._catalogue(graph)
+        is_relationship = label in catalogue.names(relationships=True)
+        pattern = f"()-[n:{quote_name(label)}]-()" if is_relationship else f"(n:{quote_name(label)})"
+        tables = catalogue.with_tables(catalogue.family(label))
+        sql = tuple(f"CREATE INDEX ON {stored.table} ({quoted(column_name(key))})" for stored in tables)
+        return IndexDefinition(f"CREATE INDEX FOR {pattern} ON (n.{quote_name(key)})", sql)
+
+    def apply_role(self, name: str) -> None:
+        with self._errors():
+            self._ask("SELECT og_apply_role($1)", name)
+
+    def load(
+        self,
+        graph: str,
+        nodes: Sequence[tuple[str, dict[str, Value]]],
+        relationships: Sequence[tuple[int, str, int, dict[str, Value]]],
+        on_progress: Callable[[int], None],
+    ) -> None:
+        from ontoshell.engines.ontological.loading import Loader
+
+        with self._errors(), self.connection.transaction():
+            Loader(self.connection, graph, on_progress).load(nodes, relationships)
+            self.refresh_statistics(graph)
+            # A first read makes each type's view, which a read-only session could not.
+            for name, stored in self._catalogue(graph).types.items():
+                pattern = (
+                    f"()-[n:{quote_name(name)}]->()" if stored.is_relationship else f"(n:{quote_name(name)})"
+                )
+                self.compile(graph, f"MATCH {pattern} RETURN 1", {})
+
+    def transaction_ended(self) -> None:
+        """Nothing waits for it: the catalogue is checked before each use."""
+
+    def close(self) -> None:
+        self.connection.remove_notice_handler(self._note)
+
+    @contextmanager
+    def _errors(self, prepared: Prepared | None = None) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            own = refusal(error.sqlstate or "", error.diag.message_primary or "", prepared)
+            raise own or translate(error, self.connection) from error
+
+    def _note(self, notice: psycopg.errors.Diagnostic) -> None:
+        text = notice.message_primary or ""
+        if not replies.is_noise(text) and text not in self._notices:
+            self._notices[:] = [*self._notices[-19:], text]
+
+    def _ask(self, sql: str, *arguments: str) -> Any:
+        return self.connection.execute(sql, arguments).fetchall()[0][0]
+
+    def _catalogue(self, graph: str) -> Catalogue:
+        with self._errors():
+            return self._catalogues.current(graph)
+
+    def _uncached(self, prepared: Prepared) -> str:
+        """A connection keeps a read's SQL by its exact text for good, whatever becomes of the schema."""
+        return prepared.text + next(self._cache_breakers)
+
+    def _compiled(self, graph: str, prepared: Prepared, parameters: str) -> tuple[str, tuple[str, ...]]:
+        return replies.bound(
+            self._ask("SELECT og_cypher_sql($1, $2)", graph, self._uncached(prepared)), parameters
+        )
+
+    def _columns(self, graph: str, prepared: Prepared, *, write: bool = False) -> tuple[str, ...]:
+        if prepared.columns is not None:
+            return prepared.columns
+        columns = self._ask("SELECT og_cypher_columns($1)", prepared.text)
+        if not columns and not write:
+            columns = sorted(
+                self._ask("SELECT og_cypher_explain($1, $2) -> 'columns'", graph, self._uncached(prepared))
+            )
+        return tuple(columns)
+
+    def _decoder(
+        self, graph: str, prepared: Prepared, columns: Sequence[str], parameters: Parameters
+    ) -> RowDecoder:
+        catalogue = self._catalogue(graph)
+        if prepared.statement is None:
+            return RowDecoder(columns, {}, catalogue)
+        reviewed = review_statement(prepared.statement, prepared.original, catalogue, parameters, Evidence())
+        return RowDecoder(columns, reviewed.columns, reviewed.catalogue, packed=prepared.packed)
+
+    def _read(
+        self, graph: str, prepared: Prepared, parameters: str, decoder: RowDecoder
+    ) -> Generator[Sequence[Row], None, None]:
+        """Gives an empty batch first, once the statement has started without an error."""
+        with self._errors(prepared):
+            self._can_audit = not self._stream_reads and self._ask(_CAN_AUDIT)
+            arguments: tuple[str, ...]
+            if self._can_audit:
+                sql, arguments = _AUDITED_READ, (graph, self._uncached(prepared), parameters)
+            else:
+                sql, arguments = self._compiled(graph, prepared, parameters)
+            stream = stream_rows(
+                self.connection, with_elements(sql) if prepared.has_paths else sql, arguments
+            )
+            try:
+                first = list(itertools.islice(stream, 1))
+                yield ()
+                yield from map(decoder.decode, itertools.chain(first, stream))
+            except GeneratorExit:
+                # The server has made every row by now, and cancelling would take back the audit's entry.
+                for _ in stream if self._can_audit else ():
+                    pass
+            finally:
+                stream.close()
+
+    def _write(
+        self,
+        graph: str,
+        prepared: Prepared,
+        parameters: str,
+        columns: Sequence[str],
+        decoder: RowDecoder | None,
+    ) -> Result:
+        texts, counters = self.connection.execute(_WRITE, [graph, prepared.text, parameters]).fetchall()[0]
+        rows: list[RawRow] = [(text.encode(),) for text in texts or ()]
+        if rows and prepared.has_paths:
+            # A statement of its own, as the one that wrote can't see its changes.
+            sql = with_elements("SELECT jsonb_array_elements($1::jsonb)")
+            rows = [
+                row for batch in stream_rows(self.connection, sql, [f"[{','.join(texts)}]"]) for row in batch
+            ]
+        batches = [decoder.decode(rows)] if decoder and rows else []
+        return Result(columns, batches, replies.decode_counters(counters), self._notices)
+
+
+def _sendable(text: str) -> Prepared:
+    if len(text) > MOST_CHARACTERS:
+        message = (
+            f"On Ontological a statement may have at most {MOST_CHARACTERS:,} characters. Split it up, or "
+            "pass its data as a parameter."
+        )
+        raise CypherSyntaxError(message, Span(0, 1), kind="StatementTooLarge")
+    if (nul := text.find("\0")) >= 0:
+        raise CypherSyntaxError("PostgreSQL can't take a NUL character.", Span(nul, nul + 1))
+    prepared = prepare(text)
+    if prepared.unreadable and prepared.unreadable.kind == "NestingTooDeep":
+        raise prepared.unreadable  # The extension's parser has no limit, and would overflow its stack.
+    return prepared

@@ -1,0 +1,159 @@
+"""What the guard may ask beyond the catalogue: whether this build has a fault, and three facts of the data.
+
+Later builds mend faults under the same version number, so each is probed once a connection, by a read.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import orjson
+import psycopg
+
+from ontoshell.engines.ontological.catalogue import StoredType, quoted
+from ontoshell.engines.ontological.replies import bound
+from ontoshell.model.values import Value
+from ontoshell.postgres.connecting import Connection
+
+
+class Probe(NamedTuple):
+    """A build has mended the fault if the read gives `answer` in its column, or compiles as said."""
+
+    query: str
+    answer: list[Value] | None = None
+    sql_has: str | None = None
+    sql_lacks: str | None = None
+    sql_differs_from: str | None = None
+
+
+PROBES = {
+    "union": Probe("RETURN 1 AS x UNION ALL RETURN 1 AS x", [1, 1]),
+    "other-graphs": Probe("MATCH (n) RETURN n", sql_has="graph_id"),
+    "id": Probe("MATCH (n) WHERE n.id > 0 RETURN 1 AS x", sql_has="'id'"),
+    "bare-star": Probe("MATCH (a)-[*]->(b) RETURN b", sql_differs_from="MATCH (a)-[*1..1]->(b) RETURN b"),
+    "open-range": Probe("MATCH (a)-[*1..]->(b) RETURN b", sql_differs_from="MATCH (a)-[*1..8]->(b) RETURN b"),
+    "hop-map": Probe("MATCH (a)-[{probed: 'x'}]->(b) RETURN b", sql_has="probed"),
+    "opening-optional": Probe("OPTIONAL MATCH (n:`no such label`) RETURN 1 AS x", [1]),
+    "null-equality": Probe("RETURN null = null AS x", [None]),
+    "null-inequality": Probe("RETURN null <> 1 AS x", [None]),
+    "null-in": Probe("RETURN 1 IN [2, null] AS x", [None]),
+    "null-item": Probe("UNWIND [null] AS v RETURN v IS NULL AS x", [True]),
+    "wildcard": Probe("RETURN 'ab' STARTS WITH '_' OR 'ab' ENDS WITH '%' AS x", [False]),
+    "regex": Probe("RETURN 'abc' =~ 'b' AS x", [False]),
+    "escape": Probe(r"RETURN '\u0041' AS x", ["A"]),
+    "timestamp": Probe("RETURN timestamp() > 100000000000 AS x", [True]),
+    "datetime": Probe("RETURN datetime('2001-01-01T00:00:00Z') < datetime() AS x", [True]),
+    "parameter-text": Probe("RETURN [$n] AS x", [[5]]),
+    "carried-text": Probe("UNWIND [{k: 9}, {k: 10}] AS m RETURN max(m.k) AS x", [10]),
+    "carried-quotes": Probe("UNWIND ['a'] AS s RETURN toUpper(s) AS x", ["A"]),
+    "carried-float": Probe("WITH 3.0 AS f RETURN f / 2 AS x", [1.5]),
+    "to-integer": Probe("RETURN toInteger(2.7) AS x", [2]),
+    "round": Probe("RETURN round(2.718, 2) AS x", [2.72]),
+    "columns": Probe("RETURN 1 + 1, 2 + 2", sql_lacks="'expr'"),
+}
+_PROBE_PARAMETERS = '{"n": 5}'
+
+_ROWS_READ_FOR_A_HINT = 20_000
+_SECONDS_A_FULL_COLUMN_IS_TRUSTED = 2.0
+
+
+class Evidence:
+    """What is assumed where there is no server to ask."""
+
+    def has_fault(self, probe: str) -> bool:
+        return True
+
+    def holds_lists(self, types: Sequence[StoredType], key: str | None, *, thorough: bool) -> bool:
+        """Whether the key, or any key, has values outside the columns. The catalogue lists no such keys."""
+        return False
+
+    def lacks(self, types: Sequence[StoredType], key: str) -> bool:
+        """Whether an element of these types is without the property."""
+        return True
+
+    def repeats(self, types: Sequence[StoredType], key: str, value: Value) -> bool:
+        """Whether several elements of these types have this value."""
+        return True
+
+
+class Build:
+    """The faults of the build behind a connection. A probe that fails proves no mend."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._faults: dict[str, bool] = {}
+
+    def has_fault(self, graph: str, name: str) -> bool:
+        if name not in self._faults:
+            try:
+                with self._connection.transaction(force_rollback=True):
+                    self._faults[name] = not self._is_mended(graph, PROBES[name])
+            except (psycopg.InternalError, psycopg.ProgrammingError, psycopg.DataError):
+                self._faults[name] = True
+        return self._faults[name]
+
+    def _is_mended(self, graph: str, probe: Probe) -> bool:
+        sql = self._compile(graph, probe.query)
+        if probe.sql_has:
+            return probe.sql_has in sql
+        if probe.sql_lacks:
+            return probe.sql_lacks not in sql
+        if probe.sql_differs_from:
+            return sql != self._compile(graph, probe.sql_differs_from)
+        rows = self._connection.execute(*bound(sql, _PROBE_PARAMETERS)).fetchall()
+        return [row["x"] for (row,) in rows] == probe.answer
+
+    def _compile(self, graph: str, query: str) -> str:
+        sql: str = self._connection.execute("SELECT og_cypher_sql($1, $2)", [graph, query]).fetchall()[0][0]
+        return sql
+
+
+class ServerEvidence(Evidence):
+    def __init__(self, connection: Connection, build: Build, graph: str) -> None:
+        self._connection = connection
+        self._build = build
+        self._graph = graph
+        self._full_since: dict[tuple[int, str], float] = {}
+
+    def has_fault(self, probe: str) -> bool:
+        return self._build.has_fault(self._graph, probe)
+
+    def holds_lists(self, types: Sequence[StoredType], key: str | None, *, thorough: bool) -> bool:
+        limit = "ALL" if thorough else _ROWS_READ_FOR_A_HINT
+        return any(
+            self._finds(
+                f"SELECT FROM (SELECT __ext FROM {stored.table} LIMIT {limit}) rows, jsonb_each(__ext) "
+                "WHERE value <> 'null' AND key = coalesce($1, key)",
+                key,
+            )
+            for stored in types
+        )
+
+    def lacks(self, types: Sequence[StoredType], key: str) -> bool:
+        # A full column takes a whole scan to prove, which a script of increments must not pay each time.
+        for stored in types:
+            since = self._full_since.get((stored.id, key))
+            if since is None or time.monotonic() - since > _SECONDS_A_FULL_COLUMN_IS_TRUSTED:
+                if self._finds(f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)} IS NULL"):
+                    return True
+                self._full_since[stored.id, key] = time.monotonic()
+        return False
+
+    def repeats(self, types: Sequence[StoredType], key: str, value: Value) -> bool:
+        text = value if isinstance(value, str) else orjson.dumps(value).decode()
+        tables = [
+            f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)}::text = $1" for stored in types
+        ]
+        return bool(tables) and self._finds(" UNION ALL ".join(tables) + " OFFSET 1", text)
+
+    def _finds(self, sql: str, *arguments: str | None) -> bool:
+        """What can't be looked up in time counts as found, which is always the cautious answer."""
+        try:
+            with self._connection.transaction():
+                return bool(self._connection.execute(f"SELECT EXISTS ({sql})", arguments).fetchall()[0][0])
+        except (psycopg.errors.LockNotAvailable, psycopg.errors.InsufficientPrivilege):
+            return True
+
+
+def _value_sql(stored: StoredType, key: str) -> str:
+    return quoted(stored.columns[key].name) if key in stored.columns else "NULL"

@@ -1,0 +1,204 @@
+"""Expressions in a read, or in the reading part of a write: each gets a shape, and its rules are applied."""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.ontological.misreadings import functions, operators
+from ontoshell.engines.ontological.misreadings.literals import check_literal
+from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
+from ontoshell.engines.ontological.misreadings.state import Review
+from ontoshell.engines.ontological.shapes import (
+    BOOLEAN,
+    ELEMENT,
+    FLOAT,
+    HOPS,
+    ID_LISTS,
+    INTEGER,
+    LIST,
+    MAP,
+    NULL,
+    NUMBER,
+    PATH,
+    RELATIONSHIP,
+    UNKNOWN,
+    Form,
+    Shape,
+    either,
+    field_of,
+    item_of,
+    of_values,
+)
+
+
+def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
+    if id(node) in review.rebuilt:
+        return UNKNOWN
+    match node:
+        case s.Literal(value):
+            check_literal(review, node)
+            if isinstance(value, float) and value.is_integer():
+                return Shape(FLOAT, False, Form.TYPED, (int(value),), arrives=INTEGER)
+            return NULL if value is None else of_values([value], Form.TYPED)
+        case s.Parameter():
+            return review.parameter(node, Form.TEXT)
+        case s.Variable():
+            shape = review.variable(node)
+            if shape.kinds & ID_LISTS:
+                path_as_ids(review, node)
+                return UNKNOWN
+            return shape
+        case s.Property(subject, key):
+            shape = property_of(review, read(review, subject), key, node)
+            return shape._replace(nullable=False) if node in review.present else shape
+        case s.Binary(_, left, right):
+            if functions.is_in_milliseconds(node):
+                return Shape(INTEGER, False)
+            return operators.binary(review, node, read(review, left), read(review, right), use)
+        case s.Logical(operator, operands):
+            use = Use.VALUE if operator == "XOR" else use
+            with review.assuming(present_if(node, operator == "AND", use)):
+                shapes = [read(review, operand, use) for operand in operands]
+            return Shape(BOOLEAN, any(shape.nullable for shape in shapes))
+        case s.Unary("NOT", operand):
+            return Shape(BOOLEAN, read(review, operand, use.opposite).nullable)
+        case s.Unary(_, operand):
+            shape = read(review, operand)
+            return shape._replace(values=None, arrives=NUMBER if shape.kinds == FLOAT else None)
+        case s.IsNull(operand):
+            functions.tests_null(review, operand, _whole(review, operand))
+            return Shape(BOOLEAN, False)
+        case s.FunctionCall(name, (s.Variable(variable),)) if _counts_rightly(review, name, variable):
+            return Shape(INTEGER, review.scope[variable].nullable)
+        case s.FunctionCall(_, arguments):
+            return functions.call(review, node, [read(review, argument) for argument in arguments])
+        case s.CountStar():
+            return Shape(INTEGER, False)
+        case s.ListLiteral(items):
+            return Shape(LIST, False, Form.JSON, item=either([_packed(review, item) for item in items]))
+        case s.MapLiteral(entries):
+            return Shape(MAP, False, Form.JSON, fields={e.key: _packed(review, e.value) for e in entries})
+        case s.MapProjection(subject, entries, all_properties):
+            fields = all_fields(review, review.variable(subject)) if all_properties else {}
+            for entry in entries:
+                is_selector = review.source(entry).startswith(".")
+                fields[entry.key] = (projected if is_selector else _packed)(review, entry.value)
+            return Shape(MAP, False, Form.JSON, fields=fields)
+        case s.Subscript(subject, index):
+            read(review, index)
+            return unpacked(read(review, subject))._replace(nullable=True, values=None)
+        case s.Case():
+            return _case(review, node)
+        case s.ListComprehension(variable, source, where, projection):
+            shape = read(review, source)
+            with review.assuming(frozenset(), **{variable.name: unpacked(shape)}):
+                if where:
+                    read(review, where, Use.FILTER)
+                with review.assuming(present_if(where, True)):
+                    item = _packed(review, projection or variable)
+            return Shape(LIST, shape.nullable, Form.JSON, item=item._replace(values=None))
+        case s.Quantifier():
+            return _quantifier(review, node, use)
+    review.unproven(node)
+    return UNKNOWN
+
+
+def projected(review: Review, node: s.Expression) -> Shape:
+    """An item of RETURN or WITH. There a bare property keeps its type, unless its hop has no single one."""
+    shape = _whole(review, node)
+    if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
+        subject = review.scope.get(node.subject.name, UNKNOWN)
+        if subject.kinds != RELATIONSHIP or subject.label or subject.form is Form.JSON:
+            return shape._replace(form=Form.JSON)
+    operators.keeps_type(review, node, shape, "gives")
+    return shape._replace(form=Form.JSON)
+
+
+def unpacked(shape: Shape) -> Shape:
+    """What UNWIND or a comprehension takes out of a list."""
+    item = item_of(shape)
+    return item._replace(form=Form.JSON, label=None, hollow=item.hollow or None in (item.values or ()))
+
+
+def property_of(review: Review, subject: Shape, key: str, place: s.Node) -> Shape:
+    if not subject.kinds & ELEMENT:
+        return field_of(subject, key)._replace(form=Form.TEXT, hollow=False)
+    if key != "id" or subject.form is Form.JSON or (subject.kinds == RELATIONSHIP and not subject.label):
+        return review.stored(subject, key)
+    if not review.evidence.has_fault("id"):
+        return review.stored(subject, key)
+    is_stored = any("id" in review.catalogue.columns(name) for name in subject.types)
+    message = (
+        "Here Ontological takes the property id for the element's internal id, and not the stored value."
+    )
+    review.report(
+        "misread-id", place, f"{message} Use id() for the one, or another name for the other.", sure=is_stored
+    )
+    return Shape(frozenset(), nullable=False)
+
+
+def all_fields(review: Review, subject: Shape) -> dict[str, Shape]:
+    """`n {.*}`, which has no entry for a missing property."""
+    keys = dict.fromkeys(key for name in subject.types for key in review.catalogue.columns(name))
+    return {key: review.stored(subject, key)._replace(nullable=False) for key in keys} or dict(
+        subject.fields or {}
+    )
+
+
+def path_as_ids(review: Review, node: s.Variable) -> None:
+    message = (
+        f"To Ontological {node.name} is a list of ids, with one entry for each hop as written, so its "
+        "length, nodes and relationships are wrong. Name the nodes, or name the hop and take size() of "
+        "that."
+    )
+    review.report("misread-path", node, message)
+
+
+def _whole(review: Review, node: s.Expression) -> Shape:
+    """A place where a path does no harm, as nothing looks into it."""
+    return (
+        review.variable(node)
+        if isinstance(node, s.Variable) and id(node) not in review.rebuilt
+        else read(review, node)
+    )
+
+
+def _counts_rightly(review: Review, function: str, variable: str) -> bool:
+    kinds = review.scope.get(variable, UNKNOWN).kinds
+    return (function in ("length", "size") and kinds in (PATH, HOPS)) or (
+        function == "count" and bool(kinds & ID_LISTS)
+    )
+
+
+def _packed(review: Review, node: s.Expression) -> Shape:
+    shape = read(review, node)
+    operators.keeps_type(review, node, shape, "keeps")
+    return shape
+
+
+def _case(review: Review, node: s.Case) -> Shape:
+    subject = node.subject and read(review, node.subject)
+    results = []
+    with review.assuming(frozenset()):
+        for branch in node.branches:
+            if subject:
+                operators.comparable(review, branch.condition, subject, read(review, branch.condition))
+                results.append(read(review, branch.result))
+                continue
+            read(review, branch.condition, Use.FILTER)
+            with review.assuming(present_if(branch.condition, True)):
+                results.append(read(review, branch.result))
+            review.present |= present_if(branch.condition, False)
+        results.append(read(review, node.default) if node.default else NULL)
+    return functions.one_of(results, casts=False)
+
+
+def _quantifier(review: Review, node: s.Quantifier, use: Use) -> Shape:
+    """The extension counts the items that pass, so an item's null is lost, and so is a missing list."""
+    source = read(review, node.source)
+    harmless = {"any": Use.FILTER, "all": Use.FILTER, "none": Use.NEGATED}.get(node.kind)
+    with review.assuming(frozenset(), **{node.variable.name: unpacked(source)}):
+        test = read(review, node.where, Use.FILTER)
+    if (test.nullable and use is not harmless) or (
+        source.nullable and (use is not harmless or node.kind == "all")
+    ):
+        message = f"Ontological's {node.kind}() is true or false where a missing value makes Cypher's null."
+        review.report("misread-null", node, message)
+    return Shape(BOOLEAN, test.nullable or source.nullable)

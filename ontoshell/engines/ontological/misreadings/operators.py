@@ -1,0 +1,243 @@
+"""Operators in a read, or in the reading part of a write, where they become SQL."""
+
+import re
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.ontological.misreadings.literals import string_literal
+from ontoshell.engines.ontological.misreadings.nulls import Use
+from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.shapes import (
+    ANY,
+    BOOLEAN,
+    ELEMENT,
+    FLOAT,
+    INTEGER,
+    LIST,
+    MAP,
+    NUMBER,
+    STRING,
+    Form,
+    Shape,
+    in_words,
+    item_of,
+)
+from ontoshell.model.findings import Fix
+
+RANGES = frozenset({"<", "<=", ">", ">="})
+STRING_TESTS = frozenset({"STARTS WITH", "ENDS WITH", "CONTAINS", "=~"})
+ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "^"})
+CASTS = {INTEGER: "toInteger", FLOAT: "toFloat", NUMBER: "toFloat"}
+
+# Text is the only way to write a date or a vector for the extension, so those conversions are meant.
+_COMPARABLE = (NUMBER, STRING | {"DATE", "DATETIME", "VECTOR"}, LIST | {"VECTOR"})
+_WHOLE_MATCH = re.compile(r"(\(\?i\))?(\^\(\?:.*\)\$|(\^|\.\*)[^|]*(?<!\\)(\$|\.\*))", re.DOTALL)
+_JAVA_ONLY = re.compile(r"\\[bBpPQzhR]")
+
+
+def binary(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> Shape:
+    nullable = left.nullable or right.nullable
+    if node.operator in ARITHMETIC:
+        return _arithmetic(review, node, left, right)
+    if node.operator == "||":
+        needs_string(review, node.left, left)
+        needs_string(review, node.right, right)
+        return Shape(STRING, nullable)
+    if node.operator == "IN":
+        _membership(review, node, left, right, use)
+    elif node.operator in STRING_TESTS:
+        _string_test(review, node, left, right, use)
+    else:
+        comparable(review, node, left, right)
+        if node.operator not in RANGES:
+            _equality(review, node, left, right, use)
+        if left.form is right.form is Form.TEXT and (node.operator in RANGES or left.kinds & (FLOAT | LIST)):
+            keeps_type(review, node.left, left, "compares")
+            keeps_type(review, node.right, right, "compares")
+    return Shape(BOOLEAN, nullable)
+
+
+def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> None:
+    """The value is used as it stands, with nothing beside it that would give it its type back."""
+    if shape.form is not Form.TEXT or shape.kinds <= STRING | {"DATE", "DATETIME"}:
+        return
+    probe = "parameter-text" if isinstance(node, s.Parameter) else None
+    if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
+        subject = review.scope.get(node.subject.name)
+        probe = "carried-text" if subject and subject.form is Form.JSON else None
+    effect = ", so that 100 comes before 9" if verb in ("sorts", "compares") and shape.kinds & NUMBER else ""
+    review.report(
+        "misread-text",
+        node,
+        f"Ontological {verb} {review.quote(node)} as text here, not as "
+        f"{in_words(shape.kinds - STRING)}{effect}.",
+        review.wrapped(node, CASTS[shape.kinds]) if shape.kinds in CASTS else None,
+        probe=probe,
+    )
+
+
+def needs_string(review: Review, node: s.Expression, shape: Shape) -> None:
+    if shape.form is Form.JSON and shape.kinds & (STRING | ANY):
+        message = (
+            f"Ontological keeps the quotes of a string that WITH, UNWIND or a list hands on, so it sees "
+            f'"a" for a in {review.quote(node)}. Hand on the node or a map, and take the property here.'
+        )
+        review.report("misread-text", node, message, probe="carried-quotes")
+    elif not shape.kinds <= STRING | ANY:
+        message = (
+            f"{review.quote(node)} can be {in_words(shape.kinds - STRING)}. Ontological would use its "
+            "printed form, which Cypher never does."
+        )
+        review.report("misread-cast", node, message)
+
+
+def comparable(review: Review, node: s.Node, left: Shape, right: Shape) -> None:
+    kinds = left.kinds | right.kinds
+    if not left.kinds or not right.kinds or "ANY" in kinds or len(kinds) == 1:
+        return
+    if not any(kinds <= group for group in _COMPARABLE):
+        message = (
+            f"{review.quote(node)} compares {in_words(left.kinds)} with {in_words(right.kinds)}. Cypher "
+            "never finds those equal; Ontological converts one side, so that '30' equals 30, or fails."
+        )
+        review.report("misread-cast", node, message)
+
+
+def _equality(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
+    """`=` takes null for one more value: equal to itself, and different from all else."""
+    harmless_for_one_null = Use.FILTER if node.operator == "=" else Use.NEGATED
+    sides = [side for side, shape in ((node.left, left), (node.right, right)) if shape.nullable]
+    if use is harmless_for_one_null:
+        if len(sides) < 2:
+            return
+        effect, sides = "when both sides are null or missing", sides[:1]
+        answer = node.operator == "="
+    elif sides:
+        effect, answer = f"when {review.quote(sides[0])} is null or missing", node.operator != "="
+    else:
+        return
+    fix = None
+    if s.Literal(None) in (node.left, node.right):
+        test = "IS NULL" if node.operator == "=" else "IS NOT NULL"
+        subject = node.right if node.left == s.Literal(None) else node.left
+        fix = replacing(node, f"{review.source(subject)} {test}", f"Use {test}, if that is what you mean")
+    elif use is Use.FILTER:
+        tests = "".join(f"{review.source(side)} IS NOT NULL AND " for side in sides)
+        fix = replacing(node, f"({tests}{review.source(node)})", "Leave out missing values")
+    elif use is Use.NEGATED:
+        tests = "".join(f"{review.source(side)} IS NULL OR " for side in sides)
+        fix = replacing(node, f"({tests}{review.source(node)})", "Leave out missing values")
+    message = f"On Ontological {review.quote(node)} is {str(answer).lower()} {effect}. In Cypher it is null."
+    review.report(
+        "misread-null",
+        node,
+        message,
+        fix,
+        probe="null-equality" if answer == (node.operator == "=") else "null-inequality",
+    )
+
+
+def _membership(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
+    keeps_type(review, node.left, left, "looks for")
+    item = item_of(right)
+    if left.kinds & (LIST | MAP) or not right.kinds <= LIST | ANY:
+        message = (
+            f"Ontological tests {review.quote(node)} by containment, so a part of a list or map matches too."
+        )
+        review.report("misread-cast", node, message)
+    elif item.nullable and (use is not Use.FILTER or (left.hollow and left.nullable)):
+        message = (
+            f"The list can hold null. Ontological then makes {review.quote(node)} true or false, not null."
+        )
+        review.report("misread-null", node, message, probe="null-in")
+    elif item.values == () and left.nullable and use is not Use.FILTER:
+        message = (
+            f"The list is empty. Ontological makes {review.quote(node)} null for a missing value, not false."
+        )
+        review.report("misread-null", node, message)
+
+
+def _string_test(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
+    needs_string(review, node.left, left)
+    needs_string(review, node.right, right)
+    texts = None if right.values is None else [value for value in right.values if isinstance(value, str)]
+    written = node.right.value if isinstance(node.right, s.Literal) else None
+    if node.operator == "=~":
+        if texts is None or not all(_WHOLE_MATCH.fullmatch(text) for text in texts):
+            message = (
+                "Ontological's =~ is true if any part of the string matches, and Cypher's only if all does."
+            )
+            fix = _anchored(node.right, written) if isinstance(written, str) else None
+            review.report("misread-regex", node, message, fix, probe="regex")
+        if any(_JAVA_ONLY.search(text) for text in texts or ()):
+            message = (
+                r"Ontological uses PostgreSQL's regular expressions, where \b and \p mean something else."
+            )
+            review.report("misread-regex", node.right, message)
+    elif node.operator != "CONTAINS" and (texts is None or any(re.search(r"[_%\\]", text) for text in texts)):
+        message = (
+            f"Ontological's {node.operator} takes _ and % in {review.quote(node.right)} for wildcards, and a "
+            "backslash for an escape, so other strings match too."
+        )
+        fix = _without_wildcards(review, node, written, use) if isinstance(written, str) else None
+        review.report("misread-wildcard", node, message, fix, probe="wildcard")
+
+
+def _anchored(place: s.Expression, pattern: str) -> Fix:
+    flags = "(?i)" if pattern.startswith("(?i)") else ""
+    return replacing(
+        place, string_literal(f"{flags}^(?:{pattern.removeprefix(flags)})$"), "Anchor the pattern"
+    )
+
+
+def _without_wildcards(review: Review, node: s.Binary, text: str, use: Use) -> Fix:
+    subject = review.source(node.left)
+    if node.operator == "STARTS WITH":
+        test = f"= {string_literal(text)}" if use is Use.FILTER else f"IN [{string_literal(text)}]"
+        return replacing(node, f"substring({subject}, 0, {len(text)}) {test}", "Compare the start itself")
+    pattern = string_literal(f"^(?:.*{re.escape(text)})$")
+    return replacing(node, f"{subject} =~ {pattern}", "Use a regular expression")
+
+
+def _arithmetic(review: Review, node: s.Binary, left: Shape, right: Shape) -> Shape:
+    kinds = left.kinds | right.kinds
+    nullable = left.nullable or right.nullable
+    if node.operator == "^" and isinstance(node.left, s.Binary) and node.left.operator == "^":
+        if not review.source(node.left).endswith(")"):
+            fix = replacing(node.left, f"({review.source(node.left)})", "Add parentheses")
+            review.report("misread-number", node, "Ontological groups ^ from the right.", fix, sure=True)
+    elif node.operator == "/":
+        _division(review, node, left, right)
+    if not kinds <= NUMBER:
+        if kinds & (STRING | LIST | ELEMENT):
+            review.unproven(node)
+        return Shape(nullable=nullable)
+    if "FLOAT" in kinds or node.operator == "^":
+        return Shape(FLOAT, nullable, arrives=NUMBER)
+    decimal = node.operator == "%" or Form.DECIMAL in (left.form, right.form)
+    return Shape(INTEGER, nullable, Form.DECIMAL if decimal else Form.NATIVE)
+
+
+def _division(review: Review, node: s.Binary, left: Shape, right: Shape) -> None:
+    for side, shape, other_side, other in (
+        (node.left, left, node.right, right),
+        (node.right, right, node.left, left),
+    ):
+        if shape.form is Form.DECIMAL and other.kinds == INTEGER:
+            message = (
+                f"Ontological holds {review.quote(side)} as a decimal, so this division keeps its fraction."
+            )
+            review.report("misread-number", node, message, review.wrapped(side, "toInteger"))
+        elif (
+            shape.kinds & FLOAT
+            and shape.form is Form.JSON
+            and (other.kinds, other.form) == (INTEGER, Form.TYPED)
+        ):
+            message = (
+                f"Ontological reads {review.quote(side)} as an integer here, so the fraction is cut off."
+            )
+            fix = replacing(node, _both_as_floats(review, node), "Divide floats")
+            review.report("misread-number", other_side, message, fix, probe="carried-float")
+
+
+def _both_as_floats(review: Review, node: s.Binary) -> str:
+    return f"toFloat({review.source(node.left)}) / toFloat({review.source(node.right)})"

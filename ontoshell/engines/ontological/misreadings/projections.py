@@ -1,0 +1,151 @@
+"""WITH, and RETURN in a read."""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import contains_aggregate, is_aggregate, variable_names
+from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
+from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
+from ontoshell.engines.ontological.misreadings.operators import keeps_type
+from ontoshell.engines.ontological.misreadings.state import Review, naming, owner, replacing
+from ontoshell.engines.ontological.shapes import ID_LISTS, STRING, Form, Shape
+
+
+def carry(review: Review, clause: s.With) -> None:
+    projection = clause.projection
+    shapes = {item.name: projected(review, item.expression) for item in projection.items}
+    _modifiers(review, projection, shapes)
+    kept = dict(review.scope) if projection.star else {}
+    same = {item.name for item in projection.items if item.expression == s.Variable(item.name)}
+    same |= kept.keys() - shapes.keys()
+    review.present = frozenset(known for known in review.present if owner(known) in same)
+    review.scope = {
+        name: shape._replace(form=Form.JSON, label=None) for name, shape in (kept | shapes).items()
+    }
+    if clause.where:
+        read(review, clause.where, Use.FILTER)
+        review.present |= present_if(clause.where, True)
+
+
+def give(review: Review, query: s.SingleQuery, projection: s.Projection) -> dict[str, Shape]:
+    shapes = {item.name: _column(review, item.expression) for item in projection.items}
+    _modifiers(review, projection, shapes)
+    _reachability(review, query, projection)
+    _colliding_names(review, projection)
+    return {**review.scope, **shapes}
+
+
+def repeated_names(review: Review, projection: s.Projection) -> None:
+    seen: dict[str, s.Expression] = {}
+    for item in projection.items:
+        if seen.setdefault(item.name, item.expression) != item.expression:
+            message = f"Two columns are called {item.name}, and Ontological keeps only the last."
+            review.report("misread-invalid", item, message, sure=True)
+
+
+def sorted_then_collected(review: Review, query: s.SingleQuery) -> None:
+    is_sorted = False
+    for clause in query.clauses:
+        if isinstance(clause, s.With | s.Return):
+            for node in s.walk(clause.projection) if is_sorted else ():
+                if isinstance(node, s.FunctionCall) and node.name == "collect" and node.distinct:
+                    message = (
+                        "Ontological's collect(DISTINCT …) sorts by value, which undoes the earlier ORDER BY."
+                    )
+                    review.report("misread-order", node, message)
+            is_sorted = is_sorted or bool(clause.projection.order)
+
+
+def _column(review: Review, node: s.Expression) -> Shape:
+    if not isinstance(node, s.Parameter):
+        shape = projected(review, node)
+        if isinstance(node, s.Variable) and shape.kinds & ID_LISTS:
+            path_as_ids(review, node)
+        return shape
+    shape = read(review, node)
+    if not shape.kinds <= STRING and review.evidence.has_fault("parameter-text"):
+        message = (
+            f"Ontological gives ${node.name} back as text. ontoshell shows the value; other clients won't."
+        )
+        review.hint("misread-column", node, message)
+    return shape
+
+
+def _modifiers(review: Review, projection: s.Projection, shapes: dict[str, Shape]) -> None:
+    repeated_names(review, projection)
+    items = {item.name: item.expression for item in projection.items}
+    shadowed = {name for name, value in items.items() if name in review.scope and value != s.Variable(name)}
+    grouped = projection.distinct or any(map(contains_aggregate, items.values()))
+    for key in (item.expression for item in projection.order):
+        if key not in items.values() and (confused := variable_names(key) & shadowed):
+            name = min(confused)
+            message = f"Ontological sorts by the earlier variable {name}, and not by the column of that name."
+            fix = replacing(key, review.source(items[name]), "Sort by the expression")
+            review.report("misread-order", key, message, fix if key == s.Variable(name) else None, sure=True)
+        elif not (isinstance(key, s.Variable) and key.name in shapes):
+            keeps_type(review, key, read(review, key), "sorts")
+            if grouped and not projection.star and not _follows_from(key, items):
+                message = f"{review.quote(key)} is not in the result, so Ontological splits the rows by it."
+                review.report("misread-invalid", key, message, sure=True)
+
+
+def _follows_from(node: s.Node, items: dict[str, s.Expression]) -> bool:
+    if node in items.values() or (isinstance(node, s.Expression) and is_aggregate(node)):
+        return True
+    if isinstance(node, s.Variable):
+        return node.name in items
+    return all(_follows_from(child, items) for child in s.children(node))
+
+
+def _reachability(review: Review, query: s.SingleQuery, projection: s.Projection) -> None:
+    """Where duplicates can't show, the extension may visit each node once, at its shortest distance."""
+    hops = [
+        hop
+        for clause in query.clauses
+        if isinstance(clause, s.Match)
+        for pattern in clause.patterns
+        if not pattern.variable
+        for hop in pattern.relationships
+        if hop.length and not hop.variable and hop.length.maximum != 1
+        if hop.length.minimum > 1 or (hop.direction == "both" and hop.length.minimum == 1)
+    ]
+    if not hops or any(isinstance(clause, s.With) for clause in query.clauses):
+        return
+    aggregates = [
+        node for node in s.walk(projection) if isinstance(node, s.Expression) and is_aggregate(node)
+    ]
+    blind = [
+        isinstance(node, s.FunctionCall) and (node.distinct or node.name in ("min", "max"))
+        for node in aggregates
+    ]
+    for hop in hops if projection.distinct or (blind and all(blind)) else ():
+        message = (
+            "For a distinct result Ontological may go by shortest distance, which loses nodes that are also "
+            "nearer than the lower bound, and can add the start node."
+        )
+        review.report(
+            "misread-range", hop, message, naming(review, hop, "Name the hop, so that paths are listed")
+        )
+
+
+def _colliding_names(review: Review, projection: s.Projection) -> None:
+    seen: dict[str, s.Expression] = {}
+    for item in projection.items:
+        collides = (
+            not item.alias
+            and seen.setdefault(_given_name(item.expression), item.expression) != item.expression
+        )
+        if collides and review.evidence.has_fault("columns"):
+            message = (
+                "Ontological gives two of these columns one name. ontoshell aliases them; other clients "
+                "lose one."
+            )
+            fix = replacing(item, f"{item.text} AS `{item.text.replace('`', '')}`", "Add an alias")
+            review.hint("misread-column", item, message, fix)
+
+
+def _given_name(node: s.Expression) -> str:
+    match node:
+        case s.FunctionCall(name, arguments):
+            return f"{name}({', '.join(map(_given_name, arguments))})"
+        case s.Variable() | s.Property() | s.Literal() | s.Parameter() | s.CountStar():
+            return repr(node.identity() if isinstance(node, s.Literal) else hash(node))
+    return "expr"

@@ -1,0 +1,148 @@
+"""What the rules share as they go through one statement: its scope, and the findings so far."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
+from ontoshell.engines.ontological.misreadings.evidence import Evidence
+from ontoshell.engines.ontological.shapes import FLOAT, LIST, NUMBER, UNKNOWN, Form, Shape, of_values
+from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
+from ontoshell.model.values import Parameters
+
+_MOST_FINDINGS_OF_A_CODE = 5
+
+
+class RowSource(NamedTuple):
+    """A node, hop or UNWIND of the reading part: each can multiply the rows."""
+
+    name: str | None
+    shape: Shape
+    equal_to: dict[str, Shape]  # a node's properties that the pattern fixes
+    follows: str | None = None  # the relationship that leaves this node no choice
+
+
+class Review:
+    def __init__(
+        self, text: str, catalogue: Catalogue, parameters: Parameters, evidence: Evidence, *, write: bool
+    ) -> None:
+        self.text = text
+        self.catalogue = catalogue  # grows with what the statement declares
+        self.parameters = parameters
+        self.evidence = evidence
+        self.write = write
+        self.scope: dict[str, Shape] = {}
+        self.present: frozenset[s.Expression] = frozenset()  # what can't be null at this point
+        self.sources: list[RowSource] = []
+        self.rebuilt: set[int] = set()  # the ids of the path expressions that the decoder rebuilds
+        self.findings: list[Finding] = []
+        self._stored = catalogue
+        self._counts: Counter[tuple[str, Severity]] = Counter()
+
+    def report(
+        self,
+        code: str,
+        place: s.Node | Span,
+        message: str,
+        fix: Fix | None = None,
+        *,
+        sure: bool = False,
+        probe: str | None = None,
+    ) -> None:
+        """Any doubt holds a write back. A read is held only if it is `sure` to be wrong."""
+        if probe is None or self.evidence.has_fault(probe):
+            self._add(code, Severity.WARNING if self.write or sure else Severity.HINT, place, message, fix)
+
+    def hint(self, code: str, place: s.Node | Span, message: str, fix: Fix | None = None) -> None:
+        self._add(code, Severity.HINT, place, message, fix)
+
+    def unproven(self, node: s.Node) -> None:
+        if self.write:
+            self.report(
+                "misread-unproven", node, f"Ontological is not known to run {self.quote(node)} as written."
+            )
+
+    def _add(
+        self, code: str, severity: Severity, place: s.Node | Span, message: str, fix: Fix | None
+    ) -> None:
+        finding = Finding(code, severity, message, place.span if isinstance(place, s.Node) else place, fix)
+        if self._counts[code, severity] < _MOST_FINDINGS_OF_A_CODE and finding not in self.findings:
+            self._counts[code, severity] += 1
+            self.findings.append(finding)
+
+    def source(self, node: s.Node) -> str:
+        return self.text[node.span.start : node.span.end]
+
+    def quote(self, node: s.Node) -> str:
+        """The node's text, short enough for a sentence."""
+        text = " ".join(self.text[node.span.start : min(node.span.end, node.span.start + 200)].split())
+        return text if len(text) <= 60 else text[:59] + "…"
+
+    def wrapped(self, node: s.Node, function: str) -> Fix:
+        return replacing(node, f"{function}({self.source(node)})", f"Wrap it in {function}()")
+
+    @contextmanager
+    def assuming(self, present: frozenset[s.Expression], **variables: Shape) -> Iterator[None]:
+        before = self.present, self.scope
+        self.present = self.present | present
+        if variables:
+            self.scope = {**self.scope, **variables}
+            self.present = frozenset(known for known in self.present if owner(known) not in variables)
+        yield
+        self.present, self.scope = before
+
+    def variable(self, variable: s.Variable) -> Shape:
+        if variable.name not in self.scope:
+            if self.write:
+                message = f"{variable.name} is not defined. Ontological would take it as null."
+                self.report("misread-invalid", variable, message)
+            return UNKNOWN
+        shape = self.scope[variable.name]
+        return shape._replace(nullable=False) if shape.nullable and variable in self.present else shape
+
+    def parameter(self, parameter: s.Parameter, form: Form) -> Shape:
+        if parameter.name in self.parameters:
+            return of_values([self.parameters[parameter.name]], form)
+        if self.write:
+            message = f"${parameter.name} has no value. Ontological would take it as null."
+            self.report("misread-invalid", parameter, message)
+        return Shape(frozenset(), nullable=False)
+
+    def tables(self, element: Shape) -> list[StoredType]:
+        """As they are before the statement runs."""
+        return self._stored.with_tables(element.types)
+
+    def stored(self, element: Shape, key: str) -> Shape:
+        """A property of a node or relationship."""
+        columns = [self.catalogue.columns(name).get(key) for name in element.types]
+        kinds = frozenset(column.kind for column in columns if column)
+        form = Form.TYPED if kinds and element.label else Form.TEXT
+        if not kinds and self.evidence.holds_lists(self.tables(element), key, thorough=self.write):
+            kinds = LIST
+        required = bool(columns) and all(column and column.required for column in columns)
+        # A stored 2.0 reaches a write as 2.
+        return Shape(
+            kinds, element.nullable or not required, form, arrives=NUMBER if kinds == FLOAT else None
+        )
+
+
+def owner(expression: s.Expression) -> str | None:
+    """The variable of `n` or of `n.key`."""
+    subject = expression.subject if isinstance(expression, s.Property) else expression
+    return subject.name if isinstance(subject, s.Variable) else None
+
+
+def replacing(place: s.Node | Span, text: str, title: str) -> Fix:
+    return Fix(title, (Edit(place.span if isinstance(place, s.Node) else place, text),))
+
+
+def naming(review: Review, element: s.NodePattern | s.RelationshipPattern, title: str) -> Fix | None:
+    """Give an anonymous node or hop a variable that the statement doesn't use."""
+    opener, stem = ("(", "n") if isinstance(element, s.NodePattern) else ("[", "r")
+    offset = review.text.find(opener, *element.span) + 1
+    name = next(
+        name for number in range(1, len(review.text)) if (name := f"{stem}{number}") not in review.text
+    )
+    return replacing(Span(offset, offset), name, title) if offset else None

@@ -1,0 +1,155 @@
+"""The outline of a write that the extension runs faithfully: leading MATCH and UNWIND, then writing clauses,
+then a plain RETURN.
+"""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import contains_aggregate, is_aggregate, is_write
+from ontoshell.engines.ontological.misreadings.patterns import node_shape
+from ontoshell.engines.ontological.misreadings.projections import repeated_names
+from ontoshell.engines.ontological.misreadings.state import Review, naming, replacing
+from ontoshell.engines.ontological.misreadings.writes import Writer
+from ontoshell.engines.ontological.shapes import FLOAT, INTEGER, LIST, NUMBER, Shape
+from ontoshell.model.findings import Edit, Fix, Span
+
+
+def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
+    count = next(index for index, clause in enumerate(clauses) if not isinstance(clause, s.Match | s.Unwind))
+    _leading(review, clauses[:count], clauses[count:])
+    for index, clause in enumerate(clauses[count:], count):
+        before = clauses[index - 1] if index else None
+        if isinstance(before, s.Return):
+            message = (
+                "Nothing may follow RETURN. Ontological runs this for every matched row, whatever RETURN "
+                "says."
+            )
+            review.report("misread-invalid", clause, message)
+        match clause:
+            case s.With() if not hands_on_only(clause) or _reuses_a_name(
+                clause, clauses[:index], clauses[index:]
+            ):
+                message = (
+                    "In a write Ontological passes over WITH: its filter, order, limit and new names do "
+                    "nothing."
+                )
+                review.report("misread-skipped-clause", clause, message, _as_where(review, before, clause))
+            case s.Match() | s.Unwind():
+                word = "MATCH" if isinstance(clause, s.Match) else "UNWIND"
+                message = (
+                    f"Ontological passes over {word} after WITH or a write, so it neither filters nor binds."
+                )
+                fix = _without_with(before) if index == count + 1 else None
+                review.report("misread-skipped-clause", clause, message, fix)
+            case s.CallProcedure():
+                message = "In a write Ontological passes over CALL, so what it yields is null."
+                review.report("misread-skipped-clause", clause, message)
+
+
+def hands_on_only(clause: s.With) -> bool:
+    projection = clause.projection
+    plain = all(item.expression == s.Variable(item.name) for item in projection.items)
+    return plain and not clause.where and not _modified(projection)
+
+
+def _modified(projection: s.Projection) -> bool:
+    return bool(projection.distinct or projection.order or projection.skip or projection.limit)
+
+
+def _reuses_a_name(clause: s.With, earlier: tuple[s.Clause, ...], later: tuple[s.Clause, ...]) -> bool:
+    """The extension drops no variable, so a dropped name that comes back still means the old thing."""
+    if clause.projection.star:
+        return False
+    kept = {item.name for item in clause.projection.items}
+    return bool((_names(earlier) - kept) & _names(later))
+
+
+def _names(clauses: tuple[s.Clause, ...]) -> set[str]:
+    return {node.name for clause in clauses for node in s.walk(clause) if isinstance(node, s.Variable)}
+
+
+def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause, ...]) -> None:
+    matches = [clause for clause in leading if isinstance(clause, s.Match)]
+    if matches and not _names(leading):
+        message = "Ontological doesn't run a MATCH that names no variable, and writes exactly once."
+        fix = naming(review, matches[0].patterns[0].nodes[0], "Name the first node")
+        review.report("misread-unnamed-match", matches[0], message, fix)
+    if not matches or not any(isinstance(clause, s.Create) for clause in rest):
+        return
+    for pattern in (pattern for clause in matches for pattern in clause.patterns):
+        for start, hop, end in zip(pattern.nodes, pattern.relationships, pattern.nodes[1:], strict=False):
+            ends = [set(node_shape(review, node.label_names).types) for node in (start, end)]
+            if hop.direction == "both" and ends[0] & ends[1]:
+                message = "With no direction Ontological matches a relationship from a node to itself twice."
+                review.report("misread-relationship", hop, f"{message} The CREATE would then run twice.")
+
+
+def _as_where(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
+    if not clause.where or not isinstance(before, s.Match) or before.optional:
+        return None
+    if not hands_on_only(s.With(clause.projection)):
+        return None
+    test = review.source(clause.where)
+    if not before.where:
+        return replacing(clause, f"WHERE {test}", "Filter in the MATCH")
+    edits = (Edit(before.where.span, f"({review.source(before.where)})"), Edit(clause.span, f"AND ({test})"))
+    return Fix("Filter in the MATCH", edits)
+
+
+def _without_with(before: s.Clause | None) -> Fix | None:
+    if isinstance(before, s.With) and hands_on_only(before):
+        return replacing(before, "", "Drop the WITH")
+    return None
+
+
+def give_after_write(writer: Writer, query: s.SingleQuery, clause: s.Return) -> dict[str, Shape]:
+    review, projection = writer.review, clause.projection
+    writer.clause = clause
+    repeated_names(review, projection)
+    aggregated = [item for item in projection.items if contains_aggregate(item.expression)]
+    one_row = is_write(query.clauses[0]) or len(aggregated) == len(projection.items) > 0
+    if _modified(projection) and not (
+        one_row and not projection.skip and projection.limit in (None, s.Literal(1))
+    ):
+        message = (
+            "After a write Ontological ignores DISTINCT, ORDER BY, SKIP and LIMIT. Read in a second "
+            "statement."
+        )
+        review.report("misread-return", clause, message)
+    if aggregated and (projection.star or len(aggregated) < len(projection.items)):
+        message = "After a write Ontological doesn't group: it gives one row. Read in a second statement."
+        review.report("misread-return", clause, message)
+    shapes = {item.name: _column(writer, item.expression) for item in projection.items}
+    if projection.star:
+        star = review.text.find("*", *clause.span)
+        message = (
+            "After a write Ontological gives null for *. ontoshell names the variables; other clients won't."
+        )
+        review.hint("misread-column", Span(star, star + 1), message)
+        for name in review.scope:
+            variable = s.Variable(name, span=Span(star, star + 1))
+            shapes.setdefault(
+                name, writer.values.value(variable) if review.scope[name].types else review.scope[name]
+            )
+    return shapes
+
+
+def _column(writer: Writer, node: s.Expression) -> Shape:
+    if not contains_aggregate(node):
+        return writer.values.value(node)
+    match node:
+        case s.CountStar():
+            return Shape(INTEGER, False)
+        case s.FunctionCall("count", (s.Variable(),), False):
+            return Shape(INTEGER, False)
+        case s.FunctionCall(name, (argument,), False) if is_aggregate(node) and not contains_aggregate(
+            argument
+        ):
+            shape = writer.values.value(argument)
+            if name in ("count", "collect"):
+                return Shape(INTEGER, False) if name == "count" else Shape(LIST, False, item=shape)
+            if name in ("sum", "avg", "min", "max") and shape.kinds <= NUMBER:
+                return Shape(FLOAT if name == "avg" else shape.kinds, arrives=FLOAT)
+    message = (
+        f"After a write Ontological gets {writer.review.quote(node)} wrong. Read it in a second statement."
+    )
+    writer.review.report("misread-return", node, message)
+    return Shape()

@@ -1,0 +1,124 @@
+"""The nodes of a plan in Cypher's words.
+
+A type's elements are the table `n_N` or `e_N`, a hop reads `og_adj`, and a variable-length hop is the
+recursive query `walk` or the function `og_reach`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
+from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
+from ontoshell.model.plans import RawPlan
+
+_NODE_IN_SQL = re.compile(r"og_data\.(?:v_(\d+)|og_node) n(\d+)\b")
+_CONDITIONS = ("Index Cond", "Recheck Cond", "Filter")
+
+
+class PlanWords:
+    def __init__(self, catalogue: Catalogue, statement: s.Statement | None, sql: str) -> None:
+        self._catalogue = catalogue
+        self._sql = sql
+        self._by_id = {stored.id: stored for stored in catalogue.types.values()}
+        self._by_table = {(stored.table or "").rpartition(".")[2]: stored for stored in self._by_id.values()}
+        self._variables = dict(self._name_aliases(statement)) if isinstance(statement, s.Query) else {}
+
+    def describe(self, node: RawPlan) -> str | None:
+        table, alias = node.get("Relation Name"), node.get("Alias", "")
+        variable = f" ({quote_name(self._variables[alias])})" if alias in self._variables else ""
+        if table == "og_adj":
+            return f"expand {self._hop(_conditions(node))}"
+        if table == "og_node":
+            return ("look up a node" if "Index Cond" in node else "scan all nodes") + variable
+        if table and table in self._by_table:
+            return self._elements(self._by_table[table], node) + variable
+        if node.get("Function Name") == "og_reach":
+            return self._reach(alias)
+        if node.get("CTE Name") == "walk":
+            return self._walk(node) if node["Node Type"] == "CTE Scan" else "paths so far"
+        if node.get("Subplan Name") == "CTE walk":
+            return "lengthen paths, hop by hop"
+        if node["Node Type"] == "Function Scan" and re.fullmatch(r"u(_\d+)?|uw\d+", alias):
+            return "unwind" if alias.startswith("uw") else "each neighbour"
+        return None
+
+    def _elements(self, stored: StoredType, node: RawPlan) -> str:
+        name = quote_name(stored.name)
+        shown = f"[:{name}]" if stored.is_relationship else f":{name}"
+        sought = node.get("Index Cond") or node.get("Recheck Cond") or ""
+        keys = [key for key, column in stored.columns.items() if re.search(rf"\b{column.name}\b", sought)]
+        if keys:
+            return f"index on {name}.{', '.join(map(quote_name, keys))}"
+        return f"look up {shown}" if sought else f"scan {shown}"
+
+    def _hop(self, conditions: str, length: str = "") -> str:
+        ids = re.search(r"etype = (?:ANY \('\{([\d,]*)\}|(\d+))", conditions)
+        direction = re.search(r"dir = '([oi])'", conditions)
+        return self._arrow((ids[1] or ids[2] or "") if ids else "", direction[1] if direction else "", length)
+
+    def _arrow(self, ids: str, direction: str, length: str) -> str:
+        names = [self._by_id[int(each)].name for each in ids.split(",") if each and int(each) in self._by_id]
+        tops = [name for name in names if not set(self._catalogue.lineage(name)[1:]) & set(names)]
+        types = ":" + "|".join(map(quote_name, tops)) if tops else ""
+        return f"{'<' * (direction == 'i')}-[{types}{length}]-{'>' * (direction == 'o')}"
+
+    def _walk(self, node: RawPlan) -> str:
+        depths = dict(re.findall(r"depth ([<>])= (\d+)", _conditions(node)))
+        steps = (_conditions(below) for below in _descendants(node) if below.get("Relation Name") == "og_adj")
+        length = f"*{depths.get('>', '')}..{depths.get('<', '')}"
+        return f"paths {self._hop(next(steps, ''), length)}"
+
+    def _reach(self, alias: str) -> str:
+        call = rf"og_reach\([^,]*, (?:ARRAY\[([\d,]*)\]|NULL)[^']*'(\w)'[^,]*, (\d+), (\d+)\) {alias}\b"
+        found = re.search(call, self._sql)
+        if not found:
+            return "reach"
+        return f"reach {self._arrow(found[1] or '', found[2], f'*{found[3]}..{found[4]}')}"
+
+    def _name_aliases(self, query: s.Query) -> Iterator[tuple[str, str]]:
+        """The SQL numbers its nodes in pattern order, and a plan numbers the uses of a table in FROM's order."""
+        uses = [(int(number), view) for view, number in _NODE_IN_SQL.findall(self._sql)]
+        names = list(_joined_nodes(query.parts[0]))
+        if len(uses) != len(names):
+            return
+        variables = dict(zip(sorted(number for number, _ in uses), names, strict=True))
+        readers: dict[str, list[str | None]] = {}
+        for number, view in uses:
+            if not view:
+                readers[f"n{number}"] = [variables[number]]
+            elif int(view) in self._by_id:
+                for stored in self._catalogue.with_tables(
+                    self._catalogue.family(self._by_id[int(view)].name)
+                ):
+                    readers.setdefault(f"n_{stored.id}", []).append(variables[number])
+        nested = any(isinstance(clause, s.With) for clause in query.parts[0].clauses)
+        for table, users in readers.items():
+            for index, name in enumerate(users if len(users) == 1 or not nested else ()):
+                if name:
+                    yield f"{table}_{index}" if index else table, name
+
+
+def _joined_nodes(query: s.SingleQuery) -> Iterator[str | None]:
+    """Each node for which the SQL joins a relation. One that WITH handed on is joined anew."""
+    joined: set[str] = set()
+    for clause in query.clauses:
+        if isinstance(clause, s.With):
+            joined.clear()
+        for pattern in clause.patterns if isinstance(clause, s.Match) else ():
+            for node in pattern.nodes:
+                if node.variable is None:
+                    yield None
+                elif node.variable.name not in joined:
+                    joined.add(node.variable.name)
+                    yield node.variable.name
+
+
+def _conditions(node: RawPlan) -> str:
+    return " ".join(node.get(key, "") for key in _CONDITIONS)
+
+
+def _descendants(node: RawPlan) -> Iterator[RawPlan]:
+    for child in node.get("Plans", ()):
+        yield child
+        yield from _descendants(child)

@@ -1,0 +1,212 @@
+"""The extension's errors, and those of the SQL that it writes, in Cypher's terms and at the right place."""
+
+import re
+from collections.abc import Callable
+
+from ontoshell.cypher import lexer
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.ontological.catalogue import unknown_graph
+from ontoshell.engines.ontological.preparing import Prepared
+from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.findings import Span
+
+_OFFSET = re.compile(r"(?: starting)? at offset (\d+)")
+_PREFIX = re.compile(r"^cypher (parse )?error: ")
+
+_FEATURES: dict[type[s.Node], str] = {
+    s.HasLabels: "a label as a condition. Put the label in the pattern",
+    s.PatternPredicate: "a pattern as a condition. Use MATCH, or OPTIONAL MATCH and test id() for null",
+    s.PatternComprehension: "pattern comprehensions. Use MATCH and collect()",
+    s.SubqueryExpression: "subqueries. Use MATCH and WITH",
+    s.CallSubquery: "subqueries. Use MATCH and WITH",
+    s.Foreach: "FOREACH. Lead the statement with UNWIND",
+    s.LoadCsv: "LOAD CSV. Pass the rows as a parameter, and UNWIND it",
+    s.Slice: "list slices",
+    s.Reduce: "reduce()",
+    s.ShortestPathExpression: "shortestPath()",
+    s.Show: "SHOW. Use :schema",
+}
+
+# The SQLSTATE, what the server says, and what that means for the Cypher.
+_MEANINGS = [
+    (state, re.compile(pattern), meaning)
+    for state, pattern, meaning in (
+        (
+            "0A000",
+            "used by a view",
+            "A written value has another type than its property, and Ontological failed to turn the property "
+            "into text. Arithmetic and the minus sign give floats in a write: wrap them in toInteger()",
+        ),
+        (
+            "42883",
+            r"operator does not exist: (text|unknown) \+ (text|unknown)",
+            "Ontological has no + for strings in a read. Join them with ||",
+        ),
+        (
+            "42883",
+            r"operator does not exist: boolean [<>]",
+            "Ontological can't chain comparisons. Write a < b AND b < c",
+        ),
+        (
+            "42883",
+            r"jsonb_array_length\(text\)|operator does not exist: text -> ",
+            "Ontological's size() and [] work on lists only, and it reads a list property as text. Hand the "
+            "list on first: WITH n.tags AS tags",
+        ),
+        (
+            "42883",
+            r"function (\w+)\((text|jsonb)\) does not exist",
+            "Ontological has lost the type of the argument of {0}(), as it does after WITH or UNWIND and "
+            "without a label. Wrap the argument in toInteger() or toFloat()",
+        ),
+        (
+            "42883",
+            r"operator does not exist: (.*)",
+            "Ontological can't match the types of two operands ({0}). It reads a property as text if it "
+            "holds nothing yet, has no label, or comes through WITH or UNWIND. Wrap that side in "
+            "toInteger() or toFloat(); for MERGE, CREATE the first node",
+        ),
+        (
+            "42804",
+            "polymorphic type",
+            "Ontological can't take a string literal on the left of IN. Write any(x IN list WHERE x = "
+            "'text')",
+        ),
+        (
+            "22P02",
+            r"invalid input syntax for type (?:bigint|integer): (.*)",
+            "Ontological reads {0} as an integer, because the other operand is one. Write that as a float, "
+            "such as 10.0, or use toFloat()",
+        ),
+        (
+            "42601",
+            "syntax error",
+            "Ontological wrote SQL for this that is not valid, as it does for an OPTIONAL MATCH with a "
+            "filter that opens a statement. Start with MATCH",
+        ),
+        (
+            "42703",
+            r'column "p_(.*)" does not exist',
+            "Ontological can only index a property that holds scalar values, and {0} holds none yet. Write "
+            "one first",
+        ),
+        (
+            "54023",
+            "100 arguments",
+            "Ontological can't build a map of over 50 keys, nor return a labelled node with over 48 "
+            "properties. Return the properties that you need",
+        ),
+        (
+            "42P01",
+            r"og_data\.ve?_",
+            "Another session changed the schema while this statement was starting. Run it again",
+        ),
+        (
+            "25006",
+            "CREATE (OR REPLACE )?VIEW",
+            "Ontological makes a view for each label at its first read after a schema change, which a "
+            "read-only session can't do. Any read of that label by a session that may write mends this",
+        ),
+        (
+            "42501",
+            "for schema og_data",
+            "This user lacks a right on the schema og_data. Reading needs USAGE; and Ontological makes a "
+            "view for each label at its first read after a schema change, so any read of that label by a "
+            "user who may write mends this",
+        ),
+        (
+            "42501",
+            r"for view (ve?_\d+)",
+            "This user may not read Ontological's view {0}, which is made anew after each schema change. Ask "
+            "the owner to grant SELECT in the schema og_data by default privileges",
+        ),
+    )
+]
+_FAILURES_OF_RIGHTS = ("25006", "42501", "42P01")
+
+
+def syntax_error(message: str, prepared: Prepared) -> StatementError:
+    """The server has refused the text. Our parser words the fault, if it got at least as far."""
+    found = _OFFSET.search(message)
+    position = prepared.position(int(found[1])) if found else None
+    own = prepared.unreadable
+    if (
+        own
+        and own.span
+        and (position is None or own.span.end >= min(position, len(prepared.original.rstrip())))
+    ):
+        return own
+    span = None
+    if position is not None:
+        _, _, start, end = next(lexer.scan(prepared.original, position))
+        span = Span(start, end)
+    # What follows the offset is a snippet, cut by bytes at the wrong place.
+    cause = _PREFIX.sub("", message[: found.start()] if found else message)
+    if prepared.statement is None:
+        return CypherSyntaxError(_sentence(cause), span, kind="UnexpectedSyntax")
+    for node in s.walk(prepared.statement):
+        feature = (
+            "shortestPath()"
+            if isinstance(node, s.PathPattern) and node.shortest
+            else _FEATURES.get(type(node))
+        )
+        if feature and (position is None or node.span.start <= position <= node.span.end):
+            return Unsupported(f"Ontological does not support {feature}.", node.span, kind="Unsupported")
+    if span and cause == "expected an expression" and prepared.original[span.start : span.end][:1] == "`":
+        cause = "in an expression, a variable can't be in backticks"
+    return Unsupported(f"Ontological does not support this syntax: {cause}.", span, kind="Unsupported")
+
+
+def refusal(state: str, message: str, prepared: Prepared | None) -> StatementError | None:
+    """None for an error that is nothing peculiar to Ontological."""
+    if state == "XX000":
+        return _own_error(message, prepared)
+    for known_state, pattern, meaning in _MEANINGS if prepared else ():
+        if state == known_state and (found := pattern.search(message)):
+            error = StatementError if state in _FAILURES_OF_RIGHTS else Unsupported
+            return error(meaning.format(*found.groups()) + ".", kind=state)
+    return None
+
+
+def _own_error(message: str, prepared: Prepared | None) -> StatementError:
+    def place(is_wanted: Callable[[s.Node], bool]) -> Span | None:
+        nodes = s.walk(prepared.statement) if prepared and prepared.statement else ()
+        return next((node.span for node in nodes if is_wanted(node)), None)
+
+    if prepared and (message.startswith("cypher parse error") or _OFFSET.search(message)):
+        return syntax_error(message, prepared)
+    cause = _PREFIX.sub("", message).partition("\n")[0]
+    if found := re.fullmatch(r"graph '(.*)' does not exist", cause):
+        return unknown_graph(found[1])
+    if found := re.match(r"unknown function '(.*?)'", cause):
+        name = found[1]
+        span = place(lambda node: isinstance(node, s.FunctionCall) and node.name == name)
+        typed = prepared.original[span.start : span.end].partition("(")[0] if prepared and span else name
+        return Unsupported(f"Ontological has no function {typed or name}().", span, kind="UnknownFunction")
+    if found := re.search(r"(?:variable|unknown name) '(.*?)'", cause):
+        variable = s.Variable(found[1])
+        span = place(lambda node: node == variable)
+        return CypherSyntaxError(
+            f"The variable {variable.name} is not defined.", span, kind="UndefinedVariable"
+        )
+    if cause.startswith("cannot delete node"):
+        message = "A node can't be deleted while it has relationships. Use DETACH DELETE."
+        return StatementError(
+            message, place(lambda node: isinstance(node, s.Delete)), kind="DeleteConnectedNode"
+        )
+    if cause.startswith("cannot add label"):
+        message = (
+            "Ontological can't add a label to a node, or remove one. Create a node with the label that you "
+            "want."
+        )
+        span = place(lambda node: isinstance(node, s.SetLabels | s.RemoveLabels))
+        return Unsupported(message, span, kind="Unsupported")
+    if "requires a label" in cause:
+        return Unsupported(
+            "Ontological can't create a node without a label. Give it one.", kind="Unsupported"
+        )
+    return StatementError(_sentence(cause), kind="XX000")
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
