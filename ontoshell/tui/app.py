@@ -37,22 +37,21 @@ class Workbench(App[int], inherit_bindings=False):
         self.key_names = keys.KeyNames(settings.keys)
         super().__init__()
         self.animation_level = "none"
-        self.drafts: DraftKeeper | None = None
         self._session, self._starter_text = session, starter_text
+        self.crash: Exception | None = None
         self._leaving = False
-        self._keymap = self._normalize_keymap(settings.keys)
+        self._remapped = settings.keys
         self.console.push_theme(RichTheme())
         self._wear(settings.theme)
 
     def get_default_screen(self) -> MainScreen:
         self._session.on_notice = self._warn
-        self.drafts = DraftKeeper(self._warn, self._starter_text, self._session.graph)
-        self.main = MainScreen(self._session, History(self._warn), self.drafts)
+        drafts = DraftKeeper(self._warn, self._starter_text, self._session.graph)
+        self.main = MainScreen(self._session, History(self._warn), drafts)
         return self.main
 
-    def on_unmount(self) -> None:
-        if self.drafts:
-            self.drafts.close(self.main.drafts())
+    def on_mount(self) -> None:
+        self.set_keymap(self._remapped)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if screen is not self.main:
@@ -85,6 +84,11 @@ class Workbench(App[int], inherit_bindings=False):
             self.main.key_bar.flash(event.words)
         else:
             self.notify(event.words, severity=event.severity, timeout=_TOAST_SECONDS, markup=False)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which may hold a password."""
+        self.crash = self._exception
+        self._close_messages_no_wait()
 
     def _warn(self, words: str) -> None:
         """From any thread."""

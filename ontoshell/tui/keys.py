@@ -131,9 +131,9 @@ GRID = Group(
         _key("results.sort", "s", "Sort", "Sort by this column: up, down, then not at all"),
         _key("results.search", "slash,ctrl+f", "Search", "Show only the rows that hold some text"),
         _key("results.copy", "c,ctrl+c", "Copy", "Copy the cell or the selection"),
-        _key("results.copy-all", "a", "Copy all", "Copy all rows, with the header"),
         _key("results.export", "e", "Export", "Export to CSV or JSON"),
         _key("results.graph", "g", "Graph", "Draw the paths and nodes as a tree"),
+        _key("results.copy-all", "a", "Copy all", "Copy all rows, with the header"),
     ),
 )
 

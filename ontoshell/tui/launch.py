@@ -16,8 +16,11 @@ def run_workbench(session: Session, settings: Settings, *, starter_text: str = "
     sys.setswitchinterval(_THREAD_TURN_SECONDS)
     app = Workbench(session, settings, starter_text)
     try:
-        return app.run() or app.return_code or 0
+        code = app.run()
     finally:
         # Side by side, since each may have to wait for a server that doesn't answer.
         for closing in [start_thread(each.close) for each in list(session.database.sessions)]:
             closing.result()
+    if app.crash:
+        raise app.crash
+    return code or 0

@@ -18,7 +18,6 @@ from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.widget import Widget
 from textual.widgets import Tree
-from textual.widgets.tree import TreeNode
 
 from ontoshell.output.text import visible, visible_lines
 from ontoshell.tui.keys import BY_ID, KeyNames
@@ -71,12 +70,6 @@ class FoldingTree(Tree[T]):
         super().__init__("")
         self.show_root = False
         self.guide_depth = 2
-
-    def indent_of(self, node: TreeNode[T]) -> int:
-        indent, above = 0, node.parent
-        while above and above.parent:
-            indent, above = indent + self.guide_depth, above.parent
-        return indent
 
     def on_focus(self) -> None:
         if self.cursor_line < 0:

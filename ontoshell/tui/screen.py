@@ -43,6 +43,9 @@ class MainScreen(Screen[None]):
         self.call_after_refresh(self._restore_tabs)
         self._redraw()
 
+    def on_unmount(self) -> None:
+        self._drafts.close(self.drafts())
+
     def drafts(self) -> list[Draft]:
         return [tab.draft for tab in self.tabs]
 

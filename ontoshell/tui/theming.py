@@ -2,6 +2,7 @@
 
 from rich.style import Style
 from rich.theme import Theme as RichTheme
+from textual.color import Color
 from textual.theme import Theme
 
 from ontoshell.config.themes import load_theme
@@ -12,6 +13,7 @@ def textual_theme(name: str) -> Theme:
     colours, styles = theme.palette, theme.styles
     variables = {
         "text-muted": styles["muted"].color,
+        "faint": Color.parse(colours["background"]).blend(Color.parse(styles["muted"].color), 0.55).hex,
         "block-cursor-foreground": colours["background"],
         "block-cursor-background": colours["primary"],
         "block-cursor-text-style": "none",

@@ -54,10 +54,10 @@ class Option(Generic[T]):
 
 
 class Choice(Dialog[T]):
-    """The first option is the default, and must be the one that does nothing."""
+    """The default is to go back. A letter only moves to its option, so text typed ahead agrees to nothing."""
 
     AUTO_FOCUS = "OptionList"
-    FOOT = "Enter chooses · Esc goes back"
+    FOOT = "↑ ↓ or a letter, then Enter · Esc goes back"
 
     def __init__(
         self, title: str, text: Text, back: str, options: Sequence[Option[T]], *, classes: str = "warning"
@@ -69,16 +69,15 @@ class Choice(Dialog[T]):
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(Words(self.text), classes="reading")
-        yield OptionList(*(Text.assemble((f" {o.key} ", "reverse"), f" {o.label}") for o in self.options))
+        yield OptionList(*(Text.assemble((f" {o.key} ", "key"), f" {o.label}") for o in self.options))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.answer(self.options[event.option_index].value)
 
     def on_key(self, event: events.Key) -> None:
-        for option in self.options:
-            if option.key == event.key:
-                event.stop()
-                self.answer(option.value)
+        if event.is_printable:
+            letters = [option.key for option in self.options]
+            self.query_one(OptionList).highlighted = letters.index(event.key) if event.key in letters else 0
 
 
 class Prompt(Dialog[str]):

@@ -44,6 +44,7 @@ class Editor(TextArea):
             text, show_line_numbers=True, placeholder="MATCH (n) RETURN n LIMIT 25", compact=True
         )
         self.cursor_blink = False
+        self.highlight_cursor_line = False  # It would paint over the line's colours.
         self.indent_width = len(_INDENT)
 
     def snapshot(self) -> Snapshot:

@@ -29,9 +29,11 @@ class Stop:
 
 
 @dataclass(frozen=True, slots=True)
-class Neighbourhood:
+class Bundle:
+    """A node's relationships of one type in one direction, and how many more there are."""
+
     steps: Sequence[tuple[Relationship, Node]]
-    cut: bool
+    more: int
 
 
 class GraphTree(FoldingTree[Stop]):
@@ -56,15 +58,16 @@ class GraphTree(FoldingTree[Stop]):
                 place = self._reach(place, relationship, node)
         self._open_drawn(self.root)
 
-    def add_neighbours(self, place: TreeNode[Stop], found: Neighbourhood) -> None:
+    def add_neighbours(self, place: TreeNode[Stop], bundles: Sequence[Bundle]) -> None:
         assert place.data
         place.data.explored = True
-        for relationship, node in found.steps:
-            if place.data.via is None or relationship.id != place.data.via.id:
-                self._reach(place, relationship, node)
-        if found.cut:
-            place.add_leaf(Text.assemble((f"… only {len(found.steps)} neighbours are shown", "muted")))
-        elif not place.children:
+        for bundle in bundles:
+            for relationship, node in bundle.steps:
+                if relationship.id != _id(place.data.via):
+                    self._reach(place, relationship, node)
+            if bundle.more:
+                place.add_leaf(Text.assemble((f"… and {bundle.more:,} more of this type", "muted")))
+        if not place.children:
             place.add_leaf(Text.assemble(("no other relationships", "muted")))
         place.expand()
 

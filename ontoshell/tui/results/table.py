@@ -38,7 +38,7 @@ class Table:
     columns: tuple[str, ...]
     fetched: list[Row] = field(default_factory=list)
     loading: bool = True
-    cut: str = ""  # why rows are missing, such as "it was cancelled"
+    cut: str = ""  # what ended it early, such as "a cancel"
     arrangement: Arrangement = field(default_factory=Arrangement)
     arranged: list[Row] | None = None
 
@@ -65,7 +65,7 @@ class Table:
         sorted_, searched = self.arrangement.sort_column is not None, bool(self.arrangement.search)
         done = " and ".join(["sorted"] * sorted_ + ["searched"] * searched)
         only = f" Only these were {done}." if done else ""
-        return f"Cut after {plural(len(self.fetched), 'row')}: {self.cut}.{only}" if self.cut else ""
+        return f"Cut at {plural(len(self.fetched), 'row')} by {self.cut}.{only}" if self.cut else ""
 
 
 def sort_key(value: Value) -> tuple[Any, ...]:

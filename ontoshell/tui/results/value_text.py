@@ -10,7 +10,7 @@ from ontoshell.output.text import clipped, plural, visible, visible_lines, width
 from ontoshell.output.values import cell_text, literal
 from ontoshell.tui.editor.highlighting import cypher_text
 
-_NAMING_KEYS = ("name", "title", "label", "id", "key")
+_NAMING_KEYS = ("name", "title", "topic", "label")
 _LONGEST_INLINE = 60
 _INDENT = "  "
 
@@ -28,11 +28,10 @@ def coloured_cell(value: Value, longest: int) -> Text:
 
 
 def node_caption(node: Node) -> Text:
-    """Its labels, and the property that most likely names it."""
+    """Its labels, and the property that names it, or else its first few."""
     properties = node.properties
-    texts = (key for key, value in properties.items() if isinstance(value, str))
-    key = next((key for key in (*_NAMING_KEYS, *texts, *properties) if key in properties), None)
-    name = f"#{node.id}" if key is None else clipped(cell_text(properties[key]), _LONGEST_INLINE)
+    naming = [key for key in _NAMING_KEYS if key in properties][:1] or list(properties)[:3]
+    name = clipped(", ".join(cell_text(properties[key]) for key in naming), _LONGEST_INLINE) or f"#{node.id}"
     labels = _labels(node)
     return Text.assemble(("(", "punctuation"), labels, " " if labels else "", name, (")", "punctuation"))
 

@@ -100,7 +100,10 @@ class SchemaTree(FoldingTree[Entry]):
         return self._room(node)
 
     def _room(self, node: TreeNode[Entry]) -> int:
-        return max(1, self.size.width - self.styles.scrollbar_size_vertical - self.indent_of(node))
+        room, above = self.size.width - self.styles.scrollbar_size_vertical, node.parent
+        while above and above.parent:
+            room, above = room - self.guide_depth, above.parent
+        return max(1, room)
 
     def _section(self, title: str, count: int) -> TreeNode[Entry]:
         return self.root.add(_named(title, "bold"), Entry(str(count)), expand=True, allow_expand=count > 0)

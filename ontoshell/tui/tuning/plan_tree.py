@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets.tree import TreeNode
 
 from ontoshell.model.plans import PlanNode
 from ontoshell.output.text import visible
 from ontoshell.tui import keys
-from ontoshell.tui.parts import FoldingTree, Words, dotted
+from ontoshell.tui.parts import FoldingTree, Words, clickable, dotted
 from ontoshell.tuning.figures import duration
 
 _BAR_CELLS = 8
-_NARROWEST_TITLE = 28
-_DEEPEST_INDENT = 2 / 3  # of the title's room; a line indented further scrolls instead
+_NARROWEST_STEP = 38  # cells for a step's name and bar; columns are dropped to keep them
+_WIDEST_LINE = 120
 
 
 def compact(number: float) -> str:
@@ -36,11 +36,12 @@ def _short(number: float) -> str:
     return f"{number:.1f}".removesuffix(".0") if number < 10 else f"{number:.0f}"
 
 
-def _bar(node: PlanNode) -> Text:
+def _share(node: PlanNode) -> Text:
     halves = round(node.share * _BAR_CELLS * 2)
-    bar = "━" * (halves // 2) + "╸" * (halves % 2)
-    share = f" {node.share:4.0%}" if node.share >= 0.005 else "     "
-    return Text.assemble((bar.ljust(_BAR_CELLS) + share, "hot" if node.hot else "bar"))
+    bar = "╺" * (halves % 2) + "━" * (halves // 2)
+    return Text.assemble(
+        (f"{bar} {node.share:4.0%}" if node.share >= 0.005 else "", "hot" if node.hot else "bar")
+    )
 
 
 def _actual_rows(node: PlanNode) -> Text:
@@ -64,21 +65,23 @@ class _Column:
     need: int  # where room is short, the highest goes first
 
 
-_SHARE = _Column("share", _BAR_CELLS + 6, _bar, 0)
 _COST = _Column("cost", 6, lambda node: Text(compact(node.cost)), 3)
-_PLANNED = (_SHARE, _Column("rows", 6, lambda node: Text(compact(node.rows)), 1), _COST)
+_PLANNED = (_Column("rows", 6, lambda node: Text(compact(node.rows)), 1), _COST)
 _PROFILED = (
-    _SHARE,
-    _Column("own time", 9, lambda node: Text(duration(node.actuals.own_ms / 1e3) if node.actuals else ""), 1),
-    _Column("planned", 8, lambda node: Text(compact(node.rows)), 2),
-    _Column("actual", 7, _actual_rows, 0),
+    _Column(
+        "own time", 10, lambda node: Text(duration(node.actuals.own_ms / 1e3) if node.actuals else ""), 1
+    ),
+    _Column("planned", 9, lambda node: Text(compact(node.rows)), 2),
+    _Column("actual", 8, _actual_rows, 0),
     _Column("off by", 8, _misestimate, 1),
-    _Column("pages", 6, lambda node: Text(compact(node.actuals.pages) if node.actuals else ""), 2),
+    _Column("pages", 7, lambda node: Text(compact(node.actuals.pages) if node.actuals else ""), 2),
     _COST,
 )
 
 
 class PlanTree(FoldingTree[PlanNode]):
+    """Plans are deep, so it indents only where one branches, and by one cell."""
+
     BINDINGS: ClassVar[list[BindingType]] = keys.PLAN.bindings
 
     def __init__(self) -> None:
@@ -92,68 +95,78 @@ class PlanTree(FoldingTree[PlanNode]):
         self.plan = plan
         self.clear()
         if plan:
-            with self.prevent(self.NodeExpanded):
-                self._add(self.root, plan)
+            self._add(self.root, plan)
+            self.call_after_refresh(self._reveal_hot_spot)
 
     def action_postgres(self) -> None:
         self.postgres = not self.postgres
-        self.notify_style_update()  # drops the drawn lines
         self.refresh()
 
     def action_hot_spot(self) -> None:
         self.root.expand_all()
-        lines = (self.get_node_at_line(line) for line in range(self.last_line + 1))
-        self.move_cursor(next((node for node in lines if node and node.data and node.data.hot), None))
-
-    def render_label(self, node: TreeNode[PlanNode], base_style: Style, style: Style) -> Text:
-        if (step := node.data) is None:
-            return Text()
-        label = super().render_label(node, base_style, Style())
-        title = Text(visible(step.postgres)) if self.postgres else _title(step.title)
-        if step.hot:
-            title = Text.assemble(("◆ ", "hot"), title)
-        if self.has_focus and style.bgcolor:
-            title = Text.assemble((title.plain, style))
-        label.append(title)
-        label.truncate(self._label_room(node), overflow="ellipsis", pad=True)
-        return label.append(self._figures(lambda column: column.cell(step)))
-
-    def get_label_width(self, node: TreeNode[PlanNode]) -> int:
-        return self._label_room(node) + sum(column.width for column in self._columns)
+        self.move_cursor(self._hot_spot())
 
     def heading(self) -> Text:
-        figures = self._figures(lambda column: Text(column.heading))
-        return Text("step".ljust(self._title_room), "muted").append(figures)
+        heading = self._with_figures(Text("step"), Text("share"), lambda column: Text(column.heading))
+        return Text.assemble((heading.plain, "muted"))
 
-    def _figures(self, cell: Callable[[_Column], Text]) -> Text:
-        figures = Text()
-        for column in self._columns:
+    def get_label_width(self, node: TreeNode[PlanNode]) -> int:
+        return 0  # Lines are cut to fit, so there is nothing to scroll sideways to.
+
+    def render_line(self, y: int) -> Strip:
+        line = y + self.scroll_offset.y
+        node = self.get_node_at_line(line)
+        if node is None or (step := node.data) is None:
+            return Strip.blank(self.size.width, self.rich_style)
+        leaf = "─" if len(node.siblings) > 1 else "·"
+        fold = leaf if not node.allow_expand else "▾" if node.is_expanded else "▸"
+        label = Text.assemble(
+            clickable(Text.assemble((_guides(node) + fold, "muted")), toggle=True),
+            (" ◆ ", "hot") if step.hot else " ",
+            Text(visible(step.postgres)) if self.postgres else _title(step.title),
+        )
+        text = clickable(self._with_figures(label, _share(step), lambda column: column.cell(step)), line=line)
+        style = self.rich_style
+        if self.has_focus and line == self.cursor_line:
+            style += self.app.console.get_style("selection")
+        return (
+            Strip(text.render(self.app.console)).apply_style(style).adjust_cell_length(self.size.width, style)
+        )
+
+    def _with_figures(self, label: Text, share: Text, cell: Callable[[_Column], Text]) -> Text:
+        """A short bar leaves its room to the label."""
+        room = min(_WIDEST_LINE, self.size.width - self.styles.scrollbar_size_vertical - 1)
+        columns = list(_PROFILED if self.plan and self.plan.actuals else _PLANNED)
+        while len(columns) > 1 and room - sum(column.width for column in columns) < _NARROWEST_STEP:
+            columns.remove(max(reversed(columns), key=lambda column: column.need))
+        figures = Text(" ") + share
+        for column in columns:
             text = cell(column)
             figures.append(" " * (column.width - text.cell_len)).append(text)
-        return figures
+        label.truncate(max(1, room - figures.cell_len), overflow="ellipsis", pad=True)
+        return label + figures
 
-    @property
-    def _room(self) -> int:
-        return self.size.width - self.styles.scrollbar_size_vertical
+    def _hot_spot(self) -> TreeNode[PlanNode] | None:
+        nodes = (self.get_node_at_line(line) for line in range(self.last_line + 1))
+        return next((node for node in nodes if node and node.data and node.data.hot), None)
 
-    @property
-    def _columns(self) -> list[_Column]:
-        columns = list(_PROFILED if self.plan and self.plan.actuals else _PLANNED)
-        while len(columns) > 2 and self._room - sum(column.width for column in columns) < _NARROWEST_TITLE:
-            columns.remove(max(reversed(columns), key=lambda column: column.need))
-        return columns
-
-    @property
-    def _title_room(self) -> int:
-        return max(1, self._room - sum(column.width for column in self._columns))
-
-    def _label_room(self, node: TreeNode[PlanNode]) -> int:
-        return self._title_room - min(self.indent_of(node), int(self._title_room * _DEEPEST_INDENT))
+    def _reveal_hot_spot(self) -> None:
+        if (node := self._hot_spot()) and self.size.height > 1:
+            self.scroll_to(y=max(0, node.line + 2 - self.size.height), animate=False)
 
     def _add(self, parent: TreeNode[PlanNode], step: PlanNode) -> None:
         node = parent.add(Text(), step, expand=True, allow_expand=bool(step.children))
         for child in step.children:
             self._add(node, child)
+
+
+def _guides(node: TreeNode[PlanNode]) -> str:
+    guides, signs = "", "├└"
+    while node.parent:
+        if len(node.parent.children) > 1:
+            guides = signs[node.is_last] + guides
+        node, signs = node.parent, "│ "
+    return guides
 
 
 def _title(title: str) -> Text:

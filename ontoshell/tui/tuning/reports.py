@@ -104,7 +104,7 @@ def _measured(side: Measurement, only_here: Sequence[Row]) -> Text:
         *(worded(f"{name} = {value}", "accent") for name, value in side.query.settings.items()),
     )
     rows = [worded("only here: ", "warning") + _row_text(row) for row in only_here[:_DIFFERING_ROWS]]
-    return lines(statement, numbers, *rows)
+    return lines(numbers, *rows, statement)
 
 
 def _row_text(row: Row) -> Text:

@@ -161,9 +161,12 @@ class Runner:
             await self._fetch(verdict, folder, activity, limited)
 
     async def _judge(self, text: str) -> Verdict:
-        """A missing parameter is asked for, instead of being an error."""
+        return await self._with_parameters(text, lambda: self._session.judge(text))
+
+    async def _with_parameters(self, text: str, work: Callable[[], T]) -> T:
+        """A missing parameter is asked for, instead of being an error. It is found before anything runs."""
         try:
-            return await in_thread(lambda: self._session.judge(text))
+            return await in_thread(work)
         except StatementError as error:
             missing = [name for name in parameters_in(text) if name not in self._session.parameters]
             if error.kind != "MissingParameter" or not missing:
@@ -172,7 +175,7 @@ class Runner:
             await self._workspace.come_forward()
             if not await self._workspace.parameters.ask_for(name):
                 raise _Stopped
-        return await in_thread(lambda: self._session.judge(text))
+        return await in_thread(work)
 
     async def _ask_guard(
         self, verdict: Verdict, piece: Piece, script: Script, *, can_limit: bool
@@ -219,9 +222,7 @@ class Runner:
         except OntoshellError as error:
             if report.table and report.table.fetched:
                 report.table.loading = False
-                report.table.cut = (
-                    "it was cancelled" if isinstance(error, Cancelled) else "an error stopped it"
-                )
+                report.table.cut = "a cancel" if isinstance(error, Cancelled) else "an error"
                 results.update(report)
                 if isinstance(error, Cancelled):
                     raise _Stopped from error
@@ -236,7 +237,7 @@ class Runner:
     async def _run_command(self, piece: Piece, script: Script, activity: Activity) -> None:
         perform = partial(run_command, self._session, piece.text, folder=self._folder(script))
         try:
-            reply = await in_thread(perform)
+            reply = await self._with_parameters(piece.text, perform)
         except Held as held:
             await self._ask_guard(held.verdict, piece, script, can_limit=False)
             reply = await in_thread(partial(perform, anyway=True))
@@ -304,9 +305,9 @@ def _complete(
     if table:
         table.loading = False
         if fetched.capped:
-            table.cut = "that is the cap, row_cap in the settings"
+            table.cut = "the row_cap setting"
         elif limited and len(table.fetched) == LIMIT:
-            table.cut = "that is the LIMIT that was added"
+            table.cut = "the added LIMIT"
         if not table.fetched and not verdict.write:
             notes.append(worded("No rows.  ") + key_hint("why-empty", "shows where they ran out"))
     findings = verdict.assessment.findings

@@ -59,7 +59,7 @@ class Workspace(Widget):
     ]
 
     class Changed(Message):
-        """Its state or its title."""
+        """Something that the bars show."""
 
     @dataclass
     class SessionWanted(Message):
@@ -310,6 +310,7 @@ class Workspace(Widget):
         else:
             self.tuning.show(summary, outlook.assessment)
         self._show_frame()
+        self.post_message(self.Changed())
 
     def _show_frame(self) -> None:
         title = Content(visible(self.file.title) or "Editor")
