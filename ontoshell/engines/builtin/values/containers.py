@@ -60,6 +60,8 @@ def member(value: Fragment, key: str) -> Fragment:
     """`value.key`."""
     require(value, ENTITIES | TEMPORALS | {Type.MAP}, f"reading .{key}")
     name = quote(checked_key(key))
+    if value.type is Type.MAP and value.item is Type.STRING:  # a record of LOAD CSV
+        return Fragment(f"({value.sql} ->> {name})", Type.STRING)
     if value.type is Type.MAP:
         return Fragment(f"NULLIF({value.sql} -> {name}, 'null')")
     if value.type in ENTITIES:

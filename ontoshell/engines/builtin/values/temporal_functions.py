@@ -14,6 +14,10 @@ _CLOCKS = {
 _UTC = "'\"Z\"'::jsonb"
 
 
+def _now(type_: Type) -> str:
+    return helper("temporal_now", quote(type_.value), _CLOCKS["statement"], _UTC)
+
+
 def _may_read_clock(type_: Type, source: Fragment) -> bool:
     """A map of just a zone asks for the present, and a time in a named zone takes today's offset."""
     has_fields = isinstance(source.constant, dict) and any(
@@ -26,7 +30,7 @@ def _constructor(type_: Type) -> Function:
     def build(_: str, arguments: Sequence[Fragment]) -> Fragment:
         kind = quote(type_.value)
         if not arguments:
-            return Fragment(helper("temporal_now", kind, _CLOCKS["statement"], _UTC), type_)
+            return Fragment(_now(type_), type_)
         (source,) = arguments
         if source.fixed and not _may_read_clock(type_, source):
             return Fragment(helper("temporal", kind, source.boxed), type_, varies=Varies.NEVER)
@@ -58,7 +62,7 @@ def _table() -> dict[str, Function]:
             f"ontoshell.temporal_truncate('{kind}', {{0}}, {{1}}, {{2}})",
             [Type.STRING, Type.ANY, Type.MAP],
             type_,
-            defaults=["'{}'"],
+            defaults=[_now(Type.DATETIME), "'{}'"],
         )
         for name, clock in _CLOCKS.items():
             sql = f"ontoshell.temporal_now('{kind}', {clock}, {{0}})"

@@ -57,10 +57,10 @@ DECLARE
     members text;
 BEGIN
     FOR token IN
-        SELECT found[1] FROM regexp_matches(
+        SELECT piece[1] FROM regexp_matches(
             substr(java, length(flags) + 1) COLLATE "C",
             E'\\\\Q(?:[^\\\\]|\\\\(?!E))*(?:\\\\E)?|\\\\[pPx]\\{[^}]*\\}|\\\\x..|\\\\[pP]?.|\\(\\?<[A-Za-z][A-Za-z0-9]*>|\\[\\^?\\]?|&&|.',
-            'g') AS found
+            'g') AS piece
     LOOP
         members := CASE
             WHEN token ~ E'^\\\\[pP]' THEN classes ->> btrim(substr(token, 3), '{}')

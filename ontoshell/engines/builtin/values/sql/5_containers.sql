@@ -165,7 +165,7 @@ BEGIN
     SELECT string_agg(CASE WHEN x @> 'null' THEN left(name, -9) ELSE name END, ' | ' ORDER BY rank, name COLLATE "C")
     INTO inner_types
     FROM (SELECT DISTINCT ontoshell.value_type(v), array_position(kinds, ontoshell.type_of(v))
-          FROM jsonb_array_elements(x) AS v WHERE v <> 'null') AS found(name, rank);
+          FROM jsonb_array_elements(x) AS v WHERE v <> 'null') AS types(name, rank);
     RETURN format('LIST<%s> NOT NULL', coalesce(inner_types, CASE WHEN x = '[]' THEN 'NOTHING' ELSE 'NULL' END));
 END $$;
 
