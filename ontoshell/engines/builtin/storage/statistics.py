@@ -83,6 +83,15 @@ class Statistics:
         self._written[graph.name] = graph
         self.catch_up()
 
+    def note_index(self, graph: Graph, table: str) -> None:
+        """An index on an expression has statistics of its own, once its table is analysed."""
+        with suppress(psycopg.Error, Blocked):
+            if in_transaction(self._connection):
+                with self._connection.transaction():
+                    self.refresh(graph, [table])
+            else:
+                self.refresh(graph, [table])
+
     def catch_up(self) -> None:
         """Call it after a commit or a rollback, too."""
         inside = in_transaction(self._connection)

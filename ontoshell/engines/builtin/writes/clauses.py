@@ -1,0 +1,156 @@
+"""The clauses that a write is carried out in: Cypher's own, regrouped so that each is a few SQL statements."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, groupby
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.nodes import node
+from ontoshell.engines.builtin.writes.frames import hidden
+
+# The elements made by one SQL statement. Each takes a few of the 1,664 columns that a query can have.
+_ELEMENTS_AT_ONCE = 200
+
+_numbers = count()
+
+
+@node
+class NodeElement(s.Node):
+    """A node of a pattern. It is new unless its variable is bound by the time that it is reached."""
+
+    variable: s.Variable
+    labels: tuple[s.Name, ...]
+    properties: s.MapLiteral | s.Parameter | None
+
+
+@node
+class RelationshipElement(s.Node):
+    variable: s.Variable
+    type: str
+    start: s.Variable
+    end: s.Variable
+    properties: s.MapLiteral | s.Parameter | None
+
+
+Element = NodeElement | RelationshipElement
+
+
+@node
+class CreateElements(s.Clause):
+    elements: tuple[Element, ...]
+
+
+@node
+class BindPath(s.Clause):
+    """Reads only. `parts` are a node, a relationship, a node and so on."""
+
+    variable: s.Variable
+    parts: tuple[s.Variable, ...]
+
+
+@node
+class TakeSnapshots(s.Clause):
+    """Reads only. Variables stop being ids and become values, which outlast a deletion."""
+
+    nodes_too: bool
+
+
+@node
+class JoinRecords(s.Clause):
+    """Reads only. `records` is a relation of file, line and record, with `{}` for each of its `arguments`."""
+
+    records: str
+    arguments: tuple[s.Literal, ...]
+    variable: s.Variable
+    headers: bool
+    file_filter: s.Expression | None  # gives the number of the file that a row asked for
+    large: bool
+
+
+@node
+class ChangeLabels(s.Clause):
+    variable: s.Variable
+    labels: tuple[s.Name, ...]
+    add: bool
+
+
+def regrouped(clauses: Sequence[s.Clause]) -> list[s.Clause]:
+    found: list[s.Clause] = []
+    for kind, run in groupby(clauses, type):
+        if kind is s.Create:
+            found += _creation(
+                [each for clause in run if isinstance(clause, s.Create) for each in clause.patterns]
+            )
+            continue
+        for clause in run:
+            found += split_items(clause.items) if isinstance(clause, s.Set | s.Remove) else [clause]
+    return found
+
+
+def split_items(items: Sequence[s.SetItem | s.RemoveProperty | s.RemoveLabels]) -> list[s.Set | ChangeLabels]:
+    """A SET of properties alone, then the changes of labels, which no value of the same clause may see."""
+    assignments = tuple(
+        s.SetProperty(item.target, s.Literal(None)) if isinstance(item, s.RemoveProperty) else item
+        for item in items
+        if not isinstance(item, s.SetLabels | s.RemoveLabels)
+    )
+    labellings = [
+        ChangeLabels(item.variable, item.labels, isinstance(item, s.SetLabels))
+        for item in items
+        if isinstance(item, s.SetLabels | s.RemoveLabels)
+    ]
+    return [s.Set(assignments), *labellings] if assignments else [*labellings]
+
+
+def named(pattern: s.PathPattern) -> s.PathPattern:
+    """The pattern with a variable for every element."""
+    return replace(
+        pattern,
+        nodes=tuple(replace(each, variable=_variable(each)) for each in pattern.nodes),
+        relationships=tuple(replace(each, variable=_variable(each)) for each in pattern.relationships),
+    )
+
+
+def elements_of(pattern: s.PathPattern) -> tuple[list[Element], BindPath | None]:
+    """Each relationship comes after both of its ends."""
+    nodes = [
+        NodeElement(_variable(each), tuple(map(s.Name, dict.fromkeys(each.label_names))), each.properties)
+        for each in pattern.nodes
+    ]
+    elements: list[Element] = [nodes[0]]
+    parts = [nodes[0].variable]
+    for left, link, right in zip(nodes, pattern.relationships, nodes[1:], strict=False):
+        start, end = (right, left) if link.direction == "left" else (left, right)
+        made = RelationshipElement(
+            _variable(link), link.type_names[0], start.variable, end.variable, link.properties
+        )
+        elements += [right, made]
+        parts += [made.variable, right.variable]
+    return elements, pattern.variable and BindPath(pattern.variable, tuple(parts))
+
+
+def _variable(element: s.NodePattern | s.RelationshipPattern) -> s.Variable:
+    return element.variable or s.Variable(hidden(next(_numbers)))
+
+
+def _creation(patterns: Sequence[s.PathPattern]) -> Iterator[s.Clause]:
+    waiting: list[Element] = []
+    for at, pattern in enumerate(patterns, 1):
+        elements, path = elements_of(pattern)
+        waiting += elements
+        if path or at == len(patterns):
+            for start in range(0, len(waiting), _ELEMENTS_AT_ONCE):
+                yield CreateElements(tuple(waiting[start : start + _ELEMENTS_AT_ONCE]))
+            waiting = []
+        if path:
+            yield path
+
+
+def nested_clauses(clauses: Iterable[s.Clause]) -> Iterator[s.Clause]:
+    """The clauses, each followed by those inside it."""
+    for clause in clauses:
+        yield clause
+        if isinstance(clause, s.Foreach):
+            yield from nested_clauses(clause.clauses)
+        elif isinstance(clause, s.CallSubquery):
+            yield from nested_clauses(inner for part in clause.query.parts for inner in part.clauses)

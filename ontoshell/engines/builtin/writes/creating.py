@@ -1,0 +1,244 @@
+"""CREATE, and the inserts that it shares with MERGE."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.text import quote_name
+from ontoshell.engines.builtin.compiler import Entity, Rows, as_entity
+from ontoshell.engines.builtin.compiler.terms import looked_up
+from ontoshell.engines.builtin.storage.loading import encode_properties
+from ontoshell.engines.builtin.values import containers, entities
+from ontoshell.engines.builtin.values.fragments import Fragment, Type, helper, quote
+from ontoshell.engines.builtin.writes.clauses import Element, NodeElement, RelationshipElement
+from ontoshell.engines.builtin.writes.dependence import reads_patterns
+from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden, is_hidden
+from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.engines.builtin.writes.step import Step
+from ontoshell.model.errors import StatementError
+from ontoshell.model.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Properties:
+    """`count` is None unless it is the same for every row."""
+
+    sql: str
+    count: int | None = None
+
+
+def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> Frame:
+    step = Step(run, frame)
+    rows = step.open()
+    new: dict[str, Element] = {}
+    ends: dict[str, str] = {}  # from a node that is already there to the variable with its id
+    constant: dict[str, Properties] = {}
+    rest: Sequence[Element] = ()
+    for at, element in enumerate(elements):
+        name = element.variable.name
+        if name in rows.variables or name in rows.outer:
+            continue
+        if (values := _literals(element.properties)) is not None:
+            count = sum(value is not None for value in values.values())
+            constant[name] = Properties(step.bind(_encoded(element, values), "jsonb"), count)
+        elif new and _may_read(element, new):
+            rest = elements[at:]  # They must wait for a statement that can see what this one makes.
+            break
+        else:
+            assert element.properties is not None
+            rows.variables[_properties_of(name)] = Fragment(
+                properties_sql(rows, element.properties), Type.MAP
+            )
+        if isinstance(element, RelationshipElement):
+            for end in (element.start, element.end):
+                if end.name not in new and end.name not in ends:
+                    ends[end.name] = hidden(f"end {end.name}")
+                    rows.variables[ends[end.name]] = end_id(rows, end)
+        new[name] = element
+        rows.variables[name] = new_entity(step, element, f"nextval('{run.graph.sequence}')")
+
+    later = also(live, (name for element in rest for name in variable_names(element)))
+    # Sorting pays only if it shows, in later clauses or in the order of the nodes' ids.
+    ordered = any(map(later, rows.variables)) or any(isinstance(each, NodeElement) for each in new.values())
+    captured = step.capture(
+        rows, also(later, [*new, *ends.values(), *map(_properties_of, new)]), ordered=ordered
+    )
+    ids = {name: captured.column(ends.get(name, name)) for name in (*new, *ends)}
+    properties = {
+        name: constant.get(name) or Properties(captured.column(_properties_of(name))) for name in new
+    }
+    checks = insert(step, captured.name, list(new.values()), ids, properties)
+    frame = step.execute(captured, later, *checks)[0]
+    return create(run, frame, rest, live) if rest else frame
+
+
+def new_entity(step: Step, element: Element, id_sql: str) -> Entity:
+    if isinstance(element, NodeElement):
+        return looked_up(step.context, Type.NODE, id_sql)
+    return looked_up(step.context, Type.RELATIONSHIP, id_sql, (element.type,))
+
+
+def end_id(rows: Rows, variable: s.Variable) -> Fragment:
+    """The id of a node that a new relationship needs."""
+    node = as_entity(rows.context, rows.term(variable), Type.NODE, "the end of a relationship")
+    which = "one of its ends" if is_hidden(variable.name) else quote_name(variable.name)
+    message = f"A relationship cannot be made, as {which} is null. Leave such rows out with WHERE first."
+    return Fragment(f"COALESCE({node.id}, {failure('InvalidArgumentValue', message)}::bigint)", Type.INTEGER)
+
+
+def failure(kind: str, message: str) -> str:
+    return helper("fail", quote(kind), quote(message))
+
+
+def properties_sql(rows: Rows, properties: s.MapLiteral | s.Parameter) -> str:
+    return helper("without_nulls", storable_map(rows, properties))
+
+
+def storable_map(rows: Rows, expression: s.Expression) -> str:
+    """A map, or the properties of an element, as jsonb that fails on what cannot be stored. Nulls are kept."""
+    if not isinstance(expression, s.MapLiteral):
+        try:
+            return entities.property_map(rows.value(expression))
+        except StatementError as error:
+            error.span = error.span or expression.span
+            raise
+    values = [(entry.key, rows.value(entry.value)) for entry in expression.entries]
+    checked = [
+        (key, value if value.type.native else Fragment(entities.storable(value))) for key, value in values
+    ]
+    return containers.map_of(checked).sql
+
+
+def insert(
+    step: Step,
+    source: str,
+    elements: Sequence[Element],
+    ids: Mapping[str, str],
+    properties: Mapping[str, Properties],
+) -> list[str]:
+    """Make each element once for each row of the CTE `source`. The result is for `execute` to evaluate.
+
+    `ids` has the SQL for the id of each element, and of each node that is already there.
+    """
+    nodes = [element for element in elements if isinstance(element, NodeElement)]
+    by_type = defaultdict(list)
+    for element in elements:
+        if isinstance(element, RelationshipElement):
+            by_type[element.type].append(element)
+    if nodes:
+        _insert_nodes(step, source, nodes, ids, properties)
+    for type_, relationships in by_type.items():
+        rows = _for_each_row(
+            source,
+            "id, src, dst, props",
+            [
+                [
+                    *(ids[part.name] for part in (each.variable, each.start, each.end)),
+                    properties[each.variable.name].sql,
+                ]
+                for each in relationships
+            ],
+        )
+        # In the order of one index, which makes a bulk load touch far fewer of its pages.
+        made = step.cte(
+            "made",
+            f"INSERT INTO {step.graph.types[type_]} SELECT id, src, dst, {quote(type_)}, props "
+            f"FROM ({rows}) AS new ORDER BY src, dst RETURNING 1",
+        )
+        step.count_rows(made, "relationships-created")
+
+    known = sum(each.count or 0 for each in properties.values())
+    counted = [key_count(each.sql) for each in properties.values() if each.count is None]
+    step.count("properties-set", f"(SELECT sum({' + '.join([str(known), *counted])}) FROM {source})")
+    existing = [sql for name, sql in ids.items() if name not in properties]
+    return [_hold_ends(step, source, existing)] if existing else []
+
+
+def key_count(map_sql: str) -> str:
+    return f"jsonb_array_length(jsonb_path_query_array({map_sql}, 'strict $.*'))"
+
+
+def _insert_nodes(
+    step: Step,
+    source: str,
+    nodes: Sequence[NodeElement],
+    ids: Mapping[str, str],
+    properties: Mapping[str, Properties],
+) -> None:
+    def labels_sql(node: NodeElement) -> str:
+        return f"ARRAY[{', '.join(quote(label.name) for label in node.labels)}]::text[]"
+
+    values = [
+        [ids[node.variable.name], labels_sql(node), properties[node.variable.name].sql] for node in nodes
+    ]
+    rows = _for_each_row(source, "id, labels, props", values)
+    made = step.cte("made", f"INSERT INTO {step.graph.nodes} {rows} RETURNING *")
+    step.count_rows(made, "nodes-created")
+    step.count("labels-added", f"(SELECT sum(cardinality(labels)) FROM {made})")
+    for label in dict.fromkeys(label.name for node in nodes for label in node.labels):
+        only = f" WHERE {quote(label)} = ANY (labels)" if len(nodes) > 1 else ""
+        copy = (
+            f"INSERT INTO {step.graph.labels[label]} SELECT * FROM {made}{only}{_unique_order(step, label)}"
+        )
+        step.cte("copied", copy)
+
+
+def _unique_order(step: Step, label: str) -> str:
+    """Two sessions that insert the same keys in the same order wait for each other, but cannot deadlock."""
+    for index in step.graph.indexes:
+        if index.unique and index.label == label and not index.on_relationships:
+            return f" ORDER BY {', '.join(entities.stored('props', key).sql for key in index.properties)}"
+    return ""
+
+
+def _for_each_row(source: str, columns: str, values: Sequence[Sequence[str]]) -> str:
+    tuples = ", ".join(f"({', '.join(row)})" for row in values)
+    return f"SELECT each.* FROM {source}, LATERAL (VALUES {tuples}) AS each({columns})"
+
+
+def _hold_ends(step: Step, source: str, ids: Sequence[str]) -> str:
+    """What a foreign key would do, once for each node instead of twice for each relationship."""
+    ends = step.cte(
+        "ends", f"SELECT DISTINCT id FROM ({_for_each_row(source, 'id', [[id_] for id_ in ids])}) AS all_ends"
+    )
+    held = f"SELECT FROM {step.graph.nodes} JOIN {ends} USING (id) FOR KEY SHARE"
+    message = "A relationship cannot be made, as the node at one of its ends has been deleted."
+    return (
+        f"CASE WHEN (SELECT count(*) FROM ({held}) AS held) < (SELECT count(*) FROM {ends}) "
+        f"THEN {failure('DeletedEntityAccess', message)} END"
+    )
+
+
+def _properties_of(name: str) -> str:
+    return hidden(f"properties {name}")
+
+
+def _may_read(element: Element, new: Mapping[str, Element]) -> bool:
+    assert element.properties is not None
+    return not new.keys().isdisjoint(variable_names(element.properties)) or reads_patterns(element.properties)
+
+
+def _literals(properties: s.MapLiteral | s.Parameter | None) -> dict[str, Value] | None:
+    """The properties, if they are all written out. They are then bound whole, and need no compiling."""
+    if isinstance(properties, s.Parameter):
+        return None
+    values: dict[str, Value] = {}
+    for entry in properties.entries if properties else ():
+        match entry.value:
+            case s.Literal(value):
+                values[entry.key] = value
+            case s.ListLiteral(items) if all(isinstance(item, s.Literal) for item in items):
+                values[entry.key] = [item.value for item in items if isinstance(item, s.Literal)]
+            case _:
+                return None
+    return values
+
+
+def _encoded(element: Element, values: dict[str, Value]) -> str:
+    try:
+        return encode_properties(values)
+    except StatementError as error:
+        error.span = element.properties.span if element.properties else None
+        raise

@@ -1,0 +1,231 @@
+"""Whether rows can be written all at once, or must take turns because one may see what another changes.
+
+FOREACH, CALL { } and MERGE are defined a row at a time. Doing a clause for every row before the next clause
+gives the same result unless these tests find a way for rows to meet. They may find one that is not there.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import TypeAlias, TypeGuard
+
+from ontoshell.cypher import facts
+from ontoshell.cypher import syntax as s
+
+# What is touched: ("label" | "type" | "key", its name). None stands for any name.
+Touch: TypeAlias = tuple[str, str | None]
+
+_PATTERN_EXPRESSIONS = (
+    s.SubqueryExpression,
+    s.PatternPredicate,
+    s.PatternComprehension,
+    s.ShortestPathExpression,
+)
+_STRUCTURE: frozenset[Touch] = frozenset({("label", None), ("type", None)})
+
+
+@dataclass(slots=True)
+class _Footprint:
+    clause: s.Clause
+    reads: set[Touch] = field(default_factory=set)
+    writes: set[Touch] = field(default_factory=set)
+    # The reads that the clause does not itself keep in order with its own writes.
+    unordered_reads: set[Touch] = field(default_factory=set)
+
+
+def reads_patterns(node: s.Node) -> bool:
+    return any(isinstance(part, _PATTERN_EXPRESSIONS) for part in s.walk(node))
+
+
+def iterations_interact(clauses: Sequence[s.Clause], plain: Collection[str]) -> bool:
+    """For the body of FOREACH or CALL { }. The `plain` variables hold no node or relationship."""
+    leaves = list(_leaves(clauses))
+    fresh = {
+        element.variable.name
+        for clause in leaves
+        if isinstance(clause, s.Create)
+        for element in s.walk(clause)
+        if isinstance(element, s.NodePattern | s.RelationshipPattern)
+        and element.variable
+        and _is_new(element)
+    }
+    prints = [_footprint(clause, plain, fresh) for clause in leaves]
+    return any(_meet(each.writes, each.unordered_reads) for each in prints) or any(
+        _meet(one.writes, other.reads | {touch for touch in other.writes if touch[0] == "key"})
+        for one, other in permutations(prints, 2)
+        if not _interchangeable(one.clause, other.clause)
+    )
+
+
+def merges_interact(clause: s.Merge, bound: Collection[str], plain: Collection[str]) -> bool:
+    """Whether what one row does can decide another's outcome, other than by merging the very same pattern."""
+    pattern = clause.pattern
+    is_bound = [node.variable is not None and node.variable.name in bound for node in pattern.nodes]
+    types = [each.type_names for each in pattern.relationships]
+    undirected = any(each.direction == "both" for each in pattern.relationships)
+    if any(is_bound[1:-1]) or len(set(types)) < len(types) or (undirected and not any(is_bound)):
+        return True
+    if any(reads_patterns(part) for part in (pattern, *clause.on_create, *clause.on_match)):
+        return True
+    new = {each.variable.name for each in s.walk(pattern) if _is_element(each) and each.variable} - set(bound)
+    items = (*clause.on_create, *clause.on_match)
+    written = {touch for item in items for touch in _item_writes(item) if touch[1] is not None}
+    if _meet(written, _reads([pattern], plain)):
+        return True
+    # ON CREATE runs before ON MATCH. That is the rows' order only for the elements that are being merged.
+    created, matched = (
+        {touch for item in part if target_name(item) not in new for touch in _item_writes(item)}
+        for part in (clause.on_create, clause.on_match)
+    )
+    return _meet(created, matched)
+
+
+def reads_what_it_sets(items: Sequence[s.SetItem]) -> bool:
+    """For the items of a SET that share their target."""
+    name = target_name(items[0])
+    values = [item.value for item in items if not isinstance(item, s.SetLabels)]
+    others = {each for value in values for each in facts.variable_names(value)} - {name}
+    written = {touch for item in items for touch in _item_writes(item)}
+    return name is not None and _meet(written, _reads(values, others))
+
+
+def target_name(item: s.Node) -> str | None:
+    """The variable that an item of SET or REMOVE changes, unless it gives its element by another expression."""
+    subject = target(item)
+    return subject.name if isinstance(subject, s.Variable) else None
+
+
+def target(item: s.Node) -> s.Expression:
+    if isinstance(item, s.SetProperty | s.RemoveProperty):
+        return item.target.subject
+    assert isinstance(item, s.SetProperties | s.SetLabels | s.RemoveLabels)
+    return item.variable
+
+
+def _is_element(node: s.Node) -> TypeGuard[s.NodePattern | s.RelationshipPattern]:
+    return isinstance(node, s.NodePattern | s.RelationshipPattern)
+
+
+def _is_new(element: s.NodePattern | s.RelationshipPattern) -> bool:
+    """In CREATE, a variable that is already bound can have no label, type or properties."""
+    return isinstance(element, s.RelationshipPattern) or bool(element.labels or element.properties)
+
+
+def _leaves(clauses: Iterable[s.Clause]) -> Iterator[s.Clause]:
+    for clause in clauses:
+        if isinstance(clause, s.Foreach):
+            yield s.Unwind(clause.source, clause.variable)
+            yield from _leaves(clause.clauses)
+        elif isinstance(clause, s.CallSubquery):
+            yield from _leaves(inner for part in clause.query.parts for inner in part.clauses)
+        else:
+            yield clause
+
+
+def _footprint(clause: s.Clause, plain: Collection[str], fresh: Collection[str]) -> _Footprint:
+    found = _Footprint(clause)
+    items: Sequence[s.Node] = ()
+    match clause:
+        case s.Create(patterns):
+            found.writes = _made(patterns)
+            found.unordered_reads = _reads(_property_maps(patterns), plain)
+        case s.Merge(pattern, on_create, on_match):
+            found.writes = _made([pattern])
+            found.reads = _reads([pattern], plain)
+            items = (*on_create, *on_match)
+        case s.Set() | s.Remove():
+            items = clause.items
+        case s.Delete(targets):
+            found.writes = set(_STRUCTURE)
+            found.unordered_reads = _reads(targets, plain)
+        case s.CallProcedure():
+            found.reads = {*_STRUCTURE, ("key", None)}
+        case _:
+            found.reads = _reads([clause], plain)
+    for item in items:
+        name = target_name(item)
+        if name not in fresh or isinstance(item, s.SetLabels):
+            found.writes |= _item_writes(item)
+        if isinstance(item, s.SetProperty | s.SetProperties):
+            found.reads |= _reads([item.value], plain)
+            found.unordered_reads |= _reads([item.value], {*plain, name or ""})
+            if isinstance(item, s.SetProperties) and not _is_plain(item.value, plain):
+                found.unordered_reads.add(("key", None))
+    found.reads |= found.unordered_reads
+    return found
+
+
+def _property_maps(patterns: Iterable[s.PathPattern]) -> list[s.Node]:
+    elements = (element for pattern in patterns for element in (*pattern.nodes, *pattern.relationships))
+    return [element.properties for element in elements if element.properties]
+
+
+def _made(patterns: Iterable[s.PathPattern]) -> set[Touch]:
+    made: set[Touch] = set()
+    for pattern in patterns:
+        # No label is called "", so only a pattern without labels meets it.
+        made |= {("label", name) for node in pattern.nodes for name in node.label_names or ("",)}
+        made |= {("type", name) for each in pattern.relationships for name in each.type_names}
+    return made
+
+
+def _item_writes(item: s.Node) -> set[Touch]:
+    match item:
+        case s.SetProperty() | s.RemoveProperty():
+            return {("key", item.target.key)}
+        case s.SetProperties(_, s.MapLiteral(entries), True):
+            return {("key", entry.key) for entry in entries}
+        case s.SetLabels() | s.RemoveLabels():
+            return {("label", label.name) for label in item.labels}
+    return {("key", None)}
+
+
+def _is_plain(expression: s.Expression, plain: Collection[str]) -> bool:
+    return isinstance(expression, s.MapLiteral) or all(
+        name in plain for name in facts.variable_names(expression)
+    )
+
+
+def _reads(roots: Iterable[s.Node], plain: Collection[str]) -> set[Touch]:
+    found: set[Touch] = set()
+    for node in (node for root in roots for node in s.walk(root)):
+        match node:
+            case s.PathPattern(_, [s.NodePattern(labels=())]):
+                found.add(("label", None))
+            case s.NodePattern() | s.HasLabels():
+                found |= {("label", term.name if isinstance(term, s.Name) else None) for term in node.labels}
+            case s.RelationshipPattern():
+                found |= {("type", name) for name in node.type_names or (None,)}
+            case s.FunctionCall("labels"):
+                found.add(("label", None))
+            case s.Property(subject, key) if not _is_plain(subject, plain):
+                found.add(("key", key))
+            case (
+                s.FunctionCall("keys" | "properties", [subject])
+                | s.MapProjection(subject, _, True)
+                | s.Subscript(subject)
+            ) if not _is_plain(subject, plain):
+                found.add(("key", None))
+        if _is_element(node) and isinstance(node.properties, s.MapLiteral):
+            found |= {("key", entry.key) for entry in node.properties.entries}
+    return found
+
+
+def _meet(these: Collection[Touch], those: Collection[Touch]) -> bool:
+    return any(
+        kind == other_kind and (name is None or other is None or name == other)
+        for kind, name in these
+        for other_kind, other in those
+    )
+
+
+def _interchangeable(one: s.Clause, other: s.Clause) -> bool:
+    """Two plain MERGEs of a node by the same labels and keys make the same nodes in either order."""
+
+    def shape(clause: s.Clause) -> object:
+        match clause:
+            case s.Merge(s.PathPattern(_, [s.NodePattern(_, labels, s.MapLiteral(entries))]), (), ()):
+                return set(labels), {entry.key for entry in entries}
+        return object()
+
+    return shape(one) == shape(other)

@@ -1,0 +1,281 @@
+"""MERGE: match every row, make the pattern once for each different row that found nothing, then ON CREATE/MATCH."""
+
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+import psycopg
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
+from ontoshell.engines.builtin.compiler import Slot
+from ontoshell.engines.builtin.values.fragments import Fragment, Type, literal
+from ontoshell.engines.builtin.writes import creating, dependence
+from ontoshell.engines.builtin.writes.clauses import (
+    ChangeLabels,
+    Element,
+    RelationshipElement,
+    elements_of,
+    named,
+    split_items,
+)
+from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
+from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.engines.builtin.writes.step import Captured, Step, each_row, settled, single
+from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
+from ontoshell.model.errors import StatementError, Unsupported
+
+_CREATED = s.Variable(hidden("created"))
+
+_Pattern = TypeVar("_Pattern", s.NodePattern, s.RelationshipPattern)
+
+
+class _KeysChanged(Exception):
+    """ON CREATE or ON MATCH changed a property that the pattern asks for."""
+
+
+def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
+    mentioned = variable_names(clause)
+    if _may_interact(clause):
+        frame = settled(run, frame, also(live, mentioned))
+        if frame.size > 1:
+            if not dependence.merges_interact(clause, frame.variables, frame.plain):
+                counters = run.counters.copy()
+                with suppress(_KeysChanged), run.connection.transaction():
+                    return _Merge(run, clause, check_keys=True).apply(frame, live)
+                run.counters = counters
+            return _row_by_row(run, frame, clause, live)
+    return _Merge(run, clause, check_keys=False).apply(frame, live)
+
+
+def _may_interact(clause: s.Merge) -> bool:
+    """The commonest forms are safe whatever the variables hold, and need not wait to find out."""
+    pattern = clause.pattern
+    return bool(
+        clause.on_create
+        or clause.on_match
+        or len(pattern.relationships) > 1
+        or any(each.direction == "both" for each in pattern.relationships)
+        or dependence.reads_patterns(pattern)
+    )
+
+
+def _row_by_row(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
+    names = [
+        name for name in {*frame.columns, *variable_names(clause.pattern)} - {*frame.constants} if live(name)
+    ]
+    merged = []
+    for row in each_row(run, frame):
+        result = _Merge(run, clause, check_keys=False).apply(single(frame, row), live)
+        result = settled(run, result, live)
+        merged += [{**result.constants, **each} for each in each_row(run, result)]
+    return frame.with_rows([name for name in names if name in merged[0]], merged).only(live)
+
+
+class _Merge:
+    def __init__(self, run: Run, clause: s.Merge, *, check_keys: bool) -> None:
+        self.run, self.clause = run, clause
+        self.keys: dict[str, s.Expression] = {}  # the pattern's values that are computed once for each row
+        pattern = named(clause.pattern)
+        self.pattern = replace(
+            pattern,
+            variable=None,
+            nodes=tuple(map(self._with_keys_named, pattern.nodes)),
+            relationships=tuple(map(self._with_keys_named, pattern.relationships)),
+        )
+        self.elements, self.path = elements_of(replace(self.pattern, variable=pattern.variable))
+        self.new: dict[str, Element] = {}
+        self.ends: dict[str, str] = {}  # from a node that is bound already to the variable with its id
+        items = (*clause.on_create, *clause.on_match)
+        self.check_keys = check_keys and any(isinstance(item, s.SetProperties) for item in items)
+
+    def apply(self, frame: Frame, live: Live) -> Frame:
+        actions = (*self.clause.on_create, *self.clause.on_match)
+        needed = {
+            name for part in (*actions, *([self.path] if self.path else ())) for name in variable_names(part)
+        }
+        if self.check_keys:
+            needed |= variable_names(self.pattern)
+        frame, created = self._match_or_create(frame, also(live, needed))
+        if self.path:
+            frame = settled(self.run, frame.then(self.path), also(live, [*needed, _CREATED.name]))
+
+        steps = [(step, _CREATED) for step in split_items(self.clause.on_create) if created]
+        on_match = split_items(self.clause.on_match) if created < frame.size else []
+        conditions = [*steps, *((step, s.Unary("NOT", _CREATED) if created else None) for step in on_match)]
+        for at, (step, only) in enumerate(conditions, 1):
+            later = (
+                live
+                if at == len(conditions) and not self.check_keys
+                else also(live, [*needed, _CREATED.name])
+            )
+            if isinstance(step, ChangeLabels):
+                frame = change_labels(self.run, frame, step, later, only)
+            else:
+                frame = set_properties(self.run, frame, step, later, only)
+        if self.check_keys and conditions:
+            self._require_same_keys(frame)
+        return frame.only(live)
+
+    def _with_keys_named(self, element: _Pattern) -> _Pattern:
+        if isinstance(element.properties, s.Parameter):
+            raise Unsupported(
+                "MERGE needs its properties written out, as in {id: $row.id}.", element.properties.span
+            )
+        if element.properties is None:
+            return element
+        entries = []
+        for entry in element.properties.entries:
+            if entry.value == s.Literal(None):
+                raise StatementError(_no_value(entry.key), entry.span, kind="MergeReadOwnWrites")
+            if not isinstance(entry.value, s.Literal):
+                name = hidden(f"key {len(self.keys)} {entry.key}")
+                self.keys[name] = entry.value
+                entry = replace(entry, value=s.Variable(name))
+            entries.append(entry)
+        return replace(element, properties=s.MapLiteral(tuple(entries)))
+
+    def _match_or_create(self, frame: Frame, live: Live) -> tuple[Frame, int]:
+        """The rows with the pattern bound, and how many of them made it."""
+        matched, missing = self._match(frame, live, lock=True)
+        if missing and self.ends:
+            matched, missing = self._match(frame, live, lock=False)
+        while missing:
+            try:
+                with self.run.connection.transaction() if self._is_constrained() else nullcontext():
+                    return self._create(matched, live)
+            except psycopg.errors.UniqueViolation:
+                # Another session may have merged the same thing, and has now committed it.
+                before = missing
+                if not self._is_constrained():
+                    raise
+                matched, missing = self._match(frame, live, lock=False)
+                if missing >= before:
+                    raise
+        return matched, 0
+
+    def _is_constrained(self) -> bool:
+        names = {name for node in self.pattern.nodes for name in node.label_names}
+        names |= {name for each in self.pattern.relationships for name in each.type_names}
+        return any(index.unique and index.label in names for index in self.run.graph.indexes)
+
+    def _match(self, frame: Frame, live: Live, *, lock: bool) -> tuple[Frame, int]:
+        """With `lock`, sessions that miss a relationship of the same node take turns, and must look again."""
+        step = Step(self.run, frame)
+        rows = step.open()
+        bound = rows.visible
+        self.new = {
+            each.variable.name: each for each in reversed(self.elements) if each.variable.name not in bound
+        }
+        self.new = dict(reversed(self.new.items()))
+        self.ends = {}
+        for element in self.elements:
+            if element.variable.name in bound:
+                self.ends[element.variable.name] = hidden(f"end {element.variable.name}")
+                rows.variables[self.ends[element.variable.name]] = creating.end_id(rows, element.variable)
+        for name, expression in self.keys.items():
+            rows.variables[name] = _key(rows.value(expression), name.split(" ", 2)[2])
+
+        needed = also(live, [*self.keys, *self.new, *self.ends.values()])
+        keyed = step.capture(rows, also(needed, self.ends))
+        rows = step.rows_over(keyed.name, keyed.slots, keyed.constants)
+        rows.match((self.pattern,), optional=True)
+        found = step.capture(rows, needed)
+        unmatched = f"FROM {found.name} WHERE {self._missing(found)}"
+        figures = [f"(SELECT count(*) {unmatched})"]
+        if lock and self.ends:
+            first = f"least({', '.join(map(found.column, self.ends.values()))})"
+            if self.pattern.relationships[0].direction != "both":
+                first = found.column(self._start())
+            locked = f"SELECT FROM {step.graph.nodes} WHERE id IN (SELECT {first} {unmatched}) ORDER BY id"
+            figures.append(f"(SELECT count(*) FROM ({locked} FOR NO KEY UPDATE) AS locked)")
+        frame, (missing, *_) = step.execute(found, needed, *figures)
+        return frame, missing
+
+    def _start(self) -> str:
+        """The bound node to lock: where a relationship starts, however the pattern is written."""
+        starts = (each.start.name for each in self.elements if isinstance(each, RelationshipElement))
+        return self.ends[next((name for name in starts if name in self.ends), next(iter(self.ends)))]
+
+    def _missing(self, captured: Captured) -> str:
+        return f"{captured.column(next(iter(self.new)))} IS NULL"
+
+    def _create(self, matched: Frame, live: Live) -> tuple[Frame, int]:
+        step = Step(self.run, matched)
+        rows = step.open()
+        properties = {name: hidden(f"properties {name}") for name in self.new}
+        for name, element in self.new.items():
+            sql = creating.storable_map(rows, element.properties or s.MapLiteral(()))
+            rows.variables[properties[name]] = Fragment(sql, Type.MAP)
+        for name in (*self.new, *self.ends.values()):
+            rows.variables[name] = replace(rows.visible[name])  # A column even if it came as a constant.
+        found = step.capture(rows, also(live, [*self.new, *self.ends.values(), *properties.values()]))
+
+        source = self._with_new_ids(step, found, [found.slots[name].column for name in properties.values()])
+        made = replace(source, name=step.cte("missing", f"SELECT * FROM {source.name} WHERE created"))
+        ids = {name: made.column(self.ends.get(name, name)) for name in (*self.new, *self.ends)}
+        values = {name: creating.Properties(made.column(each)) for name, each in properties.items()}
+        checks = creating.insert(step, made.name, list(self.new.values()), ids, values)
+        frame, (created, *_) = step.execute(
+            source, also(live, [_CREATED.name]), f"(SELECT count(*) FROM {made.name})", *checks
+        )
+        return frame, created
+
+    def _with_new_ids(self, step: Step, found: Captured, maps: list[str]) -> Captured:
+        """The first row with each set of keys creates. It draws the ids, and shares them with the others.
+
+        Windows do this in sorts. A join between CTEs, which have no statistics, could be quadratic.
+        """
+        ends = [found.slots[name].column for name in self.ends.values()]
+        if len(ends) == 2 and [each.direction for each in self.pattern.relationships] == ["both"]:
+            ends = [f"{which}({ends[0]}, {ends[1]})" for which in ("least", "greatest")]
+        keyed = [sql for sql, each in zip(maps, self.new.values(), strict=True) if each.properties]
+        same = ", ".join([*ends, *(f"jsonb_hash({sql})" for sql in keyed), *keyed]) or "true::boolean"
+        new = [found.slots[name].column for name in self.new]
+        missing = f"{new[0]} IS NULL"
+        leaders = f"SELECT *, min(ord) OVER (PARTITION BY {missing}, {same}) AS leader FROM {found.name} ORDER BY ord"
+        draws = "".join(
+            f", CASE WHEN {missing} AND ord = leader THEN nextval('{step.graph.sequence}') END AS new_{column}"
+            for column in new
+        )
+        drawn = step.cte("drawn", f"SELECT *{draws} FROM ({leaders} OFFSET 0) AS leaders")
+        columns = "".join(
+            f", COALESCE({column}, max(new_{column}) OVER keys) AS {column}"
+            if column in new
+            else f", {column}"
+            for column in (slot.column for slot in found.slots.values())
+        )
+        name = step.cte(
+            "merged",
+            f"SELECT ord, new_{new[0]} IS NOT NULL AS created{columns} FROM {drawn} "
+            "WINDOW keys AS (PARTITION BY leader)",
+        )
+        created = Slot("created", "value", literal(True).at(""))
+        return Captured(name, {**found.slots, _CREATED.name: created}, found.constants)
+
+    def _require_same_keys(self, frame: Frame) -> None:
+        """A later row would not have matched what an earlier one changed so."""
+        same = [
+            s.Binary("=", s.Property(each.variable, entry.key), entry.value)
+            for each in self.new.values()
+            if isinstance(each.properties, s.MapLiteral)
+            for entry in each.properties.entries
+        ]
+        everything = s.Projection((), star=True)
+        if same:
+            unchanged = frame.then(s.With(everything, s.Logical("AND", tuple(same))))
+            if settled(self.run, unchanged, lambda _: False).size < frame.size:
+                raise _KeysChanged
+
+
+def _no_value(key: str) -> str:
+    return f"MERGE cannot use null or NaN for the property {key}. Leave such rows out, or set it with ON CREATE SET."
+
+
+def _key(value: Fragment, key: str) -> Fragment:
+    """The value, failing where nothing could ever match it."""
+    refusal = creating.failure("MergeReadOwnWrites", _no_value(key))
+    if value.type in (Type.BOOLEAN, Type.INTEGER, Type.STRING):
+        return value.at(f"COALESCE({value.sql}, ({refusal} #>> '{{}}')::{value.type.sql})")
+    checked = f"COALESCE(NULLIF({value.boxed}, {literal(float('nan')).boxed}), {refusal})"
+    return Fragment(checked, Type.ANY if value.type.native else value.type, value.item)

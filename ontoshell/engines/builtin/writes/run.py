@@ -1,0 +1,70 @@
+"""What one writing statement has done so far, and the limits that it runs under."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ontoshell.cypher.semantics import Analysis
+from ontoshell.engines.builtin.storage.connections import one_row
+from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
+from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.protocol import RunOptions
+from ontoshell.model.errors import TimedOut
+from ontoshell.model.values import Parameters
+
+_UNWATCHED_SECONDS = 0.05  # A statement that ends sooner is spared the round trip to learn its timeout.
+_LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be used for many.
+
+
+class Run:
+    def __init__(
+        self, store: Store, graph: Graph, analysis: Analysis, parameters: Parameters, options: RunOptions
+    ) -> None:
+        self.store, self.connection = store, store.connection
+        self.graph, self.analysis, self.parameters, self.options = graph, analysis, parameters, options
+        self.counters: Counter[str] = Counter()
+        self.notices: list[str] = []
+        self.rows_written = 0
+        self.snapshots_stale = False
+        self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
+        self._temporary: list[str] = []
+        self._rows_reported = 0
+        self._started = time.monotonic()
+
+    def execute(self, sql: str, arguments: Sequence[str | None] = ()) -> list[tuple[Any, ...]]:
+        self.check_timeout()
+        small = not self._temporary and sum(len(text) for text in arguments if text) <= _LONGEST_PREPARED
+        return self.connection.execute(sql, arguments, prepare=None if small else False).fetchall()
+
+    def check_timeout(self) -> None:
+        """PostgreSQL times each SQL statement apart, and a write may be any number of them."""
+        elapsed = time.monotonic() - self._started
+        if elapsed > _UNWATCHED_SECONDS and 0 < self._timeout_seconds < elapsed:
+            raise TimedOut("The statement ran past its timeout, and was stopped.")
+
+    @cached_property
+    def _timeout_seconds(self) -> float:
+        setting = "SELECT extract(epoch FROM current_setting('statement_timeout')::interval)"
+        return float(one_row(self.connection, setting)[0])
+
+    def temporary_table(self, columns: str) -> str:
+        name = f"pg_temp.ontoshell_rows_{len(self._temporary)}"
+        self.connection.execute(f"CREATE TABLE {name} ({columns})")
+        self._temporary.append(name)
+        return name
+
+    def drop_temporary_tables(self) -> None:
+        if self._temporary:
+            self.connection.execute(f"DROP TABLE IF EXISTS {', '.join(self._temporary)}")
+
+    def keep_statistics_usable(self) -> None:
+        """So that a later clause is not planned for the tables as they were before a bulk write."""
+        if self.rows_written - self._rows_reported >= max(BULK_ROWS, self._rows_reported):
+            self.report_changes()
+
+    def report_changes(self) -> None:
+        self.store.statistics.note(self.graph, self.rows_written - self._rows_reported)
+        self._rows_reported = self.rows_written

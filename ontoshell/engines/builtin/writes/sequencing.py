@@ -1,0 +1,241 @@
+"""The order of a write: clause after clause, with FOREACH and CALL { } as clauses that hold others."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import contains_aggregate, variable_names
+from ontoshell.engines.builtin.compiler import Entity, as_value
+from ontoshell.engines.builtin.values.fragments import Fragment
+from ontoshell.engines.builtin.writes import dependence
+from ontoshell.engines.builtin.writes.clauses import (
+    ChangeLabels,
+    CreateElements,
+    TakeSnapshots,
+    nested_clauses,
+    regrouped,
+)
+from ontoshell.engines.builtin.writes.creating import create
+from ontoshell.engines.builtin.writes.deleting import delete
+from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, also, hidden, is_hidden
+from ontoshell.engines.builtin.writes.merging import merge
+from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.engines.builtin.writes.step import Step, each_row, settled, single
+from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
+from ontoshell.model.errors import StatementError
+
+_OWN_CLAUSES = (
+    s.Create,
+    s.Merge,
+    s.Set,
+    s.Remove,
+    s.Delete,
+    s.Foreach,
+    s.LoadCsv,
+    CreateElements,
+    ChangeLabels,
+)
+
+
+def nothing(_: str) -> bool:
+    return False
+
+
+def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Live) -> Frame:
+    """Reading clauses wait in the frame for the next writing one, and those at the end for the caller."""
+    steps = regrouped(clauses)
+    mentions = [variable_names(step) for step in steps]
+    last_use = {name: at for at, names in enumerate(mentions) for name in names}
+    last_star = max((at for at, step in enumerate(steps) if _sees_every_variable(step)), default=-1)
+    # Constants are sent only with the clauses that mention them, which keeps a huge statement linear.
+    idle = {} if frame.pending else dict(frame.constants)
+    frame = frame if frame.pending else replace(frame, constants={})
+    kept = frame.kept
+
+    for at, step in enumerate(steps):
+
+        def live(name: str, at: int = at) -> bool:
+            starred = at < last_star and not is_hidden(name)
+            return last_use.get(name, -1) > at or starred or name in kept or needed(name)
+
+        wanted = list(idle) if _sees_every_variable(step) or _deletes(step) else mentions[at]
+        frame = _with_constants(frame, idle, wanted)
+        if isinstance(step, s.With | s.Return) and not step.projection.star:
+            idle = {name: idle[name] for name in frame.imported if name in idle}
+        if not _is_own(step):
+            frame = frame.then(step)
+            continue
+        try:
+            frame = _carry_out(run, frame, step, live, steps[at + 1 :] if isinstance(step, s.LoadCsv) else ())
+        except StatementError as error:
+            error.span = error.span or (step.span if step.span.end else None)
+            raise
+        if not frame.pending:
+            idle |= frame.constants
+            frame = replace(frame, constants={})
+    return _with_constants(frame, idle, list(filter(needed, idle)))
+
+
+def _carry_out(run: Run, frame: Frame, clause: s.Clause, live: Live, later: Sequence[s.Clause]) -> Frame:
+    match clause:
+        case CreateElements(elements):
+            return create(run, frame, elements, live)
+        case s.Merge():
+            return merge(run, frame, clause, live)
+        case s.Set():
+            return set_properties(run, frame, clause, live)
+        case ChangeLabels():
+            return change_labels(run, frame, clause, live)
+        case s.Delete():
+            return delete(run, frame, clause, live)
+        case s.Foreach():
+            return _foreach(run, frame, clause, live)
+        case s.CallSubquery():
+            return _call(run, frame, clause, live)
+    assert isinstance(clause, s.LoadCsv)
+    from ontoshell.engines.builtin.writes.csv_loading import load_csv  # Few statements need its imports.
+
+    return load_csv(run, frame, clause, live, later)
+
+
+def _with_constants(frame: Frame, idle: dict[str, Held], names: Iterable[str]) -> Frame:
+    taken = {name: idle.pop(name) for name in sorted(names) if name in idle}
+    return replace(frame, constants={**frame.constants, **taken}) if taken else frame
+
+
+def _is_own(clause: s.Clause) -> bool:
+    """Whether it is more than the compiler of reads can do."""
+    return any(isinstance(each, _OWN_CLAUSES) for each in nested_clauses([clause]))
+
+
+def _deletes(clause: s.Clause) -> bool:
+    return any(isinstance(each, s.Delete) for each in nested_clauses([clause]))
+
+
+def _sees_every_variable(clause: s.Clause) -> bool:
+    match clause:
+        case s.Return(projection):
+            return projection.star
+        case s.With(projection):
+            return projection.star and (projection.distinct or contains_aggregate(projection))
+    return False
+
+
+def _before_body(run: Run, frame: Frame, clause: s.Clause, live: Live) -> Frame:
+    if _deletes(clause):
+        frame = frame.then(TakeSnapshots(nodes_too=True))
+    return settled(run, frame, also(live, variable_names(clause)))
+
+
+def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
+    frame = _before_body(run, frame, clause, live)
+    inside = {name for each in clause.clauses for name in variable_names(each)}
+    outer = frame.only(also(nothing, variable_names(clause)))
+    turns = settled(run, outer.then(s.Unwind(clause.source, clause.variable)), inside.__contains__)
+    if turns.size > 1 and dependence.iterations_interact(clause.clauses, turns.plain):
+        for row in each_row(run, turns):
+            run_clauses(run, single(turns, row), clause.clauses, nothing)
+    elif turns.size:
+        run_clauses(run, turns, clause.clauses, nothing)
+    return frame.only(live)
+
+
+def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
+    frame = _before_body(run, frame, call, live)
+    parts = call.query.parts
+    if len(parts) == 1 and not call.optional and frame.size != 1 and _can_take_all_rows(parts[0], frame):
+        return _call_for_all_rows(run, frame, call, live)
+
+    returned = _returned(run, call, frame)
+    results = []
+    for row in each_row(run, frame):
+        outer = single(frame, row)
+        rows = [each for part in parts for each in _call_part(run, outer, call, part, returned)]
+        if len(parts) > 1 and not call.query.union_all and returned:
+            distinct = s.With(s.Projection((), star=True, distinct=True))
+            rows = _rows_of(
+                run, settled(run, Frame().with_rows(returned, rows).then(distinct), returned.__contains__)
+            )
+        results += [{**row, **each} for each in rows or ([{}] if call.optional or not returned else [])]
+    return frame.with_rows(filter(live, [*frame.columns, *returned]), results).only(live)
+
+
+def _can_take_all_rows(part: s.SingleQuery, frame: Frame) -> bool:
+    """A projection that sorts, cuts or groups would mix the rows of different calls."""
+    projections = [each.projection for each in part.clauses if isinstance(each, s.With | s.Return)]
+    return not (
+        any(
+            each.distinct or each.order or each.skip or each.limit or contains_aggregate(each)
+            for each in projections
+        )
+        or dependence.iterations_interact(part.clauses, frame.plain)
+    )
+
+
+def _imports(call: s.CallSubquery, part: s.SingleQuery, frame: Frame) -> list[str]:
+    """The outer variables that the body starts with."""
+    if call.imports is not None:
+        return [each.name for each in call.imports if each.name in frame.variables]
+    sees_outer = call.import_all or isinstance(part.clauses[0], s.With)
+    return sorted(variable_names(part) & frame.variables.keys()) if sees_outer else []
+
+
+def _body(call: s.CallSubquery, part: s.SingleQuery, frame: Frame, carried: dict[str, str]) -> Frame:
+    """`carried` are outer columns under hidden names, which go through the body unseen."""
+    imports = _imports(call, part, frame)
+    body = frame.renamed({**{name: name for name in imports}, **carried})
+    lasting = imports if call.imports is not None or call.import_all else []
+    return replace(
+        body,
+        kept=(*carried, *(name for name in lasting if name in body.columns)),
+        imported=frozenset(name for name in lasting if name in body.constants),
+    )
+
+
+def _as_with(part: s.SingleQuery) -> list[s.Clause]:
+    return [s.With(each.projection) if isinstance(each, s.Return) else each for each in part.clauses]
+
+
+def _returned(run: Run, call: s.CallSubquery, frame: Frame) -> list[str]:
+    last = call.query.parts[0].clauses[-1]
+    if not isinstance(last, s.Return):
+        return []
+    starred = (
+        sorted(run.analysis.scope_before(last).keys() - frame.variables.keys())
+        if last.projection.star
+        else []
+    )
+    return [*starred, *(item.name for item in last.projection.items)]
+
+
+def _call_for_all_rows(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
+    (part,), returned = call.query.parts, _returned(run, call, frame)
+    if not returned:
+        run_clauses(run, _body(call, part, frame, {}), part.clauses, nothing)
+        return frame.only(live)
+    carried = {hidden(f"outer {name}"): name for name in frame.columns if live(name)}
+    needed = also(nothing, [*carried, *filter(live, returned)])
+    result = settled(run, run_clauses(run, _body(call, part, frame, carried), _as_with(part), needed), needed)
+    result = result.renamed({carried.get(name, name): name for name in result.variables})
+    constants = {**frame.constants, **result.constants}
+    return replace(result, constants=constants, kept=frame.kept, imported=frame.imported).only(live)
+
+
+def _call_part(
+    run: Run, outer: Frame, call: s.CallSubquery, part: s.SingleQuery, returned: Sequence[str]
+) -> list[dict[str, Held]]:
+    """Values come back as jsonb, as the parts of a UNION need not agree on their types."""
+    needed = also(nothing, returned)
+    result = run_clauses(run, _body(call, part, outer, {}), _as_with(part), needed)
+    if not returned:
+        return []
+    step = Step(run, result)
+    rows = step.open()
+    for name in returned:
+        if len(call.query.parts) > 1 or not isinstance(rows.visible[name], Entity):
+            rows.variables[name] = Fragment(as_value(step.context, rows.visible[name]).boxed)
+    return _rows_of(run, step.execute(step.capture(rows, needed), needed)[0])
+
+
+def _rows_of(run: Run, frame: Frame) -> list[dict[str, Held]]:
+    return [{**frame.constants, **row} for row in each_row(run, frame)]

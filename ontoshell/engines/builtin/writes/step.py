@@ -1,0 +1,253 @@
+"""One SQL statement of a write: it opens a frame, does its work in CTEs, and gives the next frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.builtin.compiler import Context, Entity, Rows, Slot, Term, as_entity, as_value
+from ontoshell.engines.builtin.compiler.frame import Key, Order
+from ontoshell.engines.builtin.compiler.lookahead import Lookahead
+from ontoshell.engines.builtin.compiler.terms import looked_up
+from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
+from ontoshell.engines.builtin.writes import snapshots
+from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots
+from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
+from ontoshell.engines.builtin.writes.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Captured:
+    """A CTE that has `ord` and a column for each slot. The `constants` are as the step found them."""
+
+    name: str
+    slots: Mapping[str, Slot]
+    constants: tuple[str, ...]
+
+    def column(self, variable: str) -> str:
+        return f"{self.name}.{self.slots[variable].column}"
+
+
+class Step:
+    def __init__(self, run: Run, frame: Frame) -> None:
+        self.run, self.frame, self.graph = run, frame, run.graph
+        self.context = Context(run.graph, run.parameters)
+        self._texts: dict[str, str | None] = {}
+        self._bound: list[str] = []
+        self._ctes: list[str] = []
+        self._counts: list[tuple[str | None, str]] = []
+        self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
+
+    # Building
+
+    def bind(self, text: str | None, sql_type: str) -> str:
+        placeholder = self.context.reserve()
+        self._texts[placeholder] = text
+        self._bound.append(f"{placeholder}::{sql_type}")
+        return self._bound[-1]
+
+    def cte(self, hint: str, sql: str) -> str:
+        name = self.context.alias(hint)
+        self._ctes.append(f"{name} AS MATERIALIZED ({sql})")
+        return name
+
+    def count(self, counter: str, sql: str) -> None:
+        """Add the value of an expression to a counter, once the statement has run."""
+        self._counts.append((counter, sql))
+
+    def count_rows(self, cte: str, counter: str | None = None) -> None:
+        """The rows that a CTE returns are rows written."""
+        self._counts += [(name, f"(SELECT count(*) FROM {cte})") for name in {None, counter}]
+
+    def open(self) -> Rows:
+        """The frame's rows, with its pending clauses applied."""
+        source, slots = self._source()
+        rows = self.rows_over(source, slots, tuple(self._constants))
+        for at, clause in enumerate(self.frame.pending):
+            self._apply(rows, clause, self.frame.pending[at + 1 :])
+        return rows
+
+    def rows_over(self, source: str | None, slots: Mapping[str, Slot], constants: tuple[str, ...]) -> Rows:
+        rows = Rows(self.context) if source is None else Rows.over(self.context, source, slots, "ord")
+        for name in constants:
+            (rows.outer if name in self.frame.imported else rows.variables)[name] = self._constants[name]
+        rows.kept += [name for name in self.frame.kept if name in rows.variables]
+        return rows
+
+    def capture(self, rows: Rows, live: Live, *, ordered: bool = True) -> Captured:
+        """Compute the live variables once, for all the CTEs that follow."""
+        terms = {name: term for name, term in rows.visible.items() if live(name)}
+        constants = tuple(name for name, term in terms.items() if term is self._constants.get(name))
+        rows.variables = {name: term for name, term in terms.items() if term is not self._constants.get(name)}
+        columns, slots = rows.store()
+        sql = rows.select({"ord": rows.ordinal() if ordered else "0::bigint", **columns})
+        return Captured(self.cte("frame", sql), slots, constants)
+
+    # Running
+
+    def statement(self, query: str) -> tuple[str, list[str | None]]:
+        """`query` under the CTEs, with its arguments. PostgreSQL needs each of those mentioned somewhere."""
+        mentions = [f"bound AS (SELECT {', '.join(self._bound)})"] if self._bound else []
+        ctes = ",\n".join([*mentions, *self._ctes])
+        sql = self.context.declared(f"WITH {ctes}\n{query}" if ctes else query)
+        return sql, self.context.arguments(self.run.parameters, self._texts)
+
+    def execute(self, captured: Captured, live: Live, *figures: str) -> tuple[Frame, list[Any]]:
+        """The next frame, and the values of the expressions in `figures`."""
+        slots = {name: slot for name, slot in captured.slots.items() if live(name)}
+        table = self._spill(captured, slots) if slots and self._is_large() else None
+        cells = []
+        for slot in slots.values():
+            array = f"array_agg({slot.column})"
+            cells += [
+                "NULL" if table else f"CASE count(*) WHEN 1 THEN ({array})[1]::text ELSE {array}::text END",
+                snapshots.found_in(slot),
+            ]
+        selected = ", ".join(["count(*)", *cells, *(sql for _, sql in self._counts), *figures])
+        source = (
+            f"(SELECT * FROM {captured.name} ORDER BY ord) AS rows" if slots and not table else captured.name
+        )
+        self.run.keep_statistics_usable()
+        ((size, *answers),) = self.run.execute(*self.statement(f"SELECT {selected} FROM {source}"))
+
+        values = iter(answers)
+        columns = {name: Held(slot, next(values), bool(next(values))) for name, slot in slots.items()}
+        for counter, _ in self._counts:
+            if counter is None:
+                self.run.rows_written += next(values)
+            else:
+                self.run.counters[counter] += int(next(values) or 0)
+        constants = {name: self.frame.constants[name] for name in captured.constants if live(name)}
+        frame = replace(self.frame, size=size, columns=columns, constants=constants, table=table, pending=())
+        if table:
+            self.run.connection.execute(f"ANALYZE {table} (ord)")
+        if size == 1:
+            single = each_row(self.run, frame)[0] if table else columns
+            frame = replace(frame, columns={}, constants={**constants, **single}, table=None)
+        return frame, list(values)
+
+    def _is_large(self) -> bool:
+        joins = (clause for clause in self.frame.pending if isinstance(clause, JoinRecords))
+        return self.frame.table is not None or any(join.large for join in joins)
+
+    def _spill(self, captured: Captured, slots: Mapping[str, Slot]) -> str:
+        """The rows of a large file stay on the server."""
+        types = {"ord": "bigint", **{slot.column: slot.sql_type for slot in slots.values()}}
+        table = self.run.temporary_table(", ".join(f"{column} {type_}" for column, type_ in types.items()))
+        self.cte("spilled", f"INSERT INTO {table} SELECT {', '.join(types)} FROM {captured.name}")
+        return table
+
+    # Opening
+
+    def _constant(self, held: Held) -> Term:
+        slot = held.slot
+        sql = self.bind(held.text, slot.sql_type)
+        if slot.kind != "value":
+            return looked_up(self.context, Type(slot.kind), sql, _types(slot))
+        if held.has_snapshots and self.run.snapshots_stale:
+            sql = f"(SELECT {snapshots.refreshed(self.graph, slot.value.at(sql))})"
+        return slot.value.at(sql)
+
+    def _source(self) -> tuple[str | None, dict[str, Slot]]:
+        frame = self.frame
+        if not frame.columns:
+            size = frame.size
+            return (None if size == 1 else f"(SELECT generate_series(1, {size}) AS ord)"), {}
+        slots = {
+            name: replace(held.slot, column=f"u{at}", names=_types(held.slot))
+            for at, (name, held) in enumerate(frame.columns.items())
+        }
+        if frame.table is None:
+            arrays = ", ".join(
+                self.bind(held.text, f"{held.slot.sql_type}[]") for held in frame.columns.values()
+            )
+            stored = [slot.column for slot in slots.values()]
+            relation = f"unnest({arrays}) WITH ORDINALITY AS held({', '.join(stored)}, ord)"
+        else:
+            stored, relation = [held.slot.column for held in frame.columns.values()], f"{frame.table} AS held"
+        selected, fence = ["ord"], ""
+        for column, slot, held in zip(stored, slots.values(), frame.columns.values(), strict=True):
+            sql = f"held.{column}"
+            if held.has_snapshots and self.run.snapshots_stale:
+                sql, fence = snapshots.refreshed(self.graph, slot.value.at(sql)), " OFFSET 0"
+            selected.append(f"{sql} AS {slot.column}")
+        return f"(SELECT {', '.join(selected)} FROM {relation}{fence})", slots
+
+    def _apply(self, rows: Rows, clause: s.Clause, later: tuple[s.Clause, ...]) -> None:
+        match clause:
+            case BindPath(variable, parts):
+                kinds = (Type.NODE, Type.RELATIONSHIP)
+                rows.variables[variable.name] = rows.path(
+                    [
+                        as_entity(self.context, rows.term(part), kinds[at % 2], "a path")
+                        for at, part in enumerate(parts)
+                    ]
+                )
+                for part in parts:
+                    if is_hidden(part.name):
+                        del rows.variables[part.name]
+            case TakeSnapshots(nodes_too):
+                self.take_snapshots(rows, nodes_too=nodes_too)
+            case JoinRecords():
+                self._join_records(rows, clause)
+            case _:
+                # A write may follow, and sees every row and every variable.
+                rows.apply(clause, Lookahead((*later, s.Return(s.Projection((), star=True)))))
+
+    def take_snapshots(self, rows: Rows, *, nodes_too: bool) -> None:
+        for name, term in rows.variables.items():
+            if isinstance(term, Entity) and (nodes_too or term.type is Type.RELATIONSHIP):
+                # Looked up, not joined, so that one which is never stored costs nothing.
+                rows.variables[name] = as_value(
+                    self.context, looked_up(self.context, term.type, term.id, term.names)
+                )
+
+    def _join_records(self, rows: Rows, clause: JoinRecords) -> None:
+        alias = self.context.alias("csv")
+        arguments = [self.bind(str(argument.value), "text") for argument in clause.arguments]
+        rows.query.add(clause.records.format(*arguments), alias)
+        if clause.file_filter is not None:
+            rows.query.conditions.append(
+                f"{alias}.file = {expect(rows.value(clause.file_filter), Type.INTEGER, '')}"
+            )
+        rows.order = rows.order.then(Order((Key.position(f"{alias}.line"),)))
+        type_ = Type.MAP if clause.headers else Type.LIST
+        rows.variables[clause.variable.name] = Fragment(f"{alias}.record", type_, Type.STRING)
+
+
+def _types(slot: Slot) -> tuple[str, ...]:
+    """A relationship keeps its type, but a node may have lost the label that it was found by."""
+    return slot.names if slot.kind == "relationship" else ()
+
+
+def settled(run: Run, frame: Frame, live: Live) -> Frame:
+    """The frame with nothing pending, and only the live variables."""
+    if not frame.pending:
+        return frame.only(live)
+    step = Step(run, frame)
+    return step.execute(step.capture(step.open(), live), live)[0]
+
+
+def each_row(run: Run, frame: Frame) -> list[dict[str, Held]]:
+    """The columns of a frame that has nothing pending, as constants for one row at a time."""
+    if not frame.columns:
+        return [{} for _ in range(frame.size)]
+    step = Step(run, replace(frame, constants={}))
+    rows = step.open()
+    columns, _ = rows.store()
+    rows.query.order_by = rows.order.items()
+    sql = rows.select({column: f"({value})::text" for column, value in columns.items()})
+    return [
+        {
+            name: replace(held, text=text)
+            for (name, held), text in zip(frame.columns.items(), cells, strict=True)
+        }
+        for cells in run.execute(*step.statement(f"SELECT * FROM ({sql}) AS cells"))
+    ]
+
+
+def single(frame: Frame, row: Mapping[str, Held]) -> Frame:
+    """One of `each_row` as a frame of its own."""
+    return Frame(constants={**frame.constants, **row}, imported=frame.imported)
