@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.engines.builtin.compiler.steps import ELEMENT, Filter, property_conditions
 from ontoshell.engines.builtin.values.fragments import Type
 from ontoshell.model.errors import Unsupported
+
+_numbers = count()
+
+
+def _hidden_name() -> str:
+    """No query can spell it, and no subquery's pattern has it too."""
+    return f"\0unnamed {next(_numbers)}"
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith("\0unnamed ")
 
 
 class Narrowing(IntEnum):
@@ -25,7 +37,7 @@ class Narrowing(IntEnum):
 
 @dataclass(slots=True, eq=False)
 class NodeSpot:
-    """Every mention of one node. One without a variable gets a `name` that starts with a space."""
+    """Every mention of one node. One without a variable gets a hidden `name`."""
 
     name: str
     labels: list[s.LabelTerm] = field(default_factory=list)
@@ -34,7 +46,7 @@ class NodeSpot:
 
     @property
     def variable(self) -> str | None:
-        return None if self.name.startswith(" ") else self.name
+        return None if is_hidden(self.name) else self.name
 
 
 @dataclass(slots=True, eq=False)
@@ -98,7 +110,7 @@ class Layout:
         spots = [self._add_node(node) for node in path.nodes]
         names = [spots[0].name]
         for pattern, left, right in zip(path.relationships, spots, spots[1:], strict=False):
-            name = pattern.variable.name if pattern.variable else f" link{len(self.links)}"
+            name = pattern.variable.name if pattern.variable else _hidden_name()
             link = Link(name, pattern, path, left, right)
             self.links.append(link)
             names += [name, right.name]
@@ -112,7 +124,7 @@ class Layout:
             self.paths[path.variable.name] = names
 
     def _add_node(self, pattern: s.NodePattern) -> NodeSpot:
-        name = pattern.variable.name if pattern.variable else f" node{len(self.nodes)}"
+        name = pattern.variable.name if pattern.variable else _hidden_name()
         spot = self.nodes.setdefault(name, NodeSpot(name))
         self._add_labels(spot, pattern.labels)
         self.conditions += [*property_conditions(name, pattern.properties), *conjuncts(pattern.where)]

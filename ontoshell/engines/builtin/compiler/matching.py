@@ -14,7 +14,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
 from ontoshell.engines.builtin.compiler.frame import Frame, Key
-from ontoshell.engines.builtin.compiler.layout import Layout, Link, Narrowing, NodeSpot
+from ontoshell.engines.builtin.compiler.layout import Layout, Link, Narrowing, NodeSpot, is_hidden
 from ontoshell.engines.builtin.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.engines.builtin.compiler.shortest import add_shortest, add_shortest_satisfying
 from ontoshell.engines.builtin.compiler.steps import Filter, add_step
@@ -76,10 +76,8 @@ class _Matcher:
         self._keep_relationships_unique()
         scope = self.scope
         self.query.conditions += [scope.condition(condition) for condition in layout.conditions]
-        hidden = {*layout.nodes, *(link.name for link in layout.links)} - self.before.keys()
         for name, term in self.terms.items():
-            is_hidden = name in hidden and name.startswith(" ")
-            if not is_hidden and (name in self.frame.variables or name not in self.before):
+            if name in self.frame.variables or not (name in self.before or is_hidden(name)):
                 self.frame.variables[name] = term
         self.frame.order = self.frame.order.then_unordered(self.ties)
 

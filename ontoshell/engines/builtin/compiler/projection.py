@@ -17,6 +17,7 @@ from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect, h
 from ontoshell.engines.builtin.values.ordering import sort_keys
 from ontoshell.model.errors import CypherSyntaxError
 
+_RANK = "\0rank"
 _SHORT_SQL = 200  # A constant of up to this many characters is repeated wherever it is used.
 
 
@@ -120,8 +121,8 @@ def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
     if frame.kept:
         runs = [as_value(scope.context, scope.variables[name]).sql for name in frame.kept]
         rank = Fragment(frame.order.rank(runs), Type.INTEGER)
-        scope = _wrapped(replace(scope, variables={**scope.variables, " rank": rank}))
-        position = f"{as_value(scope.context, scope.variables[' rank']).sql} - {skip or 0}"
+        scope = _wrapped(replace(scope, variables={**scope.variables, _RANK: rank}))
+        position = f"{as_value(scope.context, scope.variables[_RANK]).sql} - {skip or 0}"
         frame.query.conditions.append(f"{position} BETWEEN 1 AND {limit}" if limit else f"{position} > 0")
         return scope
     frame.query.offset, frame.query.limit = skip, limit

@@ -101,7 +101,7 @@ class Rows(Frame):
             case s.PatternComprehension(pattern, where, projection):
                 return inner._collect(_query_of(s.Match((pattern,), where), _returning(projection)))
             case s.ShortestPathExpression(pattern):
-                path = s.Variable(" path")
+                path = s.Variable("\0path")
                 query = _query_of(s.Match((replace(pattern, variable=path),)), _returning(path))
                 if pattern.shortest == "all":
                     return inner._collect(query)

@@ -12,7 +12,7 @@ from ontoshell.engines.builtin.compiler.terms import Entity, entity_alias, has_l
 from ontoshell.engines.builtin.values.fragments import Type
 from ontoshell.model.errors import CypherSyntaxError
 
-ELEMENT = " element"  # A variable that no query can name without backticks.
+ELEMENT = "\0element"  # No query can spell this name.
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,7 +72,7 @@ def table_of(graph: Graph, type_: Type, names: Sequence[str]) -> str:
 
 def entity_alias(context: Context, type_: Type, variable: str | None) -> str:
     """Its meaning is a pattern with the variable alone, since a plan names the table itself."""
-    name = quote_name(variable) if variable else ""
+    name = quote_name(variable) if variable and "\0" not in variable else ""
     if type_ is Type.NODE:
         return context.alias(variable or "n", f"({name})")
     return context.alias(variable or "r", f"[{name}]")

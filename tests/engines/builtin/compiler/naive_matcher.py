@@ -1,0 +1,151 @@
+"""Random graphs and patterns, and a matcher that answers by trying everything."""
+
+from dataclasses import dataclass
+
+LABELS = ("A", "B")
+TYPES = ("X", "Y")
+
+
+@dataclass(frozen=True)
+class Edge:
+    key: int
+    start: int
+    type: str
+    end: int
+    weight: int
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Node `i` has `labels[i]`, and the properties `key: i` and `parity: i % 2`."""
+
+    labels: tuple[tuple[str, ...], ...]
+    edges: tuple[Edge, ...]
+
+    def cypher(self):
+        nodes = [
+            f"(n{key}{''.join(f':{label}' for label in labels)} {{key: {key}, parity: {key % 2}}})"
+            for key, labels in enumerate(self.labels)
+        ]
+        edges = [
+            f"(n{e.start})-[:{e.type} {{key: {e.key}, weight: {e.weight}}}]->(n{e.end})" for e in self.edges
+        ]
+        return f"CREATE {', '.join(nodes + edges)}"
+
+
+@dataclass(frozen=True)
+class NodeTest:
+    name: str
+    labels: tuple[str, ...] = ()
+    property: tuple[str, int] | None = None
+
+    def accepts(self, graph, node):
+        values = {"key": node, "parity": node % 2}
+        has_property = self.property is None or values[self.property[0]] == self.property[1]
+        return has_property and set(self.labels) <= set(graph.labels[node])
+
+    def cypher(self):
+        properties = " {{{}: {}}}".format(*self.property) if self.property else ""
+        return f"({self.name}{''.join(f':{label}' for label in self.labels)}{properties})"
+
+
+@dataclass(frozen=True)
+class EdgeTest:
+    types: tuple[str, ...]
+    arrow: str
+    hops: tuple[int, int | None] | None
+    weight: int | None
+
+    def steps(self, graph, node):
+        for edge in graph.edges:
+            if (not self.types or edge.type in self.types) and self.weight in (None, edge.weight):
+                if edge.start == node and self.arrow != "<":
+                    yield edge.key, edge.end
+                elif edge.end == node and self.arrow != ">":
+                    yield edge.key, edge.start
+
+    def trails(self, graph, nodes, edges, used):
+        """Every way to extend the path, as its nodes and edges."""
+        least, most = self.hops or (1, 1)
+        pending = [(nodes, edges, 0)]
+        for nodes, edges, length in pending:
+            if length >= least:
+                yield nodes, edges
+            if most is None or length < most:
+                for edge, node in self.steps(graph, nodes[-1]):
+                    if edge not in edges and edge not in used:
+                        pending.append(((*nodes, node), (*edges, edge), length + 1))
+
+    def cypher(self):
+        types = ":" + "|".join(self.types) if self.types else ""
+        hops = f"*{self.hops[0]}..{'' if self.hops[1] is None else self.hops[1]}" if self.hops else ""
+        weight = "" if self.weight is None else f" {{weight: {self.weight}}}"
+        return f"{'<' * (self.arrow == '<')}-[{types}{hops}{weight}]-{'>' * (self.arrow == '>')}"
+
+
+@dataclass(frozen=True)
+class Pattern:
+    nodes: tuple[NodeTest, ...]
+    edges: tuple[EdgeTest, ...]
+
+    def cypher(self):
+        steps = [edge.cypher() + node.cypher() for edge, node in zip(self.edges, self.nodes[1:], strict=True)]
+        return self.nodes[0].cypher() + "".join(steps)
+
+
+def matches(graph, patterns, bound, used=()):
+    """For each match: the nodes by variable, and each pattern's path as its nodes and edges."""
+    if not patterns:
+        yield bound, ()
+        return
+    pattern = patterns[0]
+    partial = [(bound, (node,), ()) for node in range(len(graph.labels))]
+    for test, edge in zip(pattern.nodes, (None, *pattern.edges), strict=True):
+        if edge:
+            partial = [(row, *path) for row, *so_far in partial for path in edge.trails(graph, *so_far, used)]
+        partial = [
+            ({**row, test.name: nodes[-1]}, nodes, edges)
+            for row, nodes, edges in partial
+            if test.accepts(graph, nodes[-1]) and row.get(test.name, nodes[-1]) == nodes[-1]
+        ]
+    for row, nodes, edges in partial:
+        for whole, paths in matches(graph, patterns[1:], row, (*used, *edges)):
+            yield whole, ((nodes, edges), *paths)
+
+
+def random_graph(random):
+    size = random.randint(3, 6)
+    labels = tuple(tuple(label for label in LABELS if random.random() < 0.65) for _ in range(size))
+    edges = tuple(
+        Edge(key, random.randrange(size), random.choice(TYPES), random.randrange(size), random.randrange(2))
+        for key in range(random.randint(4, 7))
+    )
+    return Graph(labels, edges)
+
+
+def random_node(random, name):
+    labels = tuple(label for label in LABELS if random.random() < 0.15)
+    return NodeTest(name, labels, random.choice([None] * 8 + [("key", random.randrange(3)), ("parity", 0)]))
+
+
+def random_edge(random, hops):
+    types = random.choice([(), (), ("X",), ("X",), ("Y",), TYPES, ("X", "Absent")])
+    return EdgeTest(types, random.choice("<>-"), random.choice(hops), random.choice([None] * 6 + [1]))
+
+
+def random_pattern(random, names, longest=2):
+    hops = [None] * 5 + [
+        (0, 0),
+        (0, 1),
+        (0, None),
+        (1, 1),
+        (1, 2),
+        (1, 3),
+        (1, None),
+        (1, None),
+        (2, 2),
+        (2, None),
+    ]
+    length = random.choice([0, *range(1, longest + 1), *range(1, longest + 1)])
+    nodes = tuple(random_node(random, random.choice(names)) for _ in range(length + 1))
+    return Pattern(nodes, tuple(random_edge(random, hops) for _ in range(length)))

@@ -1,0 +1,110 @@
+"""What the SQL asks of PostgreSQL: which tables and indexes it reads, and how far it searches."""
+
+import pytest
+
+from tests.support.servers import new_database, open_engine
+
+SIZE = 2000
+CHAIN = 300
+
+
+@pytest.fixture(scope="module")
+def network(server, builtin_template):
+    """Each :P knows five others, and all reach all. The :C nodes form a chain whose last ten are a ring."""
+    nodes = [("P", {"n": n, "name": f"p{n:04}"}) for n in range(SIZE)] + [
+        ("C", {"n": n}) for n in range(CHAIN)
+    ]
+    links = [(n, "K", (n * factor + 1) % SIZE, {}) for n in range(SIZE) for factor in (1, 3, 7, 11, 13)]
+    links += [(SIZE + n, "NEXT", SIZE + (n + 1 if n + 1 < CHAIN else n - 9), {}) for n in range(CHAIN)]
+    with new_database(server, builtin_template) as conninfo, open_engine(conninfo) as engine:
+        engine.load("default", nodes, links, lambda _: None)
+        for key in ("n", "name"):
+            engine.run("default", f"CREATE INDEX FOR (p:P) ON (p.{key})", {})
+        engine.refresh_statistics("default")
+        engine.connection.execute("SET statement_timeout = '60s'")  # Listing these paths would never end.
+        yield engine
+
+
+def titles(engine, query, **parameters):
+    explained = engine.explain("default", query, parameters)
+    describe, pending = engine.describe_plan("default", explained), [explained.plan["Plan"]]
+    for node in pending:
+        pending += node.get("Plans", ())
+    return {describe(node) for node in pending} - {None}
+
+
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("MATCH (p:P {n: 7}) RETURN p", "n"),
+        ("MATCH (p) WHERE p:P AND $n = p.n RETURN p", "n"),
+        ("MATCH (p:P) WITH p WHERE p.n IN [1, 2] RETURN p", "n"),
+        ("MATCH (p:P) WHERE 10 <= p.n < 14 RETURN p", "n"),
+        ("MATCH (p:P) WHERE p.name STARTS WITH 'p001' RETURN p", "name"),
+        ("MATCH (p:P) WHERE p.name > 'p1995' RETURN p", "name"),
+        ("UNWIND [1, 2] AS n MATCH (p:P {n: n}) RETURN p", "n"),
+        ("OPTIONAL MATCH (p:P {n: $n}) RETURN p", "n"),
+    ],
+)
+def test_filters_use_indexes(network, query, key):
+    assert f"index on P.{key} (p)" in titles(network, query, n=7)
+
+
+def test_nodes_that_are_not_looked_at_are_not_joined(network):
+    found = titles(network, "MATCH (a:P {n: 7})-[:K]->()<-[r:K]-(c) RETURN count(DISTINCT c)")
+    assert found == {"index on P.n (a)", "expand -[:K]->", "expand <-[r:K]-"}
+
+
+def test_scans_are_named(network):
+    assert titles(network, "MATCH (c:C) RETURN c.n") == {"scan :C (c)"}
+    assert titles(network, "MATCH (n) RETURN n") == {"scan all nodes (n)"}
+    assert titles(network, "MATCH ()-[r:NEXT]->() RETURN r") == {"scan -[r:NEXT]->"}
+
+
+def test_a_traversal_starts_at_its_pinned_end(network):
+    assert "trails <-[:K*1..2]-" in titles(network, "MATCH (a:P)-[:K*1..2]->(:P {n: 7}) RETURN a")
+
+
+def test_undirected_hops_are_estimated_from_the_degree(network):
+    query = "MATCH (:P {n: 7})-[:K]-()-[:K]-(c) RETURN id(c)"
+    estimated, actual = (
+        network.explain("default", query, {}).plan["Plan"]["Plan Rows"],
+        network.run("default", query, {}),
+    )
+    assert 0.5 < estimated / len(list(actual)) < 2
+
+
+@pytest.mark.parametrize(
+    ("query", "lists_paths"),
+    [
+        ("MATCH (a)-[:K*1..6]->(b) RETURN count(DISTINCT b)", False),
+        ("MATCH (a)-[:K*]-(b) WITH b RETURN max(b.n)", False),
+        ("MATCH (a) WHERE (a)-[:K*]->(:C) RETURN a", False),
+        ("MATCH p = shortestPath((a)-[*]-(b)) RETURN p", False),
+        ("MATCH (a)-[:K*2..6]->(b) RETURN count(DISTINCT b)", True),
+        ("MATCH (a)-[:K*1..6]->(b) RETURN count(DISTINCT b), count(*)", True),
+        ("MATCH (a)-[:K*1..6]->(b) WITH b LIMIT 5 RETURN DISTINCT b", True),
+        ("MATCH (a)-[r:K*1..6]->(b) RETURN DISTINCT *", True),
+        ("MATCH (a)-[:K*1..6]->()-[:K]->(b) RETURN DISTINCT b", True),
+    ],
+)
+def test_paths_are_listed_only_where_they_show(network, query, lists_paths):
+    assert network.compile("default", query, {}).lists_paths is lists_paths
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("MATCH (:P {n: 0})-[:K*]->(b) RETURN count(DISTINCT b)", SIZE),
+        ("MATCH (:P {n: 0})-[:K*..40]-(b) RETURN count(DISTINCT b)", SIZE),
+        ("MATCH (:C {n: 0})-[:NEXT*..1000000000]->(b) RETURN count(DISTINCT b)", CHAIN - 1),
+        ("MATCH (:C {n: 0})-[:NEXT*..100]-(b) RETURN count(DISTINCT b)", 100),
+        ("MATCH p = shortestPath((:C {n: 0})-[*]->(:C {n: 299})) RETURN length(p)", 299),
+        ("MATCH p = shortestPath((:C {n: 299})-[*]-(:C {n: 0})) RETURN length(p)", 291),
+        ("MATCH p = allShortestPaths((:C {n: 0})-[*]-(:C {n: 295})) RETURN count(p)", 2),
+        ("MATCH p = shortestPath((:C {n: 0})-[*]->(:C)) RETURN sum(length(p))", sum(range(CHAIN))),
+        ("MATCH p = shortestPath((:P {n: 0})-[*]-(:C {n: 0})) WHERE length(p) > 1 RETURN count(p)", 0),
+    ],
+)
+def test_searches_end_on_graphs_with_too_many_paths_to_list(network, query, answer):
+    assert list(network.run("default", query, {})) == [(answer,)]
