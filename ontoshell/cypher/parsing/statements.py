@@ -5,8 +5,8 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.clauses import ClauseParser
 from ontoshell.model.findings import Span
 
-_INDEX_KINDS = frozenset({"RANGE", "BTREE", "TEXT", "POINT"})
-_REFUSED_INDEX_KINDS = frozenset({"FULLTEXT", "VECTOR", "LOOKUP"})
+_INDEX_KINDS = frozenset({"RANGE", "BTREE", "TEXT", "POINT", "FULLTEXT", "VECTOR"})
+_REFUSED_INDEX_KINDS = frozenset({"LOOKUP"})
 _ADMINISTRATION = frozenset({"ALTER", "GRANT", "DENY", "REVOKE", "RENAME", "STOP", "TERMINATE", "ENABLE"})
 _ADMINISTERED = frozenset({"DATABASE", "COMPOSITE", "ALIAS", "USER", "ROLE", "OR", "GRAPH", "SERVER"})
 
@@ -71,6 +71,8 @@ class StatementParser(ClauseParser):
         variable = self.identifier("a variable name")
         self.expect(":")
         label = self.label_name()
+        if self.key == "|":
+            self.refuse("An index or constraint on several labels")
         if on_relationships:
             self.expect("]")
             self.expect("-")
@@ -89,6 +91,9 @@ class StatementParser(ClauseParser):
             self.expect(".")
             return self.name("a property name")
 
+        if self.key == "EACH" and self.peek() == "[":
+            self.phrase("EACH", "[")
+            return self.listed(key, "]")
         if not self.accept("("):
             return (key(),)
         keys = self.separated(key)
