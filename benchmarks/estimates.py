@@ -7,14 +7,15 @@ loaded where it is missing. A query's factor of error is the larger of estimate 
 an estimate below 1 counted as 1. Exits 1 if the built-in engine misses a target.
 """
 
-import argparse
 import math
 import statistics
 import sys
-import tempfile
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from harness import argument_parser, builtin_database, print_table, verdict
 
 from ontoshell.config.settings import Settings
 from ontoshell.demo.loading import GRAPH, ensure_demo
@@ -79,43 +80,40 @@ def measure(dsn: str, queries: list[dict[str, Any]]) -> tuple[str, list[Outcome]
             return engine.name, outcomes
 
 
-def report(engine: str, outcomes: list[Outcome], each: bool) -> None:
+def table_rows(engine: str, outcomes: list[Outcome]) -> Iterator[list[str]]:
     for source in outcomes[0].estimates:
         correlation, *factors = accuracy(outcomes, source)
-        cells = [
-            "none" if correlation is None else f"{correlation:.3f}",
-            *(f"{each:,.2f}" for each in factors),
-        ]
-        print(f"| {engine} | {source} | {' | '.join(cells)} |")
-    by_error = sorted(outcomes, key=lambda outcome: factor(outcome.estimates["ontoshell"], outcome.actual))
-    for outcome in by_error if each else ():
+        shown = "none" if correlation is None else f"{correlation:.3f}"
+        yield [engine, source, shown, *(f"{each:,.2f}" for each in factors)]
+
+
+def list_each(engine: str, outcomes: list[Outcome]) -> None:
+    print(f"{engine}: actual rows, then {', '.join(outcomes[0].estimates)}", file=sys.stderr)
+    for outcome in sorted(outcomes, key=lambda each: factor(each.estimates["ontoshell"], each.actual)):
         figures = "".join(f"{figure:>10,.0f}" for figure in (outcome.actual, *outcome.estimates.values()))
         print(f"{figures}  {outcome.text}", file=sys.stderr)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--dsn", help="a database with the built-in engine")
-    parser.add_argument("--ontological", metavar="DSN", help="a database with the extension")
+    parser = argument_parser(__doc__)
     parser.add_argument("--each", action="store_true", help="list each query's actual and estimated rows")
     parser.add_argument("--queries", type=Path, default=Path(__file__).with_suffix(".toml"), metavar="FILE")
     arguments = parser.parse_args()
-    queries = tomllib.loads(arguments.queries.read_text(encoding="utf-8"))["queries"]
-    print(f"{len(queries)} queries, {sum('parameters' in query for query in queries)} with parameters\n")
-    print("| engine | estimate | correlation of logs | median factor | 90th percentile | worst |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # as root, the server may have to run as another user
-        engine, outcomes = measure(arguments.dsn or f"embedded:{folder}/server", queries)
-    report(engine, outcomes, arguments.each)
-    if arguments.ontological:
-        report(*measure(arguments.ontological, queries), arguments.each)
+    queries = tomllib.loads(arguments.queries.read_text(encoding="utf-8-sig"))["queries"]
+    with builtin_database(arguments.dsn) as dsn:
+        measured = [measure(each, queries) for each in (dsn, arguments.ontological) if each]
+    for engine, outcomes in measured if arguments.each else ():
+        list_each(engine, outcomes)
+    print(f"{len(queries)} queries, {sum('parameters' in query for query in queries)} with parameters")
+    print_table(
+        ["engine", "estimate", "correlation of logs", "median factor", "90th percentile", "worst"],
+        [row for engine, outcomes in measured for row in table_rows(engine, outcomes)],
+    )
+    engine, outcomes = measured[0]
     reached = accuracy(outcomes, "ontoshell")
     met = (reached.correlation or 0) >= LEAST_CORRELATION and reached.median <= LARGEST_MEDIAN_FACTOR
     targets = f"correlation {LEAST_CORRELATION} or more, median factor {LARGEST_MEDIAN_FACTOR:g} or less"
-    print(f"\nTargets on the {engine} engine ({targets}): {'met' if met else 'MISSED'}")
+    print(f"\nTargets on the {engine} engine ({targets}): {verdict(met)}")
     return 0 if met else 1
 
 

@@ -18,14 +18,21 @@ from ontoshell.tuning.forecast import Forecast, forecast
 from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.index_hints import index_findings
 from ontoshell.tuning.isolation import shielded
-from ontoshell.tuning.plan_tree import build_plan, rows_touched, scanned_tables
-from ontoshell.tuning.rewrites import plannable_text
+from ontoshell.tuning.plan_tree import (
+    build_plan,
+    recursion_starts,
+    rows_touched,
+    scanned_tables,
+    walks_on_demand,
+)
+from ontoshell.tuning.rewrites import ANY_ROW, plannable_text
 from ontoshell.tuning.schema_hints import schema_findings
 from ontoshell.tuning.statistics import Statistics
 
 _MOST_QUESTIONS = 24  # to the planner, beyond the plan itself
 _MOST_REMEMBERED = 2000
 _AGREEMENT = 1.5
+_MOSTLY_KEPT = 0.05
 
 
 class Assessing:
@@ -49,6 +56,8 @@ class Assessing:
     def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
         explained = self._explain()
         expected = self._forecast(self._query, explained) if self._query else None
+        if expected and expected.walks and explained:
+            expected = _as_planned(expected, explained.plan)
         figures = self._figures(explained, expected)
         findings = list(self._size_findings(figures, expected))
         if self._query and expected:
@@ -137,7 +146,7 @@ class Assessing:
         if planner_rows is None or expected.walks or self._checked.missing_parameters:
             return True
         ratio = max(1.0, expected.rows) / max(1.0, planner_rows)
-        return bool(expected.hops or expected.unwinds) and not 1 / _AGREEMENT <= ratio <= _AGREEMENT
+        return expected.knows_better and not 1 / _AGREEMENT <= ratio <= _AGREEMENT
 
     def _table_rows(self, plan: RawPlan) -> dict[str, float]:
         names = sorted({scan["Relation Name"] for scan in scanned_tables(plan)})
@@ -162,11 +171,13 @@ class Assessing:
         schema = self._statistics.schema
         # A script's writes often tidy up what may not be there.
         yield from schema_findings(self._text, query, schema, only_typos=quick and self._write)
-        if explained is None or not expected.scans:
-            return
-        titles = [self._describe(scan) or "" for scan in scanned_tables(explained.plan)]
+        titles = [self._describe(scan) or "" for scan in scanned_tables(explained.plan)] if explained else []
+        planned_up_to = len(self._read or "") - (len(ANY_ROW) if self._write else 0) if explained else 0
 
-        def is_read_whole(label: str) -> bool:
+        def is_read_whole(node: s.NodePattern) -> bool | None:
+            if node.span.start >= planned_up_to:
+                return None
+            label = node.label_names[0]
             return any(re.search(rf":{re.escape(quote_name(label))}(?!\w)", title) for title in titles)
 
         yield from index_findings(
@@ -177,3 +188,21 @@ class Assessing:
             is_read_whole,
             lambda advice: self._engine.index_definition(self._graph, advice.label, advice.key).cypher,
         )
+
+
+def _as_planned(expected: Forecast, plan: RawPlan) -> Forecast:
+    """The forecast's walks, corrected by what the plan shows of how they are done."""
+    walks = list(expected.walks)
+    starts = recursion_starts(plan)
+    if len(walks) == len(starts) == 1 and walks[0].backwards and starts[0] > 10 * walks[0].starts:
+        walks = [replace(walks[0], starts=starts[0], from_wrong_end=True)]
+    if 0 < expected.needed < 1 and walks_on_demand(plan):
+        # A LIMIT ends a walk soon only if few of its paths are dropped: a rare match may not exist at all.
+        rows = expected.rows / expected.needed
+        walks = [
+            replace(walk, needed=expected.needed) if rows >= walk.paths * _MOSTLY_KEPT else walk
+            for walk in walks
+        ]
+    if walks == list(expected.walks):
+        return expected
+    return replace(expected, walks=walks, touched=sum(walk.paths for walk in walks))

@@ -190,8 +190,9 @@ def _with_engine_findings(
 ) -> Assessment:
     """Never reused, as what an engine misreads can depend on the values."""
     own = engine.findings(graph, assessment.text, parameters) if assessment.check.ok else ()
-    return (
-        replace(assessment, findings=standing([*own, *assessment.findings], assessment.text))
-        if own
-        else assessment
-    )
+    if not own:
+        return assessment
+    # The effects are those of the statement as written, which is not what a misreading would do.
+    misread = any(finding.is_misreading and finding.severity is Severity.WARNING for finding in own)
+    findings = standing([*own, *assessment.findings], assessment.text)
+    return replace(assessment, findings=findings, effects=() if misread else assessment.effects)

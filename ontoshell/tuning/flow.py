@@ -48,7 +48,7 @@ class Bound:
     types: tuple[str, ...] = ()
     picked: bool = False  # looked up by value
     after: Hop | None = None  # the hop that reached it
-    created: bool = False
+    existing: float = math.inf  # how many of them were there before the statement
     value: Value = None  # if it is a constant
     size: float | None = None  # if it is a list or a path
     item: Bound | None = None

@@ -4,20 +4,21 @@ This sees what PostgreSQL's planner can't: the depth of a variable-length patter
 variables are connected, and what a write does with its rows.
 """
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import UPDATES, contains_aggregate, is_write, variable_names
-from ontoshell.model.findings import Span
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.effects import Effects, Verb
+from ontoshell.tuning.effects import Effects
 from ontoshell.tuning.flow import Bound, Flow, Part, Product
-from ontoshell.tuning.graph_shape import GraphShape, Hop, distinct_among
-from ontoshell.tuning.matching import PATTERN_EXPRESSIONS, Matching, Scan, Surroundings, Walk
+from ontoshell.tuning.graph_shape import GraphShape
+from ontoshell.tuning.grouping import groups
+from ontoshell.tuning.matching import PATTERN_EXPRESSIONS, Matching
 from ontoshell.tuning.selectivity import Selectivity
 from ontoshell.tuning.sizes import USUAL_LENGTH, known, length, number
+from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
+from ontoshell.tuning.writing import Writing
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,8 @@ class Forecast:
     walks: Sequence[Walk]
     scans: Sequence[Scan]
     effects: Effects
-    hops: int
-    unwinds: bool
+    knows_better: bool  # than the planner may: it met a hop, a list of known length, a UNION or a mere guess
+    needed: float  # the share of the rows that the last LIMIT takes
     reads_file: bool  # then all figures are for one row of the file
 
 
@@ -54,18 +55,22 @@ class _Forecaster:
         planned_rows: Callable[[str], float | None],
         lists_paths: bool,
     ) -> None:
-        self._parameters, self._shape = parameters, shape
+        self._parameters = parameters
         self._selectivity = Selectivity(shape, planned_rows)
         self._around = Surroundings(
             text, parameters, shape, self._selectivity, lists_paths, self._matches_per_row
         )
         self._products: list[Product] = []
-        self._effects = Effects()
+        self._writing = Writing(self._around)
         self._matches: dict[int, float] = {}
         self._rows_written: float | None = None
-        self._unwinds = self._reads_file = False
+        self._sized_lists = self._reads_file = False
+        self._result: s.Projection | None = None
+        self._needed = 1.0
 
     def whole(self, query: s.Query) -> Forecast:
+        last = query.parts[0].clauses[-1]
+        self._result = last.projection if isinstance(last, s.Return) and not query.parts[1:] else None
         rows, _ = self._query(query, Flow)
         around = self._around
         return Forecast(
@@ -74,9 +79,9 @@ class _Forecaster:
             self._products,
             around.walks,
             around.scans,
-            self._effects,
-            around.hops,
-            self._unwinds,
+            self._writing.effects,
+            bool(around.hops or self._sized_lists or query.parts[1:] or self._selectivity.overruled),
+            self._needed,
             self._reads_file,
         )
 
@@ -122,8 +127,13 @@ class _Forecaster:
                 case s.LoadCsv(_, variable):
                     self._reads_file = True
                     flow.variables[variable.name] = Bound(part=flow.add(Part(1.0)))
+                case s.Foreach(variable, source, body):
+                    inner = flow.nested(variable_names(clause))
+                    inner.repeats = flow.rows * flow.repeats
+                    self._unwind(inner, source, variable)
+                    self._clauses(body, inner)
                 case _:
-                    self._write(flow, clause)
+                    self._writing.apply(flow, clause)
             if isinstance(clause, s.With) and clause.where:
                 Matching(self._around, flow, (), clause.where).apply()
             if not isinstance(clause, (s.CallSubquery, *UPDATES)):
@@ -179,8 +189,8 @@ class _Forecaster:
             self._adopt(flow, inner, max(1.0, rows_each) if clause.optional else rows_each, clause)
 
     def _unwind(self, flow: Flow, source: s.Expression, variable: s.Variable) -> None:
-        self._unwinds = True
         items = self._known(source, flow)
+        self._sized_lists |= items.size is not None
         size = (
             self._matches_per_row(flow, source) if isinstance(source, PATTERN_EXPRESSIONS) else length(items)
         )
@@ -195,12 +205,12 @@ class _Forecaster:
         if projection.star:
             items = {name: s.Variable(name) for name in flow.variables} | items
         aggregates = {name for name, expression in items.items() if contains_aggregate(expression)}
-        groups = rows = flow.rows
+        kept = rows = flow.rows
         if aggregates or projection.distinct:
             keys = [expression for name, expression in items.items() if name not in aggregates]
-            groups = self._groups(flow, keys) if keys else 1.0
+            kept = groups(flow, keys, self._selectivity) if keys else 1.0
         variables = {
-            name: self._collected(flow, expression, rows / max(1.0, groups))
+            name: self._collected(flow, expression, rows / max(1.0, kept))
             if name in aggregates
             else self._passed_on(flow, expression)
             for name, expression in items.items()
@@ -210,9 +220,11 @@ class _Forecaster:
             skip, limit = (
                 number(self._known(cut, flow)) if cut else None for cut in (projection.skip, projection.limit)
             )
-            whole.rows = max(0.0, groups - (skip or 0.0))
+            whole.rows = max(0.0, kept - (skip or 0.0))
             if projection.limit:
                 whole.rows = min(whole.rows, USUAL_LENGTH if limit is None else limit)
+            if projection is self._result and limit is not None and rows:
+                self._needed = min(1.0, ((skip or 0.0) + limit) / rows)
             whole.anchored |= len(aggregates) == len(items) or bool(projection.limit and (limit or 0) <= 1)
             regrouped = bool(aggregates or projection.distinct)
             for name, bound in variables.items():
@@ -226,7 +238,9 @@ class _Forecaster:
         parts = flow.parts_of(variable_names(expression))
         if isinstance(expression, PATTERN_EXPRESSIONS):
             bound = Bound(size=self._matches_per_row(flow, expression))
-        return replace(bound, part=parts[0] if parts else None, distinct=self._groups(flow, [expression]))
+        return replace(
+            bound, part=parts[0] if parts else None, distinct=groups(flow, [expression], self._selectivity)
+        )
 
     def _collected(self, flow: Flow, expression: s.Expression, rows_each: float) -> Bound:
         match expression:
@@ -240,118 +254,3 @@ class _Forecaster:
             case s.CountStar() | s.FunctionCall("count"):
                 return Bound(value=rows_each)
         return Bound()
-
-    def _groups(self, flow: Flow, keys: list[s.Expression]) -> float:
-        """How many different combinations of these expressions the rows have."""
-        properties: dict[str, set[str]] = {}
-        whole: set[str] = set()
-        few = 1.0
-        for key in keys:
-            match key:
-                case s.Case(_, branches):
-                    few *= len(branches) + 1
-                case s.FunctionCall("labels" | "type" as function):
-                    few *= max(
-                        1,
-                        len(self._shape.schema.labels if function == "labels" else self._shape.schema.types),
-                    )
-                case s.FunctionCall("length" | "size"):
-                    few *= USUAL_LENGTH
-                case _:
-                    for node in s.walk(key, lambda node: not isinstance(node, s.Property)):
-                        if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
-                            properties.setdefault(node.subject.name, set()).add(node.key)
-                        elif isinstance(node, s.Property | s.Variable):
-                            whole |= variable_names(node)
-        counts = [few]
-        for name in (whole | properties.keys()) & flow.variables.keys():
-            bound = flow.variables[name]
-            count = flow.distinct(bound)
-            if name not in whole and bound.kind != "value":
-                values = math.prod(self._selectivity.values(bound, key) for key in properties[name])
-                count = count if values >= self._selectivity.size(bound) else distinct_among(count, values)
-            counts.append(count)
-        return min(flow.rows, math.prod(counts))
-
-    def _write(self, flow: Flow, clause: s.Clause) -> None:
-        match clause:
-            case s.Create(patterns):
-                self._create(flow, patterns, "created", flow.rows, clause.span)
-            case s.Merge():
-                self._merge(flow, clause)
-            case s.Set(items) | s.Remove(items):
-                self._change(flow, items, clause.span)
-            case s.Delete(targets, detach):
-                for target in targets:
-                    self._delete(flow, target, detach, clause.span)
-            case s.Foreach(variable, source, clauses):
-                inner = flow.nested(variable_names(clause))
-                inner.repeats = flow.rows * flow.repeats
-                self._unwind(inner, source, variable)
-                self._clauses(clauses, inner)
-
-    def _create(
-        self, flow: Flow, patterns: Sequence[s.PathPattern], verb: Verb, rows: float, span: Span
-    ) -> None:
-        part, count = flow.settle(), rows * flow.repeats
-        for pattern in patterns:
-            elements: list[s.NodePattern | s.RelationshipPattern] = [*pattern.nodes, *pattern.relationships]
-            for element in elements:
-                if element.variable and element.variable.name in flow.variables:
-                    continue
-                bound = Bound(
-                    "node" if isinstance(element, s.NodePattern) else "relationship", part, created=True
-                )
-                self._effects.add(verb, bound.kind, count, span)
-                if element.variable:
-                    flow.variables[element.variable.name] = bound
-
-    def _merge(self, flow: Flow, clause: s.Merge) -> None:
-        inner = flow.nested(variable_names(clause.pattern))
-        Matching(self._around, inner, (clause.pattern,), None).apply()
-        found = inner.settle().rows
-        before = set(flow.variables)
-        uses = [s.Variable(name) for name in variable_names(clause.pattern) & before]
-        self._create(flow, (clause.pattern,), "merged", self._groups(flow, list(uses)), clause.span)
-        part = flow.settle()
-        part.rows *= max(1.0, found)
-        for name in variable_names(clause.pattern) & flow.variables.keys() - before:
-            # Only what was there before counts as changed, later on.
-            existing = min(inner.variables[name].distinct, found * inner.repeats)
-            flow.variables[name] = replace(inner.variables[name], part=part, distinct=existing)
-        self._change(flow, clause.on_match, clause.span)
-
-    def _existing(self, flow: Flow, target: s.Expression) -> tuple[Bound, float]:
-        """What an expression stands for, and how many elements that were there before the statement."""
-        bound = self._known(target, flow)
-        rows = flow.rows * flow.repeats
-        if bound.created:
-            return bound, 0.0
-        if bound.kind == "value":
-            return bound, min(rows * (bound.size or 1), self._shape.nodes() + self._shape.relationships())
-        return bound, min(rows, flow.distinct(bound) if bound.part else rows, self._selectivity.size(bound))
-
-    def _change(
-        self, flow: Flow, items: Iterable[s.SetItem | s.RemoveProperty | s.RemoveLabels], span: Span
-    ) -> None:
-        for item in items:
-            target = (
-                item.target.subject if isinstance(item, s.SetProperty | s.RemoveProperty) else item.variable
-            )
-            bound, count = self._existing(flow, target)
-            self._effects.add("changed", _noun(bound), count, span, subject=target)
-
-    def _delete(self, flow: Flow, target: s.Expression, detach: bool, span: Span) -> None:
-        bound, count = self._existing(flow, target)
-        self._effects.add("deleted", _noun(bound), count, span, subject=target)
-        if detach and bound.kind == "node" and count:
-            either_way, population = Hop((), None), bound.population
-            share = count / self._shape.nodes(population)
-            # A relationship with both its ends among the deleted nodes is met twice.
-            within = self._shape.edges(either_way, population, population) / 2 * share**2
-            attached = self._shape.edges(either_way, population, None) * share - within
-            self._effects.add("deleted", "relationship", attached, span, subject=(target, "attached"))
-
-
-def _noun(bound: Bound) -> str:
-    return "element" if bound.kind == "value" else bound.kind

@@ -82,6 +82,14 @@ class GraphShape:
             mean = degree.first  # people ask about nodes that have such relationships
         return mean * min(1.0, self.edges(hop, source, target) / leaving)
 
+    def reached(self, hop: Hop, edges: float, target: Population) -> float:
+        """How many different nodes so many different relationships arrive at."""
+        every, back = self.edges(hop, None, target), self._degree(hop.reversed())
+        if not back or not every:
+            return distinct_among(edges, self.nodes(target))
+        ends = min(self.nodes(target), every / back.first)
+        return float(ends * (1 - (1 - min(1.0, edges / every)) ** (every / max(1.0, ends))))
+
     def paths(
         self, hop: Hop, first: float, minimum: int, maximum: int | None, passing: float
     ) -> tuple[float, float]:

@@ -9,8 +9,8 @@ from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.schema import Schema
 from ontoshell.tuning.figures import about
 from ontoshell.tuning.index_advice import IndexAdvice, compared_property, is_indexed
-from ontoshell.tuning.matching import Scan
 from ontoshell.tuning.rewrites import source
+from ontoshell.tuning.surroundings import Scan
 
 _LARGE_LABEL = 1000
 _SELECTIVE = 0.02
@@ -21,13 +21,14 @@ def index_findings(
     query: s.Query,
     scans: Sequence[Scan],
     schema: Schema,
-    is_read_whole: Callable[[str], bool],
+    is_read_whole: Callable[[s.NodePattern], bool | None],
     statement_for: Callable[[IndexAdvice], str],
 ) -> Iterator[Finding]:
+    """`is_read_whole` gives None for a node that the plan doesn't cover, such as a MERGE's."""
     for scan in scans:
         label = scan.node.label_names[0]
         info = schema.label(label)
-        if not info or info.count < _LARGE_LABEL or not is_read_whole(label):
+        if not info or info.count < _LARGE_LABEL or (read_whole := is_read_whole(scan.node)) is False:
             continue
         filters = {
             condition: IndexAdvice(label, compared[0].key, condition.span)
@@ -44,7 +45,7 @@ def index_findings(
             )
             fix = Fix(f"Create an index on {advice.target}", statement=statement)
             yield Finding("no-index", Severity.HINT, message, advice.span, fix)
-        elif indexed and (moved := _moved_into_pattern(text, query, scan, indexed[0])):
+        elif indexed and read_whole and (moved := _moved_into_pattern(text, query, scan, indexed[0])):
             advice = filters[indexed[0]]
             message = (
                 f"The index on {advice.target} does not serve this WHERE, so {reads_all}. "

@@ -10,8 +10,8 @@ from ontoshell.model.results import EngineVerdict
 from ontoshell.tuning.effects import Effect, Effects
 from ontoshell.tuning.figures import about, counted, listed
 from ontoshell.tuning.flow import Product
-from ontoshell.tuning.matching import Walk
 from ontoshell.tuning.rewrites import limit_fix, source
+from ontoshell.tuning.surroundings import Walk
 
 _SUGGESTED_LIMIT = 1000
 _SUGGESTED_DEPTH = 5
@@ -63,25 +63,27 @@ def _part_names(names: list[str]) -> str:
 
 def walk_findings(text: str, walks: Sequence[Walk], thresholds: Thresholds) -> Iterator[Finding]:
     for walk in walks:
-        bounds = walk.relationship.length
-        if bounds is None:
-            continue
+        bounds = walk.bounds
         pattern, span = source(text, walk.relationship), walk.relationship.span
         if walk.paths > thresholds.rows:
+            remedy = (
+                "The plan walks it from its other end, so write the filtered node first."
+                if walk.from_wrong_end
+                else "Lower its upper bound, or start from fewer nodes."
+            )
             message = (
                 f"{pattern} would walk about {counted(walk.paths, 'path')}, over the limit of "
-                f"{thresholds.rows:,}. Lower its upper bound, or start from fewer nodes."
+                f"{thresholds.rows:,}. {remedy}"
             )
-            yield _warning(
-                "exploding-path", message, span, _depth_fix(walk, bounds, _DEEPEST_TRIED, thresholds)
-            )
+            yield _warning("exploding-path", message, span, _depth_fix(walk, _DEEPEST_TRIED, thresholds))
         elif bounds.maximum is None and not walk.shortest:
             message = f"{pattern} has no upper bound, so it goes as deep as the graph does."
-            fix = _depth_fix(walk, bounds, bounds.minimum + _SUGGESTED_DEPTH - 1, thresholds)
+            fix = _depth_fix(walk, bounds.minimum + _SUGGESTED_DEPTH - 1, thresholds)
             yield Finding("unbounded-path", Severity.HINT, message, span, fix)
 
 
-def _depth_fix(walk: Walk, bounds: s.Length, deepest: int, thresholds: Thresholds) -> Fix | None:
+def _depth_fix(walk: Walk, deepest: int, thresholds: Thresholds) -> Fix | None:
+    bounds = walk.bounds
     depths = range(min(deepest, bounds.maximum or deepest), max(1, bounds.minimum) - 1, -1)
     depth = next((depth for depth in depths if walk.paths_up_to(depth) <= thresholds.rows), None)
     if depth is None:

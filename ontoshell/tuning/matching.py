@@ -1,18 +1,18 @@
 """What one MATCH does to the rows: it is walked outwards from its most selective node, as a planner would."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.text import quote_name
-from ontoshell.model.values import Parameters
 from ontoshell.tuning.flow import ABOUT_ONE, Bound, Flow, Part
-from ontoshell.tuning.graph_shape import GraphShape, Hop, Population, distinct_among
+from ontoshell.tuning.graph_shape import Hop, Population, distinct_among
 from ontoshell.tuning.rewrites import source
-from ontoshell.tuning.selectivity import Condition, Selectivity, usual_share
+from ontoshell.tuning.selectivity import Condition, usual_share
 from ontoshell.tuning.sizes import known, length
+from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 
 PATTERN_EXPRESSIONS = (
     s.PatternPredicate,
@@ -24,41 +24,6 @@ _USUAL_PATH_LENGTH = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Walk:
-    """A variable-length pattern. `paths_up_to` gives the paths that it walks with another upper bound."""
-
-    relationship: s.RelationshipPattern
-    shortest: bool
-    paths: float
-    paths_up_to: Callable[[int], float]
-
-
-@dataclass(frozen=True, slots=True)
-class Scan:
-    """A pattern starts from this node. `shares` has the part of its label that each filter keeps."""
-
-    node: s.NodePattern
-    name: str
-    shares: dict[s.Expression, float]
-
-
-@dataclass(slots=True)
-class Surroundings:
-    """What matching needs to know, and what it notes on the way."""
-
-    text: str
-    parameters: Parameters
-    shape: GraphShape
-    selectivity: Selectivity
-    lists_paths: bool
-    matches_per_row: Callable[[Flow, s.Expression], float]  # of a pattern or subquery in an expression
-    walks: list[Walk] = field(default_factory=list)
-    scans: list[Scan] = field(default_factory=list)
-    hops: int = 0
-    touched: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
 class _Step:
     """One relationship of the pattern, taken in one of its two directions."""
 
@@ -67,9 +32,16 @@ class _Step:
     hop: Hop
     relationship: s.RelationshipPattern
     shortest: bool
+    backwards: bool = False
 
     def reversed(self) -> "_Step":
-        return replace(self, start=self.end, end=self.start, hop=self.hop.reversed())
+        return replace(
+            self, start=self.end, end=self.start, hop=self.hop.reversed(), backwards=not self.backwards
+        )
+
+
+def elements_of(pattern: s.PathPattern) -> list[s.NodePattern | s.RelationshipPattern]:
+    return [*pattern.nodes, *pattern.relationships]
 
 
 def _name(element: s.NodePattern | s.RelationshipPattern) -> str:
@@ -142,8 +114,7 @@ class Matching:
             outgoing = None if relationship.direction == "both" else relationship.direction == "right"
             hop = Hop(relationship.type_names, outgoing)
             self._steps.append(_Step(_name(left), _name(right), hop, relationship, bool(pattern.shortest)))
-        elements: list[s.NodePattern | s.RelationshipPattern] = [*pattern.nodes, *pattern.relationships]
-        for element in elements:
+        for element in elements_of(pattern):
             name = _name(element)
             for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
                 subject = s.Property(s.Variable(name), entry.key)
@@ -205,7 +176,11 @@ class Matching:
         selectivity = self._around.selectivity
         share = selectivity.measured(name, element, conditions)
         if share is None:
-            share = math.prod(self._share(condition.expression, {name: element}) for condition in conditions)
+            share = (
+                math.prod(self._own_share(name, element, [condition]) for condition in conditions)
+                if conditions[1:]
+                else self._share(conditions[0].expression, {name: element})
+            )
         return max(share, 1 / max(1.0, selectivity.size(element)))
 
     def _node(self, name: str) -> Bound:
@@ -228,10 +203,10 @@ class Matching:
         if shares and node.label_names:
             self._around.scans.append(Scan(node, name, shares))
         shown = name if node.variable else source(self._around.text, node)
-        self._bind(name, self._node(name), self._flow.add(Part(size, [shown], node.span)))
+        self._bind(name, self._node(name), self._flow.add(Part(size, [shown], node.span)), size)
 
-    def _bind(self, name: str, element: Bound, part: Part) -> None:
-        """The part's rows have gained this element, so its own conditions apply now."""
+    def _bind(self, name: str, element: Bound, part: Part, different: float) -> None:
+        """The part's rows have gained this element, so many `different` ones: apply its conditions."""
         conditions = self._own_conditions(name)
         looked_up = any(_joins(condition.expression) for condition in (*conditions, *self._lookups(name)))
         share = self._own_share(name, element, conditions)
@@ -239,12 +214,11 @@ class Matching:
         candidates = self._around.selectivity.size(element) * share
         part.rows *= share
         part.anchored |= looked_up
-        scanned = element.kind == "node" and element.after is None
-        distinct = candidates if scanned else distinct_among(part.rows * self._flow.repeats, candidates)
+        distinct = min(candidates, different * share)
         picked = looked_up and candidates <= ABOUT_ONE
         self._flow.variables[name] = replace(element, part=part, distinct=distinct, picked=picked)
         self._unbound.discard(name)
-        self._around.touched += part.rows * (1 if scanned else self._flow.repeats)
+        self._around.touched += part.rows * self._flow.repeats if element.after else 0.0
 
     def _fan(self, step: _Step, target: Population) -> float:
         start = self._flow.variables[step.start]
@@ -255,25 +229,32 @@ class Matching:
 
     def _effort(self, step: _Step) -> tuple[bool, float]:
         rows = math.prod(part.rows for part in self._flow.parts_of([step.start]))
-        return bool(step.relationship.length), rows * (step.end in self._unbound) * self._fan(step, None)
+        is_walk = bool(step.relationship.length)
+        return is_walk, rows * self._fan(step, None) if is_walk or step.end in self._unbound else 0.0
 
     def _expand(self, step: _Step) -> None:
         flow, relationship = self._flow, step.relationship
         self._steps = [other for other in self._steps if other.relationship is not relationship]
         self._around.hops += 1
-        target = self._populations[step.end]
+        name, start, target = _name(relationship), flow.variables[step.start], self._populations[step.end]
         fan = self._walk(step, relationship.length) if relationship.length else self._fan(step, target)
-        name = _name(relationship)
+        starts = flow.distinct(start)
         part = flow.join(flow.parts_of({step.start, step.end, name} - self._unbound))
+        part.names = part.names or [step.start]
+        rows_before = part.rows
         part.rows *= fan
-        if not part.names:
-            part.names.append(step.start)
         if step.end in self._unbound:
-            self._bind(step.end, replace(self._node(step.end), after=step.hop), part)
+            self._bind(
+                step.end, replace(self._node(step.end), after=step.hop), part, self._ends(step, starts, fan)
+            )
             part.names += [step.end] if self._nodes[step.end][0].variable else []
             self._arrived_by[step.end] = step.hop
         else:
             part.rows /= max(1.0, self._shape.nodes(target))
+        if not start.after and not relationship.length:
+            # Its rows now favour nodes with many such hops, just as if it had been reached from their ends.
+            self._arrived_by[step.start] = step.hop.reversed()
+            flow.variables[step.start] = replace(start, after=None if start.picked else step.hop.reversed())
         element = Bound("relationship", types=step.hop.types)
         if name not in self._unbound:
             part.rows /= max(1.0, self._shape.relationships(step.hop.types))
@@ -282,7 +263,15 @@ class Matching:
             flow.variables[name] = Bound(part=part, size=_USUAL_PATH_LENGTH, item=element)
             self._unbound.discard(name)
         else:
-            self._bind(name, element, part)
+            self._bind(name, element, part, starts * part.rows / rows_before if rows_before else 0.0)
+
+    def _ends(self, step: _Step, starts: float, fan: float) -> float:
+        """How many different nodes a step reaches."""
+        target = self._populations[step.end]
+        if not step.relationship.length:
+            return self._shape.reached(step.hop, starts * fan, target)
+        ends = distinct_among(starts * fan, self._shape.nodes(target))
+        return ends if self._around.lists_paths else max(ends, fan)
 
     def _per_hop(self, step: _Step) -> list[Condition]:
         """The conditions written inside a variable-length pattern, which each of its hops must meet."""
@@ -304,12 +293,16 @@ class Matching:
         def paths(maximum: int | None) -> tuple[float, float]:
             walked, kept = shape.paths(step.hop, first, bounds.minimum, maximum, passing)
             if lists_paths:
-                return walked * rows, kept
-            return distinct_among(walked, reachable) * rows, distinct_among(kept, reachable)
+                return walked, kept
+            return distinct_among(walked, reachable), distinct_among(kept, reachable)
 
         walked, kept = paths(bounds.maximum)
-        around.walks.append(Walk(step.relationship, step.shortest, walked, lambda maximum: paths(maximum)[0]))
-        around.touched += walked
+        around.walks.append(
+            Walk(
+                step.relationship, bounds, step.shortest, step.backwards, rows, lambda depth: paths(depth)[0]
+            )
+        )
+        around.touched += walked * rows
         arriving = shape.edges(step.hop, None, None)
         on_target = min(1.0, shape.edges(step.hop, None, target) / arriving) if arriving else 1.0
         may_stay = not bounds.minimum and (None in (target, start.population) or target == start.population)

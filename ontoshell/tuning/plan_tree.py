@@ -1,7 +1,7 @@
 """PostgreSQL's plan as a tree in the graph's own words, and the figures that can be read off it."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ontoshell.model.plans import Actuals, PlanNode, RawPlan
 from ontoshell.tuning.figures import counted, exactly
@@ -28,6 +28,7 @@ _TITLES = {
     "ProjectSet": "unwind",
     "Recursive Union": "repeat, hop by hop",
     "Result": "compute",
+    "SetOp": "leave out what was seen",
     "Subquery Scan": "pass rows on",
     "Unique": "distinct",
     "Values Scan": "constant rows",
@@ -93,6 +94,31 @@ def plan_fingerprint(raw: RawPlan) -> str:
 def scanned_tables(raw: RawPlan) -> list[RawPlan]:
     """The nodes that read a whole table."""
     return [step.raw for step in steps_of(raw["Plan"]).walk() if step.kind == "Seq Scan"]
+
+
+def recursion_starts(raw: RawPlan) -> list[float]:
+    """How often each recursion is expected to start over."""
+
+    def starts(step: Step) -> Iterator[float]:
+        for child in step.children:
+            if child.kind == "Recursive Union":
+                yield step.loops
+            yield from starts(child)
+
+    return list(starts(steps_of(raw["Plan"])))
+
+
+def walks_on_demand(raw: RawPlan) -> bool:
+    """Whether a LIMIT on top can stop every recursion early, as nothing between them reads ahead."""
+
+    def streams(step: Step) -> bool:
+        if step.is_blocking or step.role == "SubPlan":
+            return not any(each.kind in ("CTE Scan", "Recursive Union") for each in step.walk())
+        return step.kind == "Recursive Union" or all(map(streams, step.children))
+
+    root = steps_of(raw["Plan"])
+    limited = root.kind == "Limit" or [child.kind for child in root.children] == ["Limit"]
+    return limited and streams(root) and any(step.kind == "Recursive Union" for step in root.walk())
 
 
 def rows_touched(raw: RawPlan, table_rows: Mapping[str, float]) -> float:

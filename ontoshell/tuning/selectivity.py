@@ -28,37 +28,61 @@ class Condition:
 class Selectivity:
     def __init__(self, shape: GraphShape, planned_rows: Callable[[str], float | None]) -> None:
         """`planned_rows` gives the planner's figure for a read, or None if there is none to be had."""
-        self._shape = shape
+        self.shape = shape
         self._planned_rows = planned_rows
+        self.overruled = False  # whether a figure of the planner's was set aside
 
     def size(self, element: Bound) -> float:
         if element.kind == "node":
-            return self._shape.nodes(element.population)
-        return self._shape.relationships(element.types)
+            return self.shape.nodes(element.population)
+        return self.shape.relationships(element.types)
 
     def measured(self, name: str, element: Bound, conditions: Sequence[Condition]) -> float | None:
         """The share kept by conditions on this element alone, unless the planner would only be guessing."""
+        if conditions[1:] and any(self.measured(name, element, [each]) is None for each in conditions):
+            return None
         share = self._share(name, element, " AND ".join(f"({condition.text})" for condition in conditions))
-        if share is None or len(conditions) > 1:
+        if share is None or conditions[1:]:
             return share
-        compared = compared_property(conditions[0].expression, name)
-        if compared and self._is_guess(element, share):
-            is_null = self._share(name, element, f"{quote_name(name)}.{quote_name(compared[0].key)} IS NULL")
-            return None if is_null == share else share
-        return share
+        condition = conditions[0].expression
+        compared = compared_property(condition, name)
+        # An engine that tests IN by containment gets twice the usual guess, statistics or none.
+        is_list = isinstance(condition, s.Binary) and condition.operator == "IN"
+        if not (is_list and self._is_guess(element, share / 2)):
+            if not self._is_guess(element, share):
+                return share
+            if compared and self._has_statistics(element, compared[0].key):
+                return share
+        self.overruled = True
+        return self._label_by_label(name, element, conditions, compared[0].key) if compared else None
+
+    def _label_by_label(
+        self, name: str, element: Bound, conditions: Sequence[Condition], key: str
+    ) -> float | None:
+        """Statistics may be kept for each label only, so ask of those that have the property."""
+        if element.kind != "node" or len(element.population or ()) == 1:
+            return None
+        kept = 0.0
+        for label in self.shape.schema.labels:
+            has_key = any(each.name == key and not each.inherited_from for each in label.properties)
+            if has_key and (element.population is None or label.name in element.population):
+                share = self.measured(name, Bound("node", population=frozenset([label.name])), conditions)
+                kept += 0.0 if share is None else max(0.0, share * label.count - 1)
+        return min(1.0, (kept + 1) / max(1.0, self.size(element)))
 
     def values(self, element: Bound, key: str) -> float:
         """How many different values a property has. One with no statistics is taken for a key."""
         size = max(1.0, self.size(element))
         query = f"{_scan('n', element)} RETURN DISTINCT n.{quote_name(key)} AS value"
         values = self._planned_rows(query)
-        if values is None:
+        if values is None or (values == 1 / _PLANNER_GUESS and not self._has_statistics(element, key)):
             return size
-        if values == 1 / _PLANNER_GUESS:
-            is_null = self._share("n", element, f"n.{quote_name(key)} IS NULL")
-            if is_null is not None and self._is_guess(element, is_null):
-                return size
         return max(1.0, min(size, values))
+
+    def _has_statistics(self, element: Bound, key: str) -> bool:
+        """Tells a true share of one in 200 from the planner's guess."""
+        without = self._share("n", element, f"n.{quote_name(key)} IS NULL")
+        return without is not None and not self._is_guess(element, without)
 
     def _total(self, element: Bound) -> float | None:
         return self._planned_rows(_scan("n", element) + ANY_ROW)

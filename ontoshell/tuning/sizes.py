@@ -77,7 +77,7 @@ def _called(name: str, arguments: list[Bound]) -> Bound:
     if name == "range" and len(arguments) > 1:
         start, end, step = [*map(number, arguments), 1.0][:3]
         if start is not None and end is not None and step:
-            return Bound(size=max(0.0, (end - start) // step + 1))
+            return Bound(size=max(0.0, (end - start) // step + 1), item=Bound(value=(start + end) / 2))
     elif name == "size":
         return Bound(value=first.size)
     elif name in ("tointeger", "tofloat"):

@@ -26,6 +26,8 @@ FROM_ONE = "MATCH (a:Person {name: 'p1'})"
         f"{FROM_ONE}-[:MEMBER_OF]->(t)<-[:MEMBER_OF]-(b) RETURN b.name",
         "MATCH (a:Person {city: 'Rome'})-[:REPORTS_TO*1..30]->(b:Person) RETURN b.name",
         "MATCH (a:Person)-[k:KNOWS]->(b:Person) WHERE k.since = 2001 AND a.age < 30 RETURN b.name",
+        "MATCH (a {city: 'Oslo'}) RETURN a.name",
+        "MATCH (a:Person) WHERE a.city IN ['Oslo', 'Rome'] RETURN a.name",
         "MATCH (a:Person)-[:MEMBER_OF]->(t:Team) RETURN t.name AS team, count(a) AS people",
         "UNWIND ['p1', 'p2', 'p3'] AS n MATCH (a:Person {name: n})-[:KNOWS]->(b:Person) RETURN b.name",
     ],
@@ -56,6 +58,24 @@ def test_the_graphs_size_bounds_distinct_ends_only_where_no_paths_are_listed(ass
     assessment = assess(f"{FROM_ONE}-[:KNOWS*1..9]->(b:Person) RETURN DISTINCT b")
     assert within(1.1, assessment.estimated_rows, 3000)
     assert assessment.would_run == (not assessment.explained.compiled.lists_paths)
+
+
+def test_a_limit_lifts_the_hold_only_if_it_can_stop_the_walk(assess, count):
+    walk = f"{FROM_ONE}-[:KNOWS*1..9]->(b)"
+    assert assess(f"{walk} RETURN id(b) AS b LIMIT 5").would_run
+    assert count(f"{walk} RETURN id(b) AS b LIMIT 5") == 5
+    assert "exploding-path" in codes(assess(f"{walk} RETURN b.name ORDER BY b.name LIMIT 5"))
+    assert "exploding-path" in codes(assess(f"{walk} WHERE b.code < 0 RETURN b.name LIMIT 5"))
+    assert "exploding-path" in codes(assess(f"{walk.replace('1..9', '9..9')} RETURN id(b) AS b LIMIT 5"))
+
+
+def test_a_walk_is_judged_from_the_end_where_the_plan_starts_it(net, assess):
+    assessment = assess("MATCH (a:Person)-[:KNOWS*1..4]->(b:Person {name: 'p1'}) RETURN a.name")
+    assert within(2, assessment.estimated_rows, 22_000)
+    if net.name == "built-in":
+        assert assessment.would_run
+    else:
+        assert "write the filtered node first" in finding(assessment, "exploding-path").message
 
 
 def test_an_unbounded_walk_up_a_hierarchy_is_only_a_hint(assess):
@@ -94,6 +114,8 @@ def test_a_product_has_figures_a_plan_and_advice(assess):
     [
         ("MATCH (a:Person {name: 'p1'}), (b:Person {name: 'p2'}) CREATE (a)-[:KNOWS]->(b)", False),
         ("MATCH (a:Person), (b:Person) WHERE a.code = 1 AND b.code = 2 CREATE (a)-[:KNOWS]->(b)", False),
+        ("MATCH (a:Person), (b:Team) WHERE toLower(a.name) = 'p1' CREATE (a)-[:MEMBER_OF]->(b)", False),
+        ("MATCH (a {name: 'p1'}), (b {name: 't1'}) CREATE (a)-[:MEMBER_OF]->(b)", False),
         ("MATCH (c:Config), (t:Team) RETURN c.version, t.name", False),
         ("MATCH (a:Person {city: 'Oslo'}), (b:Person {city: 'Rome'}) CREATE (a)-[:KNOWS]->(b)", True),
         ("MATCH (a:Team), (b:Team) RETURN a.name, b.name", True),
@@ -145,12 +167,19 @@ def test_thresholds_are_settings(assess):
             ["about 400,000,000 nodes created"],
             ["large-create"],
         ),
+        ("MATCH (:Team)<-[:MEMBER_OF]-(a:Person) SET a.age = 1", ["about 3,000 nodes changed"], []),
+        (
+            "MATCH (a:Person) MERGE (c:City {name: a.city}) MERGE (a)-[:IN]->(c)",
+            ["up to 5 nodes created", "up to 3,000 relationships created"],
+            [],
+        ),
         ("CREATE (:Desk)", ["about 1 node created"], []),
     ],
 )
 def test_writes_are_estimated_and_large_ones_held(assess, text, effects, held):
     assessment = assess(text, many=list(range(20_000)))
-    assert list(assessment.effects) == effects
+    misread = any(found.is_misreading for found in assessment.warnings)
+    assert list(assessment.effects) == ([] if misread else effects)
     assert [code for code in codes(assessment) if code.startswith("large-")] == held
 
 

@@ -1,0 +1,48 @@
+"""How many rows are left by grouping or DISTINCT."""
+
+import math
+from collections.abc import Sequence
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
+from ontoshell.tuning.flow import Flow
+from ontoshell.tuning.graph_shape import distinct_among
+from ontoshell.tuning.selectivity import Selectivity
+from ontoshell.tuning.sizes import USUAL_LENGTH
+
+
+def groups(flow: Flow, keys: Sequence[s.Expression], selectivity: Selectivity) -> float:
+    """How many different combinations of these expressions the rows have."""
+    properties: dict[str, set[str]] = {}
+    whole: set[str] = set()
+    few = 1.0
+    for key in keys:
+        match key:
+            case s.Case(_, branches):
+                few *= len(branches) + 1
+            case s.FunctionCall("labels" | "type" as function):
+                few *= max(
+                    1,
+                    len(
+                        selectivity.shape.schema.labels
+                        if function == "labels"
+                        else selectivity.shape.schema.types
+                    ),
+                )
+            case s.FunctionCall("length" | "size"):
+                few *= USUAL_LENGTH
+            case _:
+                for node in s.walk(key, lambda node: not isinstance(node, s.Property)):
+                    if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
+                        properties.setdefault(node.subject.name, set()).add(node.key)
+                    elif isinstance(node, s.Property | s.Variable):
+                        whole |= variable_names(node)
+    counts = [few]
+    for name in (whole | properties.keys()) & flow.variables.keys():
+        bound = flow.variables[name]
+        count = flow.distinct(bound)
+        if name not in whole and bound.kind != "value":
+            values = math.prod(selectivity.values(bound, key) for key in properties[name])
+            count = count if values >= selectivity.size(bound) else distinct_among(count, values)
+        counts.append(count)
+    return min(flow.rows, math.prod(counts))
