@@ -37,7 +37,8 @@ _FIND_ON_SEARCH_PATH = """
 SELECT set_config('search_path', concat_ws(',', nullif(current_setting('search_path'), ''), schemas), false)
 FROM (SELECT string_agg(DISTINCT quote_ident(n.nspname), ', ') FROM pg_extension e
       JOIN pg_namespace n ON n.oid = e.extnamespace
-      WHERE e.extname IN ('ontological', 'vector') AND NOT n.nspname = ANY (current_schemas(true))) s (schemas)
+      WHERE e.extname IN ('ontological', 'vector') AND NOT n.nspname = ANY (current_schemas(true))
+     ) s (schemas)
 WHERE schemas IS NOT NULL
 """
 _CAN_AUDIT = """

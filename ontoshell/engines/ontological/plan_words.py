@@ -77,7 +77,7 @@ class PlanWords:
         return f"reach {self._arrow(found[1] or '', found[2], f'*{found[3]}..{found[4]}')}"
 
     def _name_aliases(self, query: s.Query) -> Iterator[tuple[str, str]]:
-        """The SQL numbers its nodes in pattern order, and a plan numbers the uses of a table in FROM's order."""
+        """The SQL numbers its nodes in pattern order, and a plan a table's uses in the order of FROM."""
         uses = [(int(number), view) for view, number in _NODE_IN_SQL.findall(self._sql)]
         names = list(_joined_nodes(query.parts[0]))
         if len(uses) != len(names):

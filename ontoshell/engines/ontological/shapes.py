@@ -71,6 +71,8 @@ class Shape(NamedTuple):
 
 UNKNOWN = Shape()
 NULL = Shape(frozenset(), values=(None,))
+# What a reported expression goes on as. It fits everywhere, so that one fault gives one finding.
+REPORTED = Shape(frozenset(), nullable=False)
 
 
 def kind_of(value: Value) -> str:
@@ -89,7 +91,7 @@ def item_of(shape: Shape) -> Shape:
         return shape.item
     if shape.values is not None:
         return of_values([item for value in shape.values if isinstance(value, list) for item in value])
-    return Shape(nullable=shape.kinds != LIST)
+    return Shape(nullable=shape.kinds != LIST) if shape.kinds else REPORTED
 
 
 def field_of(shape: Shape, key: str) -> Shape:
@@ -97,7 +99,7 @@ def field_of(shape: Shape, key: str) -> Shape:
         return shape.fields.get(key, NULL)
     if shape.values is not None:
         return of_values([value.get(key) if isinstance(value, dict) else None for value in shape.values])
-    return UNKNOWN
+    return UNKNOWN if shape.kinds else REPORTED
 
 
 def entries_of(shape: Shape) -> Mapping[str, Shape] | None:

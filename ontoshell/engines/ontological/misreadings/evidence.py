@@ -4,7 +4,7 @@ Later builds mend faults under the same version number, so each is probed once a
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -75,6 +75,9 @@ class Evidence:
         """Whether several elements of these types have this value."""
         return True
 
+    def expect_gaps(self, types: Collection[str]) -> None:
+        """A statement is about to leave elements of these types without some property."""
+
 
 class Build:
     """The faults of the build behind a connection. A probe that fails proves no mend."""
@@ -113,7 +116,7 @@ class ServerEvidence(Evidence):
         self._connection = connection
         self._build = build
         self._graph = graph
-        self._full_since: dict[tuple[int, str], float] = {}
+        self._full_since: dict[str, dict[str, float]] = {}
 
     def has_fault(self, probe: str) -> bool:
         return self._build.has_fault(self._graph, probe)
@@ -132,12 +135,16 @@ class ServerEvidence(Evidence):
     def lacks(self, types: Sequence[StoredType], key: str) -> bool:
         # A full column takes a whole scan to prove, which a script of increments must not pay each time.
         for stored in types:
-            since = self._full_since.get((stored.id, key))
+            since = self._full_since.setdefault(stored.name, {}).get(key)
             if since is None or time.monotonic() - since > _SECONDS_A_FULL_COLUMN_IS_TRUSTED:
                 if self._finds(f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)} IS NULL"):
                     return True
-                self._full_since[stored.id, key] = time.monotonic()
+                self._full_since[stored.name][key] = time.monotonic()
         return False
+
+    def expect_gaps(self, types: Collection[str]) -> None:
+        for name in types:
+            self._full_since.pop(name, None)
 
     def repeats(self, types: Sequence[StoredType], key: str, value: Value) -> bool:
         text = value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -1,7 +1,7 @@
 """Expressions in a read, or in the reading part of a write: each gets a shape, and its rules are applied."""
 
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.ontological.misreadings import functions, operators
+from ontoshell.engines.ontological.misreadings import functions, operators, rewrites
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.state import Review
@@ -13,11 +13,13 @@ from ontoshell.engines.ontological.shapes import (
     ID_LISTS,
     INTEGER,
     LIST,
+    LONG_PATH,
     MAP,
     NULL,
     NUMBER,
     PATH,
     RELATIONSHIP,
+    REPORTED,
     UNKNOWN,
     Form,
     Shape,
@@ -43,7 +45,7 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
             shape = review.variable(node)
             if shape.kinds & ID_LISTS:
                 path_as_ids(review, node)
-                return UNKNOWN
+                return REPORTED
             return shape
         case s.Property(subject, key):
             shape = property_of(review, read(review, subject), key, node)
@@ -67,6 +69,15 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
             return Shape(BOOLEAN, False)
         case s.FunctionCall(name, (s.Variable(variable),)) if _counts_rightly(review, name, variable):
             return Shape(INTEGER, review.scope[variable].nullable)
+        case s.FunctionCall("length", (s.Variable() as path,)) if review.variable(path).kinds == LONG_PATH:
+            message = "Ontological's length() counts the hops as written, not the relationships on the path."
+            review.report("misread-path", node, message, rewrites.length_from_hops(review, node), sure=True)
+            return Shape(INTEGER, False)
+        case s.FunctionCall("collect", (s.Variable() as path,)) if review.variable(path).kinds & ID_LISTS:
+            path_as_ids(review, path, sure=False)
+            return Shape(LIST, False, Form.JSON, item=review.variable(path))
+        case s.FunctionCall("nodes" | "relationships", (path,)):
+            return read(review, path)
         case s.FunctionCall(_, arguments):
             return functions.call(review, node, [read(review, argument) for argument in arguments])
         case s.CountStar():
@@ -131,7 +142,7 @@ def property_of(review: Review, subject: Shape, key: str, place: s.Node) -> Shap
     review.report(
         "misread-id", place, f"{message} Use id() for the one, or another name for the other.", sure=is_stored
     )
-    return Shape(frozenset(), nullable=False)
+    return REPORTED
 
 
 def all_fields(review: Review, subject: Shape) -> dict[str, Shape]:
@@ -142,13 +153,13 @@ def all_fields(review: Review, subject: Shape) -> dict[str, Shape]:
     )
 
 
-def path_as_ids(review: Review, node: s.Variable) -> None:
+def path_as_ids(review: Review, node: s.Variable, *, sure: bool = True) -> None:
     message = (
         f"To Ontological {node.name} is a list of ids, with one entry for each hop as written, so its "
         "length, nodes and relationships are wrong. Name the nodes, or name the hop and take size() of "
         "that."
     )
-    review.report("misread-path", node, message)
+    review.report("misread-path", node, message, sure=sure)
 
 
 def _whole(review: Review, node: s.Expression) -> Shape:

@@ -11,6 +11,7 @@ from ontoshell.engines.ontological.shapes import (
     INTEGER,
     LIST,
     NUMBER,
+    REPORTED,
     STRING,
     UNKNOWN,
     Form,
@@ -136,6 +137,8 @@ def clock(review: Review, node: s.FunctionCall, *, probed: bool) -> Shape:
     if node.arguments:
         message = "Ontological's datetime() ignores its argument, and gives the present moment."
         review.report("misread-time", node, message, sure=True, probe=probe)
+        if not probed:
+            return REPORTED
     return Shape(DATETIME, False)
 
 

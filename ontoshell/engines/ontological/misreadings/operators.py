@@ -30,6 +30,7 @@ CASTS = {INTEGER: "toInteger", FLOAT: "toFloat", NUMBER: "toFloat"}
 
 # Text is the only way to write a date or a vector for the extension, so those conversions are meant.
 _COMPARABLE = (NUMBER, STRING | {"DATE", "DATETIME", "VECTOR"}, LIST | {"VECTOR"})
+_ORDERED_AS_TEXT = STRING | {"DATE", "DATETIME"}
 _WHOLE_MATCH = re.compile(r"(\(\?i\))?(\^\(\?:.*\)\$|(\^|\.\*)[^|]*(?<!\\)(\$|\.\*))", re.DOTALL)
 _JAVA_ONLY = re.compile(r"\\[bBpPQzhR]")
 
@@ -51,14 +52,13 @@ def binary(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) 
         if node.operator not in RANGES:
             _equality(review, node, left, right, use)
         if left.form is right.form is Form.TEXT and (node.operator in RANGES or left.kinds & (FLOAT | LIST)):
-            keeps_type(review, node.left, left, "compares")
-            keeps_type(review, node.right, right, "compares")
+            _compared_as_text(review, node, left, right)
     return Shape(BOOLEAN, nullable)
 
 
 def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> None:
     """The value is used as it stands, with nothing beside it that would give it its type back."""
-    if shape.form is not Form.TEXT or shape.kinds <= STRING | {"DATE", "DATETIME"}:
+    if shape.form is not Form.TEXT or shape.kinds <= _ORDERED_AS_TEXT:
         return
     probe = "parameter-text" if isinstance(node, s.Parameter) else None
     if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
@@ -73,6 +73,18 @@ def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> N
         review.wrapped(node, CASTS[shape.kinds]) if shape.kinds in CASTS else None,
         probe=probe,
     )
+
+
+def _compared_as_text(review: Review, node: s.Binary, left: Shape, right: Shape) -> None:
+    kinds = left.kinds | right.kinds
+    if not left.kinds or not right.kinds or kinds <= _ORDERED_AS_TEXT:
+        return
+    fix = None
+    if cast := CASTS.get(kinds):
+        edits = (edit for side in (node.left, node.right) for edit in review.wrapped(side, cast).edits)
+        fix = Fix(f"Wrap both sides in {cast}()", tuple(edits))
+    message = f"Ontological compares both sides of {review.quote(node)} as text, so that 100 is less than 9."
+    review.report("misread-text", node, message, fix)
 
 
 def needs_string(review: Review, node: s.Expression, shape: Shape) -> None:
@@ -103,36 +115,26 @@ def comparable(review: Review, node: s.Node, left: Shape, right: Shape) -> None:
 
 
 def _equality(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
-    """`=` takes null for one more value: equal to itself, and different from all else."""
-    harmless_for_one_null = Use.FILTER if node.operator == "=" else Use.NEGATED
+    """The extension takes null for one more value: equal to itself, and different from all else."""
+    is_equal = node.operator == "="
     sides = [side for side, shape in ((node.left, left), (node.right, right)) if shape.nullable]
-    if use is harmless_for_one_null:
-        if len(sides) < 2:
-            return
-        effect, sides = "when both sides are null or missing", sides[:1]
-        answer = node.operator == "="
-    elif sides:
-        effect, answer = f"when {review.quote(sides[0])} is null or missing", node.operator != "="
-    else:
+    only_if_both = use is (Use.FILTER if is_equal else Use.NEGATED)
+    if len(sides) < (2 if only_if_both else 1):
         return
+    when = "both sides are" if only_if_both else f"{review.quote(sides[0])} is"
+    answer = "true" if is_equal == only_if_both else "false"
+    message = (
+        f"On Ontological {review.quote(node)} is {answer} when {when} null or missing. In Cypher it is null."
+    )
     fix = None
-    if s.Literal(None) in (node.left, node.right):
-        test = "IS NULL" if node.operator == "=" else "IS NOT NULL"
-        subject = node.right if node.left == s.Literal(None) else node.left
-        fix = replacing(node, f"{review.source(subject)} {test}", f"Use {test}, if that is what you mean")
-    elif use is Use.FILTER:
-        tests = "".join(f"{review.source(side)} IS NOT NULL AND " for side in sides)
-        fix = replacing(node, f"({tests}{review.source(node)})", "Leave out missing values")
-    elif use is Use.NEGATED:
-        tests = "".join(f"{review.source(side)} IS NULL OR " for side in sides)
-        fix = replacing(node, f"({tests}{review.source(node)})", "Leave out missing values")
-    message = f"On Ontological {review.quote(node)} is {str(answer).lower()} {effect}. In Cypher it is null."
+    if s.Literal(None) in sides:
+        message += " To test for null, write IS NULL or IS NOT NULL."
+    elif use is not Use.VALUE:
+        test = "IS NOT NULL AND" if use is Use.FILTER else "IS NULL OR"
+        guards = "".join(f"{review.source(side)} {test} " for side in sides[: 1 if only_if_both else 2])
+        fix = replacing(node, f"({guards}{review.source(node)})", "Leave out missing values")
     review.report(
-        "misread-null",
-        node,
-        message,
-        fix,
-        probe="null-equality" if answer == (node.operator == "=") else "null-inequality",
+        "misread-null", node, message, fix, probe="null-equality" if only_if_both else "null-inequality"
     )
 
 

@@ -2,13 +2,11 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
-from ontoshell.cypher.text import quote_name
-from ontoshell.engines.ontological.misreadings import operators
+from ontoshell.engines.ontological.misreadings import operators, rewrites
 from ontoshell.engines.ontological.misreadings.expressions import property_of, read
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.state import Review, RowSource, replacing
 from ontoshell.engines.ontological.shapes import HOPS, LONG_PATH, NODE, PATH, RELATIONSHIP, Form, Shape
-from ontoshell.model.findings import Fix, Span
 
 RESERVED_KEYS = ("_id", "_type", "_src", "_dst")
 _SUGGESTED_BOUND = 20
@@ -94,7 +92,7 @@ def _labels(review: Review, node: s.NodePattern, bound: Shape | None) -> None:
                 f"{review.quote(node)}."
             )
             review.report(
-                "misread-label", node, f"{message} Put it where the variable first appears.", sure=True
+                "misread-label", node, message, rewrites.label_moved_forward(review, node), sure=True
             )
             return
         if set(labels) <= set(catalogue.lineage(bound.label)):
@@ -107,7 +105,8 @@ def _labels(review: Review, node: s.NodePattern, bound: Shape | None) -> None:
             f"Ontological finds no node that is {' and '.join(labels)} this way. Name the most specific "
             "label where the variable first appears."
         )
-        review.report("misread-label", node, message, sure=True)
+        fix = rewrites.label_moved_forward(review, node) if bound else None
+        review.report("misread-label", node, message, fix, sure=True)
 
 
 def _filters(
@@ -166,9 +165,8 @@ def _bind_hop(review: Review, hop: s.RelationshipPattern) -> None:
             "Ontological ignores a relationship's map, unless the hop is a single one with exactly one type."
         )
         probe = None if hop.length else "hop-map"
-        review.report(
-            "misread-relationship", hop.properties, message, _typing(review, hop), sure=True, probe=probe
-        )
+        fix = rewrites.typing(review, hop) or rewrites.map_as_where(review, hop)
+        review.report("misread-relationship", hop.properties, message, fix, sure=True, probe=probe)
     _filters(review, hop, shape)
     _hidden_identity(review, hop, shape)
     review.sources.append(RowSource(hop.variable.name if hop.variable else None, shape, {}))
@@ -218,7 +216,7 @@ def _other_graphs(review: Review, clause: s.Match) -> None:
         message = (
             f"With no label and no type, {review.quote(pattern)} matches in every graph of this database."
         )
-        fix = _typing(
+        fix = rewrites.typing(
             review, next((hop for hop in pattern.relationships if not hop.length), pattern.nodes[0])
         )
         review.report("misread-other-graphs", pattern, message, fix, probe="other-graphs")
@@ -232,21 +230,6 @@ def _names_a_type(pattern: s.PathPattern) -> bool:
 def _variables(pattern: s.PathPattern) -> set[str]:
     parts: tuple[s.NodePattern | s.RelationshipPattern, ...] = pattern.nodes + pattern.relationships
     return {part.variable.name for part in parts if part.variable}
-
-
-def _typing(review: Review, element: s.NodePattern | s.RelationshipPattern) -> Fix | None:
-    """Name what the graph has, where one pattern can name it all."""
-    is_hop = isinstance(element, s.RelationshipPattern)
-    types = review.catalogue.types
-    roots = [name for name in review.catalogue.names(relationships=is_hop) if not types[name].parents]
-    if isinstance(element, s.RelationshipPattern) and (element.types or element.length):
-        return None
-    opening = review.text.find("[" if is_hop else "(", *element.span)
-    if opening < 0 or not roots or (len(roots) > 1 and (element.properties or not is_hop)):
-        return None
-    offset = element.variable.span.end if element.variable else opening + 1
-    names = ":" + "|".join(map(quote_name, roots))
-    return replacing(Span(offset, offset), names, f"Name {names}, all that this graph has")
 
 
 def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool) -> None:
@@ -266,7 +249,10 @@ def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool
             "Ontological joins an OPTIONAL MATCH piece by piece, so a piece that fits when the next doesn't "
             "leaves an extra row. One unfiltered hop from a bound node is right."
         )
-        review.report("misread-optional", clause, message)
+        pattern = clause.patterns[0]
+        ends_bound = [bool(node.variable and node.variable.name in earlier) for node in pattern.nodes]
+        fix = rewrites.from_bound_end(review, pattern) if ends_bound == [False, True] else None
+        review.report("misread-optional", clause, message, fix)
 
 
 def _joins_at_once(review: Review, clause: s.Match, earlier: set[str]) -> bool:

@@ -2,10 +2,11 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate, variable_names
+from ontoshell.engines.ontological.misreadings import rewrites
 from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import keeps_type
-from ontoshell.engines.ontological.misreadings.state import Review, naming, owner, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, owner, replacing
 from ontoshell.engines.ontological.shapes import ID_LISTS, STRING, Form, Shape
 
 
@@ -58,7 +59,7 @@ def _column(review: Review, node: s.Expression) -> Shape:
     if not isinstance(node, s.Parameter):
         shape = projected(review, node)
         if isinstance(node, s.Variable) and shape.kinds & ID_LISTS:
-            path_as_ids(review, node)
+            path_as_ids(review, node, sure=False)
         return shape
     shape = read(review, node)
     if not shape.kinds <= STRING and review.evidence.has_fault("parameter-text"):
@@ -122,7 +123,10 @@ def _reachability(review: Review, query: s.SingleQuery, projection: s.Projection
             "nearer than the lower bound, and can add the start node."
         )
         review.report(
-            "misread-range", hop, message, naming(review, hop, "Name the hop, so that paths are listed")
+            "misread-range",
+            hop,
+            message,
+            rewrites.naming(review, hop, "Name the hop, so that paths are listed"),
         )
 
 

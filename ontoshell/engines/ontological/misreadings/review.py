@@ -56,7 +56,7 @@ def _union(review: Review, query: s.Query) -> None:
 
 
 def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
-    review.scope, review.present, review.sources = {}, frozenset(), []
+    review.clauses, review.scope, review.present, review.sources = query.clauses, {}, frozenset(), []
     if isinstance(query.clauses[-1], s.Return):
         review.rebuilt = {id(shown.expression) for shown in Paths(query).shown}
     writer = Writer(review, query.clauses[0]) if review.write and is_write(query) else None
@@ -93,6 +93,7 @@ def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
                 review.unproven(clause)
     if writer:
         RowOrder(review, writer.accesses).check()
+        review.evidence.expect_gaps(writer.types_with_gaps)
     return columns
 
 

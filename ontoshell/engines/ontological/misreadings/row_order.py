@@ -111,7 +111,7 @@ class RowOrder:
         return not (first and second and _told_apart(first, second))
 
     def _multiplies(self, variable: str | None) -> bool:
-        """Whether one value of the variable can come in several rows; with None, whether rows can be several."""
+        """Whether one value of the variable can come in several rows; with None, whether any can."""
         own = self._sources.get(variable or "")
         others = [
             source

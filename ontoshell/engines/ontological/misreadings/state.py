@@ -8,7 +8,16 @@ from typing import NamedTuple
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
-from ontoshell.engines.ontological.shapes import FLOAT, LIST, NUMBER, UNKNOWN, Form, Shape, of_values
+from ontoshell.engines.ontological.shapes import (
+    FLOAT,
+    LIST,
+    NUMBER,
+    REPORTED,
+    UNKNOWN,
+    Form,
+    Shape,
+    of_values,
+)
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.values import Parameters
 
@@ -33,6 +42,7 @@ class Review:
         self.parameters = parameters
         self.evidence = evidence
         self.write = write
+        self.clauses: tuple[s.Clause, ...] = ()
         self.scope: dict[str, Shape] = {}
         self.present: frozenset[s.Expression] = frozenset()  # what can't be null at this point
         self.sources: list[RowSource] = []
@@ -108,7 +118,7 @@ class Review:
         if self.write:
             message = f"${parameter.name} has no value. Ontological would take it as null."
             self.report("misread-invalid", parameter, message)
-        return Shape(frozenset(), nullable=False)
+        return REPORTED
 
     def tables(self, element: Shape) -> list[StoredType]:
         """As they are before the statement runs."""
@@ -136,13 +146,3 @@ def owner(expression: s.Expression) -> str | None:
 
 def replacing(place: s.Node | Span, text: str, title: str) -> Fix:
     return Fix(title, (Edit(place.span if isinstance(place, s.Node) else place, text),))
-
-
-def naming(review: Review, element: s.NodePattern | s.RelationshipPattern, title: str) -> Fix | None:
-    """Give an anonymous node or hop a variable that the statement doesn't use."""
-    opener, stem = ("(", "n") if isinstance(element, s.NodePattern) else ("[", "r")
-    offset = review.text.find(opener, *element.span) + 1
-    name = next(
-        name for number in range(1, len(review.text)) if (name := f"{stem}{number}") not in review.text
-    )
-    return replacing(Span(offset, offset), name, title) if offset else None

@@ -43,6 +43,7 @@ def store(
             f"Storing {review.quote(place)} hides the element's own identity, so later writes would miss it."
         )
         review.report("misread-id", place, message)
+    if value.kinds & ELEMENT:
         return
     for name in target.types:
         stored = review.catalogue.types.get(name)

@@ -4,12 +4,13 @@ then a plain RETURN.
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate, is_write
+from ontoshell.engines.ontological.misreadings import rewrites
 from ontoshell.engines.ontological.misreadings.patterns import node_shape
 from ontoshell.engines.ontological.misreadings.projections import repeated_names
-from ontoshell.engines.ontological.misreadings.state import Review, naming, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, replacing
 from ontoshell.engines.ontological.misreadings.writes import Writer
 from ontoshell.engines.ontological.shapes import FLOAT, INTEGER, LIST, NUMBER, Shape
-from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.findings import Fix, Span
 
 
 def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
@@ -31,7 +32,12 @@ def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
                     "In a write Ontological passes over WITH: its filter, order, limit and new names do "
                     "nothing."
                 )
-                review.report("misread-skipped-clause", clause, message, _as_where(review, before, clause))
+                review.report(
+                    "misread-skipped-clause",
+                    clause,
+                    message,
+                    _in_leading_part(review, before, clause) if index == count else None,
+                )
             case s.Match() | s.Unwind():
                 word = "MATCH" if isinstance(clause, s.Match) else "UNWIND"
                 message = (
@@ -70,7 +76,7 @@ def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause
     matches = [clause for clause in leading if isinstance(clause, s.Match)]
     if matches and not _names(leading):
         message = "Ontological doesn't run a MATCH that names no variable, and writes exactly once."
-        fix = naming(review, matches[0].patterns[0].nodes[0], "Name the first node")
+        fix = rewrites.naming(review, matches[0].patterns[0].nodes[0], "Name the first node")
         review.report("misread-unnamed-match", matches[0], message, fix)
     if not matches or not any(isinstance(clause, s.Create) for clause in rest):
         return
@@ -82,16 +88,10 @@ def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause
                 review.report("misread-relationship", hop, f"{message} The CREATE would then run twice.")
 
 
-def _as_where(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
-    if not clause.where or not isinstance(before, s.Match) or before.optional:
-        return None
-    if not hands_on_only(s.With(clause.projection)):
-        return None
-    test = review.source(clause.where)
-    if not before.where:
-        return replacing(clause, f"WHERE {test}", "Filter in the MATCH")
-    edits = (Edit(before.where.span, f"({review.source(before.where)})"), Edit(clause.span, f"AND ({test})"))
-    return Fix("Filter in the MATCH", edits)
+def _in_leading_part(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
+    if hands_on_only(s.With(clause.projection)):
+        return rewrites.with_as_where(review, before, clause)
+    return None if clause.where or _modified(clause.projection) else rewrites.with_as_unwind(review, clause)
 
 
 def _without_with(before: s.Clause | None) -> Fix | None:

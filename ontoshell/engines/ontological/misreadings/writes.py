@@ -4,19 +4,22 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.ontological.catalogue import INFERRED_TYPES, StoredType
-from ontoshell.engines.ontological.misreadings import operators
+from ontoshell.engines.ontological.misreadings import operators, rewrites
 from ontoshell.engines.ontological.misreadings.expressions import property_of, read
+from ontoshell.engines.ontological.misreadings.literals import string_literal
 from ontoshell.engines.ontological.misreadings.patterns import hop_shape, node_shape
 from ontoshell.engines.ontological.misreadings.row_order import Access, Accesses
-from ontoshell.engines.ontological.misreadings.state import Review, naming, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, replacing
 from ontoshell.engines.ontological.misreadings.storing import store
-from ontoshell.engines.ontological.misreadings.written_values import REPORTED, Evaluator
+from ontoshell.engines.ontological.misreadings.written_values import Evaluator
 from ontoshell.engines.ontological.shapes import (
     ELEMENT,
     ID_LISTS,
     LONG_PATH,
     NODE,
     NULL,
+    REPORTED,
+    Form,
     Shape,
     either,
     entries_of,
@@ -34,9 +37,12 @@ class Writer:
         self.review = review
         self.clause = first_clause
         self.accesses = Accesses()
+        self.types_with_gaps: set[str] = set()  # whose elements may come to lack a property
         self.values = Evaluator(review, self._fetch)
         self._known: dict[str, dict[str, Shape]] = {}
         self._created: set[str] = set()
+        self._perhaps_created: set[str] = set()
+        self._just_merged: set[str] = set()
         self._set_by_map: dict[str, dict[str, s.SetProperties]] = {}  # the row doesn't see these changes
         self._set_in_clause: set[tuple[str, str]] = set()
 
@@ -77,7 +83,11 @@ class Writer:
         if name in self._created:
             return element if key is None else NULL
         self.accesses.read.append(self._access(variable, key, element, place))
-        return element if key is None else review.stored(element, key)
+        if key is None:
+            return element
+        # What MERGE has just created lacks the property, whatever the data says.
+        stored = review.stored(element, key)
+        return stored._replace(form=Form.NATIVE) if name in self._perhaps_created else stored
 
     def _create(self, pattern: s.PathPattern, *, merges: bool) -> None:
         review = self.review
@@ -124,12 +134,13 @@ class Writer:
         lineage = review.catalogue.lineage(label)
         implied = [name for name in lineage if name not in node.label_names and not types[name].abstract]
         if implied:
-            offset = review.text.find(":", *node.span)
             names = "".join(f":{quote_name(name)}" for name in reversed(implied))
-            fix = replacing(Span(offset, offset), names, f"Name {names} too")
-            message = f":{label} is a subtype here, so this node would also be {names}."
+            message = (
+                f":{label} is a subtype here, so this node would also be {names}. If you mean that, name "
+                "them all."
+            )
             report = review.hint if any(_is_designed(types[name]) for name in lineage) else review.report
-            report("misread-label-change", node, message, fix)
+            report("misread-label-change", node, message)
 
     def _new_hop(self, hop: s.RelationshipPattern, *, merges: bool) -> Shape:
         review = self.review
@@ -157,10 +168,11 @@ class Writer:
                 review.unproven(part)
         known = {}
         for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
-            known[entry.key] = value = self.values.value(entry.value)
+            known[entry.key] = value = self.values.value(entry.value)._replace(form=Form.NATIVE)
             if merges:
                 self._merge_key(element, shape, entry)
             store(review, own_type, entry.key, value, entry.value, entry.value)
+        self.types_with_gaps.update(own_type.types)
         access = self._access(variable, None, shape if merges else own_type, element)
         (self.accesses.merged if merges else self.accesses.created).append(access)
         if variable:
@@ -175,20 +187,24 @@ class Writer:
         if not pattern.variable and not any(element.variable for element in elements):
             message = "Ontological never looks for a MERGE pattern that names no variable: it always creates."
             review.report(
-                "misread-merge", pattern, message, naming(review, pattern.nodes[0], "Name the node")
+                "misread-merge", pattern, message, rewrites.naming(review, pattern.nodes[0], "Name the node")
             )
         for node in pattern.nodes:
             is_bound = node.variable and node.variable.name in review.scope
             if not is_bound and not node.labels and not pattern.relationships:
                 review.unproven(node)
+        bound = set(review.scope)
         self._create(pattern, merges=True)
+        self._just_merged = new = review.scope.keys() - bound
         before = self._known
         outcomes = []
-        for items in (clause.on_create, clause.on_match):
+        for items, on_create in ((clause.on_create, True), (clause.on_match, False)):
+            self._perhaps_created = self._perhaps_created | new if on_create else self._perhaps_created - new
             self._known = {name: dict(known) for name, known in before.items()} if items else before
-            self._items(items, on_create=items is clause.on_create)
+            self._items(items, on_create=on_create)
             outcomes.append(self._known)
         self._known = before
+        self._perhaps_created |= new
         for name in {name for outcome in outcomes if outcome is not before for name in outcome}:
             created, matched = (outcome.get(name, {}) for outcome in outcomes)
             for key in created.keys() | matched.keys():
@@ -208,7 +224,11 @@ class Writer:
                 f"Ontological can't look for {review.quote(entry.value)}, so this MERGE always creates. Only "
                 "literals and whole parameters work as keys: run one MERGE for each value."
             )
-            review.report("misread-merge", entry.value, message)
+            values = () if variable_names(entry.value) else self.values.value(entry.value).values
+            fix = None
+            if values and isinstance(values[0], str):
+                fix = replacing(entry.value, string_literal(values[0]), "Write the value itself")
+            review.report("misread-merge", entry.value, message, fix)
             return
         value = read(review, entry.value)
         if value.nullable:
@@ -249,7 +269,9 @@ class Writer:
         if not element.within(ELEMENT):
             review.unproven(variable)
         store(review, element, key, value, place, written)
-        self._known.setdefault(variable.name, {})[key] = value._replace(hollow=value.nullable)
+        self._known.setdefault(variable.name, {})[key] = value._replace(form=Form.NATIVE)
+        if value.nullable:
+            self.types_with_gaps.update(element.types)
         self._set_by_map.get(variable.name, {}).pop(key, None)
         review.present -= {s.Property(variable, key)}
         self.accesses.assigned.append(self._access(variable, key, element, place))
@@ -272,7 +294,7 @@ class Writer:
             )
         elif entries is None and value is not REPORTED:
             review.unproven(item.value)
-        is_new = name in self._created or (on_create and name in self._known)
+        is_new = name in self._created or (on_create and name in self._just_merged)
         if not item.merge and not (is_new and self._known[name].keys() <= _sure_keys(value)):
             message = f"On Ontological {name} = … keeps the properties that the map leaves out, as += does."
             review.report("misread-replace", item, message, self._replacement(item, value))
@@ -330,7 +352,10 @@ class Writer:
                 f"Ontological deletes nothing for {review.quote(target)}. Name the nodes or single hops to "
                 "delete."
             )
-            review.report("misread-path", target, message)
+            detaches = isinstance(self.clause, s.Delete) and self.clause.detach
+            review.report(
+                "misread-path", target, message, rewrites.nodes_of_path(review, target) if detaches else None
+            )
         elif isinstance(target, s.Variable) and shape.within(ELEMENT):
             self.accesses.deleted.append(self._access(target, None, shape, target))
         else:

@@ -10,7 +10,7 @@ from ontoshell.engines.ontological.misreadings.expressions import all_fields, pa
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, owner, replacing
 from ontoshell.engines.ontological.shapes import (
     ANY,
     BOOLEAN,
@@ -23,6 +23,7 @@ from ontoshell.engines.ontological.shapes import (
     MAP,
     NULL,
     NUMBER,
+    REPORTED,
     STRING,
     Form,
     Shape,
@@ -33,8 +34,6 @@ from ontoshell.engines.ontological.shapes import (
     of_values,
 )
 
-# What a reported expression goes on as: it fits everywhere, so that one fault gives one finding.
-REPORTED = Shape(frozenset(), nullable=False)
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -124,9 +123,9 @@ class Evaluator:
         self, node: s.Expression, shape: Shape, stand_in: str, whole: s.Expression | None = None
     ) -> Shape:
         """The extension goes on with `stand_in` where Cypher's result is null."""
-        if not shape.nullable:
-            return shape
         review = self._review
+        if not shape.nullable or self._is_never_missing(node, shape):
+            return shape._replace(nullable=False)
         message = (
             f"Where {review.quote(node)} is missing, Ontological goes on with {stand_in}; Cypher gives null."
         )
@@ -136,6 +135,14 @@ class Evaluator:
             fix = replacing(whole, guarded, "Keep a missing value missing")
         review.report("misread-value", node, message, fix)
         return shape._replace(nullable=False)
+
+    def _is_never_missing(self, node: s.Expression, shape: Shape) -> bool:
+        """Habits such as `n.visits + 1` are right wherever every element has the property."""
+        review = self._review
+        element = review.scope.get(owner(node) or "", NULL)
+        if not isinstance(node, s.Property) or not element.kinds & ELEMENT or shape.form is Form.NATIVE:
+            return False
+        return not review.evidence.lacks(review.tables(element), node.key)
 
     def _number(self, node: s.Expression) -> Shape:
         return self._as_number(node, self.value(node))
@@ -184,8 +191,12 @@ class Evaluator:
             return self._joined(node, left, right)
         if operator in ARITHMETIC:
             if operator == "+":
-                left, right = self._filled(node.left, left, node), self._filled(node.right, right, node)
+                left, right = (
+                    self._certain(node.left, left, "an empty string", node),
+                    self._certain(node.right, right, "an empty string", node),
+                )
             kinds = self._as_number(node.left, left).kinds | self._as_number(node.right, right).kinds
+            kinds = kinds if left.kinds and right.kinds else frozenset()
             if operator == "/" and "FLOAT" not in kinds and kinds and not truncated:
                 message = "In a write Ontological keeps the fraction when it divides integers."
                 return self._fault(node, message, f"toInteger({review.source(node)})")
@@ -230,7 +241,10 @@ class Evaluator:
             return self._fault(
                 node, f"In a write Ontological's {node.operator} joins {kinds} as printed text."
             )
-        left, right = self._filled(node.left, left, node), self._filled(node.right, right, node)
+        left, right = (
+            self._certain(node.left, left, "an empty string", node),
+            self._certain(node.right, right, "an empty string", node),
+        )
         wordy = next((side for side in (left, right) if _never_a_number(side)), None)
         if wordy is None and node.operator == "+":
             message = (
@@ -239,16 +253,6 @@ class Evaluator:
             return self._fault(node, message, f"{source(node.left)} || {source(node.right)}")
         # Joined to anything, such a part still keeps the whole from being a number.
         return Shape(STRING, False, item=wordy)
-
-    def _filled(self, node: s.Expression, shape: Shape, whole: s.Expression) -> Shape:
-        """A counter's `n.visits + 1` is common, so here the data may show that no value is missing."""
-        review = self._review
-        if shape.nullable and shape.values is None and isinstance(node, s.Property):
-            element = review.scope.get(node.subject.name) if isinstance(node.subject, s.Variable) else None
-            is_stored = element and element.kinds & ELEMENT and not shape.hollow
-            if element and is_stored and not review.evidence.lacks(review.tables(element), node.key):
-                return shape._replace(nullable=False)
-        return self._certain(node, shape, "an empty string", whole)
 
     def _call(self, node: s.FunctionCall) -> Shape:
         review, name = self._review, node.name
