@@ -183,7 +183,7 @@ class Splitter:
         self.offset += len(text)
         if lines := text.count("\n"):
             self._line, self._column, self._lead = self._line + lines, 1, ""
-        last_line = text[text.rfind("\n") + 1 :].lstrip("\ufeff")
+        last_line = text[text.rfind("\n") + 1 :].replace("\ufeff", "")
         self._column += len(last_line)
         self._lead = (self._lead + last_line[-_LONGEST_LEAD:])[-_LONGEST_LEAD:]
 

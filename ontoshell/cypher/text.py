@@ -9,18 +9,18 @@ from ontoshell.model.findings import Span
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
 
 _PLAIN_NAME = re.compile(lexer.NAME)
-_NOT_NAMES = frozenset({"TRUE", "FALSE", "NULL", "NOT", "CASE", "DISTINCT", "WHERE"})
+_NOT_NAMES = frozenset({"TRUE", "FALSE", "NULL", "NOT", "DISTINCT", "WHERE"})
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), *range(127, 160))} | str.maketrans(
     {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 )
 _COMMENT = re.compile(rf"{lexer.STRING}|{lexer.QUOTED}|({lexer.COMMENT})|(?:['\"`]|/\*).*", re.DOTALL)
-# The numbers that decide how much work a statement is are part of its shape.
+# Hop bounds, and all numbers after a word that sizes the work, are part of a statement's shape.
 _SHAPE = re.compile(
-    rf"""(?=['"`/*.\dlrsLRS])(?:
+    rf"""(?=['"`/*.\dlorsLORS])(?:
       (?P<string>{lexer.STRING})
     | (?<![\w$])(?:(?P<float>\d+\.\d+(?:[eE][+-]?\d{{1,2}})?)|(?P<integer>0|[1-9]\d{{0,17}}))(?![\w.])
     | {lexer.QUOTED} | {lexer.COMMENT} | \*[\s\d.]*
-    | \b(?i:limit|skip)\b[\s\d(+*]* | \b(?i:range)\s*\([^'"`/)]* | (?:['"`]|/\*).*
+    | (?P<sizing>\b(?i:limit|skip|offset|range)\b(?!\s*:)) | (?:['"`]|/\*).*
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -70,7 +70,18 @@ def split_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str, 
 
 def shape_key(text: str) -> str:
     """The text with its strings and numbers blanked, which statements that differ only in values share."""
-    return _SHAPE.sub(lambda match: _BLANKS.get(match.lastgroup) or match[0], text)
+    keeps_numbers = False
+
+    def blank(match: re.Match[str]) -> str:
+        nonlocal keeps_numbers
+        keeps_numbers |= match.lastgroup == "sizing"
+        return (
+            match[0]
+            if keeps_numbers and match.lastgroup != "string"
+            else _BLANKS.get(match.lastgroup, match[0])
+        )
+
+    return _SHAPE.sub(blank, text)
 
 
 def parameters_in(text: str) -> tuple[str, ...]:

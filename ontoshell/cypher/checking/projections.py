@@ -29,6 +29,8 @@ class ProjectionChecker(PatternChecker):
 
         aggregating = {expression for expression in projected if facts.contains_aggregate(expression)}
         keys = {*projected, *map(s.Variable, scope.own if projection.star else ())} - aggregating
+        # `RETURN a {.name, friends: collect(b)}` has long been Neo4j's idiom for grouping by `a`.
+        keys |= {each.subject for each in aggregating if isinstance(each, s.MapProjection)}
         for item in projection.items:
             if item.expression in aggregating:
                 _check_grouping(item.expression, keys, scope.own)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from ontoshell.cypher import lexer
@@ -209,7 +210,8 @@ class ExpressionParser(PatternParser):
         return s.ListLiteral(self.listed(self.expression, "]"), span=self.since(start))
 
     def _list_comprehension(self, start: int) -> s.Expression:
-        if self.word in self.declared and self.follows_in_bracket(",", self.start):
+        follows = partial(self.follows_in_bracket, position=self.start)
+        if follows(",") and not follows("WHERE") and not follows("|"):
             return s.ListLiteral(self.listed(self.expression, "]"), span=self.since(start))  # [a IN b, c]
         variable, source = self.iteration()
         where = self.where(before_bar=True)

@@ -41,8 +41,10 @@ class PatternParser(Cursor, ABC):
             return False
         _, key, position = self.token_at(position)
         if key == "[":
-            # No arithmetic is meant by `(a)-[…`, and a broken pattern is best reported as one.
-            return True
+            return (
+                self.token_at(position)[1] in (":", "*")
+                or self.token_at(self.bracket_end(position))[1] == "-"
+            )
         if key != "-":
             return False
         return self.token_at(position)[1] == ">" or self._node_opening(position) is not None

@@ -1,0 +1,222 @@
+import signal
+
+import pytest
+
+from ontoshell.postgres.connecting import connect
+from tests.support.servers import open_engine, wait_until
+
+F2, F4, F5, UP, CTRL_C, CTRL_D = "\x1bOQ", "\x1bOS", "\x1b[15~", "\x1b[A", "\x03", "\x04"
+PRODUCT = "MATCH (a:Person), (b:Person) RETURN a.name, b.name"
+SLOW = "UNWIND range(1, 30000) AS a UNWIND range(1, 30000) AS b WITH a + b AS c RETURN max(c);"
+
+
+def add_people(dsn, count=200):
+    with open_engine(dsn) as engine:
+        rows = [{"name": f"p{number}"} for number in range(count)]
+        engine.run("default", "UNWIND $rows AS r CREATE (:Person {name: r.name})", {"rows": rows})
+        engine.run("default", "CREATE (:Person {name: 'Ann'})-[:LEADS]->(:Team {title: 'Ops'})", {})
+        engine.refresh_statistics("default")
+
+
+def jars(dsn):
+    with open_engine(dsn) as engine:
+        return [n for (n,) in engine.run("default", "MATCH (j:Jar) RETURN j.n AS n ORDER BY n", {})]
+
+
+def on_others(dsn, what, condition="true"):
+    with connect(dsn) as connection:
+        return connection.execute(
+            f"SELECT {what} FROM pg_stat_activity "
+            f"WHERE datname = current_database() AND pid <> pg_backend_pid() AND {condition}"
+        ).fetchall()
+
+
+def wait_for_a_slow_statement(dsn):
+    wait_until(lambda: on_others(dsn, "pid", "state = 'active' AND now() - query_start > '0.3 s'"))
+
+
+def write_settings(home, text):
+    (home / "config/ontoshell").mkdir(parents=True)
+    (home / "config/ontoshell/settings.toml").write_text(text)
+
+
+def test_completing_checking_and_running(start, dsn):
+    add_people(dsn)
+    repl = start(dsn)
+    repl.type("MATCH (p:", "Person", "Team")
+    repl.type("Per\t)-[:", "LEADS")
+    repl.type("\t]->(t:Team)\rRETURN t.", "title")
+    repl.type("\t AS team", " read ", "would run", "cost")
+    repl.type(";\r", "│ Ops  │", "1 row in")
+    repl.at_prompt()
+    repl.type(CTRL_D)
+    assert repl.exit_code() == 0
+
+
+def test_an_error_is_underlined_after_korean_text_and_shown_with_a_caret(repl):
+    repl.type("RETURN '한글' + nope", "✗ invalid", "nope is not defined")
+    assert repl.underlined() == "nope"
+    repl.type(F5, "error: The variable nope", "\n" + " " * 18 + "^^^^\n")
+
+
+def test_the_guard_asks_and_goes_back_by_default(start, dsn):
+    add_people(dsn)
+    repl = start(dsn)
+    repl.type(PRODUCT + ";", "would be held back", "cartesian-product")
+    repl.type("\rr\r", "Your choice:")  # The early "r" is no answer.
+    repl.type("\r")
+    assert repl.at_prompt() == f"default> {PRODUCT};"
+    assert "rows in" not in repl.text
+    repl.enter("", "Your choice:")
+    repl.type("l\r", "100 rows in")
+    count = "MATCH (a:Person), (b:Person) RETURN count(*) AS n;"
+    repl.enter(count, "Your choice:")
+    repl.type("d\r", "40401")
+    repl.enter(count, "40401")
+
+
+def test_a_held_write_can_be_previewed_without_effect(start, builtin_database, private_home):
+    write_settings(private_home, "[thresholds]\nchanged = 50\n")
+    add_people(builtin_database)
+    repl = start(builtin_database)
+    repl.enter("MATCH (p:Person) DETACH DELETE p;", "large-change", "Your choice:")
+    repl.type("p\r", "rolled back: 201 nodes deleted")
+    repl.until(lambda: repl.text.count("Your choice:") == 2)
+    repl.type("r\r", "\n201 nodes deleted")
+
+
+def test_a_misreading_runs_only_when_that_is_spelled_out(start, ontological_database):
+    add_people(ontological_database, 3)
+    repl = start(ontological_database, "--force")
+    repl.enter("MATCH (p:Person) WITH p LIMIT 1 DETACH DELETE p;", "misread-", "Your choice:")
+    repl.type("r\r", "Type run")
+    repl.type("run\r", "4 nodes deleted")
+
+
+def test_one_key_applies_a_fix(start, builtin_database):
+    add_people(builtin_database, 1)
+    repl = start(builtin_database)
+    repl.type("MATCH (p:Persn) RETURN count(p) AS n", "F2 ", "unknown-label")
+    repl.type(F2 + F5, "MATCH (p:Person)", "│ 2 │")
+
+
+def test_an_error_or_cancel_in_a_transaction_costs_one_statement(start, builtin_database):
+    repl = start(builtin_database, "--force")
+    repl.enter(":begin", "default [tx]>")
+    repl.enter(
+        "CREATE (:Jar {n: 1}); RETURN 1 / 0; CREATE (:Jar {n: 2});", "still open", "Not run: 1 statement"
+    )
+    repl.enter(SLOW)
+    wait_for_a_slow_statement(builtin_database)
+    repl.type(CTRL_C, "Cancelled", "still open")
+    repl.enter(":exit", "Leave and roll it back?")
+    repl.type("\r")
+    assert jars(builtin_database) == []
+    repl.enter(":COMMIT", "Committed.")
+    assert jars(builtin_database) == [1]
+    repl.enter(":exit 7")
+    assert repl.exit_code() == 7
+
+
+def test_a_killed_backend(start, builtin_database):
+    repl = start(builtin_database, "--force")
+    repl.enter("CREATE (:Jar {n: 1});", "1 node created")
+    on_others(builtin_database, "pg_terminate_backend(pid, 5000)")
+    repl.enter("RETURN 40 + 2 AS n;", "42", "Reconnected")
+
+    repl.enter(":begin\rCREATE (:Jar {n: 2});", "1 node created")
+    repl.enter(SLOW)
+    wait_for_a_slow_statement(builtin_database)
+    on_others(builtin_database, "pg_terminate_backend(pid, 5000)")
+    repl.see("transaction was lost", "default [failed]>")
+    repl.enter("CREATE (:Jar {n: 3});", "error: The transaction was lost")
+    repl.enter(":rollback", "Rolled back.")
+    repl.enter("CREATE (:Jar {n: 4});", "1 node created")
+    assert jars(builtin_database) == [1, 4]
+
+
+def test_a_wait_for_a_lock_is_named(repl, builtin_database):
+    repl.enter("CREATE (:Jar {n: 1});", "1 node created")
+    change = "MATCH (j:Jar) SET j.n = j.n + 1"
+    with open_engine(builtin_database) as other, other.connection.transaction():
+        other.run("default", change, {})
+        repl.enter(change + ";", "Waiting for a lock", str(other.connection.info.backend_pid))
+    repl.see("1 property set")
+
+    repl.enter(f":begin\r{change};", "1 property set")
+    repl.enter(":sessions two", "two:default>")
+    repl.enter(change + ";", "a lock that session 1 holds")
+
+
+def test_history_is_recalled_and_searched_in_the_next_process(start, builtin_database):
+    first = start(builtin_database)
+    first.enter("RETURN 6 * 7\rAS answer;", "42")
+    first.enter("exit")
+    assert first.exit_code() == 0
+    second = start(builtin_database)
+    second.type("\x12ANSW", "RETURN 6 * 7")
+    second.type("\r\r", "42")
+    second.enter(":history", "1  RETURN 6 * 7\n      AS answer;")
+
+
+def test_typed_text_comes_back_after_a_kill(start, builtin_database, private_home):
+    first = start(builtin_database)
+    first.type("MATCH (half")
+    wait_until(lambda: any("(half" in file.read_text() for file in private_home.rglob("*.json")))
+    first.child.kill(signal.SIGKILL)
+    first.exit_code()
+    start(builtin_database).see("default> MATCH (half")
+
+
+def test_an_unwritable_history_is_a_message(start, builtin_database, private_home):
+    (private_home / "state/ontoshell/history.jsonl").mkdir(parents=True)
+    repl = start(builtin_database)
+    repl.type("RETURN 6 * 7 AS n;\r", "42", "history.jsonl")
+
+
+def test_vi_keys_and_the_editor(start, builtin_database, private_home):
+    write_settings(private_home, 'editing_mode = "vi"\n')
+    repl = start(builtin_database, VISUAL="sed -i.old s/7/70/")
+    repl.type("RETURN 6 * 79\x1b", "vi normal")
+    repl.type("xv", "RETURN 6 * 70")
+    repl.type("\r", "420")
+    repl.type(F4)
+    repl.until(lambda: "vi " not in repl.text)
+
+
+def test_long_results_are_paged_and_cut_at_the_cap(start, builtin_database, private_home):
+    write_settings(private_home, "row_cap = 60\n")
+    paged = private_home / "paged"
+    repl = start(builtin_database, "--format", "csv", PAGER=f"cat > '{paged}'")
+    repl.enter("RETURN 42 AS n;", "n\n42\n")
+    repl.enter("UNWIND range(1, 500) AS n RETURN n;", "60 rows", "cut")
+    assert paged.read_text().split() == ["n", *map(str, range(1, 61))]
+
+
+def test_a_script_stops_at_its_first_error(repl, builtin_database, tmp_path):
+    (tmp_path / "inner.cypher").write_bytes(
+        b"\xef\xbb\xbfCREATE (:Jar {n: $n});\r\nRETURN x;\r\nCREATE (:Jar);"
+    )
+    (tmp_path / "outer.cypher").write_text(":param n => 2 + 3\n:source inner.cypher\nCREATE (:Jar {n: 9});")
+    repl.enter(f":source {tmp_path}/outer.cypher", "inner.cypher:2:8: error", "outer.cypher at line 2")
+    assert jars(builtin_database) == [5]
+
+
+def test_the_tuning_loop(start, dsn):
+    add_people(dsn)
+    repl = start(dsn)
+    query = "MATCH (p:Person) WHERE p.name = 'Ann' RETURN p.name"
+    repl.enter(f"EXPLAIN {query};", "scan :Person", "share")
+    repl.enter(f"PROFILE {query};", "scan :Person", "own time")
+    repl.enter(":pin", "Pinned")
+    repl.enter(":compare MATCH (p:Person {name: 'p1'}) RETURN p.name", "differ")
+    repl.enter("MATCH (p:Person {name: 'nobody'}) RETURN p;", "0 rows", ":why")
+    repl.enter(":why", "201")
+
+
+@pytest.mark.parametrize("environment", [{}, {"NO_COLOR": "1"}])
+def test_colour_is_optional_and_data_never_drives_the_terminal(start, builtin_database, environment):
+    repl = start(builtin_database, **environment)
+    repl.enter(r"RETURN '\u001b]0;' + 'title[red]' AS x;", "]0;title[red]", "1 row")
+    assert b"\x1b]0;title" not in repl.raw
+    assert (b"38;5;" in repl.raw) is not bool(environment)
