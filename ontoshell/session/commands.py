@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 
 from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
-from ontoshell.session import replies, session_commands, tuning_commands
+from ontoshell.session import replies, session_commands
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
 from ontoshell.session.replies import Reply
 from ontoshell.session.session import Session
@@ -112,6 +113,11 @@ def _exit(call: Invocation) -> Reply:
     return replies.Exit(int(call.argument or 0))
 
 
+def _tuning(name: str) -> Callable[[Invocation], Reply]:
+    """Imported at first use, so that no front end waits for the tuning tools to start."""
+    return lambda call: getattr(import_module("ontoshell.session.tuning_commands"), name)(call)
+
+
 _STATEMENT = "[STATEMENT]"
 
 COMMANDS: Mapping[str, Command] = {
@@ -136,21 +142,21 @@ COMMANDS: Mapping[str, Command] = {
             "List, open, switch or close sessions",
             session_commands.sessions,
         ),
-        Command(":estimate", _STATEMENT, "Show rows, cost and advice", tuning_commands.estimate),
-        Command(":plan", _STATEMENT, "Show the plan tree", tuning_commands.plan),
-        Command(":sql", _STATEMENT, "Show the SQL, ready for psql", tuning_commands.sql),
-        Command(":saveplan", "FILE", "Save the last statement's raw plan as JSON", tuning_commands.save_plan),
-        Command(":profile", _STATEMENT, "Run it and show the actual plan", tuning_commands.profile),
-        Command(":preview", _STATEMENT, "Count a write's changes, and roll it back", tuning_commands.preview),
-        Command(":pin", _STATEMENT, "Keep a query to compare with", tuning_commands.pin),
-        Command(":compare", _STATEMENT, "Compare with the pinned query", tuning_commands.compare),
+        Command(":estimate", _STATEMENT, "Show rows, cost and advice", _tuning("estimate")),
+        Command(":plan", _STATEMENT, "Show the plan tree", _tuning("plan")),
+        Command(":sql", _STATEMENT, "Show the SQL, ready for psql", _tuning("sql")),
+        Command(":saveplan", "FILE", "Save the last statement's raw plan as JSON", _tuning("save_plan")),
+        Command(":profile", _STATEMENT, "Run it and show the actual plan", _tuning("profile")),
+        Command(":preview", _STATEMENT, "Count a write's changes, and roll it back", _tuning("preview")),
+        Command(":pin", _STATEMENT, "Keep a query to compare with", _tuning("pin")),
+        Command(":compare", _STATEMENT, "Compare with the pinned query", _tuning("compare")),
         Command(
             ":whatif",
             f"[build] {_STATEMENT}",
             "Show the cost with the advised index",
-            tuning_commands.what_if,
+            _tuning("what_if"),
         ),
-        Command(":why", _STATEMENT, "Show where an empty result ran out of rows", tuning_commands.why),
+        Command(":why", _STATEMENT, "Show where an empty result ran out of rows", _tuning("why")),
         Command(":set", "[NAME VALUE]", "Change or list PostgreSQL settings", session_commands.set_setting),
         Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),
         Command(":analyze", "[LABEL]", "Refresh the planner's statistics", session_commands.analyze),

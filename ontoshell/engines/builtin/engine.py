@@ -1,16 +1,16 @@
 """The built-in engine: it sends a statement to the compiler or the writer, and all else to storage."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from ontoshell.cypher import semantics
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
-from ontoshell.engines.builtin.compiler.plan_words import describe
-from ontoshell.engines.builtin.compiler.procedures import Procedure
-from ontoshell.engines.builtin.compiler.statements import Read, ReadCache, compile_read
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
 from ontoshell.engines.builtin.storage.store import Store
@@ -24,6 +24,10 @@ from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import stream_rows
+
+if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
+    from ontoshell.engines.builtin.compiler.procedures import Procedure
+    from ontoshell.engines.builtin.compiler.statements import Read, ReadCache
 
 _ROLE_LIMITS = """
     SELECT set_config(name, value, false)
@@ -49,7 +53,6 @@ class BuiltinEngine:
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
         self._store = Store(connection, options.open_side_connection)
-        self._reads = ReadCache()
         self._procedures: Mapping[str, Procedure] | None = None
         with cypher_errors(connection):
             if connection.execute("SHOW jit").fetchone() == ("on",):
@@ -57,7 +60,8 @@ class BuiltinEngine:
 
     def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
         """Let reads call these, by lower-case name, in place of the standard ones."""
-        self._procedures, self._reads = procedures, ReadCache()
+        self._procedures = procedures
+        self._reads = type(self._reads)()
 
     def check(self, text: str) -> Check:
         return semantics.check(text)
@@ -96,6 +100,8 @@ class BuiltinEngine:
         return ()
 
     def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
+        from ontoshell.engines.builtin.compiler.plan_words import describe
+
         return partial(describe, self._store.graph(graph), explained.compiled.aliases)
 
     def graphs(self) -> Sequence[str]:
@@ -140,6 +146,12 @@ class BuiltinEngine:
     def close(self) -> None:
         self._store.close()
 
+    @cached_property
+    def _reads(self) -> ReadCache:
+        from ontoshell.engines.builtin.compiler.statements import ReadCache
+
+        return ReadCache()
+
     def _analyzed(self, text: str) -> tuple[s.Statement, semantics.Analysis]:
         if self._procedures is None:
             return semantics.analyze_text(text)
@@ -154,6 +166,8 @@ class BuiltinEngine:
             statement, analysis = self._analyzed(text)
             if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
                 return None
+            from ontoshell.engines.builtin.compiler.statements import compile_read
+
             read = compile_read(
                 self._store.graph(graph), statement, analysis.columns, parameters, self._procedures
             )
