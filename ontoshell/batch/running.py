@@ -74,8 +74,7 @@ class _Run:
         except KeyboardInterrupt:
             self._walk.note(Cancelled.exit_code)
             self._console.say("Interrupted.")
-        finally:
-            self._leave_nothing_open()
+        self._leave_nothing_open()
 
     def _take(self, step: Step) -> None:
         command = ""

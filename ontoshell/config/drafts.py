@@ -4,6 +4,7 @@ Each process has its own file, and holds a lock beside it for as long as it live
 is an orphan, and the next process to start takes its drafts over.
 """
 
+import fcntl
 import json
 import os
 import time
@@ -11,11 +12,10 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import BinaryIO
 
 from ontoshell.config.folders import state_folder
-from ontoshell.config.private_files import Complaints, make_private_folder, replace_private, require_version
+from ontoshell.config.private_files import Complaints, open_private, replace_private, require_version
 from ontoshell.config.secrets import without_passwords
 
 _VERSION = 1
@@ -33,7 +33,7 @@ class Drafts:
     def __init__(self, warn: Callable[[str], None], folder: Path | None = None) -> None:
         self._folder = folder or state_folder() / "drafts"
         self._file = self._folder / f"{time.time_ns()}-{os.getpid()}.json"
-        self._lock = _lock_of(self._file)
+        self._lock: BinaryIO | None = None
         self._complaints = Complaints(warn)
 
     def recover(self) -> list[Draft]:
@@ -42,8 +42,8 @@ class Drafts:
         orphans: list[Path] = []
         with self._complaints.about("drafts", self._folder), ExitStack() as locks:
             for file in sorted(self._folder.glob("*.json")):
-                with self._complaints.about("drafts", file), suppress(Timeout, FileNotFoundError):
-                    locks.enter_context(_lock_of(file))
+                with self._complaints.about("drafts", file), suppress(BlockingIOError, FileNotFoundError):
+                    locks.enter_context(_locked(file))
                     drafts += _read(file)
                     orphans.append(file)
             drafts = list(dict.fromkeys(drafts))
@@ -60,25 +60,30 @@ class Drafts:
 
     def close(self) -> None:
         """What was last saved is left for the next start."""
-        self._lock.release(force=True)
-        with suppress(OSError):
-            self._file.with_suffix(".lock").unlink()
+        if self._lock:
+            with self._lock, suppress(OSError):
+                self._file.with_suffix(".lock").unlink()
+            self._lock = None
 
     def _write(self, drafts: Sequence[Draft]) -> None:
         kept = [replace(draft, text=without_passwords(draft.text)) for draft in drafts if draft.text.strip()]
         if not kept:
             self._file.unlink(missing_ok=True)
             return
-        if not self._lock.is_locked:
-            make_private_folder(self._folder.parent)
-            make_private_folder(self._folder)
-            self._lock.acquire()
+        self._lock = self._lock or _locked(self._file)
         record = {"version": _VERSION, "drafts": [asdict(draft) for draft in kept]}
         replace_private(self._file, json.dumps(record).encode())
 
 
-def _lock_of(file: Path) -> FileLock:
-    return FileLock(file.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
+def _locked(file: Path) -> BinaryIO:
+    """The kernel frees the lock when this is closed, or its process dies. It never waits."""
+    lock = open_private(file.with_suffix(".lock"), os.O_APPEND)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        lock.close()
+        raise
+    return lock
 
 
 def _read(file: Path) -> list[Draft]:

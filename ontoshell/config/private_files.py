@@ -16,12 +16,8 @@ def require_version(record: Any, known: int) -> None:
         raise NewerFormat(f"it has format version {record['version']}, so upgrade ontoshell")
 
 
-def make_private_folder(folder: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
 def open_private(path: Path, flags: int) -> BinaryIO:
-    make_private_folder(path.parent)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, 0o600)
     return os.fdopen(descriptor, "wb")
 

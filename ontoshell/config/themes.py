@@ -1,9 +1,8 @@
 """One theme file in the forms that Textual, Rich and prompt_toolkit each take, without importing them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ontoshell.config.data import data_folder
 from ontoshell.config.tables import read_table
@@ -12,8 +11,7 @@ _VERSION = 1
 _ATTRIBUTES = ("bold", "italic", "underline")
 
 
-@dataclass(frozen=True, slots=True)
-class Style:
+class Style(NamedTuple):
     color: str  # "#rrggbb"
     background: str | None = None
     attributes: tuple[str, ...] = ()
@@ -31,8 +29,7 @@ class Style:
         return " ".join([*self.attributes, self.color, *background])
 
 
-@dataclass(frozen=True, slots=True)
-class Theme:
+class Theme(NamedTuple):
     name: str
     dark: bool
     palette: Mapping[str, Any]  # the colour arguments of Textual's `Theme`

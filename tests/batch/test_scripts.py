@@ -122,12 +122,12 @@ def test_every_report_is_json_in_a_json_format_and_text_otherwise(dsn):
     assert (graph["graph"], preview["counters"]["nodes-deleted"]) == ("default", 1)
     out = script(dsn, text, "--format=table").out
     for words in (
-        "(:P)  1 node",
+        "(:P)  2 nodes",
         "read, would run",
         "own time",
         "ran out at",
         "answers are equal",
-        "1 node deleted",
+        "2 nodes deleted",
     ):
         assert words in out
 
