@@ -11,10 +11,11 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import UPDATES, contains_aggregate, is_write, variable_names
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.effects import Effects
+from ontoshell.tuning.filtering import PATTERN_EXPRESSIONS
 from ontoshell.tuning.flow import Bound, Flow, Part, Product
 from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.grouping import groups
-from ontoshell.tuning.matching import PATTERN_EXPRESSIONS, Matching
+from ontoshell.tuning.matching import Matching
 from ontoshell.tuning.selectivity import Selectivity
 from ontoshell.tuning.sizes import USUAL_LENGTH, known, length, number
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
@@ -202,6 +203,13 @@ class _Forecaster:
 
     def _project(self, flow: Flow, projection: s.Projection) -> None:
         items = {item.name: item.expression for item in projection.items}
+        reshapes = (
+            projection.distinct or projection.skip or projection.limit or contains_aggregate(projection)
+        )
+        if not reshapes:
+            passed = {name: self._passed_on(flow, expression) for name, expression in items.items()}
+            flow.variables = flow.variables | passed if projection.star else passed
+            return
         if projection.star:
             items = {name: s.Variable(name) for name in flow.variables} | items
         aggregates = {name for name, expression in items.items() if contains_aggregate(expression)}
@@ -215,20 +223,19 @@ class _Forecaster:
             else self._passed_on(flow, expression)
             for name, expression in items.items()
         }
-        if aggregates or projection.distinct or projection.skip or projection.limit:
-            whole = self._settle(flow)
-            skip, limit = (
-                number(self._known(cut, flow)) if cut else None for cut in (projection.skip, projection.limit)
-            )
-            whole.rows = max(0.0, kept - (skip or 0.0))
-            if projection.limit:
-                whole.rows = min(whole.rows, USUAL_LENGTH if limit is None else limit)
-            if projection is self._result and limit is not None and rows:
-                self._needed = min(1.0, ((skip or 0.0) + limit) / rows)
-            whole.anchored |= len(aggregates) == len(items) or bool(projection.limit and (limit or 0) <= 1)
-            regrouped = bool(aggregates or projection.distinct)
-            for name, bound in variables.items():
-                variables[name] = replace(bound, part=whole, after=None if regrouped else bound.after)
+        whole = self._settle(flow)
+        skip, limit = (
+            number(self._known(cut, flow)) if cut else None for cut in (projection.skip, projection.limit)
+        )
+        whole.rows = max(0.0, kept - (skip or 0.0))
+        if projection.limit:
+            whole.rows = min(whole.rows, USUAL_LENGTH if limit is None else limit)
+        if projection is self._result and limit is not None and rows:
+            self._needed = min(1.0, ((skip or 0.0) + limit) / rows)
+        whole.anchored |= len(aggregates) == len(items) or bool(projection.limit and (limit or 0) <= 1)
+        regrouped = bool(aggregates or projection.distinct)
+        for name, bound in variables.items():
+            variables[name] = replace(bound, part=whole, after=None if regrouped else bound.after)
         flow.variables = variables
 
     def _passed_on(self, flow: Flow, expression: s.Expression) -> Bound:

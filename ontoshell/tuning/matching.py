@@ -5,21 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, variable_names
+from ontoshell.cypher.facts import conjuncts
 from ontoshell.cypher.text import quote_name
-from ontoshell.tuning.flow import ABOUT_ONE, Bound, Flow, Part
+from ontoshell.tuning.filtering import Filtering
+from ontoshell.tuning.flow import Bound, Flow, Part
 from ontoshell.tuning.graph_shape import Hop, Population, distinct_among
 from ontoshell.tuning.rewrites import source
-from ontoshell.tuning.selectivity import Condition, usual_share
-from ontoshell.tuning.sizes import known, length
+from ontoshell.tuning.selectivity import Condition
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 
-PATTERN_EXPRESSIONS = (
-    s.PatternPredicate,
-    s.PatternComprehension,
-    s.ShortestPathExpression,
-    s.SubqueryExpression,
-)
 _USUAL_PATH_LENGTH = 4
 
 
@@ -32,12 +26,7 @@ class _Step:
     hop: Hop
     relationship: s.RelationshipPattern
     shortest: bool
-    backwards: bool = False
-
-    def reversed(self) -> "_Step":
-        return replace(
-            self, start=self.end, end=self.start, hop=self.hop.reversed(), backwards=not self.backwards
-        )
+    backwards: bool
 
 
 def elements_of(pattern: s.PathPattern) -> list[s.NodePattern | s.RelationshipPattern]:
@@ -48,23 +37,6 @@ def _name(element: s.NodePattern | s.RelationshipPattern) -> str:
     return element.variable.name if element.variable else f"unnamed_{element.span.start}"
 
 
-def _has_pattern(expression: s.Expression) -> bool:
-    return any(isinstance(node, PATTERN_EXPRESSIONS) for node in s.walk(expression))
-
-
-def _joins(condition: s.Expression) -> bool:
-    match condition:
-        case s.Binary(operator):
-            return operator in ("=", "IN")
-        case s.Logical("OR", operands):
-            return all(map(_joins, operands))
-        case s.Logical("AND", operands):
-            return any(map(_joins, operands))
-        case s.Quantifier("any" | "single", _, _, where):
-            return _joins(where)
-    return isinstance(condition, s.PatternPredicate | s.SubqueryExpression)
-
-
 class Matching:
     def __init__(
         self, around: Surroundings, flow: Flow, patterns: Sequence[s.PathPattern], where: s.Expression | None
@@ -73,7 +45,8 @@ class Matching:
         self._patterns = patterns
         self._nodes: dict[str, list[s.NodePattern]] = {}
         self._steps: list[_Step] = []
-        self._waiting: list[Condition] = []
+        self._filtering = Filtering(around, flow)
+        self._filtered_sizes: dict[str, float] = {}
         self._arrived_by: dict[str, Hop] = {}
         for pattern in patterns:
             self._take_in(pattern)
@@ -86,24 +59,23 @@ class Matching:
     def apply(self) -> None:
         for name in self._nodes.keys() - self._unbound:
             self._narrow(name)
-        self._filter()
+        self._filtering.apply_ready(self._unbound)
         while self._steps or self._unbound & self._nodes.keys():
-            ways = (way for step in self._steps for way in (step, step.reversed()))
-            ready = [way for way in ways if way.start not in self._unbound]
+            ready = [way for way in self._steps if way.start not in self._unbound]
             if ready:
                 self._expand(min(ready, key=self._effort))
             else:
                 self._start(
                     min((name for name in self._nodes if name in self._unbound), key=self._start_size)
                 )
-            self._filter()
+            self._filtering.apply_ready(self._unbound)
         for pattern in self._patterns:
             if pattern.variable:
                 size = sum(_USUAL_PATH_LENGTH if step.length else 1 for step in pattern.relationships) + 1
                 part = self._flow.variables[_name(pattern.nodes[0])].part
                 self._flow.variables[pattern.variable.name] = Bound(part=part, size=size)
         self._unbound.clear()
-        self._filter()
+        self._filtering.apply_ready(self._unbound)
 
     def _take_in(self, pattern: s.PathPattern) -> None:
         for node in pattern.nodes:
@@ -113,7 +85,11 @@ class Matching:
         ):
             outgoing = None if relationship.direction == "both" else relationship.direction == "right"
             hop = Hop(relationship.type_names, outgoing)
-            self._steps.append(_Step(_name(left), _name(right), hop, relationship, bool(pattern.shortest)))
+            shortest = bool(pattern.shortest)
+            self._steps.append(_Step(_name(left), _name(right), hop, relationship, shortest, backwards=False))
+            self._steps.append(
+                _Step(_name(right), _name(left), hop.reversed(), relationship, shortest, backwards=True)
+            )
         for element in elements_of(pattern):
             name = _name(element)
             for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
@@ -122,14 +98,12 @@ class Matching:
                     f"{quote_name(name)}.{quote_name(entry.key)} = ({source(self._around.text, entry.value)})"
                 )
                 equality = s.Binary("=", subject, entry.value, span=entry.span)
-                self._waiting.append(Condition(equality, text, frozenset(variable_names(equality))))
+                self._filtering.add(equality, text)
             self._wait_for(element.where)
 
     def _wait_for(self, where: s.Expression | None) -> None:
-        for part in conjuncts(where):
-            self._waiting.append(
-                Condition(part, source(self._around.text, part), frozenset(variable_names(part)))
-            )
+        for condition in conjuncts(where):
+            self._filtering.add(condition, source(self._around.text, condition))
 
     def _population(self, name: str) -> Population:
         """A node's smallest label, or else whatever its relationships say that it must be."""
@@ -141,7 +115,7 @@ class Matching:
         if name in self._flow.variables and self._flow.variables[name].population is not None:
             choices.append(self._flow.variables[name].population)
         if not choices and name not in self._flow.variables:
-            for way in (way for step in self._steps for way in (step, step.reversed())):
+            for way in self._steps:
                 may_stay = way.relationship.length and not way.relationship.length.minimum
                 if way.start == name and not may_stay:
                     choices.append(self._shape.starts(way.hop))
@@ -153,71 +127,35 @@ class Matching:
         population = self._populations[name]
         self._flow.variables[name] = replace(bound, kind="node", part=part, population=population)
 
-    def _own_conditions(self, name: str) -> list[Condition]:
-        return [
-            condition
-            for condition in self._waiting
-            if condition.names == {name} and not _has_pattern(condition.expression)
-        ]
-
-    def _lookups(self, name: str) -> list[Condition]:
-        """The conditions that find this node by a value of rows that are there already."""
-        return [
-            condition
-            for condition in self._waiting
-            if condition.names & self._unbound == {name}
-            and len(condition.names) > 1
-            and _joins(condition.expression)
-        ]
-
-    def _own_share(self, name: str, element: Bound, conditions: list[Condition]) -> float:
-        if not conditions:
-            return 1.0
-        selectivity = self._around.selectivity
-        share = selectivity.measured(name, element, conditions)
-        if share is None:
-            share = (
-                math.prod(self._own_share(name, element, [condition]) for condition in conditions)
-                if conditions[1:]
-                else self._share(conditions[0].expression, {name: element})
-            )
-        return max(share, 1 / max(1.0, selectivity.size(element)))
-
     def _node(self, name: str) -> Bound:
         return Bound("node", population=self._populations[name])
 
-    def _lookup_share(self, name: str, lookup: Condition) -> float:
-        outer = math.prod(part.rows for part in self._flow.parts_of(lookup.names))
-        return min(1.0, outer * self._share(lookup.expression, {name: self._node(name)}))
-
     def _start_size(self, name: str) -> float:
-        node = self._node(name)
-        size = self._shape.nodes(node.population) * self._own_share(name, node, self._own_conditions(name))
-        return size * math.prod(self._lookup_share(name, lookup) for lookup in self._lookups(name))
+        node, filtering = self._node(name), self._filtering
+        if name not in self._filtered_sizes:
+            share = filtering.own_share(name, node, filtering.own(name))
+            self._filtered_sizes[name] = self._shape.nodes(node.population) * share
+        shares = (filtering.lookup_share(name, node, each) for each in filtering.lookups(name, self._unbound))
+        return self._filtered_sizes[name] * math.prod(shares)
 
     def _start(self, name: str) -> None:
-        size, node = self._shape.nodes(self._populations[name]), self._nodes[name][0]
-        shares = {each.expression: self._lookup_share(name, each) for each in self._lookups(name)}
-        for each in self._own_conditions(name):
-            shares[each.expression] = self._own_share(name, self._node(name), [each])
-        if shares and node.label_names:
-            self._around.scans.append(Scan(node, name, shares))
-        shown = name if node.variable else source(self._around.text, node)
-        self._bind(name, self._node(name), self._flow.add(Part(size, [shown], node.span)), size)
+        node, written, filtering = self._node(name), self._nodes[name][0], self._filtering
+        lookups = filtering.lookups(name, self._unbound)
+        shares = {each.expression: filtering.lookup_share(name, node, each) for each in lookups}
+        shares |= {each.expression: filtering.own_share(name, node, [each]) for each in filtering.own(name)}
+        if shares and written.label_names:
+            self._around.scans.append(Scan(written, name, shares))
+        size = self._shape.nodes(node.population)
+        shown = name if written.variable else source(self._around.text, written)
+        self._bind(
+            name, node, self._flow.add(Part(size, [shown], written.span, anchored=bool(lookups))), size
+        )
 
-    def _bind(self, name: str, element: Bound, part: Part, different: float) -> None:
-        """The part's rows have gained this element, so many `different` ones: apply its conditions."""
-        conditions = self._own_conditions(name)
-        looked_up = any(_joins(condition.expression) for condition in (*conditions, *self._lookups(name)))
-        share = self._own_share(name, element, conditions)
-        self._waiting = [condition for condition in self._waiting if condition not in conditions]
-        candidates = self._around.selectivity.size(element) * share
-        part.rows *= share
-        part.anchored |= looked_up
-        distinct = min(candidates, different * share)
-        picked = looked_up and candidates <= ABOUT_ONE
-        self._flow.variables[name] = replace(element, part=part, distinct=distinct, picked=picked)
+    def _bind(self, name: str, element: Bound, part: Part, distinct: float) -> None:
+        distinct = min(distinct, self._around.selectivity.size(element))
+        self._flow.variables[name] = replace(element, part=part, distinct=distinct)
         self._unbound.discard(name)
+        self._filtering.apply_own(name)
         self._around.touched += part.rows * self._flow.repeats if element.after else 0.0
 
     def _fan(self, step: _Step, target: Population) -> float:
@@ -259,7 +197,7 @@ class Matching:
         if name not in self._unbound:
             part.rows /= max(1.0, self._shape.relationships(step.hop.types))
         elif relationship.length:
-            self._waiting = [condition for condition in self._waiting if condition not in self._per_hop(step)]
+            self._filtering.drop(self._per_hop(step))
             flow.variables[name] = Bound(part=part, size=_USUAL_PATH_LENGTH, item=element)
             self._unbound.discard(name)
         else:
@@ -276,7 +214,7 @@ class Matching:
     def _per_hop(self, step: _Step) -> list[Condition]:
         """The conditions written inside a variable-length pattern, which each of its hops must meet."""
         span = step.relationship.span
-        own = self._own_conditions(_name(step.relationship))
+        own = self._filtering.own(_name(step.relationship))
         return [condition for condition in own if span.start <= condition.expression.span.start < span.end]
 
     def _walk(self, step: _Step, bounds: s.Length) -> float:
@@ -285,7 +223,7 @@ class Matching:
         start, target = flow.variables[step.start], self._populations[step.end]
         rows = math.prod(part.rows for part in flow.parts_of([step.start])) * flow.repeats
         element = Bound("relationship", types=step.hop.types)
-        passing = self._own_share(_name(step.relationship), element, self._per_hop(step))
+        passing = self._filtering.own_share(_name(step.relationship), element, self._per_hop(step))
         first = self._fan(step, None)
         reachable = shape.nodes(shape.starts(step.hop.reversed()))
         lists_paths = around.lists_paths and not step.shortest
@@ -307,65 +245,3 @@ class Matching:
         on_target = min(1.0, shape.edges(step.hop, None, target) / arriving) if arriving else 1.0
         may_stay = not bounds.minimum and (None in (target, start.population) or target == start.population)
         return kept * on_target + may_stay
-
-    def _filter(self) -> None:
-        flow = self._flow
-        for name in {name for condition in self._waiting for name in condition.names} - self._unbound:
-            element = flow.variables.get(name)
-            if element and element.part and element.kind != "value" and self._own_conditions(name):
-                self._refilter(name, element, element.part.root)
-        ready = [condition for condition in self._waiting if not condition.names & self._unbound]
-        self._waiting = [condition for condition in self._waiting if condition.names & self._unbound]
-        for condition in ready:
-            share, parts = self._share(condition.expression, {}), flow.parts_of(condition.names)
-            if len(parts) == 1 or (parts and _joins(condition.expression)):
-                part = flow.join(parts)
-                part.rows *= share
-                part.anchored |= _joins(condition.expression) and part.rows <= ABOUT_ONE
-            else:
-                flow.share *= share
-
-    def _refilter(self, name: str, element: Bound, part: Part) -> None:
-        """Conditions on an element that an earlier clause bound."""
-        conditions = self._own_conditions(name)
-        share = self._own_share(name, element, conditions)
-        self._waiting = [condition for condition in self._waiting if condition not in conditions]
-        part.rows *= share
-        part.anchored |= any(_joins(condition.expression) for condition in conditions)
-        self._flow.variables[name] = replace(element, distinct=element.distinct * share)
-
-    def _share(self, condition: s.Expression, coming: dict[str, Bound]) -> float:
-        """What a condition keeps, where the planner can't be asked. `coming` is not bound yet."""
-        match condition:
-            case s.Logical("AND", operands):
-                return math.prod(self._share(operand, coming) for operand in operands)
-            case s.Logical(_, operands):
-                return 1 - math.prod(1 - self._share(operand, coming) for operand in operands)
-            case s.Unary("NOT", operand):
-                return max(0.01, 1 - self._share(operand, coming))
-            case s.PatternPredicate() | s.SubqueryExpression("EXISTS"):
-                return -math.expm1(-self._around.matches_per_row(self._flow, condition))
-            case s.Binary("=" | "IN" as operator, left, right):
-                sides = [left] if operator == "IN" else [left, right]
-                if values := max(self._values(side, coming) for side in sides):
-                    wanted = (
-                        length(known(right, self._flow, self._around.parameters)) if operator == "IN" else 1
-                    )
-                    return min(1.0, wanted / values)
-        return usual_share(condition)
-
-    def _values(self, expression: s.Expression, coming: dict[str, Bound]) -> float:
-        """How many different values it has over the whole graph; 0 if it is not an element's."""
-        for name in sorted(variable_names(expression)):
-            element = coming.get(name) or self._flow.variables.get(name)
-            if element and element.kind != "value":
-                subject = s.Variable(name)
-                keys = (
-                    node.key
-                    for node in s.walk(expression)
-                    if isinstance(node, s.Property) and node.subject == subject
-                )
-                key = next(keys, None)
-                selectivity = self._around.selectivity
-                return selectivity.values(element, key) if key else max(1.0, selectivity.size(element))
-        return 0.0

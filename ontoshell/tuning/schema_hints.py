@@ -1,6 +1,7 @@
 """Hints from holding a query against the schema: names that it lacks, reversed arrows, stale statistics."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.spelling import nearest
@@ -16,7 +17,14 @@ def schema_findings(text: str, query: s.Query, schema: Schema, *, only_typos: bo
     """With `only_typos`, a name that the graph lacks counts only if it is close to one that it has."""
     if not schema.node_count and not schema.labels:
         return []  # everything is unknown, and saying so helps nobody
-    return list(_Review(text, query, schema, only_typos).findings())
+    found: dict[str, Finding] = {}
+    for finding in _Review(text, query, schema, only_typos).findings():
+        first = found.setdefault(finding.message, finding)
+        if first is not finding and first.fix and finding.fix:  # said once, and mended everywhere
+            found[finding.message] = replace(
+                first, fix=replace(first.fix, edits=first.fix.edits + finding.fix.edits)
+            )
+    return list(found.values())
 
 
 def _names(terms: Iterable[s.LabelTerm]) -> list[s.Name]:

@@ -15,10 +15,9 @@ from ontoshell.tuning.index_advice import compared_property
 from ontoshell.tuning.rewrites import ANY_ROW
 
 _PLANNER_GUESS = 0.005  # PostgreSQL's share for both `=` and IS NULL where it has no statistics
-_USUAL_SHARE = {"=": 0.1, "<>": 0.95, "IN": 0.2, "STARTS WITH": 0.05, "ENDS WITH": 0.05, "CONTAINS": 0.05}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Condition:
     expression: s.Expression
     text: str
@@ -105,15 +104,3 @@ def _scan(name: str, element: Bound) -> str:
         case [str(label)]:
             return f"MATCH ({quote_name(name)}:{quote_name(label)})"
     return f"MATCH ({quote_name(name)})"
-
-
-def usual_share(condition: s.Expression) -> float:
-    """For a condition of which nothing is known but its form."""
-    match condition:
-        case s.Literal(value):
-            return 1.0 if value is True else 0.0
-        case s.Binary(operator):
-            return _USUAL_SHARE.get(operator, 1 / 3)
-        case s.IsNull(_, negated):
-            return 0.9 if negated else 0.1
-    return 0.5

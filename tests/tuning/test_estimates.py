@@ -27,6 +27,8 @@ FROM_ONE = "MATCH (a:Person {name: 'p1'})"
         "MATCH (a:Person {city: 'Rome'})-[:REPORTS_TO*1..30]->(b:Person) RETURN b.name",
         "MATCH (a:Person)-[k:KNOWS]->(b:Person) WHERE k.since = 2001 AND a.age < 30 RETURN b.name",
         "MATCH (a {city: 'Oslo'}) RETURN a.name",
+        "MATCH (a:Person) WHERE a.code % 2 = 0 RETURN a.name",
+        "MATCH (a:Person) WHERE toLower(a.city) = 'oslo' RETURN a.name",
         "MATCH (a:Person) WHERE a.city IN ['Oslo', 'Rome'] RETURN a.name",
         "MATCH (a:Person)-[:MEMBER_OF]->(t:Team) RETURN t.name AS team, count(a) AS people",
         "UNWIND ['p1', 'p2', 'p3'] AS n MATCH (a:Person {name: n})-[:KNOWS]->(b:Person) RETURN b.name",
@@ -222,6 +224,11 @@ def test_write_limits_are_settings_and_can_be_waived(assess):
         ),
         ("MATCH (t:Team) RETURN t.nmae", "unknown-property", "MATCH (t:Team) RETURN t.name"),
         ("MATCH (t:Team {nam: 't1'}) RETURN 1", "unknown-property", "MATCH (t:Team {name: 't1'}) RETURN 1"),
+        (
+            "MATCH (t:Team) RETURN t.nme ORDER BY t.nme",
+            "unknown-property",
+            "MATCH (t:Team) RETURN t.name ORDER BY t.name",
+        ),
         ("MATCH (t:Team) RETURN t.city", "unknown-property", None),
         (
             "MATCH (t:Team)-[:MEMBER_OF]->(a) RETURN 1",

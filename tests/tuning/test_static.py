@@ -23,6 +23,8 @@ from tests.tuning.helpers import place
         ("MATCH (a:P), (b:P) WHERE a.age < b.age RETURN a, b", "(a) and (b)"),
         ("MATCH (a:P), (b:P) WHERE a <> b CREATE (a)-[:K]->(b)", "(a) and (b)"),
         ("MATCH (a:P), (b:P) WHERE a.x = b.x OR a.y > 1 RETURN a", "(a) and (b)"),
+        ("MATCH (a:P), (b:P) WHERE a.x = 1 OR b.x = 2 RETURN a", "(a) and (b)"),
+        ("MATCH (a:P), (b:P) WHERE a.k % 2 = 0 AND size(b.name) = 3 RETURN a", "(a) and (b)"),
         ("MATCH (a:P), (b:P) WHERE NOT (a)-[:K]->(b) RETURN a", "(a) and (b)"),
         ("MATCH (a:P), (b:P) OPTIONAL MATCH (a)-[r:K]->(b) RETURN r", "(a) and (b)"),
         ("MATCH (a:P) OPTIONAL MATCH (b:Q) RETURN a, b", "(a) and (b)"),
