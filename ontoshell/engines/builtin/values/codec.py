@@ -7,6 +7,7 @@ Cypher's. sql/1_core.sql writes the same format on the server.
 import json
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -109,10 +110,8 @@ def decode(text: bytes | str | None) -> Value:
 
 def _decode_document(document: bytes) -> Any:
     if _TAG_BYTES not in document and _NEGATIVE_ZERO_BYTES not in document:
-        try:
+        with suppress(orjson.JSONDecodeError):  # It refuses the infinities.
             return orjson.loads(document)
-        except orjson.JSONDecodeError:
-            pass  # It refuses the infinities.
     parse_float = _parse_float if _NEGATIVE_ZERO_BYTES in document else None
     return json.loads(document, object_hook=_revive, parse_float=parse_float)
 
@@ -144,14 +143,29 @@ _Cells = Sequence[bytes | None]
 
 def _decode_jsonb_column(cells: _Cells) -> list[Value]:
     """One parse for the whole column, which is several times as fast as one for each cell."""
-    values: list[Value] = _decode_document(b"[%b]" % b",".join([cell or b"null" for cell in cells]))
+    values: list[Value] = _decode_document(_as_list(cells))
     return values
+
+
+def _decode_entity_column(cells: _Cells) -> list[Value]:
+    """Most hold no tag but their own, and then only the top level needs reviving."""
+    document = _as_list(cells)
+    if document.count(_TAG_BYTES) == len(cells) - cells.count(None) and _NEGATIVE_ZERO_BYTES not in document:
+        with suppress(orjson.JSONDecodeError):
+            return [fields and _revive(fields) for fields in orjson.loads(document)]
+    return _decode_jsonb_column(cells)
+
+
+def _as_list(cells: _Cells) -> bytes:
+    return b"[%b]" % b",".join([cell or b"null" for cell in cells])
 
 
 _COLUMN_DECODERS: dict[Type, Callable[[_Cells], list[Value]]] = {
     Type.BOOLEAN: lambda cells: [None if cell is None else cell == b"t" for cell in cells],
     Type.FLOAT: lambda cells: [None if cell is None else float(cell) for cell in cells],
     Type.STRING: lambda cells: [None if cell is None else cell.decode() for cell in cells],
+    Type.NODE: _decode_entity_column,
+    Type.RELATIONSHIP: _decode_entity_column,
 }
 
 

@@ -52,7 +52,17 @@ def compare(op: str, a: Fragment, b: Fragment) -> str:
     return f"({helper('compare', a.boxed, b.boxed)} {_COMPARE_ANSWERS[op]})"
 
 
+def is_among(value: Fragment, items: Fragment) -> str:
+    """Like IN, but it may give false for null. Indexes, statistics and hashing all serve it."""
+    listed = expect(items, Type.LIST, "IN")
+    if value.type in (Type.INTEGER, Type.STRING):
+        return f"({value.sql} = ANY ({helper(f'{value.type.value}_elements', listed)}))"
+    return f"({value.boxed} = ANY ({helper('definite_elements', listed)}))"
+
+
 def is_in(value: Fragment, items: Fragment) -> str:
+    if items.fixed and items.definite and items.item.native and value.type in (items.item, Type.ANY):
+        return is_among(value, items)
     return helper("is_in", value.boxed, expect(items, Type.LIST, "IN"))
 
 

@@ -114,6 +114,8 @@ class Elements:
 
 def elements(value: Fragment, alias: str, lenient: bool = False) -> Elements:
     """With `lenient`, as in UNWIND, a value that is no list counts as a list of itself."""
+    # The planner expects 100 elements in jsonb. Of an array it knows the length, or else expects 10.
+    as_array = value.fixed or (lenient and value.stored)
     if value.type is not Type.LIST:
         sql = helper("unwound", value.boxed) if lenient else expect(value, Type.LIST, "IN")
         value = Fragment(sql, Type.LIST)
@@ -122,7 +124,7 @@ def elements(value: Fragment, alias: str, lenient: bool = False) -> Elements:
     if value.members is not None:
         array = ", ".join(converted(item, value.item) for item in value.members)
         return Elements(alias, value, f"unnest(ARRAY[{array}])", value.item)
-    if value.fixed:
+    if as_array:
         return Elements(alias, value, f"unnest({helper('to_array', value.sql)})", Type.ANY)
     return Elements(alias, value, f"jsonb_array_elements({value.sql})", Type.ANY)
 

@@ -5,9 +5,15 @@ A test of type is written so that the planner expects it to keep nearly every ro
 'number'` it would expect 0.5% of them.
 """
 
-from ontoshell.engines.builtin.values.comparison import MIRRORED, is_plain, string_test, text_or_null
+from ontoshell.engines.builtin.values.comparison import (
+    MIRRORED,
+    is_among,
+    is_plain,
+    string_test,
+    text_or_null,
+)
 from ontoshell.engines.builtin.values.entities import stored
-from ontoshell.engines.builtin.values.fragments import Fragment, expect, helper, quote
+from ontoshell.engines.builtin.values.fragments import Fragment, helper, quote
 from ontoshell.engines.builtin.values.kinds import INSTANTS, NUMBERS, Type
 from ontoshell.engines.builtin.values.operators import STRING_TESTS, binary
 
@@ -57,10 +63,7 @@ def _membership(value: Fragment, items: Fragment) -> str | None:
         return f"({value.sql} = ANY (ARRAY[{', '.join(item.boxed for item in items.members)}]::jsonb[]))"
     if items.stored and not value.stored:
         return None  # Looking into each row's list is cheaper than making an array of it.
-    listed = expect(items, Type.LIST, "IN")
-    if value.type in (Type.INTEGER, Type.STRING):
-        return f"({value.sql} = ANY ({helper(f'{value.type.value}_elements', listed)}))"
-    return f"({value.boxed} = ANY ({helper('definite_elements', listed)}))"
+    return is_among(value, items)
 
 
 def _range(op: str, value: Fragment, bound: Fragment) -> str | None:

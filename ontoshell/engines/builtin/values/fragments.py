@@ -31,7 +31,7 @@ class Fragment:
 
     sql: str
     type: Type = Type.ANY
-    item: Type = Type.ANY  # the type of a list's elements
+    item: Type = Type.ANY  # the type of a list's elements, or of a map's values
     definite: bool = False  # holds no NaN and no nested null, so equality with it is never in doubt
     constant: Value = None  # a literal's value
     jsonb: str | None = None  # a cheaper way to the boxed form than converting `sql`

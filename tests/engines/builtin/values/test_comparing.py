@@ -101,7 +101,7 @@ def test_a_filter_uses_its_index_and_is_well_estimated(graph, column, test, rows
     finally:
         graph.connection.execute("RESET enable_seqscan")
     assert "Index Cond" in json.dumps(plan)
-    assert rows / 2 <= plan.get("Plan", plan)["Plan Rows"] <= rows * 2
+    assert rows / 2 <= plan["Plan"]["Plan Rows"] <= rows * 2
 
 
 def test_the_present_is_worked_out_once_for_a_filter(graph):

@@ -70,6 +70,8 @@ BEGIN
                                 ELSE a::bigint % b::bigint END);
     ELSIF left_type IN ('integer', 'float') AND right_type IN ('integer', 'float') THEN
         RETURN ontoshell.from_float(ontoshell.float_arithmetic(op, ontoshell.to_float(a), ontoshell.to_float(b)));
+    ELSIF op = '+' AND left_type = 'string' AND right_type = 'string' THEN
+        RETURN to_jsonb((a #>> '{}') || (b #>> '{}'));
     ELSIF op = '+' AND 'list' IN (left_type, right_type) THEN
         RETURN a || b;
     ELSIF op = '+' AND 'string' IN (left_type, right_type) THEN
@@ -123,9 +125,10 @@ BEGIN
         PERFORM ontoshell.fail('NumberOutOfRange', 'The precision of round() cannot be negative.');
     END IF;
     IF NOT abs(x) < 'Infinity' OR digits > 400 THEN RETURN x; END IF;
+    IF mode = '' AND digits > 0 THEN RETURN round(x::text::numeric, digits::int); END IF;
     scaled := x::text::numeric * ('1e' || digits)::numeric;
     scaled := CASE mode
-        WHEN '' THEN CASE WHEN digits = 0 THEN floor(scaled + 0.5) ELSE round(scaled) END
+        WHEN '' THEN floor(scaled + 0.5)
         WHEN 'UP' THEN sign(scaled) * ceil(abs(scaled))
         WHEN 'DOWN' THEN trunc(scaled)
         WHEN 'CEILING' THEN ceil(scaled)

@@ -3,6 +3,7 @@
 CREATE OR REPLACE FUNCTION ontoshell.sorts_before(a jsonb, b jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE
     WHEN jsonb_typeof(a) = 'number' AND jsonb_typeof(b) = 'number' THEN a::numeric < b::numeric
+    WHEN ontoshell.tag(a) = ontoshell.tag(b) AND a ? 'at' AND ontoshell.tag(a) <> 'duration' THEN a < b
     ELSE ontoshell.sort_text(a) COLLATE "C" < ontoshell.sort_text(b)
 END;
 

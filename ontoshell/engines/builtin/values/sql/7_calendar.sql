@@ -90,8 +90,12 @@ END $$;
 CREATE OR REPLACE FUNCTION ontoshell.day_text(day bigint) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 3 AS $$
 DECLARE
-    year bigint := ontoshell.day_part(day, 'year');
+    year bigint;
 BEGIN
+    IF day BETWEEN -719162 AND 2932896 THEN  -- the years 1 to 9999
+        RETURN to_char((make_date(1970, 1, 1) + day::int)::timestamp, 'YYYY-MM-DD');
+    END IF;
+    year := ontoshell.day_part(day, 'year');
     IF abs(year) > 999999999 THEN
         PERFORM ontoshell.fail('NumberOutOfRange', 'A year must be from -999,999,999 to 999,999,999.');
     END IF;

@@ -155,6 +155,11 @@ DECLARE
     digits text := translate(rest, '-WQ', '');
     fields jsonb;
 BEGIN
+    -- The usual form, with a day that its month has in every year.
+    IF x COLLATE "C" ~ '^[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$'
+       AND rest !~ '^-(02-(29|30)|(0[2469]|11)-31)' THEN
+        RETURN make_date(year::int, left(digits, 2)::int, right(digits, 2)::int) - make_date(1970, 1, 1);
+    END IF;
     IF year COLLATE "C" !~ '^([0-9]{4}|[+-][0-9]{1,9})$' THEN RETURN NULL; END IF;
     fields := CASE
         WHEN rest ~ '^(-[0-9]{1,2}-[0-9]{1,2})$' THEN
@@ -175,10 +180,18 @@ CREATE OR REPLACE FUNCTION ontoshell.parse_clock(x text) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 AS $$
 DECLARE
     digits text := rpad(translate(CASE WHEN substr(x, 2, 1) = ':' THEN '0' || x ELSE x END, ':.,', ''), 15, '0');
+    hour int;
+    minute int;
+    second int;
 BEGIN
     IF x COLLATE "C" !~ '^([0-9]{2}|[0-9](?=:))(:?[0-9]{2}(:?[0-9]{2}([.,][0-9]{1,9})?)?)?$' THEN RETURN NULL; END IF;
-    RETURN right(digits, 9)::int + ontoshell.clock_from_fields(jsonb_build_object(
-        'hour', left(digits, 2)::int, 'minute', substr(digits, 3, 2)::int, 'second', substr(digits, 5, 2)::int), 0);
+    hour := left(digits, 2);
+    minute := substr(digits, 3, 2);
+    second := substr(digits, 5, 2);
+    RETURN right(digits, 9)::int + CASE
+        WHEN hour < 24 AND minute < 60 AND second < 60 THEN (hour * 3600 + minute * 60 + second) * 1000000000::bigint
+        ELSE ontoshell.clock_from_fields(jsonb_build_object('hour', hour, 'minute', minute, 'second', second), 0)
+    END;
 END $$;
 
 CREATE OR REPLACE FUNCTION ontoshell.parse_instant(kind text, x text) RETURNS jsonb
