@@ -4,20 +4,15 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from ontoshell.model.assessment import Assessment
 from ontoshell.model.findings import Finding
-from ontoshell.model.results import Check, Result
+from ontoshell.model.results import Result
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console
 from ontoshell.output.formats import write_rows
-from ontoshell.output.records import Record, assessment_record
-from ontoshell.output.replies import Report, reply_record, reply_text
-from ontoshell.output.reports import Source, assessment_text, counters_text, finding_report
-from ontoshell.output.text import visible, visible_lines
-from ontoshell.output.values import json_text
+from ontoshell.output.reports import Source, counters_text, finding_report
+from ontoshell.output.text import visible
 from ontoshell.tuning.figures import exactly
 
-_JSON_FORMATS = ("json", "jsonl")
 _REMEMBERED_HINTS = 1000
 
 
@@ -41,23 +36,6 @@ class Printer:
         with self._screen():
             return write_rows(self.format, columns, batches, sys.stdout.buffer, terminal=self._terminal)
 
-    def report(self, report: Report) -> None:
-        if self.format in _JSON_FORMATS:
-            self._line(visible_lines(json_text(reply_record(report))))
-        else:
-            self._line(reply_text(report))
-
-    def assessments(self, assessed: Iterable[tuple[Assessment, Source]]) -> None:
-        """A dry run is one result, with a row for each statement."""
-        if self.format in ("table", "plain"):
-            for position, (assessment, source) in enumerate(a for a in assessed if a[0].check.ok):
-                self._line(("\n" if position else "") + assessment_text(assessment, source))
-            return
-        records: Iterable[Record] = (assessment_record(*each) for each in assessed)
-        self.rows(
-            list(assessment_record(Assessment("", Check()))), ([list(each.values())] for each in records)
-        )
-
     def hints(self, findings: Iterable[Finding], text: str, source: Source) -> None:
         """Each once, as a long script may repeat a shape thousands of times; a misreading every time."""
         for finding in findings:
@@ -66,7 +44,7 @@ class Printer:
                 if not finding.is_misreading and len(self._hints_given) < _REMEMBERED_HINTS:
                     self._hints_given.add((finding.code, finding.message))
 
-    def _line(self, text: str) -> None:
+    def line(self, text: str) -> None:
         with self._screen():
             sys.stdout.buffer.write(text.encode() + b"\n")
             sys.stdout.buffer.flush()

@@ -4,8 +4,8 @@ A real run and a dry run share this, and differ in what they do with a piece.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ontoshell.cypher.script_files import Script
 from ontoshell.cypher.scripts import Piece
@@ -20,14 +20,22 @@ _DEEPEST_SOURCE = 100
 _BY_GRAVITY = (0, Held.exit_code, OntoshellError.exit_code, ConnectionFailed.exit_code, Cancelled.exit_code)
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     piece: Piece
     script: Script
 
     @property
     def text(self) -> str:
         return self.piece.text
+
+    @property
+    def command_name(self) -> str:
+        """Empty for a statement."""
+        if self.piece.kind == "statement":
+            return ""
+        from ontoshell.session.commands import find_command
+
+        return find_command(self.text).name
 
     @property
     def source(self) -> Source:

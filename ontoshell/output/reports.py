@@ -1,7 +1,7 @@
 """Errors, findings, estimates, plans and schemas as safe plain text."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
@@ -15,8 +15,7 @@ _CONTEXT = 80  # characters kept on each side of a fault in a long line
 _BAR_CELLS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(NamedTuple):
     """Where a statement's text starts. `lead` is what stands before it on its first line."""
 
     name: str
