@@ -21,6 +21,7 @@ from ontoshell.tuning.rewrites import order_of, plannable_text, tree_of
 MOST_ROWS = 1_000_000  # both answers are held in memory
 _ROUNDS = 7
 _ENOUGH_SECONDS = 2.0
+_TOO_SLOW_TO_REPEAT = 10.0  # seconds
 _NOTICEABLE = 1.1
 
 
@@ -108,7 +109,7 @@ class _Side:
 
     def measurement(self, answer: Answer, counters: Mapping[str, int]) -> Measurement:
         query = self._query
-        seconds = statistics.median(self.times[1:])  # the first run warmed the caches
+        seconds = statistics.median(self.times[1:] or self.times)  # the first run warmed the caches
         read = plannable_text(query.text, tree_of(query.text), write=self.write)
         if read is None:
             return Measurement(query, None, None, seconds, None, answer, counters)
@@ -123,7 +124,7 @@ def compare(engine: Engine, pinned: Query, current: Query, options: RunOptions |
     with rolled_back(engine):
         outcomes = first.run(), second.run()
         # Taking turns spreads a busy moment of the machine over both.
-        for _ in range(_ROUNDS):
+        for _ in range(_ROUNDS if sum(first.times + second.times) < _TOO_SLOW_TO_REPEAT else 0):
             first.run()
             second.run()
             if sum(first.times + second.times) > _ENOUGH_SECONDS:

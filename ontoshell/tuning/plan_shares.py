@@ -18,6 +18,7 @@ class Step:
     raw: RawPlan
     loops: float  # how often the planner expects it to run
     children: list[Step] = field(default_factory=list)
+    cost: float = 0.0  # what it and its children add to the plan's cost, over all loops
     own: float = 0.0
 
     def walk(self) -> Iterator[Step]:
@@ -68,7 +69,7 @@ def _expressions(raw: RawPlan) -> str:
 
 def divide_cost(step: Step, budget: float | None = None) -> None:
     total = float(step.raw["Total Cost"])
-    budget = total if budget is None else budget
+    step.cost = budget = total if budget is None else budget
     once = [float(child.raw["Total Cost"]) for child in step.children]
     again = [
         0.0 if child.kind == "Materialize" else cost * (_repeats(step.raw, child.raw) - 1)

@@ -13,6 +13,7 @@ MISESTIMATE = 10.0
 _TITLES = {
     "Aggregate": "aggregate",
     "Append": "combine",
+    "Bitmap Index Scan": "find in the index",
     "BitmapAnd": "intersect index matches",
     "BitmapOr": "unite index matches",
     "CTE Scan": "read earlier rows",
@@ -52,10 +53,9 @@ _SHAPE = ("Node Type", "Join Type", "Strategy", "Relation Name", "Index Name", "
 def build_plan(raw: RawPlan, describe: Callable[[RawPlan], str | None]) -> PlanNode:
     root = steps_of(raw["Plan"])
     profiled = "Actual Loops" in root.raw
+    divide_cost(root)
     if profiled:
         divide_time(root)
-    else:
-        divide_cost(root)
     whole = sum(step.own for step in root.walk())
     hottest = max(root.walk(), key=lambda step: step.own) if whole and root.children else None
 
@@ -66,7 +66,7 @@ def build_plan(raw: RawPlan, describe: Callable[[RawPlan], str | None]) -> PlanN
             title=describe(step.raw) or _title(step),
             postgres=_postgres_title(step.raw),
             rows=step.raw["Plan Rows"] * loops,
-            cost=step.raw["Total Cost"],
+            cost=step.cost,
             share=step.own / whole if whole else 0.0,
             hot=step is hottest,
             details=_details(step.raw, loops),

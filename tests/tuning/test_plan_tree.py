@@ -61,6 +61,7 @@ def test_shares_of_cost_add_up(explain, shape):
     nodes = list(tree(explain(*SHAPES[shape], analyze=False)).walk())
     assert min(node.share for node in nodes) >= 0
     assert sum(node.share for node in nodes) == pytest.approx(1)
+    assert all(sum(child.cost for child in node.children) <= node.cost * 1.000001 for node in nodes)
     assert {node.actuals for node in nodes} == {None}
 
 
