@@ -50,15 +50,21 @@ def copy_elements(
     for id_, (start, type_, end, properties) in zip(ids[len(nodes) :], relationships, strict=True):
         by_table[graph.types[type_]].append((id_, ids[start], ids[end], type_, encode_properties(properties)))
 
+    # One COPY a table: each extends the table in advance, so many small ones leave half the pages empty.
+    _copy(
+        connection, graph.nodes, (row for table in graph.labels.values() for row in by_table.get(table, ()))
+    )
     done = 0
-    for table, rows in by_table.items():
+
+    def counted(rows: Sequence[tuple[object, ...]]) -> Iterable[Sequence[object]]:
+        nonlocal done
         for start in range(0, len(rows), _PROGRESS_STEP):
-            batch = rows[start : start + _PROGRESS_STEP]
-            _copy(connection, table, batch)
-            if table in graph.labels.values():
-                _copy(connection, graph.nodes, batch)
+            yield from (batch := rows[start : start + _PROGRESS_STEP])
             done += len(batch)
             on_progress(done)
+
+    for table, rows in by_table.items():
+        _copy(connection, table, counted(rows))
 
 
 def _copy(connection: Connection, table: str, rows: Iterable[Sequence[object]]) -> None:

@@ -4,34 +4,23 @@ from collections.abc import Sequence
 
 from ontoshell.engines.builtin.values.fragments import Fragment, common_type, expect, helper, require
 from ontoshell.engines.builtin.values.kinds import NUMBERS, Type
-from ontoshell.engines.builtin.values.signatures import check_count
-
-_ARGUMENTS = {
-    "avg": 1,
-    "collect": 1,
-    "count": 1,
-    "max": 1,
-    "min": 1,
-    "percentilecont": 2,
-    "percentiledisc": 2,
-    "stdev": 1,
-    "stdevp": 1,
-    "sum": 1,
-}
-
-
-def is_aggregate(name: str) -> bool:
-    return name.lower() in _ARGUMENTS
+from ontoshell.engines.builtin.values.signatures import shown_name
 
 
 def aggregate(
-    name: str, arguments: Sequence[Fragment], distinct: bool = False, order_by: Sequence[str] = ()
+    name: str,
+    arguments: Sequence[Fragment],
+    distinct: bool = False,
+    order_by: Sequence[str] = (),
+    integer: str | None = None,
 ) -> Fragment:
-    """`count` with no arguments is `count(*)`. `order_by` is the order in which `collect` meets the rows."""
-    name = name.lower()
+    """`count` with no arguments is `count(*)`. `order_by` is the order in which `collect` meets the rows.
+
+    `integer` is a column that already holds the argument's `integer_part`.
+    """
     if name == "count" and not arguments:
         return Fragment("count(*)", Type.INTEGER)
-    check_count(name, len(arguments), _ARGUMENTS[name], _ARGUMENTS[name])
+    what = shown_name(name)
     value = arguments[0]
     quantity = "DISTINCT " if distinct else ""
     match name:
@@ -42,13 +31,14 @@ def aggregate(
         case "min" | "max":
             return Fragment(_extreme(name, value), value.type, value.item)
         case "sum" | "avg":
-            return _total(name, value, distinct)
+            require(value, NUMBERS | {Type.DURATION}, what)
+            return _total(name, value, distinct, integer)
         case "stdev" | "stdevp":
             function = "stddev_samp" if name == "stdev" else "stddev_pop"
-            number = expect(value, Type.FLOAT, f"{name}()")
+            number = expect(value, Type.FLOAT, what)
             return Fragment(f"COALESCE({function}({quantity}{number}), 0)", Type.FLOAT)
-    require(value, NUMBERS, f"{name}()")
-    fraction = f"min({expect(arguments[1], Type.FLOAT, f'{name}()')})"
+    require(value, NUMBERS, what)
+    fraction = f"min({expect(arguments[1], Type.FLOAT, what)})"
     continuous = str(name == "percentilecont").lower()
     return Fragment(helper("percentile", _collect(value, distinct), fraction, continuous))
 
@@ -72,8 +62,12 @@ def _extreme(name: str, value: Fragment) -> str:
     return f"{name}({value.sql})" if value.type.native else helper(name, value.sql)
 
 
-def _total(name: str, value: Fragment, distinct: bool) -> Fragment:
-    require(value, NUMBERS | {Type.DURATION}, f"{name}()")
+def integer_part(name: str, value: Fragment) -> str | None:
+    """What `sum` and `avg` of an untyped value test again and again. It pays to work it out beforehand."""
+    return helper("if_integer", value.sql) if name in ("sum", "avg") and value.type is Type.ANY else None
+
+
+def _total(name: str, value: Fragment, distinct: bool, integer: str | None) -> Fragment:
     x = value.sql
     if value.type in NUMBERS:
         quantity = "DISTINCT " if distinct else ""
@@ -83,14 +77,18 @@ def _total(name: str, value: Fragment, distinct: bool) -> Fragment:
         if value.type is Type.FLOAT:  # The sum of no floats is the integer 0.
             return Fragment(f"COALESCE({helper('from_float', total)}, '0')")
         return Fragment(f"COALESCE({total}, 0)::bigint", Type.INTEGER)
+    whole, rest = integer or helper("if_integer", x), f"{integer} IS NULL" if integer else "true"
     if distinct:
-        return Fragment(helper("total_of_list", _collect(value, distinct), str(name == "avg").lower()))
+        count = f"count(DISTINCT {whole})" if name == "avg" else "NULL"
+        of_integers = helper("total", f"sum(DISTINCT {whole})", "NULL", "NULL", count)
+        of_any = helper("total_of_list", _collect(value, distinct), str(name == "avg").lower())
+        return Fragment(f"(CASE WHEN count({whole}) = count({x}) THEN {of_integers} ELSE {of_any} END)")
     return Fragment(
         helper(
             "total",
-            f"sum({helper('if_integer', x)})",
-            f"sum({helper('if_float', x)})",
-            f"to_jsonb(array_agg({x}) FILTER (WHERE jsonb_typeof({x}) <> 'number'))",
+            f"sum({whole})",
+            f"sum({helper('if_float', x)}) FILTER (WHERE {rest})",
+            f"to_jsonb(array_agg({x}) FILTER (WHERE {rest} AND jsonb_typeof({x}) <> 'number'))",
             f"count({x})" if name == "avg" else "NULL",
         )
     )
