@@ -16,6 +16,7 @@ _TOO_LARGE = "The statement is too large for PostgreSQL to plan. Split it, or pa
 _WORDINGS = (
     ("22012", "", "DivisionByZero", "Division by zero."),
     ("22003", "bigint", "IntegerOverflow", "Integer overflow: the result does not fit in 64 bits."),
+    ("22003", "overflow", "FloatingPointOverflow", "A float in the calculation became too large to hold."),
     ("22003", "", "NumberOutOfRange", "A number is out of range: {}."),
     ("2201B", "", "InvalidArgumentValue", "The pattern after =~ is an {}."),
     ("22008", "", "InvalidArgumentValue", "A date or time is out of range: {}."),

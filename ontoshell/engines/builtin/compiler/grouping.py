@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler import shortcuts
@@ -22,8 +22,50 @@ from ontoshell.engines.builtin.compiler.terms import (
     joined,
     lifted,
 )
-from ontoshell.engines.builtin.values.aggregates import aggregate
+from ontoshell.engines.builtin.values.aggregates import aggregate, integer_part
+from ontoshell.engines.builtin.values.fragments import Fragment
 from ontoshell.model.errors import StatementError
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    expression: s.Expression
+    name: str
+    distinct: bool
+    arguments: Sequence[Term]
+    integer: str | None = None
+
+    def lifted(self, carry: Carry) -> _Call:
+        arguments = [lifted(term, carry) for term in self.arguments]
+        return replace(self, arguments=arguments, integer=self.integer and carry(self.integer))
+
+    def integer_part(self) -> str | None:
+        first = self.arguments[0] if self.arguments else None
+        return integer_part(self.name, first) if isinstance(first, Fragment) else None
+
+
+@dataclass(slots=True)
+class _Input:
+    """What is read from each row."""
+
+    keys: list[Term]
+    calls: list[_Call]
+    order: Order
+
+    def make_columns(self, frame: Frame, *, once: bool) -> None:
+        """With `once`, PostgreSQL may not put the expressions back in place of the columns."""
+        frame.query.offset = "0" if once else None
+        carry = frame.enclose()
+        self.keys = [lifted(term, carry) for term in self.keys]
+        self.calls = [call.lifted(carry) for call in self.calls]
+        self.order = self.order.lifted(carry)
+
+    def gains_by_columns(self) -> bool:
+        """A sum of untyped values reads each several times. But columns hide a key property's statistics."""
+        summed = [call.arguments[0] for call in self.calls if call.integer_part()]
+        if any(isinstance(term, Fragment) and not term.stored for term in summed):
+            return True
+        return bool(summed) and not any(isinstance(key, Fragment) and key.stored for key in self.keys)
 
 
 def group(
@@ -31,18 +73,17 @@ def group(
 ) -> dict[s.Expression, Term]:
     """Leave the scope's frame with a row for each group, in the order in which the groups first came."""
     frame = scope.frame
-    key_terms = [scope.term(key) for key in keys]
-    arguments = [_arguments(scope, call) for call in calls]
-    order = frame.order
-    needs_rank = bool(keys) and (len(order.keys) > 1 or any(not key.counts for key in order.keys))
+    given = _Input([scope.term(key) for key in keys], [_call(scope, call) for call in calls], frame.order)
+    needs_rank = bool(keys) and (len(given.order.keys) > 1 or any(not key.counts for key in given.order.keys))
     if needs_rank:
-        order = Order((Key.position(order.rank()),))
-    # In a subquery, an aggregate of outer columns alone would count as the outer query's.
-    if needs_rank or frame.anchors is not None:
-        carry = frame.enclose()
-        key_terms = [lifted(term, carry) for term in key_terms]
-        arguments = [[lifted(term, carry) for term in terms] for terms in arguments]
-        order = order.lifted(carry)
+        given.order = Order((Key.position(given.order.rank()),))
+    if given.gains_by_columns():
+        given.make_columns(frame, once=True)
+        given.calls = [replace(call, integer=call.integer_part()) for call in given.calls]
+        given.make_columns(frame, once=True)
+    elif needs_rank or frame.anchors is not None:
+        # In a subquery, an aggregate of outer columns alone would count as the outer query's.
+        given.make_columns(frame, once=False)
     grouped = frame.query
     carry = frame.enclose()
     ties: list[Key] = []
@@ -54,16 +95,17 @@ def group(
         return column
 
     known = {
-        key: _after_grouping(frame, term, carry_key, key) for key, term in zip(keys, key_terms, strict=True)
+        key: _after_grouping(frame, term, carry_key, key) for key, term in zip(keys, given.keys, strict=True)
     }
-    for call, terms in zip(calls, arguments, strict=True):
+    for call in given.calls:
         try:
-            known[call] = _aggregate(frame.context, call, terms, order, carry)
+            known[call.expression] = _aggregate(frame.context, call, given.order, carry)
         except StatementError as error:
-            error.span = error.span or call.span
+            error.span = error.span or call.expression.span
             raise
-    if keys and order.keys:
-        frame.order = Order((Key(lambda: f"min({order.keys[0].sql()})", counts=True).lifted(carry),))
+    if keys and given.order.keys:
+        position = given.order.keys[0].sql
+        frame.order = Order((Key(lambda: f"min({position()})", counts=True).lifted(carry),))
     else:
         frame.order = Order(ties=tuple(ties))
     return known
@@ -87,28 +129,28 @@ def _fixed_list(term: EntityList, carry: Carry) -> EntityList:
     return replace(term, ids=lambda: ids)
 
 
-def _arguments(scope: Scope, call: s.Expression) -> list[Term]:
+def _call(scope: Scope, call: s.Expression) -> _Call:
     if not isinstance(call, s.FunctionCall):
-        return []
+        return _Call(call, "count", False, ())
     terms = [scope.term(argument) for argument in call.arguments]
     match call.name, terms:
         case "count", [Entity(nullable=False)] if not call.distinct:
-            return []
+            terms = []
         case "count", [term] if isinstance(term, Entity) or not call.distinct:
-            return [shortcuts.witness(term)]
+            terms = [shortcuts.witness(term)]
         case "collect", [Entity()]:
-            return terms
-    return [as_value(scope.context, term) for term in terms]
+            pass
+        case _:
+            terms = [as_value(scope.context, term) for term in terms]
+    return _Call(call, call.name, call.distinct, terms)
 
 
-def _aggregate(
-    context: Context, call: s.Expression, terms: Sequence[Term], order: Order, carry: Carry
-) -> Term:
-    name, distinct = (call.name, call.distinct) if isinstance(call, s.FunctionCall) else ("count", False)
-    order_by = order.items() if name == "collect" else []
-    if terms and isinstance(terms[0], Entity):
-        return _collect_entities(context, terms[0], distinct, order_by, carry)
-    result = aggregate(name, [as_value(context, term) for term in terms], distinct, order_by)
+def _aggregate(context: Context, call: _Call, order: Order, carry: Carry) -> Term:
+    order_by = order.items() if call.name == "collect" else []
+    if call.arguments and isinstance(entity := call.arguments[0], Entity):
+        return _collect_entities(context, entity, call.distinct, order_by, carry)
+    values = [as_value(context, term) for term in call.arguments]
+    result = aggregate(call.name, values, call.distinct, order_by, call.integer)
     return result.at(carry(result.sql))
 
 

@@ -6,8 +6,9 @@ from functools import cache
 from typing import TypeAlias
 
 from ontoshell.cypher.vocabulary import Signature, vocabulary
+from ontoshell.engines.builtin.storage.indexes import described
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.values.fragments import Fragment, literal
+from ontoshell.engines.builtin.values.fragments import Fragment, literal, quote
 
 # Gives a query with one jsonb column for each of the signature's outputs.
 Body: TypeAlias = Callable[[Graph, Sequence[Fragment]], str]
@@ -32,7 +33,18 @@ def _property_keys(graph: Graph, _: Sequence[Fragment]) -> str:
     return f'SELECT to_jsonb(key) FROM ({" UNION ".join(keys)}) keys(key) ORDER BY key COLLATE "C"'
 
 
+def _listing(what: str) -> Body:
+    def body(graph: Graph, _: Sequence[Fragment]) -> str:
+        outputs = vocabulary().procedures[f"db.{what}"].outputs
+        columns = ", ".join(f"NULLIF(listed -> {quote(output.name)}, 'null')" for output in outputs)
+        return f"SELECT {columns} FROM jsonb_array_elements({literal(described(graph, what)).sql}) listed"
+
+    return body
+
+
 _BODIES: dict[str, Body] = {
+    "db.indexes": _listing("indexes"),
+    "db.constraints": _listing("constraints"),
     "db.labels": lambda graph, _: _names_in_use(graph.labels),
     "db.relationshiptypes": lambda graph, _: _names_in_use(graph.types),
     "db.propertykeys": _property_keys,

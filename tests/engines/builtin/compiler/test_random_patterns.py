@@ -83,7 +83,7 @@ def test_a_second_pattern_for_each_match(world):
                 query = f"{start} RETURN {keys_of(old)}, COUNT {{ {text} }}"
                 expected = [(*(row[name] for name in old), len(more)) for row, more in found]
             case "EXISTS":
-                query = f"{start} {'WITH *' if barrier else ''} WHERE NOT EXISTS {{ {text} }} RETURN {keys_of(old)}"
+                query = f"{start} WHERE NOT EXISTS {{ {text} }} RETURN {keys_of(old)}"
                 expected = [tuple(row[name] for name in old) for row, more in found if not more]
             case clause:
                 query = f"{start} {clause} {text} RETURN {keys_of(both)}"

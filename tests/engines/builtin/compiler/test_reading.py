@@ -2,7 +2,7 @@
 
 import pytest
 
-from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.model.errors import StatementError, Unsupported, UsageError
 
 ANN = "(a:Person {name: 'Ann'})"
 
@@ -44,6 +44,18 @@ IN_ORDER = {
 }
 
 IN_ANY_ORDER = {
+    "MATCH (p:Person) RETURN sum(p.age), avg(p.age), sum(DISTINCT p.age), avg(DISTINCT p.age)": [
+        (120, 30.0, 90, 30.0)
+    ],
+    "UNWIND [1, 1.0, 2.5, null] AS x RETURN sum(x), sum(DISTINCT x), avg(x)": [(4.5, 3.5, 1.5)],
+    "MATCH (p:Absent) RETURN sum(p.age), avg(p.age), sum(DISTINCT p.age), avg(DISTINCT p.age)": [
+        (0, None, 0, None)
+    ],
+    "MATCH (p:Person) WHERE p.name > 'Bob' AND p.age = 30.0 RETURN p.name": [("Cy",)],
+    "MATCH (c:City) WITH elementId(c) AS id MATCH (n) WHERE elementId(n) = id RETURN n.name": [("Oslo",)],
+    "MATCH (n) WHERE elementId(n) = '4:abc:0' RETURN n": [],
+    "UNWIND range(1, 60) AS i WITH i WHERE rand() < 0.5 UNWIND range(1, 5) AS j "
+    "WITH i, count(j) AS n RETURN DISTINCT n": [(5,)],
     "MATCH (n:Admin|City) RETURN n.name": [("Ann",), ("Oslo",)],
     "MATCH (n:Person&!Admin {age: 30}) RETURN n.name": [("Bob",), ("Cy",)],
     "MATCH (n) WHERE n:Person AND n:Admin RETURN n.name": [("Ann",)],
@@ -54,7 +66,7 @@ IN_ANY_ORDER = {
     "MATCH (n:Person WHERE n.age > 30)-[r WHERE r.since = 1]->(m) RETURN m.name": [("Bob",)],
     "OPTIONAL MATCH p = (n:Absent)-[r*]->() RETURN n, r, p, n {.name}, length(p), n:Absent": [(None,) * 6],
     "OPTIONAL MATCH (n:Absent) MATCH (n) RETURN 1": [],
-    f"MATCH {ANN} MATCH (a)-[:KNOWS]-(b) WITH a, a {{.name, friends: count(b)}} AS m RETURN m, a.name": [
+    f"MATCH {ANN} MATCH (a)-[:KNOWS]-(b) RETURN a {{.name, friends: count(b)}}, a.name": [
         ({"name": "Ann", "friends": 2}, "Ann")
     ],
     "MATCH (c:City) RETURN c {.*, size: 1}": [({"name": "Oslo", "size": 1},)],
@@ -161,6 +173,26 @@ def test_errors_name_their_cause(ask, query, parameters, kind, words):
         ask(query, **parameters)
     assert raised.value.kind == kind
     assert words in raised.value.message
+
+
+def test_indexes_and_constraints_are_listed(builtin):
+    builtin.run("default", "CREATE INDEX by_age FOR (p:Person) ON (p.age)", {})
+    builtin.run("default", "CREATE CONSTRAINT one_name FOR (p:Person) REQUIRE p.name IS UNIQUE", {})
+    indexes = builtin.run("default", "CALL db.indexes() YIELD name, properties, owningConstraint", {})
+    assert list(indexes) == [("by_age", ["age"], None), ("one_name", ["name"], "one_name")]
+    assert list(builtin.run("default", "CALL db.constraints() YIELD type", {})) == [("UNIQUENESS",)]
+
+
+def test_a_role_brings_its_limits(builtin):
+    connection = builtin.connection
+    with connection.transaction(force_rollback=True):
+        connection.execute("CREATE ROLE hurried")
+        connection.execute("ALTER ROLE hurried SET statement_timeout = '7s'")
+        builtin.apply_role("hurried")
+        found = connection.execute("SELECT current_user, current_setting('statement_timeout')").fetchall()
+    assert found == [("hurried", "7s")]
+    with pytest.raises(UsageError, match='no role "none"'):
+        builtin.apply_role("none")
 
 
 def test_only_reads_compile(friends):
