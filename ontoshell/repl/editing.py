@@ -1,29 +1,25 @@
-"""Our highlighting, completion, history and themes in the shapes that prompt_toolkit takes."""
+"""Our highlighting, completion, history and themes in the shapes that prompt_toolkit takes.
 
-from collections.abc import Callable, Hashable, Iterator
+What an empty prompt doesn't need is imported at first use, so that the first prompt comes quickly.
+"""
+
+from collections.abc import Callable, Iterable
 
 from prompt_toolkit import history
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
+from prompt_toolkit.layout.utils import explode_text_fragments
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
 from ontoshell.config.history import History
 from ontoshell.config.themes import Theme
-from ontoshell.cypher.completion import complete
-from ontoshell.cypher.highlighting import highlight_line
-from ontoshell.cypher.vocabulary import vocabulary
-from ontoshell.model.findings import Span
-from ontoshell.output import FORMATS
-from ontoshell.output.text import clipped, visible
 from ontoshell.repl.live import Live
-from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session
-from ontoshell.tuning.codes import FINDING_CODES
 
 _LONGEST_HIGHLIGHTED = 200_000
-_OPENS_THE_MENU = (":", ".")
 
 
 def style_of(theme: Theme) -> Style:
@@ -44,43 +40,40 @@ def style_of(theme: Theme) -> Style:
 
 
 class Highlighter(Lexer):
-    """It also underlines what the live check found wrong."""
-
-    def __init__(self, live: Live) -> None:
-        self._live = live
-
-    def invalidation_hash(self) -> Hashable:
-        return self._fault()
-
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        lines, fault = document.lines, self._fault()
-        if len(document.text) > _LONGEST_HIGHLIGHTED:
+        lines = document.lines
+        if not 0 < len(document.text) <= _LONGEST_HIGHLIGHTED:
             return lambda number: [("", lines[number])]
+        from ontoshell.cypher.highlighting import highlight_line
+
         states = [""]
 
         def fragments(number: int) -> StyleAndTextTuples:
             while len(states) <= number:
                 states.append(highlight_line(lines[len(states) - 1], states[-1])[1])
-            line, offset = lines[number], document.translate_row_col_to_index(number, 0)
+            line = lines[number]
             styled: StyleAndTextTuples = []
             done = 0
             for start, end, style in highlight_line(line, states[number])[0]:
-                is_faulty = fault.start < offset + end and offset + start < fault.end
-                styled += [
-                    ("", line[done:start]),
-                    (f"class:{'fault' if is_faulty else style}", line[start:end]),
-                ]
+                styled += [("", line[done:start]), (f"class:{style}", line[start:end])]
                 done = end
             return [*styled, ("", line[done:])]
 
         return fragments
 
-    def _fault(self) -> Span:
-        status = self._live.status
-        error = status.error
-        if status.piece is None or error is None or error.span is None or status.unfinished:
-            return Span(0, 0)
-        return Span(*(status.piece.offset + end for end in error.span))
+
+class FaultUnderliner(Processor):
+    def __init__(self, live: Live) -> None:
+        self._live = live
+
+    def apply_transformation(self, transformation_input: TransformationInput) -> Transformation:
+        status, line = self._live.status, transformation_input
+        if status.piece is None or status.error is None or status.error.span is None or status.unfinished:
+            return Transformation(line.fragments)
+        shift = status.piece.offset - line.document.translate_row_col_to_index(line.lineno, 0)
+        faulty = range(status.error.span.start + shift, status.error.span.end + shift)
+        characters = enumerate(explode_text_fragments(line.fragments))
+        return Transformation([("class:fault", each[1]) if at in faulty else each for at, each in characters])
 
 
 class CypherCompleter(Completer):
@@ -88,35 +81,10 @@ class CypherCompleter(Completer):
         self._live = live
         self._session = session
 
-    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        text, cursor = document.text, document.cursor_position
-        session = self._session()
-        found = complete(
-            text, cursor, self._live.schema, session.parameters, command_help(), self._arguments()
-        )
-        typed = text[found.span.start : cursor]
-        if not complete_event.completion_requested:
-            # An open menu takes the arrow keys, so it opens unasked only where there is a choice to make.
-            is_whole = any(item.text.lower() == typed.lower() for item in found.items)
-            if is_whole or not (typed or text.endswith(_OPENS_THE_MENU, 0, cursor)):
-                return
-        for item in found.items:
-            detail = clipped(visible(item.detail or item.kind), 60)
-            yield Completion(item.text, -len(typed), visible(item.text), detail)
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
+        from ontoshell.repl.menu import menu
 
-    def _arguments(self) -> dict[str, list[str]]:
-        schema = self._live.schema
-        functions = [signature.name for signature in vocabulary().functions.values()]
-        return {
-            ":use": self._live.graphs,
-            ":format": list(FORMATS),
-            ":timing": ["on", "off"],
-            ":graphs": ["create", "drop"],
-            ":sessions": [*(session.name for session in self._session().database.sessions), "new", "close"],
-            ":analyze": [info.name for info in schema.labels] + [info.name for info in schema.types],
-            ":help": [*command_help(), *vocabulary().keywords, *functions, *FINDING_CODES],
-            **{name: [] for name in (":param", ":source", ":saveplan", ":set", ":reset")},
-        }
+        return menu(document, self._session(), self._live, asked=complete_event.completion_requested)
 
 
 class SharedHistory(history.History):

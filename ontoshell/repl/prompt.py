@@ -1,11 +1,13 @@
 """The prompt: what it shows, and what its keys do."""
 
+import errno
 import sys
 from collections.abc import Callable
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import run_in_terminal
-from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.buffer import Buffer, CompletionState
+from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import DEFAULT_BUFFER, EditingMode
 from prompt_toolkit.filters import emacs_mode, has_focus, has_selection, vi_navigation_mode
@@ -13,16 +15,14 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.key_binding.vi_state import InputMode
 
-from ontoshell.config.drafts import Draft, Drafts
 from ontoshell.config.history import History
 from ontoshell.config.settings import Settings
 from ontoshell.config.themes import load_theme
 from ontoshell.cypher.scripts import is_complete
 from ontoshell.output.text import clipped, visible
-from ontoshell.repl.background import Latest
-from ontoshell.repl.editing import CypherCompleter, Highlighter, SharedHistory, style_of
+from ontoshell.repl.editing import CypherCompleter, FaultUnderliner, Highlighter, SharedHistory, style_of
 from ontoshell.repl.live import Live
-from ontoshell.repl.questions import with_fix
+from ontoshell.repl.screen import Leave
 from ontoshell.repl.toolbar import toolbar
 from ontoshell.session.session import Session, State
 
@@ -45,11 +45,14 @@ _MARKS = {State.IN_TRANSACTION: ("class:warning", " [tx]"), State.FAILED: ("clas
 
 class Prompt:
     def __init__(
-        self, session: Callable[[], Session], settings: Settings, history: History, drafts: Drafts
+        self,
+        session: Callable[[], Session],
+        settings: Settings,
+        history: History,
+        keep: Callable[[str], None],
     ) -> None:
         self._session = session
-        self._drafts = drafts
-        self._saves = Latest(0.5)
+        self._keep = keep
         self._live = Live(lambda: self._prompt.app.invalidate())
         self._prompt: PromptSession[str] = PromptSession(
             self._message,
@@ -57,7 +60,8 @@ class Prompt:
             prompt_continuation=lambda cells, _, wrapped: [
                 ("class:muted", ("" if wrapped else "… ").rjust(cells))
             ],
-            lexer=Highlighter(self._live),
+            lexer=Highlighter(),
+            input_processors=[FaultUnderliner(self._live)],
             completer=CypherCompleter(self._live, session),
             bottom_toolbar=self._toolbar,
             history=SharedHistory(history),
@@ -75,18 +79,19 @@ class Prompt:
         self._prompt.default_buffer.on_cursor_position_changed += self._follow
 
     def read(self, text: str = "") -> str:
-        """Raises `KeyboardInterrupt` on Ctrl-C and `EOFError` on Ctrl-D."""
+        """Ctrl-C drops the text. Whatever else ends the process here leaves it to be recovered."""
         try:
             entered = self._prompt.prompt(default=text, pre_run=self._started)
+        except KeyboardInterrupt:
+            entered = ""
+        except EOFError:
+            if self._prompt.default_buffer.text:  # not Ctrl-D, then, but a terminal that has gone
+                raise OSError(errno.EIO, "The terminal was closed") from None
+            raise Leave(0) from None
         finally:
             self._live.pause()
-            self._saves.submit(lambda: self._drafts.save([]))
+        self._keep("")
         return _as_command(entered) or entered
-
-    def close(self) -> None:
-        self._saves.submit(None)
-        self._drafts.save([])
-        self._drafts.close()
 
     def _started(self) -> None:
         buffer, loop = self._prompt.default_buffer, self._prompt.app.loop
@@ -99,12 +104,12 @@ class Prompt:
             if loop:
                 loop.call_soon_threadsafe(complete_again, context=self._prompt.app.context)
 
-        self._live.refresh_names(self._session(), names_changed)
+        if loop:  # after the first paint
+            loop.call_later(0.05, self._live.refresh_names, self._session(), names_changed)
         self._changed(buffer)
 
     def _changed(self, buffer: Buffer) -> None:
-        drafts = [Draft(buffer.text)] if buffer.text.strip() else []
-        self._saves.submit(lambda: self._drafts.save(drafts))
+        self._keep(buffer.text)
         self._follow(buffer)
 
     def _follow(self, buffer: Buffer) -> None:
@@ -144,6 +149,21 @@ class Prompt:
             self._live.pause()  # so that no underline stays on the screen
             event.current_buffer.validate_and_handle()
 
+        @keys.add("tab", filter=editing & ~has_selection)
+        def complete(event: KeyPressEvent) -> None:
+            """At once, as the stock binding works in the background and loses to the next key."""
+            buffer = event.current_buffer
+            if buffer.text and not buffer.document.current_line_before_cursor.strip():
+                buffer.insert_text("  ")
+                return
+            if buffer.complete_state is None:
+                asked = CompleteEvent(completion_requested=True)
+                if found := list(buffer.completer.get_completions(buffer.document, asked)):
+                    buffer.complete_state = CompletionState(buffer.document, found)
+            buffer.complete_next()
+            if buffer.complete_state and len(buffer.complete_state.completions) == 1:
+                buffer.complete_state = None
+
         @keys.add("c-o", filter=editing)
         def new_line(event: KeyPressEvent) -> None:
             event.current_buffer.newline(copy_margin=False)
@@ -159,6 +179,8 @@ class Prompt:
 
         @keys.add("f2", filter=editing)
         def apply_fix(event: KeyPressEvent) -> None:
+            from ontoshell.repl.questions import with_fix
+
             status, buffer = self._live.status, event.current_buffer
             if status.piece and status.fixable and status.fixable.fix:
                 start, end = status.piece.span

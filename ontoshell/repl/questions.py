@@ -10,7 +10,7 @@ from ontoshell.repl.screen import ask
 from ontoshell.session.guard import Verdict
 from ontoshell.tuning.rewrites import with_limit
 
-LIMIT = 100
+LIMIT = 1000
 
 
 class Choice(Enum):

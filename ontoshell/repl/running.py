@@ -31,11 +31,6 @@ from ontoshell.tuning.rewrites import with_limit
 T = TypeVar("T")
 
 
-class Leave(BaseException):
-    def __init__(self, code: int) -> None:
-        self.code = code
-
-
 class _Stopped(Exception):
     """The reason has been told. `edit` is the text that takes the piece's place at the next prompt."""
 
@@ -44,14 +39,12 @@ class _Stopped(Exception):
 
 
 class Runner:
-    def __init__(
-        self, session: Session, console: Console, history: History, format: str, row_cap: int
-    ) -> None:
+    def __init__(self, session: Session, console: Console, history: History, format: str) -> None:
         self.session = session
         self._console = console
         self._history = history
         self._format = format
-        self._row_cap = row_cap
+        self._row_cap = session.database.settings.row_cap
         self._timing = True
         self._foreground = Foreground(console)
         self._scripts: list[Script] = []
@@ -117,7 +110,11 @@ class Runner:
             self._reply(replies.ShowPreview(counters))
         if choice is Choice.LIMIT:
             limited = f"{verdict.prefix or ''} {with_limit(verdict.body, LIMIT)}".lstrip()
-            return self._wait_for(lambda: self.session.judge(limited))
+            lighter = self._wait_for(lambda: self.session.judge(limited))
+            if not lighter.holding or _cost(lighter) < _cost(verdict) / 2:
+                return lighter
+            self._console.say("A LIMIT saves little here.")
+            return self._passed(lighter, source)
         if choice is Choice.FIX and (fix := first_fix(verdict)):
             raise _Stopped(with_fix(text, fix))
         self._go_on(choice, verdict, text)
@@ -196,7 +193,7 @@ class Runner:
                 self._timing = not self._timing if on is None else on
                 self._console.say(f"Timing is {'on' if self._timing else 'off'}.")
             case replies.Exit(code):
-                raise Leave(code)
+                raise screen.Leave(code)
             case _:
                 self._show(reply_text(reply))
 
@@ -218,3 +215,7 @@ class Runner:
                     raise _Stopped from None
         finally:
             self._scripts.pop()
+
+
+def _cost(verdict: Verdict) -> float:
+    return verdict.assessment.estimated_cost or 0

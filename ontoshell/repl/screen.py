@@ -17,6 +17,11 @@ _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it could no
 _LINES_FOR_THE_PROMPT = 4
 
 
+class Leave(BaseException):
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
 def show(text: str, *, paged: bool = True) -> None:
     """`text` must be safe already."""
     content = (text.removesuffix("\n") + "\n").encode(errors="replace")

@@ -3,12 +3,10 @@
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
-from ontoshell.cypher.completion import signature_at
 from ontoshell.model.errors import StatementError
 from ontoshell.output.reports import estimate_text
 from ontoshell.output.text import clipped, visible, width
 from ontoshell.repl.live import Status
-from ontoshell.session.commands import find_command
 from ontoshell.session.session import Session
 
 _Line = list[tuple[str, str]]  # roles of the theme, and texts
@@ -58,8 +56,12 @@ def _verdict(session: Session, status: Status) -> _Line:
 
 
 def _detail(status: Status, document: Document) -> _Line:
+    """An empty prompt imports nothing, so that the first one comes quickly."""
     if status.piece is None:
         return [("muted", _KEYS)]
+    from ontoshell.cypher.completion import signature_at
+    from ontoshell.session.commands import find_command
+
     if status.piece.kind == "command":
         try:
             command = find_command(status.piece.text)

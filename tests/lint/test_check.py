@@ -105,5 +105,5 @@ def test_a_database_adds_schema_findings_and_estimates_and_nothing_is_run(check,
         "// ontoshell: allow cartesian-product\nMATCH (a:Person), (b:Person) RETURN a, b", "--dsn", dsn
     )
     assert done.returncode == 1
-    assert "q.cypher:2:1: too-many-rows" in done.places
+    assert "q.cypher:2:30: too-many-rows" in done.places
     assert check("MATCH (p:Person) SET q.k = 1", "--dsn", dsn).places == ["q.cypher:1:22: undefined-variable"]

@@ -1,8 +1,10 @@
+import os
 import signal
 
 import pytest
 
 from ontoshell.postgres.connecting import connect
+from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import open_engine, wait_until
 
 F2, F4, F5, UP, CTRL_C, CTRL_D = "\x1bOQ", "\x1bOS", "\x1b[15~", "\x1b[A", "\x03", "\x04"
@@ -68,7 +70,7 @@ def test_the_guard_asks_and_goes_back_by_default(start, dsn):
     assert repl.at_prompt() == f"default> {PRODUCT};"
     assert "rows in" not in repl.text
     repl.enter("", "Your choice:")
-    repl.type("l\r", "100 rows in")
+    repl.type("l\r", "1,000 rows in")
     count = "MATCH (a:Person), (b:Person) RETURN count(*) AS n;"
     repl.enter(count, "Your choice:")
     repl.type("d\r", "40401")
@@ -133,6 +135,51 @@ def test_a_killed_backend(start, builtin_database):
     repl.enter(":rollback", "Rolled back.")
     repl.enter("CREATE (:Jar {n: 4});", "1 node created")
     assert jars(builtin_database) == [1, 4]
+
+
+def test_a_commit_that_is_cut_off(repl, builtin_database):
+    with connect(builtin_database) as admin:
+        admin.execute(
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); END'"
+        )
+        for (table,) in admin.execute(
+            "SELECT oid::regclass::text FROM pg_class "
+            "WHERE relnamespace = 'ontoshell'::regnamespace AND relkind = 'r'"
+        ).fetchall():
+            admin.execute(
+                f"CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON {table} "
+                "INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stall()"
+            )
+    repl.enter(":begin\rCREATE ();", "1 node created")
+    repl.enter(":commit")
+    wait_until(
+        lambda: on_others(builtin_database, "pg_terminate_backend(pid, 5000)", "wait_event = 'PgSleep'")
+    )
+    repl.see("The outcome of the commit is")
+    repl.enter("MATCH (n) RETURN count(n) AS n;", "│ 0 │")
+
+
+def test_a_killed_embedded_server_comes_back_and_a_frozen_one_can_be_left(start, server_folder):
+    folder = server_folder / "내 그래프"
+    repl = start(f"embedded:{folder}")
+    repl.enter("CREATE (:Jar {n: 42});", "1 node created")
+    killed = int((folder / "pgdata/postmaster.pid").read_text().split()[0])
+    os.kill(killed, signal.SIGKILL)
+    with EmbeddedServer(folder) as server:
+        repl.enter("MATCH (j:Jar) RETURN j.n;", "│  42 │")
+        with connect(server.conninfo) as admin:
+            backends = admin.execute("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'")
+            frozen = {pid for (pid,) in backends} - {admin.info.backend_pid}
+        try:
+            for pid in frozen:
+                os.kill(pid, signal.SIGSTOP)
+            repl.enter("RETURN 1;", "Running")
+            repl.type(CTRL_C, "doesn't answer")
+            repl.type(CTRL_C)
+            assert repl.exit_code() == 130
+        finally:
+            for pid in frozen:
+                os.kill(pid, signal.SIGCONT)
 
 
 def test_a_wait_for_a_lock_is_named(repl, builtin_database):

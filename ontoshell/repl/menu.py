@@ -1,0 +1,45 @@
+"""The completion menu: when it opens, and what the commands' arguments can be."""
+
+from prompt_toolkit.completion import Completion
+from prompt_toolkit.document import Document
+
+from ontoshell.cypher.completion import complete
+from ontoshell.cypher.vocabulary import vocabulary
+from ontoshell.output import FORMATS
+from ontoshell.output.text import clipped, visible
+from ontoshell.repl.live import Live
+from ontoshell.session.commands import command_help
+from ontoshell.session.session import Session
+from ontoshell.tuning.codes import FINDING_CODES
+
+_LONGEST_COMPLETED = 200_000
+
+
+def menu(document: Document, session: Session, live: Live, *, asked: bool) -> list[Completion]:
+    text, cursor = document.text, document.cursor_position
+    if cursor > _LONGEST_COMPLETED:
+        return []
+    found = complete(text, cursor, live.schema, session.parameters, command_help(), _arguments(session, live))
+    typed = text[found.span.start : cursor]
+    # An open menu takes the arrow keys, so it opens unasked only where there is a choice to make.
+    is_whole = any(item.text.lower() == typed.lower() for item in found.items)
+    if not asked and (is_whole or not (typed or text.endswith((":", "."), 0, cursor))):
+        return []
+    return [
+        Completion(item.text, -len(typed), visible(item.text), clipped(visible(item.detail or item.kind), 60))
+        for item in found.items
+    ]
+
+
+def _arguments(session: Session, live: Live) -> dict[str, list[str]]:
+    functions = [signature.name for signature in vocabulary().functions.values()]
+    return {
+        ":use": live.graphs,
+        ":format": list(FORMATS),
+        ":timing": ["on", "off"],
+        ":graphs": ["create", "drop"],
+        ":sessions": [*(each.name for each in session.database.sessions), "new", "close"],
+        ":analyze": [info.name for info in live.schema.labels] + [info.name for info in live.schema.types],
+        ":help": [*command_help(), *vocabulary().keywords, *functions, *FINDING_CODES],
+        **{name: [] for name in (":param", ":source", ":saveplan", ":set", ":reset")},
+    }
