@@ -25,6 +25,8 @@ _CONTENTS = """
              ORDER BY id)
          FROM ontoshell.index WHERE graph = $1 AND id = ANY ($2::integer[]))"""
 
+_GRAPHS_NAMED = 5
+
 # The user cannot cancel the side connection, so it must not wait for ever.
 _SIDE_LOCK_TIMEOUT = "30s"
 
@@ -40,11 +42,7 @@ class Catalogue:
         """The same object for as long as nothing about the graph's tables and indexes has changed."""
         fingerprint = self._connection.execute(_FINGERPRINT, [checked_text(name)], prepare=True).fetchone()
         if fingerprint is None:
-            others = ", ".join(f'"{other}"' for other in graph_names(self._connection))
-            choose = f"choose one of {others}, or " if others else ""
-            raise ConnectionFailed(
-                f'There is no graph "{name}": {choose}make it with `:graphs create {name}`.'
-            )
+            raise _unknown(name, graph_names(self._connection))
         before, graph = self._known.get(name, (None, None))
         if graph is None or before != fingerprint:
             graph = self._read(name, *fingerprint)
@@ -112,3 +110,10 @@ class Catalogue:
         self._side = self._open_side_connection()
         self._side.execute(setting)
         return self._side
+
+
+def _unknown(name: str, present: list[str]) -> ConnectionFailed:
+    others = ", ".join(f'"{other}"' for other in present[:_GRAPHS_NAMED])
+    more = " (`:graphs` lists the rest)" if len(present) > _GRAPHS_NAMED else ""
+    choose = f"choose one of {others}{more}, or " if others else ""
+    return ConnectionFailed(f'There is no graph "{name}": {choose}make it with `:graphs create {name}`.')

@@ -5,8 +5,8 @@ So writes do it themselves, for each table that PostgreSQL's own counters show t
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 import psycopg
@@ -28,7 +28,8 @@ _SAMPLED_ROWS = 5000
 _ACTIVITY = """
     SELECT name, greatest(reltuples, 0)::bigint, reltuples < 0, pg_stat_get_mod_since_analyze(oid),
            pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
-               + pg_stat_get_xact_tuples_deleted(oid)
+               + pg_stat_get_xact_tuples_deleted(oid),
+           pg_stat_get_dead_tuples(oid)
     FROM unnest($1::text[]) AS name JOIN pg_class ON oid = to_regclass(name)"""
 
 _HELD_BY_AUTOVACUUM = """
@@ -45,6 +46,7 @@ class Activity:
     never_analysed: bool
     reported: int
     unreported: int
+    dead: int
 
     @property
     def allowance(self) -> int:
@@ -73,6 +75,7 @@ class Statistics:
         self._changes = 0
         self._unchecked = 0
         self._written: dict[str, Graph] = {}
+        self._checked_in_transaction = False
         # Tables analysed in the open transaction, with their unreported changes at that moment.
         self._provisional: dict[str, int] = {}
 
@@ -85,27 +88,30 @@ class Statistics:
 
     def note_index(self, graph: Graph, table: str) -> None:
         """An index on an expression has statistics of its own, once its table is analysed."""
-        with suppress(psycopg.Error, Blocked):
-            if in_transaction(self._connection):
-                with self._connection.transaction():
-                    self.refresh(graph, [table])
-            else:
-                self.refresh(graph, [table])
+        with self._optional():
+            self.refresh(graph, [table])
+
+    def note_failure(self, graph: Graph) -> None:
+        """The rows of a bulk write that was undone still fill pages, from which the planner counts rows."""
+        with self._optional():
+            inside = in_transaction(self._connection)
+            if not inside:
+                self._report_changes()
+            for table in activity(self._connection, stored_tables(graph)):
+                undone = table.unreported - self._provisional.get(table.table, 0) if inside else table.dead
+                if table.table in self._provisional or undone >= max(table.allowance, BULK_ROWS):
+                    self.refresh(graph, [table.table])
 
     def catch_up(self) -> None:
         """Call it after a commit or a rollback, too."""
-        inside = in_transaction(self._connection)
         interval = max(1, min(self._changes // 10, _CHANGES_BETWEEN_CHECKS))
-        if inside:
-            if self._unchecked < max(interval, _FEWEST_CHANGES_IN_TRANSACTION):
-                return
-        elif self._unchecked < interval and not self._provisional:
-            return
-        self._unchecked = 0
-        with suppress(psycopg.Error):
-            for graph in self._written.values():
-                (self._catch_up_inside if inside else self._catch_up_outside)(graph)
-        if not inside:
+        if in_transaction(self._connection):
+            if self._unchecked >= max(interval, _FEWEST_CHANGES_IN_TRANSACTION):
+                self._checked_in_transaction = True
+                self._check(self._catch_up_inside)
+        elif self._unchecked >= interval or self._checked_in_transaction:
+            self._check(self._catch_up_outside)
+            self._checked_in_transaction = False
             self._written.clear()
             self._provisional.clear()
 
@@ -123,19 +129,28 @@ class Statistics:
             if inside:
                 self._provisional[table.table] = table.unreported
                 self._written[graph.name] = graph
+                self._checked_in_transaction = True
         if not inside:
             self._analyse_all_relationships(graph)
 
+    @contextmanager
+    def _optional(self) -> Iterator[None]:
+        """For work whose failure must reach neither the user nor an open transaction."""
+        inside = in_transaction(self._connection)
+        with suppress(psycopg.Error, Blocked), self._connection.transaction() if inside else nullcontext():
+            yield
+
+    def _check(self, catch_up: Callable[[Graph], None]) -> None:
+        self._unchecked = 0
+        for graph in self._written.values():
+            with self._optional():
+                catch_up(graph)
+
     def _catch_up_inside(self, graph: Graph) -> None:
-        with self._connection.transaction():
-            for table in activity(self._connection, stored_tables(graph)):
-                own = table.unreported - self._provisional.get(table.table, 0)
-                if own >= max(table.allowance, _FEWEST_CHANGES_IN_TRANSACTION) and self._try_to_analyse(
-                    table
-                ):
-                    self._provisional[table.table] = table.unreported
-        # However little is left, the end of the transaction must look again.
-        self._provisional.setdefault(graph.relationships, 0)
+        for table in activity(self._connection, stored_tables(graph)):
+            own = table.unreported - self._provisional.get(table.table, 0)
+            if own >= max(table.allowance, _FEWEST_CHANGES_IN_TRANSACTION) and self._try_to_analyse(table):
+                self._provisional[table.table] = table.unreported
 
     def _catch_up_outside(self, graph: Graph) -> None:
         """A table analysed in a transaction is done again: a rollback leaves its row count wrong."""

@@ -1,4 +1,4 @@
-"""The clauses that a write is carried out in: Cypher's own, regrouped so that each is a few SQL statements."""
+"""The clauses that a write is carried out in: Cypher's own, regrouped to be a few SQL statements each."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -126,7 +126,7 @@ def elements_of(pattern: s.PathPattern) -> tuple[list[Element], BindPath | None]
         )
         elements += [right, made]
         parts += [made.variable, right.variable]
-    return elements, pattern.variable and BindPath(pattern.variable, tuple(parts))
+    return elements, BindPath(pattern.variable, tuple(parts)) if pattern.variable else None
 
 
 def _variable(element: s.NodePattern | s.RelationshipPattern) -> s.Variable:

@@ -97,7 +97,7 @@ def properties_sql(rows: Rows, properties: s.MapLiteral | s.Parameter) -> str:
 
 
 def storable_map(rows: Rows, expression: s.Expression) -> str:
-    """A map, or the properties of an element, as jsonb that fails on what cannot be stored. Nulls are kept."""
+    """A map or an element's properties, failing on what cannot be stored. Nulls are kept."""
     if not isinstance(expression, s.MapLiteral):
         try:
             return entities.property_map(rows.value(expression))

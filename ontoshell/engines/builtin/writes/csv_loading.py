@@ -1,4 +1,4 @@
-"""LOAD CSV: the client reads the file, and COPY puts its records in a temporary table for the clauses after."""
+"""LOAD CSV: the client reads the file, and COPY puts its records in a temporary table."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -21,7 +21,9 @@ from ontoshell.model.errors import StatementError
 _BATCH_RECORDS = 20_000  # Between two batches come the progress report, and any cancel or timeout.
 
 _URL = hidden("url")
-_MAY_MAKE_TABLES = "SELECT has_database_privilege(current_database(), 'TEMP') AND current_setting('transaction_read_only') = 'off'"
+_MAY_MAKE_TABLES = """
+    SELECT has_database_privilege(current_database(), 'TEMP')
+        AND current_setting('transaction_read_only') = 'off'"""
 
 
 def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]) -> Frame:
@@ -122,13 +124,13 @@ def _as_maps(
         yield line, orjson.dumps(dict(zip(headers, record, strict=True)))
     if overfull:
         run.notices.append(
-            f"{name} has more fields than headers in {len(overfull):,} of its lines, first in line {overfull[0]}. "
-            "The extra fields were left out."
+            f"{name} has more fields than headers in {len(overfull):,} of its lines, first in line "
+            f"{overfull[0]}. The extra fields were left out."
         )
 
 
 def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[set[str], set[int]]:
-    """The columns that later clauses read by name and by position, for as long as the variable is the record."""
+    """The columns that later clauses read by name and by position, while the variable is the record."""
     keys: set[str] = set()
     positions: set[int] = set()
     for clause in later:

@@ -28,10 +28,9 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
 
     deleted_nodes = "NULL"
     for table, names in by_table.items():
+        columns = [(captured.column(name), isinstance(targets[name], Entity)) for name in names]
         ids = " UNION ALL ".join(
-            f"SELECT {captured.column(name) if isinstance(targets[name], Entity) else f'unnest({captured.column(name)})'}"
-            f" FROM {captured.name}"
-            for name in names
+            f"SELECT {sql if one else f'unnest({sql})'} FROM {captured.name}" for sql, one in columns
         )
         gone = step.cte("gone", f"DELETE FROM {table} WHERE id IN ({ids}) RETURNING id")
         step.count_rows(gone, "nodes-deleted" if table == run.graph.nodes else "relationships-deleted")

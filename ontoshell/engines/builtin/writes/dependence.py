@@ -90,7 +90,7 @@ def reads_what_it_sets(items: Sequence[s.SetItem]) -> bool:
 
 
 def target_name(item: s.Node) -> str | None:
-    """The variable that an item of SET or REMOVE changes, unless it gives its element by another expression."""
+    """The variable that an item of SET or REMOVE changes, if its target is just a variable."""
     subject = target(item)
     return subject.name if isinstance(subject, s.Variable) else None
 
@@ -156,8 +156,8 @@ def _footprint(clause: s.Clause, plain: Collection[str], fresh: Collection[str])
 
 
 def _property_maps(patterns: Iterable[s.PathPattern]) -> list[s.Node]:
-    elements = (element for pattern in patterns for element in (*pattern.nodes, *pattern.relationships))
-    return [element.properties for element in elements if element.properties]
+    parts = (part for pattern in patterns for part in s.children(pattern))
+    return [part.properties for part in parts if _is_element(part) and part.properties]
 
 
 def _made(patterns: Iterable[s.PathPattern]) -> set[Touch]:

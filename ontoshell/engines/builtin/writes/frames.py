@@ -1,6 +1,6 @@
 """The rows that a statement carries from one writing clause to the next.
 
-They pass through the client as PostgreSQL's own text, one array for each variable, which is never parsed here.
+They pass through the client as PostgreSQL's own text, an array for each variable, never parsed here.
 That needs no temporary table, so a script of small writes leaves the system catalogues alone.
 """
 

@@ -1,4 +1,4 @@
-"""MERGE: match every row, make the pattern once for each different row that found nothing, then ON CREATE/MATCH."""
+"""MERGE: match all rows at once, then make the pattern once for each different row that found nothing."""
 
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -22,7 +22,7 @@ from ontoshell.engines.builtin.writes.clauses import (
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step, each_row, settled, single
-from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
+from ontoshell.engines.builtin.writes.updating import change_labels, lock_count, set_properties
 from ontoshell.model.errors import StatementError, Unsupported
 
 _CREATED = s.Variable(hidden("created"))
@@ -187,8 +187,7 @@ class _Merge:
             first = f"least({', '.join(map(found.column, self.ends.values()))})"
             if self.pattern.relationships[0].direction != "both":
                 first = found.column(self._start())
-            locked = f"SELECT FROM {step.graph.nodes} WHERE id IN (SELECT {first} {unmatched}) ORDER BY id"
-            figures.append(f"(SELECT count(*) FROM ({locked} FOR NO KEY UPDATE) AS locked)")
+            figures.append(lock_count(step.graph.nodes, f"SELECT {first} {unmatched}"))
         frame, (missing, *_) = step.execute(found, needed, *figures)
         return frame, missing
 
@@ -233,10 +232,11 @@ class _Merge:
         same = ", ".join([*ends, *(f"jsonb_hash({sql})" for sql in keyed), *keyed]) or "true::boolean"
         new = [found.slots[name].column for name in self.new]
         missing = f"{new[0]} IS NULL"
-        leaders = f"SELECT *, min(ord) OVER (PARTITION BY {missing}, {same}) AS leader FROM {found.name} ORDER BY ord"
+        leader = f"min(ord) OVER (PARTITION BY {missing}, {same})"
+        leaders = f"SELECT *, {leader} AS leader FROM {found.name} ORDER BY ord"
+        next_id = f"nextval('{step.graph.sequence}')"
         draws = "".join(
-            f", CASE WHEN {missing} AND ord = leader THEN nextval('{step.graph.sequence}') END AS new_{column}"
-            for column in new
+            f", CASE WHEN {missing} AND ord = leader THEN {next_id} END AS new_{column}" for column in new
         )
         drawn = step.cte("drawn", f"SELECT *{draws} FROM ({leaders} OFFSET 0) AS leaders")
         columns = "".join(
@@ -269,7 +269,7 @@ class _Merge:
 
 
 def _no_value(key: str) -> str:
-    return f"MERGE cannot use null or NaN for the property {key}. Leave such rows out, or set it with ON CREATE SET."
+    return f"MERGE cannot use null or NaN for the property {key}. Leave such rows out, or use ON CREATE SET."
 
 
 def _key(value: Fragment, key: str) -> Fragment:

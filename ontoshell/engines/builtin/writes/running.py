@@ -19,6 +19,7 @@ from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.sequencing import nothing, run_clauses
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.engines.protocol import RunOptions
+from ontoshell.model.errors import OntoshellError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Parameters
 from ontoshell.postgres.streaming import stream_rows
@@ -69,13 +70,18 @@ def _run_query(run: Run, query: s.Query) -> Result:
         items = tuple(s.ReturnItem(s.Variable(name), None, name) for name in columns)
         clauses = (s.CallSubquery(query, ()), *([s.Return(s.Projection(items))] if returns else ()))
     inside = in_transaction(run.connection)
-    with run.connection.transaction():
-        frame = run_clauses(run, Frame(), clauses, nothing)
-        refuse_connected_deletions(run)
-        if inside:
-            check_required_properties(run.connection, run.graph)
-        result = _returned(run, frame, columns) if returns else Result()
-        run.drop_temporary_tables()
+    try:
+        with run.connection.transaction():
+            frame = run_clauses(run, Frame(), clauses, nothing)
+            refuse_connected_deletions(run)
+            if inside:
+                check_required_properties(run.connection, run.graph)
+            result = _returned(run, frame, columns) if returns else Result()
+            run.drop_temporary_tables()
+    except (psycopg.Error, OntoshellError):
+        if not run.connection.closed:
+            run.store.statistics.note_failure(run.graph)
+        raise
     run.report_changes()
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
     result.notices = run.notices

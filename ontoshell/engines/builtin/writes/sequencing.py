@@ -58,7 +58,7 @@ def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Liv
             starred = at < last_star and not is_hidden(name)
             return last_use.get(name, -1) > at or starred or name in kept or needed(name)
 
-        wanted = list(idle) if _sees_every_variable(step) or _deletes(step) else mentions[at]
+        wanted = list(idle) if _sees_every_variable(step) or _deletes(step) else {*mentions[at], *kept}
         frame = _with_constants(frame, idle, wanted)
         if isinstance(step, s.With | s.Return) and not step.projection.star:
             idle = {name: idle[name] for name in frame.imported if name in idle}
@@ -174,7 +174,7 @@ def _can_take_all_rows(part: s.SingleQuery, frame: Frame) -> bool:
 
 def _imports(call: s.CallSubquery, part: s.SingleQuery, frame: Frame) -> list[str]:
     """The outer variables that the body starts with."""
-    if call.imports is not None:
+    if call.imports is not None and not call.import_all:
         return [each.name for each in call.imports if each.name in frame.variables]
     sees_outer = call.import_all or isinstance(part.clauses[0], s.With)
     return sorted(variable_names(part) & frame.variables.keys()) if sees_outer else []

@@ -1,4 +1,4 @@
-"""Nodes and relationships inside jsonb values are copies. This keeps them true to the tables during a write."""
+"""Nodes and relationships inside jsonb values are copies. This keeps them true during a write."""
 
 from ontoshell.engines.builtin.compiler import Slot
 from ontoshell.engines.builtin.storage.layout import Graph
@@ -34,8 +34,6 @@ def refreshed(graph: Graph, value: Fragment) -> str:
         f"SELECT fresh.id, {copy} FROM {table} fresh WHERE fresh.id = ANY (wanted.ids)"
         for copy, table in sources.values()
     )
-    by_id = (
-        f"(SELECT jsonb_object_agg(id, copy) FROM (SELECT {helper('entity_ids', value.sql)} OFFSET 0) wanted(ids), "
-        f"LATERAL ({copies}) copies(id, copy))"
-    )
+    wanted = f"(SELECT {helper('entity_ids', value.sql)} OFFSET 0) wanted(ids)"
+    by_id = f"(SELECT jsonb_object_agg(id, copy) FROM {wanted}, LATERAL ({copies}) copies(id, copy))"
     return helper("with_entities", value.sql, by_id)

@@ -157,7 +157,7 @@ def _bind_patch(rows: Rows, change: _Change) -> None:
 
 
 def _patch(rows: Rows, change: _Change) -> str:
-    """A map for `ontoshell.patched`: a null removes its key, and the mark of `_REPLACES` removes all others."""
+    """A map for `ontoshell.patched`: a null removes its key, and `_REPLACES` removes all others."""
     patches: list[str] = []
     entries: list[s.MapEntry] = []
     for item in (*change.items, None):
@@ -196,7 +196,8 @@ def _patches(captured: Captured, changes: Sequence[_Change]) -> str:
     return (
         f"SELECT id, ontoshell.merged(patch ORDER BY ord, number) AS patch, "
         f"sum({key_count(helper('without_nulls', 'patch'))}) AS assigned "
-        f"FROM {captured.name}, LATERAL (VALUES {values}) AS each(number, id, patch) WHERE id IS NOT NULL GROUP BY id"
+        f"FROM {captured.name}, LATERAL (VALUES {values}) AS each(number, id, patch) "
+        "WHERE id IS NOT NULL GROUP BY id"
     )
 
 
@@ -215,19 +216,22 @@ def _update(step: Step, patches: str, tables: Collection[str]) -> None:
             "changed",
             f"UPDATE {table} t SET props = {patched} FROM {source} c "
             f"WHERE t.id = c.id AND (c.assigned > 0 OR {patched} <> t.props) RETURNING c.assigned + "
-            f"CASE WHEN c.patch <> {helper('without_nulls', 'c.patch')} THEN ({removed}) ELSE 0 END AS properties",
+            f"CASE WHEN c.patch <> {helper('without_nulls', 'c.patch')} THEN ({removed}) ELSE 0 END AS n",
         )
         step.count_rows(changed)
-        step.count("properties-set", f"(SELECT sum(properties) FROM {changed})")
+        step.count("properties-set", f"(SELECT sum(n) FROM {changed})")
+
+
+def lock_count(table: str, ids: str) -> str:
+    """Locks the elements whose ids a query gives, in an order that all sessions share, and counts them."""
+    locking = f"SELECT FROM {table} WHERE id IN ({ids}) ORDER BY id FOR NO KEY UPDATE"
+    return f"(SELECT count(*) FROM ({locking}) AS locked)"
 
 
 def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> str:
     """Locks the targets, so that the next statement reads their latest values. True if one comes twice."""
     ids = f"SELECT {captured.column(change.id)} FROM {captured.name}"
-    locked = " + ".join(
-        f"(SELECT count(*) FROM (SELECT FROM {table} WHERE id IN ({ids}) ORDER BY id FOR NO KEY UPDATE) AS locked)"
-        for table in tables
-    )
+    locked = " + ".join(lock_count(table, ids) for table in tables)
     return f"{locked} < (SELECT count({captured.column(change.id)}) FROM {captured.name})"
 
 
@@ -264,7 +268,8 @@ def _folded(step: Step, captured: Captured, change: _Change, tables: Sequence[st
     unpacked = "".join(
         f", (cells ->> {at})::{slot.sql_type} AS {slot.column}" for at, slot in enumerate(slots.values())
     )
-    row = f"(SELECT 0 AS ord{unpacked} FROM (SELECT (SELECT cells FROM {packed}) -> turn.place OFFSET 0) AS row(cells))"
+    cells = f"SELECT (SELECT cells FROM {packed}) -> turn.place OFFSET 0"
+    row = f"(SELECT 0 AS ord{unpacked} FROM ({cells}) AS row(cells))"
     rows = step.rows_over(row, slots, captured.constants)
     assert isinstance(change.target, s.Variable)
     rows.variables[change.target.name] = _with_properties(rows.term(change.target), "turn.props")

@@ -1,0 +1,140 @@
+"""Two sessions at once. A test goes on only when the server says that one is waiting, so none is a race."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ontoshell.model.errors import StatementError
+from tests.support.servers import wait_until
+
+
+@pytest.fixture
+def sessions(new_session):
+    """Two of them, the first in a transaction."""
+    first, second = new_session(), new_session()
+    first("CREATE (:P {k: 1, n: 0})-[:K {n: 0}]->(:P {k: 2}), (:P {k: 3})")
+    first.sql("BEGIN")
+    return first, second
+
+
+def behind(first, second, query, end="COMMIT"):
+    """The result of a query of the second session that has had to wait for the end of the first."""
+    pid = second.engine.connection.info.backend_pid
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(second.run, query)
+        try:
+            wait_until(lambda: future.done() or first.sql("SELECT pg_blocking_pids($1)", pid) != [([],)])
+            assert not future.done()
+        finally:
+            first.end(end)
+        return future.result()
+
+
+@pytest.mark.parametrize("second_inside", [False, True])
+def test_unrelated_writers_never_wait(sessions, second_inside):
+    first, second = sessions
+    second.sql("SET lock_timeout = '1ms'")  # Any wait is now an error.
+    if second_inside:
+        second.sql("BEGIN")
+    work = (
+        "UNWIND range(1, 1200) AS i CREATE (n:P:Shared:{0} {{{0}: i}})-[:K]->(:{0})-[:SHARED]->(n), "
+        "(n)-[:{0} {{{0}: i}}]->(n)"
+    )
+    first(work.format("One"))
+    first("MATCH (p:P {k: 1}) SET p.fresh = 1, p:Marked")
+    first.engine.refresh_statistics(first.name)
+    second(work.format("Two"))
+    second("MATCH (p:P {k: 3}) SET p.other = 1, p:Marked MERGE (p)-[:OTHER]->(:Other) DETACH DELETE p")
+    first.end("ROLLBACK")
+    if second_inside:
+        second.end("COMMIT")
+    schema = first.engine.schema(first.name)
+    assert {label.name: label.count for label in schema.labels} == {
+        "Other": 1,
+        "P": 1202,
+        "Shared": 1200,
+        "Two": 2400,
+    }
+
+
+def test_relationships_to_the_same_node_do_not_wait(sessions):
+    first, second = sessions
+    second.sql("SET lock_timeout = '1ms'")
+    first("MATCH (p:P {k: 1}) SET p.n = 1 CREATE (p)-[:K]->()")
+    assert second.counters("MATCH (p:P {k: 1}) CREATE (p)-[:K]->(p)") == {"relationships-created": 1}
+
+
+@pytest.mark.parametrize(
+    ("end", "made_by", "matched"), [("COMMIT", "first", True), ("ROLLBACK", "second", None)]
+)
+def test_merges_under_a_constraint_make_one_node(new_session, end, made_by, matched):
+    first, second = new_session(), new_session()
+    first("CREATE CONSTRAINT FOR (u:U) REQUIRE u.k IS UNIQUE")
+    first.sql("BEGIN")
+    first("MERGE (u:U {k: 2}) ON CREATE SET u.by = 'first'")
+    merge = (
+        "UNWIND [3, 2, 1] AS k MERGE (u:U {k: k}) ON CREATE SET u.by = 'second' ON MATCH SET u.matched = true"
+    )
+    assert behind(first, second, merge, end).counters["nodes-created"] == (2 if matched else 3)
+    assert first("MATCH (u:U {k: 2}) RETURN u.by, u.matched") == [(made_by, matched)]
+
+
+def test_merges_of_a_relationship_make_one(sessions):
+    first, second = sessions
+    first("MATCH (a:P {k: 1}), (b:P {k: 3}) MERGE (a)-[:L]->(b)")
+    assert behind(first, second, "MATCH (a:P {k: 1}), (b:P {k: 3}) MERGE (b)<-[:L]-(a)").counters == {}
+    assert first.column("MATCH ()-[r:L]->() RETURN count(r)") == [1]
+
+
+def test_a_create_behind_a_delete_fails(sessions):
+    first, second = sessions
+    first("MATCH (p:P {k: 3}) DELETE p")
+    with pytest.raises(StatementError, match="has been deleted"):
+        behind(first, second, "MATCH (a:P {k: 1}), (b:P {k: 3}) CREATE (a)-[:K]->(b)")
+
+
+def test_a_delete_behind_a_create_fails(sessions):
+    first, second = sessions
+    first("MATCH (a:P {k: 1}), (b:P {k: 3}) CREATE (a)-[:K]->(b)")
+    with pytest.raises(StatementError, match="still has relationships"):
+        behind(first, second, "MATCH (p:P {k: 3}) DELETE p")
+
+
+def test_a_detach_behind_a_create_takes_its_relationships_even_of_a_type_made_meanwhile(sessions):
+    first, second = sessions
+    first("MATCH (a:P {k: 1}), (b:P {k: 3}) CREATE (a)-[:K]->(b)")
+    pid = second.engine.connection.info.backend_pid
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(second.counters, "MATCH (p:P {k: 3}) OPTIONAL MATCH (p)-[r]-() DETACH DELETE p")
+        wait_until(lambda: first.sql("SELECT pg_blocking_pids($1)", pid) != [([],)])
+        first("MATCH (p:P {k: 3}) CREATE (p)-[:BRAND_NEW]->(p)")
+        first.end("COMMIT")
+        assert future.result() == {"nodes-deleted": 1, "relationships-deleted": 2}
+
+
+@pytest.mark.parametrize("pattern", ["(x:P {k: 1})", "()-[x:K]->()"])
+def test_no_increment_is_lost(sessions, pattern):
+    first, second = sessions
+    first(f"MATCH {pattern} SET x.n = x.n + 1")
+    behind(first, second, f"MATCH {pattern} SET x.n = x.n + 10")
+    assert first.column(f"MATCH {pattern} RETURN x.n") == [11]
+
+
+def test_changes_to_different_properties_and_labels_of_one_node_both_last(sessions):
+    first, second = sessions
+    first("MATCH (p:P {k: 1}) SET p.a = 1, p:Added")
+    behind(first, second, "MATCH (p:P {k: 1}) SET p.b = 2")
+    assert first("MATCH (p:Added) RETURN p.a, p.b") == [(1, 2)]
+
+
+def test_an_open_transaction_sees_a_type_that_another_session_has_made(sessions):
+    first, second = sessions
+    assert first.column("MATCH ()-[r]->() RETURN count(r)") == [1]
+    second("CREATE ()-[:LATER]->()")
+    assert first.column("MATCH ()-[r]->() RETURN count(r)") == [2]
+
+
+def test_only_building_an_index_waits(sessions):
+    first, second = sessions
+    first("CREATE (:P {k: 4})")
+    assert behind(first, second, "CREATE INDEX FOR (p:P) ON (p.k)").counters == {"indexes-added": 1}

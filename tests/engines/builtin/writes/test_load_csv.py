@@ -1,0 +1,173 @@
+import pytest
+
+from ontoshell.engines.builtin.writes import csv_loading
+from ontoshell.engines.protocol import RunOptions
+
+READ = "LOAD CSV WITH HEADERS FROM 'file:///people.csv' AS row RETURN row.name, row.age"
+PEOPLE = [("Ann", "30"), ('김, "Bo"\nb', None)]
+CLEAN = 'name,age\nAnn,30\n"김, ""Bo""\nb",\n'
+
+
+@pytest.fixture
+def folder(graph, tmp_path):
+    folder = tmp_path / "import me"
+    folder.mkdir()
+    graph.options = RunOptions(import_folders=(folder,))
+    return folder
+
+
+@pytest.fixture
+def save(folder):
+    return lambda text, name="people.csv", encoding="utf-8": (folder / name).write_bytes(
+        text.encode(encoding)
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.rstrip("\n"),
+        "\n" + CLEAN.replace("30\n", "30\n\n,\n  \n") + "\n,\n",
+        CLEAN.replace("name,age", '"name","age"').replace("30", '"30"'),
+        CLEAN.replace('b",', 'b"'),
+    ],
+)
+def test_a_file_however_it_was_saved(graph, save, text):
+    save(text)
+    assert graph(READ) == PEOPLE
+
+
+def test_an_empty_field_is_null_and_a_quoted_one_is_empty(graph, save):
+    save('a,,"",c:\\dir\\,"\t",5" nail\nshort\n')
+    assert graph.column("LOAD CSV FROM 'people.csv' AS row RETURN row") == [
+        ["a", None, "", "c:\\dir\\", "\t", '5" nail'],
+        ["short"],
+    ]
+
+
+def test_a_short_row_gives_nulls_and_a_long_one_a_notice(graph, save):
+    save("name,age\nAnn\nBob,9,extra\n")
+    result = graph.run("LOAD CSV WITH HEADERS FROM 'people.csv' AS row RETURN row, row.city")
+    assert [tuple(row) for row in result] == [
+        ({"name": "Ann", "age": None}, None),
+        ({"name": "Bob", "age": "9"}, None),
+    ]
+    assert result.notices == [
+        'people.csv has no column "city", so it was null in every row.',
+        "people.csv has more fields than headers in 1 of its lines, first in line 3. "
+        "The extra fields were left out.",
+    ]
+
+
+def test_another_separator(graph, save):
+    save("name\tage\nA,nn\t30\n")
+    assert graph(READ.replace("AS row", r"AS row FIELDTERMINATOR '\t'")) == [("A,nn", "30")]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "words"),
+    [
+        ("name;age\nAnn;30\n", "utf-8", "FIELDTERMINATOR ';'"),
+        ('"name";"age"\nAnn;30\n', "utf-8", "FIELDTERMINATOR ';'"),
+        ("Name,Age\nAnn,30\n", "utf-8", 'has "Age"'),
+        ("name, age\nAnn, 30\n", "utf-8", 'has " age"'),
+        ("name,age\nZoë,30\n", "cp1252", "not UTF-8"),
+        ("name,age\nAnn,30\n", "utf-16", "not UTF-8"),
+        ("name,age\nAnn,30\n", "utf-16-le", "NUL"),
+        ('name,age\nAnn,30\n"Bob,9\nCy,1\n', "utf-8", "Line 3 of people.csv opens a quoted field"),
+        ('name,age\n"A "B" C",30\n', "utf-8", "Line 2 of people.csv has text after a closing quote"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_the_cause(graph, save, text, encoding, words):
+    save(text, encoding=encoding)
+    assert (
+        words
+        in graph.error(READ.replace("RETURN row.name, row.age", "CREATE ({n: row.name, a: row.age})")).message
+    )
+    assert graph.column("MATCH (n) RETURN count(n)") == [0]
+
+
+@pytest.mark.parametrize("text", ["", "name,age\n"])
+def test_a_file_with_no_records(graph, save, text):
+    save(text)
+    assert graph(READ) == []
+
+
+def test_the_ways_to_name_a_file(graph, folder, save):
+    (folder / "sub").mkdir()
+    save("x\n", "sub/a b%.csv")
+    path = folder / "sub/a b%.csv"
+    for url in (
+        "sub/a b%.csv",
+        "file:///sub/a%20b%25.csv",
+        "file:/sub/../sub/a b%.csv",
+        str(path),
+        path.as_uri(),
+    ):
+        assert graph.column("LOAD CSV FROM $url AS row RETURN row[0]", url=url) == ["x"]
+
+
+def test_nothing_outside_the_folders_is_read(graph, folder, tmp_path):
+    outside = tmp_path / "outside.csv"
+    outside.write_text("private\n")
+    (folder / "link.csv").symlink_to(outside)
+    (folder / "up").symlink_to(tmp_path)
+    urls = [
+        "../outside.csv",
+        "file:///%2e%2e/outside.csv",
+        "link.csv",
+        "up/outside.csv",
+        str(outside),
+        outside.as_uri(),
+    ]
+    for url in urls:
+        assert "--import-folder" in graph.error("LOAD CSV FROM $url AS row RETURN row", url=url).message
+    graph.options = RunOptions(import_folders=(folder, tmp_path))
+    assert graph.column("LOAD CSV FROM 'link.csv' AS row RETURN row") == [["private"]]
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        ("https://example.invalid/a.csv", "local files only"),
+        ("absent.csv", "There is no file absent.csv"),
+        (".", "There is no file"),
+        (None, "got null"),
+    ],
+)
+def test_what_is_no_file(graph, folder, url, words):
+    assert words in graph.error("LOAD CSV FROM $url AS row RETURN row", url=url).message
+
+
+def test_each_row_may_name_its_own_file(graph, save):
+    save("1\n2\n", "a.csv")
+    save("3\n", "b.csv")
+    query = "UNWIND ['b', 'a', 'b'] AS name LOAD CSV FROM name + '.csv' AS row RETURN name, row[0]"
+    assert graph(query) == [("b", "3"), ("a", "1"), ("a", "2"), ("b", "3")]
+
+
+def test_a_read_only_session_can_look_at_a_file(graph, save):
+    save(CLEAN)
+    graph.sql("SET default_transaction_read_only = on")
+    assert graph(READ) == PEOPLE
+
+
+def test_a_large_file_through_several_clauses(graph, save, monkeypatch):
+    monkeypatch.setattr(csv_loading, "_BATCH_RECORDS", 100)
+    text = "a,b\n" + "".join(f"{i % 50},{i % 7}\n" for i in range(700))
+    save(text)
+    progress = []
+    graph.options = RunOptions(graph.options.import_folders, lambda *report: progress.append(report))
+    assert graph(
+        "LOAD CSV WITH HEADERS FROM 'people.csv' AS row "
+        "MERGE (a:A {k: toInteger(row.a)}) MERGE (b:B {k: row.b}) "
+        "MERGE (a)-[r:R]->(b) ON CREATE SET r.n = 1 ON MATCH SET r.n = r.n + 1 "
+        "WITH collect(DISTINCT b) AS bs FOREACH (b IN bs | SET b.seen = true) RETURN size(bs)"
+    ) == [(7,)]
+    assert graph("MATCH (:A)-[r]->(:B {seen: true}) RETURN count(r), min(r.n), max(r.n)") == [(350, 2, 2)]
+    assert progress[-1] == (len(text), len(text))
+    assert graph.sql("SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()") == [(0,)]
