@@ -72,6 +72,9 @@ class Offline(Evidence):
     def lacks(self, types, key):
         return any(key not in properties for properties in self._of(types))
 
+    def lacks_where(self, types, key, other_key, value):
+        return any(key not in each and each.get(other_key) == s.Literal(value) for each in self._of(types))
+
     def repeats(self, types, key, value):
         return sum(properties.get(key) == s.Literal(value) for properties in self._of(types)) > 1
 

@@ -179,6 +179,9 @@ class OntologicalEngine:
         stored = catalogue.with_tables(catalogue.types if label is None else catalogue.family(label))
         self._notices.clear()
         with self._errors():
+            if self.connection.info.server_version >= 150000:
+                # Changes that are reported only after ANALYZE would count against it.
+                self.connection.execute("SELECT pg_stat_force_next_flush()")
             self.connection.execute(
                 f"ANALYZE {', '.join([*(each.table or '' for each in stored), *_REGISTRIES])}"
             )

@@ -30,7 +30,9 @@ SELECT t.id, CASE WHEN t.is_relationship
                                 ORDER BY id LIMIT {_COUNTED_EXACTLY}) e)
     ELSE (SELECT count(*) FROM (SELECT FROM og_data.og_node WHERE type_id = t.id
                                 ORDER BY id LIMIT {_COUNTED_EXACTLY}) n) END,
-    c.reltuples::int8, pg_stat_get_live_tuples(c.oid), pg_stat_get_mod_since_analyze(c.oid),
+    c.reltuples::int8, pg_stat_get_live_tuples(c.oid),
+    least(pg_stat_get_mod_since_analyze(c.oid),
+          pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)),
     (SELECT next_id - 1 FROM og_data.og_id_alloc WHERE type_id = t.id),
     has_table_privilege(c.oid, 'SELECT') AND NOT c.oid = ANY (ARRAY(
         SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND pid <> pg_backend_pid()
@@ -158,9 +160,9 @@ def _sizes(connection: Connection, stored: list[StoredType]) -> dict[str, Size]:
         if count == _COUNTED_EXACTLY:
             # The counter of live rows lags behind a load, and is lost in a crash.
             count = max(
-                count,
-                analysed if not changes and analysed > 0 else min(live, ever_made or live) or ever_made or 0,
+                count, min(live or analysed, ever_made or live) if live or analysed > 0 else ever_made or 0
             )
+        # Inserts show in the count. Their counter would also include those of a load that was analysed.
         drift = max(changes, abs(count - max(analysed, 0)))
         sizes[names[type_id]] = Size(count, drift > _FEW_CHANGES + 0.2 * max(analysed, 0), readable)
     return sizes

@@ -1,4 +1,4 @@
-"""What the guard may ask beyond the catalogue: whether this build has a fault, and three facts of the data.
+"""What the guard may ask beyond the catalogue: whether this build has a fault, and a few facts of the data.
 
 Later builds mend faults under the same version number, so each is probed once a connection, by a read.
 """
@@ -7,7 +7,6 @@ import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import orjson
 import psycopg
 
 from ontoshell.engines.ontological.catalogue import StoredType, quoted
@@ -71,7 +70,11 @@ class Evidence:
         """Whether an element of these types is without the property."""
         return True
 
-    def repeats(self, types: Sequence[StoredType], key: str, value: Value) -> bool:
+    def lacks_where(self, types: Sequence[StoredType], key: str, other_key: str, value: str | int) -> bool:
+        """The same, among those that have this value of another property."""
+        return True
+
+    def repeats(self, types: Sequence[StoredType], key: str, value: str | int) -> bool:
         """Whether several elements of these types have this value."""
         return True
 
@@ -146,21 +149,29 @@ class ServerEvidence(Evidence):
         for name in types:
             self._full_since.pop(name, None)
 
-    def repeats(self, types: Sequence[StoredType], key: str, value: Value) -> bool:
-        text = value if isinstance(value, str) else orjson.dumps(value).decode()
-        tables = [
-            f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)}::text = $1" for stored in types
-        ]
-        return bool(tables) and self._finds(" UNION ALL ".join(tables) + " OFFSET 1", text)
+    def lacks_where(self, types: Sequence[StoredType], key: str, other_key: str, value: str | int) -> bool:
+        return any(
+            self._finds(f"{_having(stored, other_key)} AND {_value_sql(stored, key)} IS NULL", str(value))
+            for stored in types
+        )
+
+    def repeats(self, types: Sequence[StoredType], key: str, value: str | int) -> bool:
+        tables = " UNION ALL ".join(_having(stored, key) for stored in types)
+        return bool(types) and self._finds(f"{tables} OFFSET 1", str(value))
 
     def _finds(self, sql: str, *arguments: str | None) -> bool:
-        """What can't be looked up in time counts as found, which is always the cautious answer."""
+        """What can't be looked up counts as found, which is always the cautious answer."""
         try:
             with self._connection.transaction():
                 return bool(self._connection.execute(f"SELECT EXISTS ({sql})", arguments).fetchall()[0][0])
-        except (psycopg.errors.LockNotAvailable, psycopg.errors.InsufficientPrivilege):
+        except (psycopg.errors.LockNotAvailable, psycopg.ProgrammingError, psycopg.DataError):
             return True
 
 
 def _value_sql(stored: StoredType, key: str) -> str:
     return quoted(stored.columns[key].name) if key in stored.columns else "NULL"
+
+
+def _having(stored: StoredType, key: str) -> str:
+    sql_type = stored.columns[key].sql_type if key in stored.columns else "text"
+    return f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)} = $1::text::{sql_type}"

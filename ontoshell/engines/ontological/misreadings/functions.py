@@ -80,7 +80,7 @@ def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
                 )
                 message = "Here Ontological's toInteger() rounds, so that 2.7 gives 3 and not 2."
                 review.report("misread-number", node, message, fix, probe="to-integer")
-            return Shape(INTEGER, nullable)
+            return Shape(INTEGER, nullable, values=shape.values if shape.kinds == INTEGER else None)
         case "round":
             _precision(review, node)
             return Shape(FLOAT, nullable, arrives=NUMBER)

@@ -71,7 +71,7 @@ def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
                 patterns.match(review, clause, opens=index == 0)
             case s.Unwind(source, variable):
                 review.scope[variable.name] = shape = unpacked(read(review, source))
-                review.sources.append(RowSource(None, shape, {}))
+                review.sources.append(RowSource(None, shape, {}, unwinds=variable.name))
             case s.With() if not (writer and write_shape.hands_on_only(clause)):
                 projections.carry(review, clause)
             case s.With():

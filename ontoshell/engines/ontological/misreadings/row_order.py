@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.ontological.misreadings.state import Review, RowSource
-from ontoshell.engines.ontological.shapes import NODE, Shape
+from ontoshell.engines.ontological.shapes import Shape
 
 
 class Access(NamedTuple):
@@ -52,6 +53,7 @@ class RowOrder:
                 self._stale(read)
         if self._review.sources:
             self._between_rows(by_key)
+            self._unwound_out_of_order()
         for link in accesses.linked:
             for gone in accesses.deleted:
                 earlier = gone.clause.span.start < link.clause.span.start
@@ -78,6 +80,22 @@ class RowOrder:
                 self._report(
                     sought, "On Ontological this MERGE sees what other clauses did for the earlier rows only."
                 )
+
+    def _unwound_out_of_order(self) -> None:
+        """Of several items that set one property the last should win, but a SQL join keeps no order."""
+        review = self._review
+        matches = [clause for clause in review.clauses if isinstance(clause, s.Match)]
+        for rows in (source for source in review.sources if source.unwinds):
+            count = rows.rows
+            is_key = any(rows.unwinds in variable_names(clause) for clause in matches)
+            for change in self._accesses.assigned if count != 1 else ():
+                target = self._sources.get(change.variable or "")
+                if target and rows.unwinds in variable_names(change.place):
+                    keys = [v.values for v in target.equal_to.values() if v.values and len(v.values) == count]
+                    if not is_key or (keys and len(set(map(str, zip(*keys, strict=True)))) != count):
+                        self._report(
+                            change, "Several items set this on one element, and on Ontological any may win."
+                        )
 
     def _misses(self, read: Access, change: Access) -> bool:
         if not self._may_be_same(read, change):
@@ -124,13 +142,8 @@ class RowOrder:
 
     def _is_single(self, source: RowSource) -> bool:
         review = self._review
-        return source.shape.kinds == NODE and any(
-            value.values is not None
-            and len(value.values) == 1
-            and isinstance(value.values[0], str | int)
-            and not review.evidence.repeats(review.tables(source.shape), key, value.values[0])
-            for key, value in source.equal_to.items()
-        )
+        tables = review.tables(source.shape)
+        return any(not review.evidence.repeats(tables, key, value) for key, value in source.constants)
 
 
 def _overlap(one: Access, other: Access) -> bool:
@@ -147,7 +160,4 @@ def _told_apart(first: RowSource, second: RowSource) -> bool:
 
 def _picks_another_each_time(node: RowSource, rows: RowSource) -> bool:
     """`UNWIND $rows AS r MATCH (n {key: r.key})`, where no two rows have the same key."""
-    count = len(rows.shape.values or ())
-    return count > 0 and any(
-        len(set(map(str, value.values or ()))) == count for value in node.equal_to.values()
-    )
+    return any(len(set(map(str, value.values or ()))) == rows.rows for value in node.equal_to.values())

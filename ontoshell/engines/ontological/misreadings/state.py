@@ -31,6 +31,22 @@ class RowSource(NamedTuple):
     shape: Shape
     equal_to: dict[str, Shape]  # a node's properties that the pattern fixes
     follows: str | None = None  # the relationship that leaves this node no choice
+    unwinds: str | None = None  # the variable of an UNWIND
+
+    @property
+    def rows(self) -> int | None:
+        """How many an UNWIND gives, where that is known."""
+        parts = [self.shape, *(self.shape.fields or {}).values()]
+        return max(len(part.values or ()) for part in parts) or None
+
+    @property
+    def constants(self) -> list[tuple[str, str | int]]:
+        known = (
+            (key, shape.values[0])
+            for key, shape in self.equal_to.items()
+            if len(shape.values or ()) == 1 and shape.values
+        )
+        return [(key, value) for key, value in known if isinstance(value, str | int)]
 
 
 class Review:

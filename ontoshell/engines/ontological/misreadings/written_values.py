@@ -142,7 +142,11 @@ class Evaluator:
         element = review.scope.get(owner(node) or "", NULL)
         if not isinstance(node, s.Property) or not element.kinds & ELEMENT or shape.form is Form.NATIVE:
             return False
-        return not review.evidence.lacks(review.tables(element), node.key)
+        tables = review.tables(element)
+        fixed = [pair for source in review.sources if source.name == owner(node) for pair in source.constants]
+        return not review.evidence.lacks(tables, node.key) or (
+            bool(fixed) and not review.evidence.lacks_where(tables, node.key, *fixed[0])
+        )
 
     def _number(self, node: s.Expression) -> Shape:
         return self._as_number(node, self.value(node))
@@ -197,9 +201,11 @@ class Evaluator:
                 )
             kinds = self._as_number(node.left, left).kinds | self._as_number(node.right, right).kinds
             kinds = kinds if left.kinds and right.kinds else frozenset()
-            if operator == "/" and "FLOAT" not in kinds and kinds and not truncated:
+            if operator == "/" and kinds and left.kinds & right.kinds & INTEGER and not truncated:
                 message = "In a write Ontological keeps the fraction when it divides integers."
-                return self._fault(node, message, f"toInteger({review.source(node)})")
+                return self._fault(
+                    node, message, f"toInteger({review.source(node)})" if kinds == INTEGER else None
+                )
             if operator == "^" and isinstance(node.left, s.Binary) and node.left.operator == "^":
                 review.unproven(node)
             meant = FLOAT if "FLOAT" in kinds or operator == "^" else kinds
@@ -209,6 +215,8 @@ class Evaluator:
         if operator in RANGES:
             self._as_number(node.left, left)
             self._as_number(node.right, right)
+        elif operator == "IN" and use is not Use.FILTER and item_of(right).nullable:
+            return self._fault(node, "The list can hold null. Ontological's IN is then false, and not null.")
         elif operator in ("=", "<>", "IN"):
             self._equal(node, left, item_of(right) if operator == "IN" else right)
         elif not left.kinds | right.kinds <= STRING:
