@@ -69,29 +69,32 @@ class Scope:
     def value(self, expression: s.Expression) -> Fragment:
         return as_value(self.context, self.term(expression))
 
-    def condition(self, expression: s.Expression) -> str:
+    def condition(self, expression: s.Expression, alone: bool = True) -> str:
         """SQL that is true exactly when the expression is. It need not tell false from null."""
         try:
             match expression:
                 case _ if self.known and expression in self.known:
                     pass
                 case s.Logical("AND" | "OR" as operator, operands):
-                    return f"({f' {operator} '.join(map(self.condition, operands))})"
+                    parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
+                    return f"({f' {operator} '.join(parts)})"
                 case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
                     entity := self.term(subject), Entity
                 ):
                     return shortcuts.has_element_id(entity, self.value(text))
                 case s.Binary(operator, left, right):
-                    return self.comparison(operator, self.term(left), self.term(right))
+                    return self.comparison(operator, self.term(left), self.term(right), alone)
             return expect(self.value(expression), Type.BOOLEAN, "WHERE")
         except StatementError as error:
             error.span = error.span or expression.span
             raise
 
-    def comparison(self, operator: str, left: Term, right: Term) -> str:
+    def comparison(self, operator: str, left: Term, right: Term, alone: bool = True) -> str:
         if by_id := shortcuts.compare(operator, left, right):
             return by_id.sql
-        return filters.condition(operator, as_value(self.context, left), as_value(self.context, right))
+        return filters.condition(
+            operator, as_value(self.context, left), as_value(self.context, right), alone=alone
+        )
 
     def property(self, subject: Term, key: str) -> Fragment:
         if isinstance(subject, Entity):

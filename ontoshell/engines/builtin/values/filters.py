@@ -13,7 +13,7 @@ from ontoshell.engines.builtin.values.comparison import (
     text_or_null,
 )
 from ontoshell.engines.builtin.values.entities import stored
-from ontoshell.engines.builtin.values.fragments import Fragment, helper, quote
+from ontoshell.engines.builtin.values.fragments import Fragment, expect, helper, quote
 from ontoshell.engines.builtin.values.kinds import INSTANTS, NUMBERS, Type
 from ontoshell.engines.builtin.values.operators import STRING_TESTS, binary
 
@@ -29,14 +29,14 @@ def index_expressions(properties: str, key: str) -> tuple[str, str]:
     return value.sql, _text(value)
 
 
-def condition(op: str, a: Fragment, b: Fragment) -> str:
-    """SQL that is true exactly when `a op b` is."""
+def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> str:
+    """SQL that is true exactly when `a op b` is. It is not `alone` if it is an operand of OR."""
     if Type.NULL in (a.type, b.type):
         special = None
     elif op == "=":
         special = _equality(a, b)
     elif op == "IN":
-        special = _membership(a, b)
+        special = _membership(a, b, alone)
     elif op in ("<", "<=", ">", ">="):
         special = _range(op, a, b) or _range(MIRRORED[op], b, a)
     elif op in STRING_TESTS and a.stored:
@@ -58,12 +58,19 @@ def _equality(a: Fragment, b: Fragment) -> str | None:
     return f"({same} AND {helper('definite', (b if a.stored else a).boxed)} IS NOT NULL)"
 
 
-def _membership(value: Fragment, items: Fragment) -> str | None:
+def _membership(value: Fragment, items: Fragment, alone: bool) -> str | None:
     if items.members is not None and all(map(is_plain, items.members)) and not value.type.native:
         return f"({value.sql} = ANY (ARRAY[{', '.join(item.boxed for item in items.members)}]::jsonb[]))"
-    if items.stored and not value.stored:
-        return None  # Looking into each row's list is cheaper than making an array of it.
-    return is_among(value, items)
+    if items.fixed or items.members is not None:
+        return is_among(value, items)
+    if items.stored or not alone:
+        return None
+    # This can become a join, so that a collected list is gone through once and not for each row.
+    candidates = helper("candidates", value.boxed, expect(items, Type.LIST, "IN"))
+    rows = f"FROM jsonb_array_elements({candidates}) AS listed(e)"
+    if convert := {Type.INTEGER: "if_whole", Type.STRING: "if_string"}.get(value.type):
+        return f"({value.sql} IN (SELECT {helper(convert, 'e')} {rows}))"
+    return f"({value.boxed} IN (SELECT e {rows} WHERE {helper('definite', 'e')} IS NOT NULL))"
 
 
 def _range(op: str, value: Fragment, bound: Fragment) -> str | None:

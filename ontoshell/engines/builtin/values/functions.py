@@ -19,7 +19,7 @@ from ontoshell.engines.builtin.values.fragments import (
 )
 from ontoshell.engines.builtin.values.kinds import ENTITIES, NUMBERS, TEMPORALS, Type
 from ontoshell.engines.builtin.values.operators import case, text_of, unary
-from ontoshell.engines.builtin.values.signatures import Function, check_count, template
+from ontoshell.engines.builtin.values.signatures import Function, shown_name, template
 from ontoshell.engines.builtin.values.temporal_functions import TEMPORAL_FUNCTIONS
 from ontoshell.model.errors import Unsupported
 
@@ -28,16 +28,16 @@ STRING, LIST = Type.STRING, Type.LIST
 
 
 def call(name: str, arguments: Sequence[Fragment]) -> Fragment:
-    function = FUNCTIONS.get(name.lower())
+    """`name` is in lower case, and the number of arguments has been checked against the vocabulary."""
+    function = FUNCTIONS.get(name)
     if function is None:
         raise Unsupported(f"The built-in engine has no function {name}().", kind="UnknownFunction")
-    check_count(name, len(arguments), function.fewest, function.most)
-    return derived(function.build(f"{name}()", arguments), arguments, function.varies)
+    return derived(function.build(shown_name(name), arguments), arguments, function.varies)
 
 
 def is_volatile(name: str) -> bool:
     """Whether two calls in one statement may differ."""
-    return name.lower() in FUNCTIONS and FUNCTIONS[name.lower()].varies is Varies.BY_ROW
+    return name in FUNCTIONS and FUNCTIONS[name].varies is Varies.BY_ROW
 
 
 def _of_one(build: Callable[[str, Fragment], Fragment], allowed: Collection[Type] = tuple(Type)) -> Function:
@@ -181,7 +181,7 @@ _LISTS = {
         lambda _, value: Fragment(helper("is_empty", value.boxed), BOOLEAN), [STRING, LIST, Type.MAP]
     ),
     "last": _of_one(lambda what, value: subscript(_as_list(what, value), literal(-1))),
-    "range": Function(_range, 2, 3),
+    "range": Function(_range),
     "reverse": _of_one(_reverse, [STRING, LIST]),
     "size": _of_one(_size, [STRING, LIST]),
     "tail": _of_one(lambda what, value: slice_of(_as_list(what, value), literal(1), None)),
@@ -200,9 +200,9 @@ _GRAPH = {
 }
 
 FUNCTIONS: dict[str, Function] = {
-    "coalesce": Function(_coalesce, 1, None),
+    "coalesce": Function(_coalesce),
     "exists": _of_one(lambda _, value: unary("IS NOT NULL", value)),
-    "nullif": Function(_null_if, 2, 2),
+    "nullif": Function(_null_if),
     "valuetype": template("ontoshell.value_type({0})", [ANY], STRING),
     **_conversions(),
     **_MATHS,

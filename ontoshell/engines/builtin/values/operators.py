@@ -25,7 +25,8 @@ _HAVE_TEXT = NUMBERS | TEMPORALS | {Type.STRING, Type.BOOLEAN}
 def binary(op: str, a: Fragment, b: Fragment) -> Fragment:
     match op:
         case "AND" | "OR" | "XOR":
-            return logical(op, [a, b])
+            left, right = (expect(operand, Type.BOOLEAN, op) for operand in (a, b))
+            truth = f"({left} {'<>' if op == 'XOR' else op} {right})"
         case "=":
             truth = equals(a, b)
         case "<>":
@@ -45,16 +46,6 @@ def binary(op: str, a: Fragment, b: Fragment) -> Fragment:
             immutable = result.type in TEMPORALS
             return derived(result, [a, b], Varies.NEVER if immutable else Varies.BY_STATEMENT)
     return Fragment(truth, Type.BOOLEAN)
-
-
-def logical(op: str, operands: Sequence[Fragment]) -> Fragment:
-    """A whole run of AND, OR or XOR."""
-    first, *others = [expect(operand, Type.BOOLEAN, op) for operand in operands]
-    if op == "XOR":
-        return Fragment(
-            "(" * len(others) + first + "".join(f" <> {other})" for other in others), Type.BOOLEAN
-        )
-    return Fragment(f"({f' {op} '.join([first, *others])})", Type.BOOLEAN)
 
 
 def unary(op: str, value: Fragment) -> Fragment:
@@ -142,12 +133,3 @@ def _if_definite(value: Fragment) -> str:
     if value.definite:
         return value.boxed
     return f"CASE WHEN {helper('definite', value.boxed)} THEN {value.boxed} END"
-
-
-def is_typed(value: Fragment, name: str, not_null: bool = False) -> Fragment:
-    """`value IS :: name`, where `name` is that of a member of `Type`."""
-    wanted = Type[name.upper()]
-    test = "true" if wanted is Type.ANY else f"{helper('type_of', value.boxed)} = {quote(wanted.value)}"
-    return Fragment(
-        f"(CASE WHEN {value.sql} IS NULL THEN {str(not not_null).lower()} ELSE {test} END)", Type.BOOLEAN
-    )

@@ -1,4 +1,4 @@
-"""The keys by which values are sorted and grouped."""
+"""The keys by which values are sorted. Grouping needs none, as SQL's equality is right for it."""
 
 from ontoshell.engines.builtin.values.fragments import Fragment, helper
 from ontoshell.engines.builtin.values.kinds import ENTITIES, INSTANTS, Type
@@ -15,8 +15,3 @@ def sort_keys(value: Fragment, descending: bool = False) -> list[str]:
     else:
         keys = [helper("sort_number", value.sql), f'{helper("sort_text", value.sql)} COLLATE "C"']
     return [f"{key} DESC" for key in keys] if descending else keys
-
-
-def group_key(value: Fragment) -> str:
-    """The encoding makes SQL's idea of "not distinct" Cypher's equivalence."""
-    return value.sql

@@ -36,7 +36,7 @@ def _constructor(type_: Type) -> Function:
             return Fragment(helper("temporal", kind, source.boxed), type_, varies=Varies.NEVER)
         return Fragment(helper("temporal_or_now", kind, source.boxed), type_)
 
-    return Function(build, 0, 1)
+    return Function(build)
 
 
 def _table() -> dict[str, Function]:

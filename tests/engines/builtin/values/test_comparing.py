@@ -108,3 +108,15 @@ def test_the_present_is_worked_out_once_for_a_filter(graph):
     query = "MATCH (n:N) WHERE n.d > date() - duration({days: $days}) RETURN n.n"
     plan = json.dumps(graph.explain("default", query, {"days": 7}).plan)
     assert "InitPlan" in plan
+
+
+@pytest.mark.parametrize(
+    ("value", "matching"), [("n.n", "n"), ("toInteger(n.n)", "n * 1.0"), ("toString(n.s)", "s")]
+)
+def test_a_row_matches_a_collected_list_once(column, value, matching):
+    query = (
+        f"MATCH (m:N) WHERE m.n < 3 WITH collect(m.{matching}) AS l WITH l + l + [null, [1]] AS list"
+        f" MATCH (n:N) WHERE {value} IN list {{}} RETURN n.n ORDER BY n.n"
+    )
+    assert column(query.format("")) == [0, 1, 2]
+    assert column(query.format("OR n.n = 9")) == [0, 1, 2, 9]

@@ -9,7 +9,6 @@ from math import inf, nan
 import pytest
 
 from ontoshell.cypher.vocabulary import vocabulary
-from ontoshell.engines.builtin.values.aggregates import is_aggregate
 from ontoshell.engines.builtin.values.codec import decode, encode, row_decoder
 from ontoshell.engines.builtin.values.functions import FUNCTIONS
 from ontoshell.engines.builtin.values.kinds import Type
@@ -104,9 +103,11 @@ def test_rows_are_decoded_by_their_columns_types():
     assert decoder([]) == []
 
 
-def test_every_function_in_the_vocabulary_is_built_and_takes_its_arguments():
-    listed = {name: each for name, each in vocabulary().functions.items() if not is_aggregate(name)}
+def test_every_function_in_the_vocabulary_is_built_and_runs_on_nulls(evaluate):
+    listed = {name: each for name, each in vocabulary().functions.items() if not each.aggregate}
     assert listed.keys() == FUNCTIONS.keys() | {"startnode", "endnode"}
-    for name, function in FUNCTIONS.items():
-        counts = [count for count in range(5) if listed[name].takes(count)]
-        assert counts == list(range(function.fewest, 5 if function.most is None else function.most + 1)), name
+    answering_null = {"exists", "valuetype"}
+    for name in listed.keys() - answering_null:
+        for count in filter(listed[name].takes, range(4)):
+            answer = evaluate(f"{name}({', '.join(['null'] * count)})")
+            assert (answer is None) == (count > 0), (name, count)

@@ -40,8 +40,7 @@ CREATE OR REPLACE FUNCTION ontoshell.matches(x text, regex text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN regex LIKE '%(?#unicode)' THEN ontoshell.matches_unicode(x, regex) ELSE x COLLATE "C" ~ regex END;
 
--- Java's dialect, which Cypher uses, in PostgreSQL's. What PostgreSQL would read differently is refused here,
--- and what it can't read at all, such as a possessive quantifier, it refuses itself.
+-- Java's dialect, which Cypher uses, in PostgreSQL's. What has no counterpart there is refused by name.
 CREATE OR REPLACE FUNCTION ontoshell.regex(java text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 20 AS $$
 DECLARE
@@ -52,6 +51,7 @@ DECLARE
         "Punct": "!-/:-@[-`{-~", "Space": "[:space:]", "IsHangul": "ᄀ-ᇿㄱ-ㆎ가-힣"}';
     unicode boolean := flags ~ '[uU]';
     in_class boolean := false;
+    after_shorthand boolean := false;
     result text := '';
     token text;
     members text;
@@ -59,9 +59,11 @@ BEGIN
     FOR token IN
         SELECT piece[1] FROM regexp_matches(
             substr(java, length(flags) + 1) COLLATE "C",
-            E'\\\\Q(?:[^\\\\]|\\\\(?!E))*(?:\\\\E)?|\\\\[pPx]\\{[^}]*\\}|\\\\x..|\\\\[pP]?.|\\(\\?<[A-Za-z][A-Za-z0-9]*>|\\[\\^?\\]?|&&|.',
-            'g') AS piece
+            E'\\\\Q(?:[^\\\\]|\\\\(?!E))*(?:\\\\E)?|\\\\[pPx]\\{[^}]*\\}|\\\\x..|\\\\[pP]?.'
+            || E'|\\(\\?<[A-Za-z][A-Za-z0-9]*>|\\(\\?[a-zA-Z>-]|[*+?}]\\+|\\[\\^?\\]?|&&|.', 'g') AS piece
     LOOP
+        IF token = '-' AND in_class AND after_shorthand THEN token := E'\\-'; END IF;
+        after_shorthand := token ~ E'^\\\\[wWdDsSpP]';
         members := CASE
             WHEN token ~ E'^\\\\[pP]' THEN classes ->> btrim(substr(token, 3), '{}')
             WHEN flags ~ 'U' THEN NULL
@@ -72,7 +74,8 @@ BEGIN
             unicode := unicode OR members LIKE '[:%';
             token := CASE WHEN in_class THEN members WHEN token ~ '^.[PWD]' THEN '[^' || members || ']'
                           ELSE '[' || members || ']' END;
-        ELSIF token ~ E'^\\\\[pPvVhHRXGkmMyY]' OR in_class AND (token = '&&' OR token LIKE '[%') THEN
+        ELSIF token ~ E'^\\\\[pPvVhHRXGkmMyY]' OR in_class AND (token = '&&' OR token LIKE '[%')
+              OR NOT in_class AND token ~ E'^(\\(\\?[^<]|[*+?}]\\+)' THEN
             PERFORM ontoshell.fail('InvalidArgumentValue', format(
                 'The regular expression uses %s%s, which the built-in engine does not support.',
                 token, CASE WHEN in_class THEN ' inside brackets' END));
@@ -121,7 +124,8 @@ RETURN replace(replace(replace(x, E'\\', E'\\\\'), '%', E'\\%'), '_', E'\\_');
 
 CREATE OR REPLACE FUNCTION ontoshell.whitespace() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN E' \t\n\x0B\f\r\x1C\x1D\x1E\x1F\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200A\u2028\u2029\u205F\u3000';
+RETURN E' \t\n\x0B\f\r\x1C\x1D\x1E\x1F'
+    || E'\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200A\u2028\u2029\u205F\u3000';
 
 -- A position or a length in a string.
 CREATE OR REPLACE FUNCTION ontoshell.extent(x bigint, what text) RETURNS int

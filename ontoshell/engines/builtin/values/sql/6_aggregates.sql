@@ -82,7 +82,8 @@ BEGIN
             'The percentile of %s must be from 0.0 to 1.0, but it is %s.', what, fraction));
     END IF;
     IF continuous THEN
-        RETURN (SELECT ontoshell.from_float(percentile_cont(fraction) WITHIN GROUP (ORDER BY ontoshell.as_float(x, what)))
+        RETURN (SELECT ontoshell.from_float(
+                    percentile_cont(fraction) WITHIN GROUP (ORDER BY ontoshell.as_float(x, what)))
                 FROM jsonb_array_elements(list) AS x);
     END IF;
     RETURN (SELECT percentile_disc(fraction) WITHIN GROUP (ORDER BY x) FROM jsonb_array_elements(list) AS x

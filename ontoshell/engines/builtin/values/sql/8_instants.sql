@@ -77,7 +77,8 @@ BEGIN
     END IF;
     IF fields ?| '{millisecond,microsecond,nanosecond}' THEN
         fraction := 1000000 * ontoshell.field(fields, 'millisecond', 0, 999, 0)
-            + 1000 * ontoshell.field(fields, 'microsecond', 0, CASE WHEN fields ? 'millisecond' THEN 999 ELSE 999999 END, 0)
+            + 1000 * ontoshell.field(fields, 'microsecond', 0,
+                                     CASE WHEN fields ? 'millisecond' THEN 999 ELSE 999999 END, 0)
             + ontoshell.field(fields, 'nanosecond', 0, CASE
                 WHEN fields ? 'microsecond' THEN 999 WHEN fields ? 'millisecond' THEN 999999 ELSE 999999999 END, 0);
     END IF;
@@ -297,7 +298,8 @@ BEGIN
     END IF;
     RETURN ontoshell.instant_from_fields(kind, jsonb_strip_nulls(jsonb_build_object(
         'datetime', ontoshell.instant('localdatetime', local),
-        'millisecond', CASE WHEN unit IN ('millisecond', 'microsecond') THEN ontoshell.clock_of(local) / 1000000 % 1000 END,
+        'millisecond', CASE WHEN unit IN ('millisecond', 'microsecond')
+                            THEN ontoshell.clock_of(local) / 1000000 % 1000 END,
         'microsecond', CASE WHEN unit = 'microsecond' THEN ontoshell.clock_of(local) / 1000 % 1000 END,
         'timezone', CASE kind WHEN 'datetime' THEN ontoshell.zone_of(x)
                               WHEN 'time' THEN ontoshell.offset_text((x -> 'off')::int) END

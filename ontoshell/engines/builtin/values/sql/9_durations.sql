@@ -7,7 +7,8 @@ CREATE OR REPLACE FUNCTION ontoshell.nanoseconds_of(x jsonb) RETURNS numeric
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (x -> 'at')::numeric - (x -> 'months')::numeric * 2629746e9 - (x -> 'days')::numeric * 86400e9;
 
-CREATE OR REPLACE FUNCTION ontoshell.make_duration(months numeric, days numeric, nanos numeric, divisor numeric DEFAULT 1)
+CREATE OR REPLACE FUNCTION ontoshell.make_duration(
+    months numeric, days numeric, nanos numeric, divisor numeric DEFAULT 1)
 RETURNS jsonb LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 AS $$
 DECLARE
     whole_months bigint := div(months, divisor);
