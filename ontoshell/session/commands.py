@@ -76,7 +76,7 @@ def _help(call: Invocation) -> Reply:
     pages = []
     if command := COMMANDS.get(_ALIASES.get(name, name)):
         pages.append(f"{command.usage}\n  {command.help}")
-    if signature := words.functions.get(topic) or words.procedures.get(topic):
+    if signature := words.signature(topic):
         pages.append(f"{signature.text}\n  {signature.help}")
     if meaning := words.keywords.get(topic.upper()):
         pages.append(f"{topic.upper()}\n  {meaning}")

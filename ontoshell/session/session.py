@@ -6,7 +6,6 @@ Every method blocks, raises only `OntoshellError`s, and may be called from any t
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -14,9 +13,9 @@ from dataclasses import replace
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from ontoshell.cypher.text import split_prefix
+from ontoshell.cypher.text import blank_prefix
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
@@ -106,7 +105,7 @@ class Session:
     # Before a statement runs. Texts may have an EXPLAIN or PROFILE prefix, and spans count from their start.
 
     def check(self, text: str) -> Check:
-        _, body = _blank_prefix(text)
+        _, body = blank_prefix(text)
         return self.database.watcher.call(lambda engine: engine.check(body))
 
     def assess(self, text: str) -> Assessment:
@@ -258,7 +257,7 @@ class Session:
             self.database.sessions.remove(self)
 
     def _verdict(self, text: str, *, quick: bool) -> Verdict:
-        prefix, body = _blank_prefix(text)
+        prefix, body = blank_prefix(text)
         graph, values = self.graph, dict(self.parameters)
         assessment = self.look(
             lambda engine, on_helper: self.estimator.assess(
@@ -332,14 +331,6 @@ def _closed_on_failure(engine: Engine) -> Iterator[Engine]:
     except BaseException:
         engine.connection.close()
         raise
-
-
-def _blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]:
-    """Spaces take the prefix's place, so that spans and waiving comments stay where they are."""
-    prefix, rest, offset = split_prefix(text)
-    if prefix is None:
-        return None, text
-    return prefix, re.sub(prefix, " " * len(prefix), text[:offset], flags=re.IGNORECASE) + rest
 
 
 def choose_graph(

@@ -15,6 +15,12 @@ from tests.support.sessions import kill_backend, open_session, rows
 COUNT = "MATCH (p:P) RETURN count(p) AS n"
 
 
+def create_and_read(session):
+    """On Ontological a label's first reader would otherwise lock out the other session's estimate."""
+    rows(session, "CREATE (:P {n: 1})")
+    assert rows(session, COUNT) == [(1,)]
+
+
 def test_an_idle_session_reconnects_with_its_graph_and_limits(dsn):
     with open_session(dsn, timeout=40) as session:
         notices = []
@@ -53,7 +59,7 @@ def test_a_commit_on_a_dead_connection_is_known_to_have_failed(session, dsn):
 
 
 def test_a_write_that_is_cut_off_is_not_repeated(session, dsn):
-    rows(session, "CREATE (:P {n: 1})")
+    create_and_read(session)
     holder = session.open_sibling()
     holder.begin()
     rows(holder, "MATCH (p:P) SET p.n = 2")
@@ -84,7 +90,7 @@ def test_a_commit_that_is_cut_off_has_an_unknown_outcome(session, dsn):
 
 
 def test_closing_works_while_a_statement_waits(session):
-    rows(session, "CREATE (:P {n: 1})")
+    create_and_read(session)
     waiter = session.open_sibling()
     session.begin()
     rows(session, "MATCH (p:P) SET p.n = 2")

@@ -10,6 +10,7 @@ from tests.support.servers import wait_until
 from tests.support.sessions import open_session, rows
 
 NAMES = "MATCH (p:P) RETURN p.name AS name ORDER BY name"
+FAILS_WHILE_RUNNING = "MATCH (p:P) WHERE 'a' =~ p.pattern RETURN p"
 
 
 @pytest.fixture
@@ -43,12 +44,10 @@ def test_a_rollback_forgets_a_new_label(session):
     assert rows(session, NAMES) == []
 
 
-@pytest.mark.parametrize(
-    "bad", ["MATCH (p:P RETURN p", "MATCH (p:P) RETURN 1 / (p.n - 1) AS x", "RETURN 1 / 0 AS x"]
-)
+@pytest.mark.parametrize("bad", ["MATCH (p:P RETURN p", FAILS_WHILE_RUNNING, "RETURN 'a' =~ '(' AS x"])
 def test_an_interactive_failure_or_failing_estimate_costs_one_statement(session, bad):
     session.begin()
-    rows(session, "CREATE (:P {name: 'a', n: 1})")
+    rows(session, "CREATE (:P {name: 'a', pattern: '('})")
     session.assess(bad)
     with pytest.raises(StatementError):
         rows(session, bad)
@@ -59,9 +58,9 @@ def test_an_interactive_failure_or_failing_estimate_costs_one_statement(session,
 def test_a_scripts_failure_ends_the_transaction_but_never_in_autocommit(dsn):
     with open_session(dsn) as session:
         session.begin()
-        rows(session, "CREATE (:P {name: 'a', n: 1})")
+        rows(session, "CREATE (:P {name: 'a', pattern: '('})")
         with pytest.raises(StatementError):
-            rows(session, "MATCH (p:P) RETURN 1 / (p.n - 1) AS x")
+            rows(session, FAILS_WHILE_RUNNING)
         with pytest.raises(StatementError, match="rolled back"):
             rows(session, "CREATE (:P {name: 'b'})")
         session.rollback()
@@ -122,6 +121,7 @@ def test_a_deadlock_is_explained(two):
 def test_sessions_that_take_turns_never_wait_for_each_other(dsn):
     with open_session(dsn) as first:
         rows(first, "CREATE (:P {name: 'a', n: 1})")
+        rows(first, NAMES)
         first.begin()
         rows(first, set_n("a", 2))
         second = run_command(first, ":sessions other").session
