@@ -52,7 +52,7 @@ class Session:
         self.database = database
         self.options = (options or SessionOptions()).with_defaults(database.named)
         taken = {session.name for session in database.sessions}
-        self.name = name or next(str(number) for number in count(1) if str(number) not in taken)
+        self.name: str = name or next(str(number) for number in count(1) if str(number) not in taken)
         self.parameters: dict[str, Value] = {}
         self.server_settings: dict[str, str] = {}
         self.guard = Guard(force=self.options.force, allow=self.options.allow)
