@@ -14,6 +14,7 @@ from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.index_advice import compared_property
 from ontoshell.tuning.rewrites import ANY_ROW
 
+_OUTGROWN = 3
 _PLANNER_GUESS = 0.005  # PostgreSQL's share for both `=` and IS NULL where it has no statistics
 
 
@@ -73,7 +74,7 @@ class Selectivity:
         """How many different values a property has. One with no statistics is taken for a key."""
         size = max(1.0, self.size(element))
         query = f"{_scan('n', element)} RETURN DISTINCT n.{quote_name(key)} AS value"
-        values = self._planned_rows(query)
+        values = self._planned_rows(query) if self._total(element) else None
         if values is None or (values == 1 / _PLANNER_GUESS and not self._has_statistics(element, key)):
             return size
         return max(1.0, min(size, values))
@@ -84,7 +85,12 @@ class Selectivity:
         return without is not None and not self._is_guess(element, without)
 
     def _total(self, element: Bound) -> float | None:
-        return self._planned_rows(_scan("n", element) + ANY_ROW)
+        """None if the planner still believes in a table of a few rows, of which nothing can be learnt."""
+        total = self._planned_rows(_scan("n", element) + ANY_ROW)
+        if total is not None and element.kind == "node" and total * _OUTGROWN < self.size(element):
+            self.overruled = True
+            return None
+        return total
 
     def _share(self, name: str, element: Bound, condition: str) -> float | None:
         kept = self._planned_rows(f"{_scan(name, element)} WHERE {condition}{ANY_ROW}")

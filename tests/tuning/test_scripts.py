@@ -76,3 +76,12 @@ def test_a_label_is_known_as_soon_as_it_is_written(engine, is_quick):
     assert found() == ["unknown-label"]
     write("CREATE (:Desk {k: 1})")
     assert found() == []
+
+
+def test_statistics_from_a_nearly_empty_label_make_no_lookup_a_product(engine):
+    engine.run("default", "CREATE (:Desk {k: 0})", {}).close()
+    engine.refresh_statistics("default")
+    engine.run("default", "UNWIND $ks AS k CREATE (:Desk {k: k})", {"ks": list(range(1, 40))}).close()
+    text = "MATCH (a:Desk {k: 1}), (b:Desk {k: 2}) CREATE (a)-[:NEAR]->(b)"
+    assessment = Estimator(Thresholds()).assess(engine, "default", text, {}, engine_advice=False)
+    assert (codes(assessment), assessment.effects) == ([], ("about 1 relationship created",))
