@@ -176,6 +176,10 @@ class Statistics:
 
     def _analyse(self, table: Activity, *, vacuum: bool) -> bool:
         """False if another session has the table's statistics locked."""
+        if vacuum:
+            # It sets the visibility map, without which a hop could not be answered from the index alone.
+            # It goes first because it guesses the row count from the pages it reads, which may be empty.
+            self._connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table.table}")
         with self._connection.transaction():
             if not self._lock(table.table):
                 return False
@@ -186,9 +190,6 @@ class Statistics:
                 for definition in list(self._missing_property_statistics(table.table)):
                     self._connection.execute(definition)
             self._connection.execute(f"ANALYZE {table.table}")
-        if vacuum:
-            # It sets the visibility map, without which a hop could not be answered from the index alone.
-            self._connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table.table}")
         return True
 
     def _lock(self, table: str) -> bool:
