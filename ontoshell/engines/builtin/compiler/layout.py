@@ -83,7 +83,6 @@ class Layout:
             self._add_path(pattern)
         self.conditions += conjuncts(where)
         self.conditions = [condition for condition in self.conditions if not self._absorb(condition)]
-        self._test_equalities_first()
 
     def filters_on(self, link: Link, available: Collection[str]) -> Iterator[tuple[s.Expression, Filter]]:
         """Conditions such as `all(r IN relationships(p) WHERE …)`, which can be tested at every step."""
@@ -135,25 +134,6 @@ class Layout:
         spot.labels += [label for label in labels if label not in spot.labels]
         if labels:
             spot.narrowing = max(spot.narrowing, Narrowing.LABEL)
-
-    def _test_equalities_first(self) -> None:
-        """PostgreSQL tests `=` last among equally cheap filters, though it mostly drops the most rows.
-
-        It rates a list of one as cheaper, and serves it from the same indexes and statistics.
-        """
-        others = [
-            each for each in self.conditions if not (isinstance(each, s.Binary) and each.operator == "=")
-        ]
-        filtered = {name for each in others if len(names := variable_names(each)) == 1 for name in names}
-        for at, condition in enumerate(self.conditions):
-            match condition:
-                case s.Binary(
-                    "=", s.Property(s.Variable(name)) as subject, s.Literal() | s.Parameter() as value
-                ):
-                    if name in filtered:
-                        self.conditions[at] = s.Binary(
-                            "IN", subject, s.ListLiteral((value,)), span=condition.span
-                        )
 
     def _absorb(self, condition: s.Expression) -> bool:
         """Note what a condition tells about one node. True if the node's labels now say it all."""

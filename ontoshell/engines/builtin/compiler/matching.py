@@ -13,6 +13,7 @@ from itertools import combinations
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
+from ontoshell.engines.builtin.compiler.filtering import quickest_first
 from ontoshell.engines.builtin.compiler.frame import Frame, Key
 from ontoshell.engines.builtin.compiler.layout import Layout, Link, Narrowing, NodeSpot, is_hidden
 from ontoshell.engines.builtin.compiler.lookahead import Lookahead, has_volatile_call
@@ -32,7 +33,7 @@ from ontoshell.engines.builtin.compiler.terms import (
     looked_up,
     path_through,
 )
-from ontoshell.engines.builtin.compiler.traversals import Traversal, add_reach, add_trails
+from ontoshell.engines.builtin.compiler.traversals import Traversal, add_reach, add_short_trails, add_trails
 from ontoshell.engines.builtin.values import containers, entities
 from ontoshell.engines.builtin.values.fragments import Type
 from ontoshell.model.errors import Unsupported
@@ -74,8 +75,7 @@ class _Matcher:
                 self._place_shortest(link)
                 self._name_paths()
         self._keep_relationships_unique()
-        scope = self.scope
-        self.query.conditions += [scope.condition(condition) for condition in layout.conditions]
+        self.query.conditions += quickest_first(self.scope, layout.conditions)
         for name, term in self.terms.items():
             if name in self.frame.variables or not (name in self.before or is_hidden(name)):
                 self.frame.variables[name] = term
@@ -206,7 +206,8 @@ class _Matcher:
             self.ties.append(Key.of(end))
         else:
             given = self._given_relationships(link)
-            end, path = add_trails(traversal, self.query, only=given)
+            short = None if given else add_short_trails(traversal, self.query)
+            end, path = short or add_trails(traversal, self.query, only=given)
             if given is not None:
                 self.query.conditions.append(f"{path.relationships.ids()} = {given}")
             self.steps[link.name], self.terms[link.name] = path, path.relationships

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ontoshell.engines.builtin.compiler.select import Select
-from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm, lifted
+from ontoshell.engines.builtin.compiler.terms import NO_IDS, PathTerm, lifted
 from ontoshell.engines.builtin.compiler.traversals import (
     Traversal,
     add_trails,
@@ -11,7 +11,6 @@ from ontoshell.engines.builtin.compiler.traversals import (
     next_frontier,
     remembered,
 )
-from ontoshell.engines.builtin.values.fragments import Type
 
 
 def add_shortest(
@@ -45,7 +44,7 @@ def add_shortest(
         f"SELECT rels, nodes FROM {back} WHERE depth = 0"
     )
     select.add_query(lambda: query, alias, lateral=True)
-    return traversal.path(EntityList(Type.NODE, lambda: f"{alias}.nodes"), f"{alias}.rels")
+    return traversal.path(lambda column: f"{alias}.{column}")
 
 
 def add_shortest_satisfying(
@@ -100,9 +99,8 @@ def _add_distances_from_both_ends(traversal: Traversal, select: Select, goal: st
     """
     name, alias = traversal.alias("sides", "search from both ends"), traversal.alias("distances", "search")
     start, maximum = traversal.start, traversal.length.maximum
-    seed = traversal.seed(
-        f"true, 0, ARRAY[{start}], ARRAY[{start}], 0, ARRAY[{goal}], ARRAY[{goal}], {start} = {goal}", goal
-    )
+    sides = ", ".join(f"0, ARRAY[{end}], ARRAY[{end}]" for end in (start, goal))
+    seed = f"SELECT true, {sides}, {start} = {goal}{traversal.admitting(goal)}"
 
     def grown(side: str, other: str, when: str) -> tuple[str, str]:
         found = next_frontier(traversal, f"{name}.{side}", f"{name}.{side}_seen", backwards=side == "b")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
@@ -13,6 +13,7 @@ from ontoshell.engines.builtin.compiler.steps import Filter, Step, add_step, nod
 from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm
 from ontoshell.engines.builtin.values.fragments import Type
 
+_JOINED_OUT = 3
 _SHALLOW = 16
 
 
@@ -37,16 +38,47 @@ class Traversal:
         forward = self.forward != backwards
         return add_step(self.scope, select, self.pattern, forward=forward, filters=self.filters, origin=near)
 
-    def seed(self, columns: str, *others: str) -> str:
-        """The first row of a recursive query, provided that the filters admit the start and the `others`."""
+    def admitting(self, *others: str) -> str:
+        """The WHERE of a recursive query's first row: the filters must admit the start and the `others`."""
         nodes = (self.start, *others)
         conditions = [test for node in nodes for test in node_conditions(self.scope, node, self.filters)]
-        return f"SELECT {columns}" + (f" WHERE {all_of(conditions)}" if conditions else "")
+        return f" WHERE {all_of(conditions)}" if conditions else ""
 
-    def path(self, nodes: EntityList, relationship_ids: str) -> PathTerm:
-        return PathTerm(
-            nodes, EntityList(Type.RELATIONSHIP, lambda: relationship_ids, self.pattern.type_names)
-        )
+    def path(self, ids: Callable[[str], str]) -> PathTerm:
+        """`ids` gives the array of "nodes" or of "rels"."""
+        relationships = EntityList(Type.RELATIONSHIP, lambda: ids("rels"), self.pattern.type_names)
+        return PathTerm(EntityList(Type.NODE, lambda: ids("nodes")), relationships)
+
+
+def add_short_trails(traversal: Traversal, select: Select) -> tuple[str, PathTerm] | None:
+    """Like `add_trails`, as plain joins for each length, which the planner can estimate. None if too long."""
+    length = traversal.length
+    if length.maximum is None or not length.minimum <= length.maximum <= _JOINED_OUT:
+        return None
+    context = traversal.scope.context
+    context.lists_paths = True
+    branches, routes = [], []
+    for hops in range(length.minimum, length.maximum + 1):
+        branch = Select(conditions=node_conditions(traversal.scope, traversal.start, traversal.filters))
+        nodes, used = [traversal.start], list[str]()
+        for _ in range(hops):
+            step = traversal.step(branch, nodes[-1])
+            branch.conditions += [f"{step.relationship.id} <> {earlier}" for earlier in used]
+            nodes.append(step.far)
+            used.append(step.relationship.id)
+        branch.columns["node"] = nodes[-1]
+        branches.append(branch)
+        routes.append({"nodes": nodes, "rels": used})
+    alias = context.alias("trail")
+
+    def ids(column: str) -> str:
+        for branch, route in zip(branches, routes, strict=True):
+            listed = route[column] if traversal.forward else reversed(route[column])
+            branch.columns[column] = f"ARRAY[{', '.join(listed)}]::bigint[]"
+        return f"{alias}.{column}"
+
+    select.add_query(lambda: "\nUNION ALL ".join(branch.render() for branch in branches), alias, lateral=True)
+    return f"{alias}.node", traversal.path(ids)
 
 
 def add_trails(
@@ -72,21 +104,22 @@ def add_trails(
 
     onward.columns = {"node": step.far, "rels": extended("rels", step.relationship.id)}
     seeds = {"node": traversal.start, "rels": NO_IDS}
-    seed = traversal.seed("\0")
+    admitted = traversal.admitting()
 
-    def node_ids() -> str:
-        seeds["nodes"], onward.columns["nodes"] = f"ARRAY[{traversal.start}]", extended("nodes", step.far)
-        return f"{alias}.nodes"
+    def ids(column: str) -> str:
+        if column == "nodes":
+            seeds[column], onward.columns[column] = f"ARRAY[{traversal.start}]", extended(column, step.far)
+        return f"{alias}.{column}"
 
     def render() -> str:
-        first = seed.replace("\0", ", ".join(seeds.values()))
+        first = f"SELECT {', '.join(seeds.values())}{admitted}"
         return (
             f"WITH RECURSIVE {walk}({', '.join(seeds)}) AS ({first}\nUNION ALL {onward.render()})\n"
             f"SELECT * FROM {walk} WHERE cardinality(rels) >= {traversal.length.minimum}"
         )
 
     select.add_query(render, alias, lateral=True)
-    return f"{alias}.node", traversal.path(EntityList(Type.NODE, node_ids), f"{alias}.rels")
+    return f"{alias}.node", traversal.path(ids)
 
 
 def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> str:
@@ -157,7 +190,9 @@ def levels(
         going.append(f"depth < {maximum}")
     if until is not None:
         going.append(f"{until} <> ALL(frontier)")
-    seed = traversal.seed(f"0, ARRAY[{start}], {NO_IDS if revisit_start else f'ARRAY[{start}]'}")
+    seed = (
+        f"SELECT 0, ARRAY[{start}], {NO_IDS if revisit_start else f'ARRAY[{start}]'}{traversal.admitting()}"
+    )
     found = next_frontier(traversal, f"{name}.frontier", f"{name}.seen", avoiding=avoiding)
     return (
         f"{name}(depth, frontier, seen) AS ({seed}\n"

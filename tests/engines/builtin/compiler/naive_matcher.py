@@ -141,6 +141,7 @@ def random_pattern(random, names, longest=2):
         (1, 1),
         (1, 2),
         (1, 3),
+        (1, 4),
         (1, None),
         (1, None),
         (2, 2),

@@ -62,7 +62,7 @@ def test_scans_are_named(network):
 
 
 def test_a_traversal_starts_at_its_pinned_end(network):
-    assert "trails <-[:K*1..2]-" in titles(network, "MATCH (a:P)-[:K*1..2]->(:P {n: 7}) RETURN a")
+    assert "trails <-[:K*1..4]-" in titles(network, "MATCH (a:P)-[:K*1..4]->(:P {n: 7}) RETURN a")
 
 
 def test_undirected_hops_are_estimated_from_the_degree(network):
