@@ -1,6 +1,7 @@
 """Where tokens begin and end, and what their text stands for.
 
-Scanning never fails: what is no token gets a kind from `FAULTS`, so that unfinished text can be read too.
+Scanning never fails, so that unfinished text can be read too: what is no token has the kind "bad_number",
+"unclosed" or "stray", which `fault` explains.
 """
 
 import re
@@ -38,7 +39,6 @@ TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-FAULTS = frozenset({"bad_number", "unclosed", "stray"})
 NAMES = frozenset({"name", "quoted"})
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -67,15 +67,6 @@ def scan(text: str, position: int = 0) -> Iterator[Token]:
         yield word if kind == "symbol" else kind, word, start, end
         if kind == "end":
             return
-
-
-def tokenize(text: str) -> list[Token]:
-    """Like `scan`, but text that is no token is an error."""
-    tokens = list(scan(text))
-    for token in tokens:
-        if token[0] in FAULTS:
-            raise fault(token)
-    return tokens
 
 
 def fault(token: Token) -> CypherSyntaxError:

@@ -6,7 +6,6 @@ pieces, and each character is scanned once.
 """
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from ontoshell.model.findings import Span
@@ -188,16 +187,9 @@ class Splitter:
         self._lead = (self._lead + last_line[-_LONGEST_LEAD:])[-_LONGEST_LEAD:]
 
 
-def split_stream(chunks: Iterable[str]) -> Iterator[Piece]:
-    """Each piece is given as soon as its end has been read."""
-    splitter = Splitter()
-    for chunk in chunks:
-        yield from splitter.feed(chunk)
-    yield from splitter.finish()
-
-
 def split(text: str) -> list[Piece]:
-    return list(split_stream([text]))
+    splitter = Splitter()
+    return splitter.feed(text) + splitter.finish()
 
 
 def is_complete(text: str) -> bool:

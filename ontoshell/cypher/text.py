@@ -8,6 +8,7 @@ from ontoshell.cypher import lexer
 from ontoshell.model.findings import Span
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
 
+_PREFIXES: tuple[Literal["EXPLAIN", "PROFILE"], ...] = ("EXPLAIN", "PROFILE")
 _PLAIN_NAME = re.compile(lexer.NAME)
 _NOT_NAMES = frozenset({"TRUE", "FALSE", "NULL", "NOT", "DISTINCT", "WHERE"})
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), *range(127, 160))} | str.maketrans(
@@ -59,13 +60,13 @@ def literal(value: Value) -> str:
     return "[" + ", ".join(map(literal, value)) + "]"
 
 
-def split_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str, int]:
-    """The prefix, the text after it, and where that starts."""
-    kind, word, _, end = next(lexer.scan(text))
-    prefix = word.upper() if kind == "name" else ""
-    if prefix not in ("EXPLAIN", "PROFILE"):
-        return None, text, 0
-    return "EXPLAIN" if prefix == "EXPLAIN" else "PROFILE", text[end:], end
+def blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]:
+    """The prefix, and the text with spaces in its place, so that spans and comments stay where they are."""
+    _, word, start, end = next(lexer.scan(text))
+    for prefix in _PREFIXES:
+        if word.upper() == prefix:
+            return prefix, text[:start] + " " * len(word) + text[end:]
+    return None, text
 
 
 def shape_key(text: str) -> str:
@@ -100,9 +101,3 @@ def comments(text: str) -> list[tuple[Span, str]]:
 def strip_terminator(text: str) -> str:
     """Without the final `;` and the comments after the last token."""
     return text[: max((end for kind, _, _, end in lexer.scan(text) if kind not in (";", "end")), default=0)]
-
-
-def blank_prefix(text: str) -> tuple[Literal["EXPLAIN", "PROFILE"] | None, str]:
-    """The prefix, and the text with spaces in its place, so that spans and comments stay where they are."""
-    prefix, rest, end = split_prefix(text)
-    return prefix, text if prefix is None else text[: end - len(prefix)] + " " * len(prefix) + rest

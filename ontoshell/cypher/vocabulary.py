@@ -66,14 +66,6 @@ class Vocabulary:
         key = name.lower()
         return self.functions.get(key) or self.forms.get(key) or self.procedures.get(key)
 
-    def help(self, topic: str) -> list[str]:
-        """A line for each keyword, function or procedure that the topic names."""
-        words = " ".join(topic.upper().removesuffix("()").split())
-        lines = [f"{key}  {text}" for key, text in self.keywords.items() if f" {words} " in f" {key} "]
-        if signature := self.signature(words):
-            lines.append(f"{signature.text}  {signature.help}")
-        return lines
-
 
 @cache
 def vocabulary() -> Vocabulary:

@@ -55,8 +55,8 @@ class Latest:
 class Foreground:
     """Waits for a session's work. Ctrl-C cancels it, and if that doesn't end it, another one abandons it."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self) -> None:
+        self.progress = Console()
         self._interrupts: list[float] = []
 
     @contextmanager
@@ -83,10 +83,11 @@ class Foreground:
                 outcome.set_exception(error)
             done.set()
 
-        self._console.show_progress(_RUNNING)
-        threading.Thread(target=perform, daemon=True).start()
-        threading.Thread(target=self._watch_locks, args=(session, done), daemon=True).start()
-        try:
+        # A console of its own, as its progress line counts the seconds from here.
+        with Console() as self.progress:
+            self.progress.show_progress(_RUNNING)
+            threading.Thread(target=perform, daemon=True).start()
+            threading.Thread(target=self._watch_locks, args=(session, done), daemon=True).start()
             while not done.wait(_TICK_SECONDS):
                 if not interrupts:
                     continue
@@ -94,9 +95,7 @@ class Foreground:
                 if interrupts[-1] - interrupts[0] > _PATIENCE_SECONDS:
                     raise Abandoned
                 if time.monotonic() - interrupts[0] > _PATIENCE_SECONDS:
-                    self._console.show_progress("The server doesn't answer. Ctrl-C again leaves ontoshell.")
-        finally:
-            self._console.hide_progress()
+                    self.progress.show_progress("The server doesn't answer. Ctrl-C again leaves ontoshell.")
         return outcome.result()
 
     def _watch_locks(self, session: Session, done: threading.Event) -> None:
@@ -105,5 +104,5 @@ class Foreground:
             with suppress(OntoshellError):
                 holders = lock_holders(session)
                 if (holders or was_waiting) and not done.is_set():
-                    self._console.show_progress(_WAITING.format(holders[0].name) if holders else _RUNNING)
+                    self.progress.show_progress(_WAITING.format(holders[0].name) if holders else _RUNNING)
                 was_waiting = bool(holders)

@@ -46,7 +46,7 @@ class Runner:
         self._format = format
         self._row_cap = session.database.settings.row_cap
         self._timing = True
-        self._foreground = Foreground(console)
+        self._foreground = Foreground()
         self._scripts: list[Script] = []
 
     def run(self, text: str) -> str:
@@ -135,7 +135,9 @@ class Runner:
             return result, rows, time.perf_counter() - started
 
         def progress(done: int, size: int) -> None:
-            self._console.show_progress("LOAD CSV. Ctrl-C cancels.", done / size if size else None)
+            self._foreground.progress.show_progress(
+                "LOAD CSV. Ctrl-C cancels.", done / size if size else None
+            )
 
         result, rows, seconds = self._wait_for(fetch)
         shown = rows[: self._row_cap]

@@ -50,8 +50,8 @@ def _overflows(text: str) -> bool:
     size = shutil.get_terminal_size()
     if text.count("\n") > size.lines - _LINES_FOR_THE_PROMPT:
         return True
-    # A long sentence may wrap, but a wrapped table can't be read.
-    return text.startswith("┌") and width(text.partition("\n")[0]) > size.columns
+    # A long sentence may wrap, but wrapped columns can't be read.
+    return any(width(line) > size.columns for line in text.split("\n") if "│" in line or "  " in line.strip())
 
 
 def _page(content: bytes) -> bool:

@@ -25,11 +25,9 @@ if TYPE_CHECKING:
 def run_repl(session: Session, settings: Settings, *, format: str = "table") -> int:
     if not sys.stdin.isatty():
         raise UsageError("--repl needs a terminal. To run piped text, use --batch.")
-    with Console() as console:
-        console.say(
-            visible(f"ontoshell {__version__}, {session.engine_name} engine, {session.database.title}")
-        )
-        return _Shell(session, settings, console, format).loop()
+    console = Console()
+    console.say(visible(f"ontoshell {__version__}, {session.engine_name} engine, {session.database.title}"))
+    return _Shell(session, settings, console, format).loop()
 
 
 class _Shell:

@@ -12,9 +12,10 @@ from ontoshell.cypher import text as cypher_text
 from ontoshell.cypher.completion import complete, signature_at
 from ontoshell.cypher.highlighting import highlight_line, keywords
 from ontoshell.cypher.parser import parse, parse_expression
-from ontoshell.cypher.scripts import piece_at, split, split_stream
+from ontoshell.cypher.scripts import piece_at, split
 from ontoshell.cypher.semantics import analyze, check
 from ontoshell.model.errors import StatementError
+from tests.cypher.streaming import split_by_character
 
 TOKENS = {
     "NAME": ["a", "b", "n", "size", "사람", "`a ``b;`", "नाम"],
@@ -121,7 +122,7 @@ def test_no_text_crashes_anything():
         if error := check(text).error:
             assert 0 <= error.span.start <= error.span.end <= len(text), text
         pieces = split(text)
-        assert list(split_stream(text)) == pieces, text
+        assert split_by_character(text) == pieces, text
         assert piece_at(text, cursor) in (pieces or [None])
         assert complete(text, cursor).span.end == cursor
         signature_at(text, cursor)

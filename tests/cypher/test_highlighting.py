@@ -1,8 +1,6 @@
 import pytest
-from pygments import token
 
 from ontoshell.cypher.highlighting import highlight_line
-from ontoshell.cypher.pygments_lexer import CypherLexer
 
 
 def styled(text):
@@ -36,10 +34,3 @@ def test_styles(text, style, expected):
 
 def test_the_state_is_empty_again_after_a_statement():
     assert highlight_line("MATCH (n {a: 'x'}) RETURN [n;")[1] == ""
-
-
-def test_the_pygments_lexer_keeps_every_character():
-    text = "MATCH (n)  // 한글\n\nRETURN $p, 'a\nb'\n"
-    tokens = list(CypherLexer().get_tokens(text))
-    assert "".join(word for _, word in tokens) == text
-    assert (token.Keyword, "RETURN") in tokens

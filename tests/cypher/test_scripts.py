@@ -1,6 +1,7 @@
 import pytest
 
-from ontoshell.cypher.scripts import Splitter, is_complete, piece_at, split, split_stream
+from ontoshell.cypher.scripts import Splitter, is_complete, piece_at, split
+from tests.cypher.streaming import split_by_character
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def test_pieces_are_the_same_however_the_text_arrives(text, expected):
     pieces = split(text)
     assert [piece.text for piece in pieces] == expected
     assert [piece.kind == "command" for piece in pieces] == [each.startswith(":") for each in expected]
-    assert list(split_stream(text)) == pieces
+    assert split_by_character(text) == pieces
 
 
 def test_a_piece_is_given_as_soon_as_its_end_arrives():

@@ -48,7 +48,6 @@ def test_what_can_change_a_verdict_is_part_of_the_shape(template, one, other):
 
 
 def test_prefixes():
-    assert text.split_prefix("/* a */ profile RETURN 1") == ("PROFILE", " RETURN 1", 15)
     assert text.blank_prefix("// explain\nEXPLAIN RETURN 1") == ("EXPLAIN", "// explain\n        RETURN 1")
     assert text.blank_prefix("explained") == (None, "explained")
 

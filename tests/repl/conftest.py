@@ -1,12 +1,12 @@
 """The REPL in a real pseudo-terminal, with the screen as a person would see it."""
 
 import os
-import sys
 
 import pexpect
 import pyte
 import pytest
 
+from tests.cli.command import COMMAND
 from tests.support.servers import wait_until
 
 
@@ -16,8 +16,8 @@ class Repl:
         self._stream = pyte.ByteStream(self._screen)
         self.raw = b""
         self.child = pexpect.spawn(
-            sys.executable,
-            ["-m", "ontoshell", "connect", "--repl", *arguments],
+            COMMAND[0],
+            [*COMMAND[1:], "connect", "--repl", *arguments],
             dimensions=(40, 120),
             env={**os.environ, "TERM": "xterm-256color", "PAGER": "", **environment},
         )

@@ -55,7 +55,9 @@ class ExpressionChecker(ABC):
     def check(self, expression: s.Expression, context: Context) -> Type:
         if type(expression) is s.Literal:
             return t.OF_LITERAL[type(expression.value)]
-        found = context.projected.get(expression) if context.projected else None
+        found = context.scope.find(expression.name) if type(expression) is s.Variable else None
+        if found is None and context.projected:
+            found = context.projected.get(expression)
         found = found or self._infer(expression, context)
         if found is not t.ANY:
             self.analysis.types[id(expression)] = found
