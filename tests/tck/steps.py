@@ -149,13 +149,27 @@ class _Run:
         self.succeeded()
         _same("side effects", {name: int(count) for name, count in step.table if int(count)}, self.effects)
 
-    def raised(self, _, type_, detail):
-        """Our errors carry the TCK's detail as their kind. Its error type and phase are not compared."""
+    def refuses_unrun(self):
+        if self.engine.check(self.query).error and not self.procedures:
+            return True
+        try:
+            self.engine.compile(GRAPH, self.query, self.parameters)
+        except StatementError as error:
+            return error.kind == self.error.kind
+        return False
+
+    def raised(self, _, type_, phase, detail):
+        """Our errors carry the TCK's detail as their kind, and have no counterpart of its broader type.
+
+        One that the TCK allows to wait until run time may come earlier.
+        """
         self.judged = True
         kinds = _OPEN_DETAILS[type_] if detail == "*" else {detail}
         if not (isinstance(self.error, StatementError) and self.error.kind in kinds):
             outcome = _describe(self.error) if self.error else f"gave {self.rows[:3]}"
             raise Mismatch(f"expected {type_} {detail}, but it {outcome}")
+        if phase == "compile time" and not self.refuses_unrun():
+            raise Mismatch(f"expected {detail} at compile time, but it came only when the query ran")
         _same("side effects", {}, self.effects)
 
 
@@ -191,5 +205,5 @@ _STEPS = {
     r"the result should be empty": _Run.no_rows,
     r"the result should be(, in order|, in any order)?( \(ignoring element order for lists\))?:": _Run.result,
     r"no side effects|the side effects should be:": _Run.side_effects,
-    r"an? (\w+) should be raised at [\w ]+: (\S+)": _Run.raised,
+    r"an? (\w+) should be raised at ([\w ]+): (\S+)": _Run.raised,
 }

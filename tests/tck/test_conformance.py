@@ -1,15 +1,20 @@
 import pytest
 
+from tests.support.servers import POSTGRES_DSN
 from tests.tck.record import known_failures
 from tests.tck.scenarios import TCK, TEMPORAL, features, scenarios
 from tests.tck.steps import Runner
 
 pytestmark = pytest.mark.skipif(not TCK.is_dir(), reason="the openCypher TCK is not in ../shared/data/tck")
 
+# It needs Stockholm's offset in 1818, on which the time-zone data of operating systems and PostgreSQL differ.
+NEEDS_EMBEDDED_SERVER = {"expressions/temporal/Temporal2[6]#5"}
+
 
 @pytest.mark.parametrize("folder", sorted({feature.rpartition("/")[0] for feature in features()}) or [""])
 def test_no_scenario_that_passed_stops_passing(builtin, folder):
-    runner, known = Runner(builtin), known_failures()
+    runner = Runner(builtin)
+    known = known_failures() | (NEEDS_EMBEDDED_SERVER if POSTGRES_DSN else set())
     failures = [
         f"{scenario.id}: {failure}"
         for feature in features()

@@ -45,6 +45,9 @@ def test_only_the_right_table_passes(runner):
 def test_an_error_must_be_raised_and_be_of_its_kind(runner):
     assert runner.failure(scenario("RETURN 1 / 0", DIVISION)) is None
     assert "but it gave" in runner.failure(scenario("RETURN 1 / 1", DIVISION))
+    assert "only when" in runner.failure(
+        scenario("RETURN 1 / 0", DIVISION.replace("runtime", "compile time"))
+    )
     assert "UndefinedVariable" in runner.failure(scenario("RETURN x", DIVISION))
     assert "DivisionByZero" in runner.failure(scenario("RETURN 1 / 0", "the result should be empty"))
     assert "but it raised" in runner.failure(

@@ -81,19 +81,19 @@ def test_native_operands_agree_with_jsonb_ones(evaluate, op):
         ("n.n = $seven", 1),
         ("n.n IN [1, 2, 3]", 3),
         ("n.n IN $list", 3),
-        ("n.n >= 3960", 40),
-        ("40 > n.n", 40),
-        ("1000 <= n.n < 1040.0", 40),
+        ("n.n >= 3600", 400),
+        ("400 > n.n", 400),
+        ("1000 <= n.n < 1400.0", 400),
         ("n.s = '0007'", 1),
-        ("n.s < '0040'", 40),
-        ("n.s STARTS WITH $prefix", 100),
-        ("n.d >= date('3980-01-01')", 40),
-        ("n.d < date($day) + duration('P10Y')", 40),
+        ("n.s < '0400'", 400),
+        ("n.s STARTS WITH $prefix", 1000),
+        ("n.d >= date('3800-01-01')", 400),
+        ("n.d < date($day) + duration('P190Y')", 400),
     ],
 )
 def test_a_filter_uses_its_index_and_is_well_estimated(graph, column, test, rows):
     query = f"MATCH (n:N) WHERE {test} RETURN n.n"
-    parameters = {"seven": 7, "list": [1, 2, 3], "prefix": "01", "day": "2010-01-01"}
+    parameters = {"seven": 7, "list": [1, 2, 3], "prefix": "1", "day": "2010-01-01"}
     assert len(column(query, **parameters)) == rows
     graph.connection.execute("SET enable_seqscan = off")
     try:
