@@ -24,6 +24,10 @@ _FEWEST_CHANGES_IN_TRANSACTION = 50  # ANALYZE's lock lasts until the commit, an
 _FEWEST_ROWS_FOR_PROPERTIES = 20
 _MOST_PROPERTIES = 48  # Each one slows ANALYZE, and the planning of every query on the table.
 _SAMPLED_ROWS = 5000
+# ANALYZE's time goes with its statistics target. These are for the table of all nodes, which few patterns
+# read, and for the middle of a statement, where plans need only be sane.
+_ALL_NODES_TARGET = 20
+_MIDWAY_TARGET = 5
 
 _ACTIVITY = """
     SELECT name, greatest(reltuples, 0)::bigint, reltuples < 0, pg_stat_get_mod_since_analyze(oid),
@@ -47,6 +51,10 @@ class Activity:
     reported: int
     unreported: int
     dead: int
+
+    @property
+    def changes(self) -> int:
+        return self.reported + self.unreported
 
     @property
     def allowance(self) -> int:
@@ -86,6 +94,13 @@ class Statistics:
         self._written[graph.name] = graph
         self.catch_up()
 
+    def note_midway(self, graph: Graph) -> None:
+        """So that a later clause is not planned for the tables as they were before a bulk write."""
+        with self._optional(), self._target(_MIDWAY_TARGET):
+            for table in activity(self._connection, stored_tables(graph)):
+                if self._is_due_inside(table):
+                    self._connection.execute(f"ANALYZE (SKIP_LOCKED) {table.table}")
+
     def note_index(self, graph: Graph, table: str) -> None:
         """An index on an expression has statistics of its own, once its table is analysed."""
         with self._optional():
@@ -98,7 +113,7 @@ class Statistics:
             if not inside:
                 self._report_changes()
             for table in activity(self._connection, stored_tables(graph)):
-                undone = table.unreported - self._provisional.get(table.table, 0) if inside else table.dead
+                undone = self._own_changes(table) if inside else table.dead
                 if table.table in self._provisional or undone >= max(table.allowance, BULK_ROWS):
                     self.refresh(graph, [table.table])
 
@@ -121,7 +136,7 @@ class Statistics:
         if not inside:
             self._report_changes()
         for table in activity(self._connection, tables):
-            if not self._analyse(table, vacuum=not inside):
+            if not self._analyse(graph, table, vacuum=not inside):
                 raise Blocked(
                     "Another transaction is building an index or statistics on the same data. "
                     "Commit it or roll it back."
@@ -146,10 +161,24 @@ class Statistics:
             with self._optional():
                 catch_up(graph)
 
+    @contextmanager
+    def _target(self, target: int) -> Iterator[None]:
+        """In a transaction, whose rollback restores the setting on a failure."""
+        (before,) = one_row(self._connection, "SHOW default_statistics_target")
+        setting = "SELECT set_config('default_statistics_target', $1, true)"
+        self._connection.execute(setting, [str(target)])
+        yield
+        self._connection.execute(setting, [before])
+
+    def _own_changes(self, table: Activity) -> int:
+        return table.unreported - self._provisional.get(table.table, 0)
+
+    def _is_due_inside(self, table: Activity) -> bool:
+        return self._own_changes(table) >= max(table.allowance, _FEWEST_CHANGES_IN_TRANSACTION)
+
     def _catch_up_inside(self, graph: Graph) -> None:
         for table in activity(self._connection, stored_tables(graph)):
-            own = table.unreported - self._provisional.get(table.table, 0)
-            if own >= max(table.allowance, _FEWEST_CHANGES_IN_TRANSACTION) and self._try_to_analyse(table):
+            if self._is_due_inside(table) and self._try_to_analyse(graph, table):
                 self._provisional[table.table] = table.unreported
 
     def _catch_up_outside(self, graph: Graph) -> None:
@@ -160,7 +189,9 @@ class Statistics:
             provisional = table.table in self._provisional
             if provisional or table.never_analysed or table.reported >= table.allowance:
                 bulk = max(table.reported, self._provisional.get(table.table, 0)) >= BULK_ROWS
-                analysed |= self._try_to_analyse(table, vacuum=bulk) and table.table in graph.types.values()
+                analysed |= (
+                    self._try_to_analyse(graph, table, vacuum=bulk) and table.table in graph.types.values()
+                )
         if analysed:
             self._analyse_all_relationships(graph)
 
@@ -168,13 +199,13 @@ class Statistics:
         """Else they would be reported after the ANALYZE, and count as changes since."""
         self._connection.execute("SELECT pg_stat_force_next_flush()")
 
-    def _try_to_analyse(self, table: Activity, *, vacuum: bool = False) -> bool:
+    def _try_to_analyse(self, graph: Graph, table: Activity, *, vacuum: bool = False) -> bool:
         try:
-            return self._analyse(table, vacuum=vacuum)
+            return self._analyse(graph, table, vacuum=vacuum)
         except psycopg.errors.InsufficientPrivilege:
             return False
 
-    def _analyse(self, table: Activity, *, vacuum: bool) -> bool:
+    def _analyse(self, graph: Graph, table: Activity, *, vacuum: bool) -> bool:
         """False if another session has the table's statistics locked."""
         if vacuum:
             # It sets the visibility map, without which a hop could not be answered from the index alone.
@@ -183,13 +214,12 @@ class Statistics:
         with self._connection.transaction():
             if not self._lock(table.table):
                 return False
-            if (
-                table.rows + table.reported + table.unreported >= _FEWEST_ROWS_FOR_PROPERTIES
-                or table.never_analysed
-            ):
+            if table.rows + table.changes >= _FEWEST_ROWS_FOR_PROPERTIES or table.never_analysed:
                 for definition in list(self._missing_property_statistics(table.table)):
                     self._connection.execute(definition)
-            self._connection.execute(f"ANALYZE {table.table}")
+            coarse = table.table == graph.nodes and table.rows + table.changes > _SAMPLED_ROWS
+            with self._target(_ALL_NODES_TARGET) if coarse else nullcontext():
+                self._connection.execute(f"ANALYZE {table.table}")
         return True
 
     def _lock(self, table: str) -> bool:

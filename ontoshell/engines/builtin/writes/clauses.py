@@ -154,3 +154,9 @@ def nested_clauses(clauses: Iterable[s.Clause]) -> Iterator[s.Clause]:
             yield from nested_clauses(clause.clauses)
         elif isinstance(clause, s.CallSubquery):
             yield from nested_clauses(inner for part in clause.query.parts for inner in part.clauses)
+
+
+def passes_on(projection: s.Projection, name: str) -> bool:
+    """Whether the variable means after the projection what it meant before."""
+    given = [item.expression for item in projection.items if item.name == name]
+    return given == [s.Variable(name)] or (projection.star and not given)

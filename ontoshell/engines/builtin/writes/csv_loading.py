@@ -12,7 +12,7 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.values.codec import checked_key
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
 from ontoshell.engines.builtin.writes import csv_files
-from ontoshell.engines.builtin.writes.clauses import JoinRecords
+from ontoshell.engines.builtin.writes.clauses import JoinRecords, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, array_literal, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
@@ -144,11 +144,6 @@ def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[set[str], 
                     keys.add(key)
                 case s.Subscript(subject, s.Literal(int(position))) if subject == variable:
                     positions.add(position)
-        if isinstance(clause, s.With) and not _passes_on(clause.projection, variable):
+        if isinstance(clause, s.With) and not passes_on(clause.projection, variable.name):
             break
     return keys, positions
-
-
-def _passes_on(projection: s.Projection, variable: s.Variable) -> bool:
-    named = [item.expression for item in projection.items if item.name == variable.name]
-    return named == [variable] or (projection.star and not named)

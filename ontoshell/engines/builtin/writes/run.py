@@ -31,7 +31,7 @@ class Run:
         self.snapshots_stale = False
         self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
         self._temporary: list[str] = []
-        self._rows_reported = 0
+        self._rows_analysed = 0
         self._started = time.monotonic()
 
     def execute(self, sql: str, arguments: Sequence[str | None] = ()) -> list[tuple[Any, ...]]:
@@ -61,10 +61,7 @@ class Run:
             self.connection.execute(f"DROP TABLE IF EXISTS {', '.join(self._temporary)}")
 
     def keep_statistics_usable(self) -> None:
-        """So that a later clause is not planned for the tables as they were before a bulk write."""
-        if self.rows_written - self._rows_reported >= max(BULK_ROWS, self._rows_reported):
-            self.report_changes()
-
-    def report_changes(self) -> None:
-        self.store.statistics.note(self.graph, self.rows_written - self._rows_reported)
-        self._rows_reported = self.rows_written
+        """Each time that the rows written have doubled."""
+        if self.rows_written >= max(BULK_ROWS, 2 * self._rows_analysed):
+            self.store.statistics.note_midway(self.graph)
+            self._rows_analysed = self.rows_written

@@ -82,7 +82,7 @@ def _run_query(run: Run, query: s.Query) -> Result:
         if not run.connection.closed:
             run.store.statistics.note_failure(run.graph)
         raise
-    run.report_changes()
+    run.store.statistics.note(run.graph, run.rows_written)
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
     result.notices = run.notices
     return result

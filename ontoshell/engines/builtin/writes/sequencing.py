@@ -58,13 +58,18 @@ def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Liv
             starred = at < last_star and not is_hidden(name)
             return last_use.get(name, -1) > at or starred or name in kept or needed(name)
 
-        wanted = list(idle) if _sees_every_variable(step) or _deletes(step) else {*mentions[at], *kept}
+        wanted = {*mentions[at], *kept}
+        if _sees_every_variable(step):
+            wanted.update(idle)
+        elif _deletes(step):
+            wanted.update(filter(live, idle))  # for their snapshots
         frame = _with_constants(frame, idle, wanted)
         if isinstance(step, s.With | s.Return) and not step.projection.star:
             idle = {name: idle[name] for name in frame.imported if name in idle}
         if not _is_own(step):
             frame = frame.then(step)
-            continue
+            if not any(_is_used_twice(name, mentions[at + 1 :]) for name in _single_lists(step)):
+                continue
         try:
             frame = _carry_out(run, frame, step, live, steps[at + 1 :] if isinstance(step, s.LoadCsv) else ())
         except StatementError as error:
@@ -90,6 +95,8 @@ def _carry_out(run: Run, frame: Frame, clause: s.Clause, live: Live, later: Sequ
             return delete(run, frame, clause, live)
         case s.Foreach():
             return _foreach(run, frame, clause, live)
+        case s.With():
+            return settled(run, frame, live)
         case s.CallSubquery():
             return _call(run, frame, clause, live)
     assert isinstance(clause, s.LoadCsv)
@@ -106,6 +113,20 @@ def _with_constants(frame: Frame, idle: dict[str, Held], names: Iterable[str]) -
 def _is_own(clause: s.Clause) -> bool:
     """Whether it is more than the compiler of reads can do."""
     return any(isinstance(each, _OWN_CLAUSES) for each in nested_clauses([clause]))
+
+
+def _single_lists(clause: s.Clause) -> list[str]:
+    """What a WITH collects into its only row. Settled there, they are constants and not in each later row."""
+    items = clause.projection.items if isinstance(clause, s.With) and not clause.projection.star else ()
+    if not all(contains_aggregate(item) for item in items):
+        return []
+    return [
+        item.name for item in items if any(getattr(part, "name", "") == "collect" for part in s.walk(item))
+    ]
+
+
+def _is_used_twice(name: str, mentions: Iterable[set[str]]) -> bool:
+    return sum(name in names for names in mentions) > 1
 
 
 def _deletes(clause: s.Clause) -> bool:

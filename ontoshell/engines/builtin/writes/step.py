@@ -13,7 +13,7 @@ from ontoshell.engines.builtin.compiler.lookahead import Lookahead
 from ontoshell.engines.builtin.compiler.terms import looked_up
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
 from ontoshell.engines.builtin.writes import snapshots
-from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots
+from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.builtin.writes.run import Run
 
@@ -193,8 +193,17 @@ class Step:
             case JoinRecords():
                 self._join_records(rows, clause)
             case _:
+                unchanged = self._constants_passed_on(rows, clause)
                 # A write may follow, and sees every row and every variable.
                 rows.apply(clause, Lookahead((*later, s.Return(s.Projection((), star=True)))))
+                rows.variables |= unchanged
+
+    def _constants_passed_on(self, rows: Rows, clause: s.Clause) -> dict[str, Term]:
+        """They must stay constants past a WITH, or a long list would be copied into every row."""
+        if not isinstance(clause, s.With):
+            return {}
+        constants = {name: term for name, term in rows.variables.items() if term is self._constants.get(name)}
+        return {name: term for name, term in constants.items() if passes_on(clause.projection, name)}
 
     def take_snapshots(self, rows: Rows, *, nodes_too: bool) -> None:
         for name, term in rows.variables.items():
