@@ -62,12 +62,15 @@ class Foreground:
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
         """Inside, Ctrl-C is noted instead of raised, so that a finished write is always reported."""
-        self._interrupts.clear()
+        self.forget_interrupts()
         previous = signal.signal(signal.SIGINT, lambda *_: self._interrupts.append(time.monotonic()))
         try:
             yield
         finally:
             signal.signal(signal.SIGINT, previous)
+
+    def forget_interrupts(self) -> None:
+        self._interrupts.clear()
 
     def wait_for(self, session: Session, work: Callable[[], T]) -> T:
         interrupts = self._interrupts

@@ -59,6 +59,8 @@ class Runner:
                 except _Stopped as stop:
                     if stop.edit is not None:
                         return stop.edit + text[piece.span.end :]
+                    if self.session.state is State.IN_TRANSACTION:
+                        self._console.say("The transaction is still open, with its earlier work.")
                     if done < len(pieces):
                         self._console.say(f"Not run: {exactly(len(pieces) - done, 'statement')} after it.")
                     break
@@ -73,8 +75,6 @@ class Runner:
                 self._statement(piece.text, source)
         except OntoshellError as error:
             self._console.say(error_text(error, piece.text, source))
-            if self.session.state is State.IN_TRANSACTION:
-                self._console.say("The transaction is still open, with its earlier work.")
             raise _Stopped from error
 
     def _wait_for(self, work: Callable[[], T]) -> T:
@@ -208,12 +208,16 @@ class Runner:
             raise StatementError(f"{path} is already being run, so :source would never end.")
         script = Script.from_file(str(path))
         self._scripts.append(script)
+        users_own = [each for each in self.session.database.sessions if each.in_transaction]
         try:
             for piece in script.pieces():
                 try:
                     self._piece(piece, Source(script.name, piece.line, piece.column, piece.lead))
                 except _Stopped:
                     self._console.say(visible(f"Stopped {script.name} at line {piece.line}."))
+                    if self.session.in_transaction and self.session not in users_own:
+                        self._foreground.forget_interrupts()
+                        self._reply(self._wait_for(lambda: run_command(self.session, ":rollback")))
                     raise _Stopped from None
         finally:
             self._scripts.pop()

@@ -248,6 +248,11 @@ def test_a_script_stops_at_its_first_error(repl, builtin_database, tmp_path):
     repl.enter(f":source {tmp_path}/outer.cypher", "inner.cypher:2:8: error", "outer.cypher at line 2")
     assert jars(builtin_database) == [5]
 
+    (tmp_path / "whole.cypher").write_text(":begin\n:source inner.cypher\n:commit")
+    repl.enter(f":source {tmp_path}/whole.cypher", "Rolled back.")
+    repl.enter(":commit", "No transaction is open")
+    assert jars(builtin_database) == [5]
+
 
 def test_the_tuning_loop(start, dsn):
     add_people(dsn)
