@@ -80,12 +80,12 @@ class OpenTarget:
     def observe(self, variant: Variant, parameters: Parameters) -> tuple[int, str] | None:
         """The pages touched and the plan's fingerprint, or None for a statement that has no plan."""
         plan: RawPlan | None = None
-        if variant.language == "sql":
-            sql = parse_sql(variant.text)
-            with suppress(StatementError), self._rolled_back():
+        with suppress(StatementError), self._rolled_back():  # it has just run, so only EXPLAIN can object
+            if variant.language == "sql":
+                sql = parse_sql(variant.text)
                 plan = explain_sql(self._engine.connection, sql.text, sql.arguments(parameters), analyze=True)
-        elif explained := profile(self._engine, self._graph, variant.text, parameters).explained:
-            plan = explained.plan
+            elif explained := profile(self._engine, self._graph, variant.text, parameters).explained:
+                plan = explained.plan
         return (pages_touched(plan), plan_fingerprint(plan)) if plan else None
 
     def _run_cypher(self, text: str, parameters: Parameters) -> Run:

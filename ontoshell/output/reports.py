@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ontoshell.config.secrets import without_passwords
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Finding, Span, line_and_column
@@ -12,7 +13,9 @@ from ontoshell.output.text import clipped, padded, plural, visible, visible_line
 from ontoshell.tuning.figures import about, duration, time_range
 
 _CONTEXT = 80  # characters kept on each side of a fault in a long line
+_SEARCHED = 1000  # characters looked through for a password that reaches into those
 _BAR_CELLS = 10
+_COUNTED = ("nodes", "relationships", "properties", "labels")
 
 
 class Source(NamedTuple):
@@ -40,10 +43,12 @@ def excerpt(text: str, span: Span, source: Source | None = None) -> str:
     """The span's first line, and a line of carets under the span."""
     start = min(span.start, len(text))
     line_start = text.rfind("\n", 0, start) + 1
-    before = (source.lead if source and line_start == 0 else "") + text[line_start:start]
+    before = ((source.lead if source and line_start == 0 else "") + text[line_start:start])[-_SEARCHED:]
+    rest = text[start : start + _SEARCHED].partition("\n")[0].rstrip("\r")
+    line = without_passwords(before + rest, keep_length=True)
+    before, rest = line[: len(before)], line[len(before) :]
     if len(before) > _CONTEXT:
         before = "…" + before[-_CONTEXT:]
-    rest = text[start : start + 2 * _CONTEXT].partition("\n")[0].rstrip("\r")
     if len(rest) > _CONTEXT:
         rest = rest[:_CONTEXT] + "…"
     before, marked, rest = (
@@ -71,19 +76,25 @@ def finding_report(finding: Finding, text: str, source: Source | None = None) ->
         remedy = fix.statement or fix.apply(text)
         lines.append(f"  fix: {visible(fix.title)}")
         if remedy not in fix.title and len(remedy) <= 10 * _CONTEXT:
-            lines += [f"    {line}" for line in visible_lines(remedy.strip()).splitlines()]
+            lines += [f"    {line}" for line in visible_lines(without_passwords(remedy).strip()).splitlines()]
     return "\n".join(lines)
 
 
 def counters_text(counters: Mapping[str, int]) -> str:
     """ "1 node created, 2 properties set"."""
     parts = []
-    for key, count in counters.items():
+    for key, count in sorted(counters.items(), key=lambda item: _rank(item[0])):
         noun, _, verb = key.partition("-")
         if count == 1:
             noun = {"properties": "property", "indexes": "index"}.get(noun, noun.removesuffix("s"))
         parts.append(f"{count:,} {noun} {verb}".rstrip())
     return visible(", ".join(parts)) or "no changes"
+
+
+def _rank(counter: str) -> int:
+    """Each engine has its own order."""
+    noun = counter.partition("-")[0]
+    return _COUNTED.index(noun) if noun in _COUNTED else len(_COUNTED)
 
 
 def estimate_text(assessment: Assessment) -> str:

@@ -21,7 +21,7 @@ def mode(path):
         ("postgresql://db/x?password=abc&a=1", "postgresql://db/x?password=***&a=1"),
         ("host=db password=abc user=me", "host=db password=*** user=me"),
         ("password='a \\' b' user=me", "password='***' user=me"),
-        ('CREATE (:U {name: "a", Password: "x"})', "CREATE (:U {name: \"a\", Password: '***'})"),
+        ('CREATE (:U {name: "a", Password: "x"})', 'CREATE (:U {name: "a", Password: "***"})'),
         (":param dbPassword => 'x'", ":param dbPassword => '***'"),
         ("CREATE USER a SET PASSWORD 'x'", "CREATE USER a SET PASSWORD '***'"),
         ("MATCH (u) WHERE u.password = $p RETURN u.password", None),

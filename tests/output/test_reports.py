@@ -72,3 +72,11 @@ def test_a_findings_record_has_its_place_in_the_file_and_the_rewritten_text():
             "fix": {"title": "Use :Person", "rewrite": "MATCH\n(nn:Person) RETURN 1", "statement": None},
         }
     ]
+
+
+def test_a_quoted_line_shows_no_password():
+    text = "CREATE (:U {password: 'hunter2'} x)"
+    assert error_text(CypherSyntaxError("No.", Span(33, 34)), text).splitlines()[1:] == [
+        "  CREATE (:U {password: '*******'} x)",
+        "                                   ^",
+    ]
