@@ -69,6 +69,9 @@ class Scope:
     def value(self, expression: s.Expression) -> Fragment:
         return as_value(self.context, self.term(expression))
 
+    def optional(self, expression: s.Expression | None) -> Fragment | None:
+        return None if expression is None else self.value(expression)
+
     def condition(self, expression: s.Expression, alone: bool = True) -> str:
         """SQL that is true exactly when the expression is. It need not tell false from null."""
         try:
@@ -136,8 +139,7 @@ class Scope:
             case s.Subscript(subject, index):
                 return shortcuts.subscript(self.context, self.term(subject), self.value(index))
             case s.Slice(subject, start, end):
-                bounds = [bound and self.value(bound) for bound in (start, end)]
-                return containers.slice_of(self.value(subject), *bounds)
+                return containers.slice_of(self.value(subject), self.optional(start), self.optional(end))
             case s.HasLabels(subject, labels):
                 return self._has_labels(self.term(subject), labels)
             case s.Unary(operator, operand):
@@ -151,7 +153,7 @@ class Scope:
                 return self._logical(operator, operands)
             case s.Case(subject, branches, default):
                 arms = [(self.value(branch.condition), self.value(branch.result)) for branch in branches]
-                return operators.case(subject and self.value(subject), arms, default and self.value(default))
+                return operators.case(self.optional(subject), arms, self.optional(default))
             case s.FunctionCall() | s.CountStar() if is_aggregate(expression):
                 raise CypherSyntaxError(
                     "An aggregating function belongs in the items of WITH or RETURN.",
@@ -225,7 +227,7 @@ class Scope:
                 stepped = inner.binding(accumulator.name, containers.accumulator(total)).value(step)
                 return containers.reduce(total, self.value(initial), elements, stepped)
         inner = inner.per_row(alias)
-        kept = expression.where and inner.value(expression.where)
+        kept = inner.optional(expression.where)
         return containers.comprehension(
             elements, kept, inner.value(expression.projection or expression.variable)
         )

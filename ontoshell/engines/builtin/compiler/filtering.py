@@ -1,22 +1,59 @@
-"""A MATCH's conditions, spelled so that a scan drops most rows at its first and quickest test.
+"""WHERE, spelled for a planner that runs filters wherever and in whatever order they are cheapest.
 
-PostgreSQL runs filters by their cost, and `=` last among equals, though it mostly drops the most rows.
+A condition that can fail, such as `10 / n.x > 1`, is kept from rows that the rest of the query rules out.
+An equality, which PostgreSQL tests last though it mostly drops the most rows, is brought forward.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
+from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES, has_volatile_call
 from ontoshell.engines.builtin.compiler.terms import Entity
 from ontoshell.engines.builtin.values.fragments import Type, quote
 
+_ARITHMETIC = frozenset(["+", "-", "*", "/", "%", "^", "||"])
+_TOTAL_FUNCTIONS = frozenset(["coalesce", "elementid", "exists", "id", "labels", "type"])
+_MOST_GUARDS = 8  # Each is repeated in the conditions that it guards.
 
-def quickest_first(scope: Scope, conditions: Sequence[s.Expression]) -> list[str]:
-    others = [each for each in conditions if not (isinstance(each, s.Binary) and each.operator == "=")]
-    filtered = {name for each in others if len(names := variable_names(each)) == 1 for name in names}
+
+def at_risk(condition: s.Expression) -> set[str]:
+    """The variables that have values for which the condition could raise an error."""
+    parts = s.walk(condition, lambda part: not (_can_fail(part) or isinstance(part, SUBQUERIES)))
+    return {name for part in parts if _can_fail(part) for name in variable_names(part)}
+
+
+def in_turn(tests: Sequence[str]) -> str:
+    """All of `tests`, each evaluated only if those before it hold."""
+    if len(tests) == 1:
+        return tests[0]
+    return f"CASE {' '.join(f'WHEN ({test}) IS NOT TRUE THEN false' for test in tests)} ELSE true END"
+
+
+def match_conditions(
+    scope: Scope, conditions: Sequence[s.Expression], reached: Callable[[str], str | None]
+) -> list[str]:
+    """`reached` gives a test that waits for the joins that lead to a variable, if they narrow it down."""
+    mentions = [variable_names(each) for each in conditions]
+    risks = [at_risk(each) for each in conditions]
+    about: dict[str, list[int]] = {}  # the conditions on one variable alone, those that can't fail first
+    for at in sorted(range(len(conditions)), key=lambda at: bool(risks[at])):
+        if len(mentions[at]) == 1 and not has_volatile_call(conditions[at]):
+            about.setdefault(min(mentions[at]), []).append(at)
     sieves, tests = [], []
-    for condition in conditions:
+    for at, condition in enumerate(conditions):
+        variables = {}
+        for name in sorted(risks[at]):
+            if isinstance(entity := scope.variables.get(name), Entity):
+                own = about.get(name, [])
+                earlier = own[: own.index(at)] if at in own else own
+                guards = [scope.condition(conditions[each]) for each in earlier[:_MOST_GUARDS]]
+                # A guard that mentions other tables would keep a join from using an index or a hash.
+                if len(mentions[at]) == 1 and (wait := reached(name)):
+                    guards.append(wait)
+                variables[name] = _null_unless(entity, guards)
         match condition:
             case s.Binary(
                 "=", s.Property(s.Variable(name), key) as subject, s.Literal() | s.Parameter() as value
@@ -25,10 +62,30 @@ def quickest_first(scope: Scope, conditions: Sequence[s.Expression]) -> list[str
                 if isinstance(entity, Entity) and not _is_indexed(scope, entity, key):
                     if wanted.type is Type.STRING:
                         sieves.append(_sieve(entity, key, wanted.sql))
-                    elif name in filtered:  # A list of one is rated cheaper, and has the same statistics.
+                    elif len(about[name]) > 1:  # A list of one is rated cheaper, and has the same statistics.
                         condition = s.Binary("IN", subject, s.ListLiteral((value,)), span=condition.span)
-        tests.append(scope.condition(condition))
+        guarded = replace(scope, variables={**scope.variables, **variables}) if variables else scope
+        tests.append(guarded.condition(condition))
     return sieves + tests
+
+
+def _can_fail(part: s.Node) -> bool:
+    match part:
+        case s.Binary(operator) | s.Unary(operator):
+            return operator in _ARITHMETIC
+        case s.FunctionCall(name):
+            return name not in _TOTAL_FUNCTIONS
+    return isinstance(part, s.Subscript | s.Slice | s.ListComprehension | s.Quantifier | s.Reduce)
+
+
+def _null_unless(entity: Entity, guards: Sequence[str]) -> Entity:
+    """The properties are hidden, not the condition, since the planner estimates that by its shape."""
+
+    def column(name: str) -> str:
+        sql = entity.column(name)
+        return f"(CASE WHEN {in_turn(guards)} THEN {sql} END)" if name == "props" and guards else sql
+
+    return replace(entity, column=column)
 
 
 def _is_indexed(scope: Scope, entity: Entity, key: str) -> bool:

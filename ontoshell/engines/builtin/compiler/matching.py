@@ -13,7 +13,7 @@ from itertools import combinations
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
-from ontoshell.engines.builtin.compiler.filtering import quickest_first
+from ontoshell.engines.builtin.compiler.filtering import match_conditions
 from ontoshell.engines.builtin.compiler.frame import Frame, Key
 from ontoshell.engines.builtin.compiler.layout import Layout, Link, Narrowing, NodeSpot, is_hidden
 from ontoshell.engines.builtin.compiler.lookahead import Lookahead, has_volatile_call
@@ -75,11 +75,23 @@ class _Matcher:
                 self._place_shortest(link)
                 self._name_paths()
         self._keep_relationships_unique()
-        self.query.conditions += quickest_first(self.scope, layout.conditions)
+        self.query.conditions += match_conditions(self.scope, layout.conditions, self._reached)
         for name, term in self.terms.items():
             if name in self.frame.variables or not (name in self.before or is_hidden(name)):
                 self.frame.variables[name] = term
         self.frame.order = self.frame.order.then_unordered(self.ties)
+
+    def _reached(self, name: str) -> str | None:
+        spots = self.layout.nodes
+        if name in spots and spots[name].narrowing >= Narrowing.EQUALITY:
+            return None
+        others = (spot for spot in spots.values() if spot.name != name)
+        if name not in self.before and not any(
+            self._narrowing(spot) >= Narrowing.EQUALITY for spot in others
+        ):
+            return None
+        ids = dict.fromkeys(term.id for term in self.terms.values() if isinstance(term, Entity))
+        return f"cardinality(ARRAY[{', '.join(ids)}]) > 0"
 
     # Nodes
 
@@ -257,7 +269,7 @@ class _Matcher:
         """The ids of a list that was bound before and now stands in a variable-length pattern."""
         given = self.before.get(link.name)
         if given is None or isinstance(given, EntityList):
-            return given and given.ids()
+            return given.ids() if given else None
         value = as_value(self.context, given)
         each = containers.elements(value, self.context.alias("each"))
         id_sql = entities.entity_id(each.value, Type.RELATIONSHIP, "a variable-length pattern")

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import contains_aggregate, is_aggregate, variable_names
+from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, variable_names
 from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.expressions import Scope
+from ontoshell.engines.builtin.compiler.filtering import at_risk, in_turn
 from ontoshell.engines.builtin.compiler.frame import Frame, Key
 from ontoshell.engines.builtin.compiler.grouping import group
 from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES, aggregate_calls, has_volatile_call
@@ -39,7 +40,7 @@ def project(frame: Frame, projection: s.Projection, where: s.Expression | None =
     if projection.skip or projection.limit:
         scope = _cut(scope, projection, last)
     if where is not None:
-        frame.query.conditions.append(scope.condition(where))
+        scope = _filtered(scope, conjuncts(where))
     frame.variables = {name: scope.variables[name] for name in items}
 
 
@@ -108,6 +109,17 @@ def _wrapped(scope: Scope) -> Scope:
     return replace(scope, variables=frame.visible, known=known)
 
 
+def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
+    """The planner may move a condition down to a table's scan, so one that can fail waits behind a fence."""
+    frame, risky = scope.frame, [each for each in conditions if at_risk(each)]
+    frame.query.conditions += [scope.condition(each) for each in conditions if each not in risky]
+    if risky:
+        frame.query.offset = "0"
+        scope = _wrapped(scope)
+        frame.query.conditions.append(in_turn([scope.condition(each) for each in risky]))
+    return scope
+
+
 def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[Key]:
     term = scope.term(item.expression)
     value = shortcuts.witness(term) if isinstance(term, Entity) else as_value(scope.context, term)
@@ -116,8 +128,8 @@ def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[Key]:
 
 def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
     frame = scope.frame
-    skip = projection.skip and _row_count(scope, projection.skip, "SKIP")
-    limit = projection.limit and _row_count(scope, projection.limit, "LIMIT")
+    skip = _row_count(scope, projection.skip, "SKIP") if projection.skip else None
+    limit = _row_count(scope, projection.limit, "LIMIT") if projection.limit else None
     if frame.kept:
         runs = [as_value(scope.context, scope.variables[name]).sql for name in frame.kept]
         rank = Fragment(frame.order.rank(runs), Type.INTEGER)
@@ -133,8 +145,9 @@ def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
 def _row_count(scope: Scope, expression: s.Expression, what: str) -> str:
     count = Scope(scope.frame, {}).value(expression)
     if count.type not in (Type.INTEGER, Type.ANY):
+        found = "null" if count.type is Type.NULL else count.type.phrase
         raise CypherSyntaxError(
-            f"{what} needs an integer, but got {count.type.phrase}.",
+            f"{what} needs an integer, but got {found}.",
             expression.span,
             kind="InvalidArgumentType",
         )

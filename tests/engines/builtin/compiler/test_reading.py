@@ -125,6 +125,23 @@ def test_answers(ask, query):
     assert [rows.count(row) for row in expected] == [expected.count(row) for row in expected]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"MATCH {ANN}-[:KNOWS]->(b:Person) WHERE 100 / (b.age - 20) > 1",
+        f"MATCH {ANN}-[:KNOWS]->(b:Person) WITH b WHERE 100 / (b.age - 20) > 1",
+        f"MATCH {ANN}-[:KNOWS]->(b:Person) WITH b.age AS age, count(*) AS n WHERE 100 / (age - 20) > 1",
+        f"MATCH {ANN}-[:KNOWS]->(b:Person) MATCH (c:City) WHERE 100 / (b.age - 20) > 1",
+        f"MATCH {ANN} WHERE EXISTS {{ (a)-[:KNOWS]->(b:Person) WHERE 100 / (b.age - 20) > 1 }}",
+        f"MATCH {ANN}-[r:KNOWS]->() WHERE 10 / (r.since - 2) < 0",
+        "MATCH (b:Person) WHERE toUpper(toLower(trim(b.name))) STARTS WITH 'B' AND 100 / (b.age - 20) > 1",
+        "UNWIND ['a', 1] AS x WITH x WHERE toLower(toString(x)) = x AND size(x) > 0",
+    ],
+)
+def test_a_condition_does_not_fail_on_rows_that_are_ruled_out(ask, query):
+    assert ask(f"{query} RETURN count(*)") == [(1,)]
+
+
 def test_a_parameter_may_go_unused(ask):
     assert ask("WITH $a AS a, $b AS b RETURN b", a=1, b="x") == [("x",)]
 
