@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.text import parameters_in, quote_name
+from ontoshell.cypher.text import quote_name
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import StatementError
@@ -25,12 +25,11 @@ from ontoshell.tuning.plan_tree import (
     scanned_tables,
     walks_on_demand,
 )
-from ontoshell.tuning.rewrites import ANY_ROW, plannable_text
+from ontoshell.tuning.planner import EnginePlanner
+from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, reads_nothing
 from ontoshell.tuning.schema_hints import schema_findings
 from ontoshell.tuning.statistics import Statistics
 
-_MOST_QUESTIONS = 24  # to the planner, beyond the plan itself
-_MOST_REMEMBERED = 2000
 _AGREEMENT = 1.5
 _MOSTLY_KEPT = 0.05
 
@@ -51,7 +50,6 @@ class Assessing:
         self._span = query.span if query else Span(0, len(checked.text))
         self._read = plannable_text(self._text, query, write=self._write)
         self._describe: Callable[[RawPlan], str | None] = lambda _: None
-        self._questions = 0
 
     def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
         explained = self._explain()
@@ -89,31 +87,9 @@ class Assessing:
         with shielded(self._engine):
             degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
         shape = GraphShape(self._statistics.schema, degrees)
+        planner = EnginePlanner(self._engine, self._statistics, self._parameters)
         lists_paths = explained is None or explained.compiled.lists_paths
-        return forecast(
-            self._text, query, self._parameters, shape, self._planned_rows, lists_paths=lists_paths
-        )
-
-    def _planned_rows(self, read: str) -> float | None:
-        names = parameters_in(read)
-        if any(name not in self._parameters for name in names):
-            return None
-        key = read + repr([self._parameters[name] for name in names])
-        answers = self._statistics.planned_rows
-        if key in answers or self._questions >= _MOST_QUESTIONS:
-            return answers.get(key)
-        self._questions += 1
-        try:
-            with shielded(self._engine):
-                rows = float(
-                    self._engine.explain(self._graph, read, self._parameters).plan["Plan"]["Plan Rows"]
-                )
-        except StatementError:
-            rows = None
-        if len(answers) >= _MOST_REMEMBERED:
-            answers.clear()
-        answers[key] = rows
-        return rows
+        return forecast(self._text, query, self._parameters, shape, planner, lists_paths=lists_paths)
 
     def _figures(self, explained: Explained | None, expected: Forecast | None) -> Assessment:
         figures = self._checked
@@ -160,6 +136,7 @@ class Assessing:
         if expected:
             yield from limits.product_findings(expected.products, with_figures=not expected.reads_file)
             yield from limits.walk_findings(self._text, expected.walks, self._thresholds)
+        if expected and self._query and not reads_nothing(self._query):
             yield from limits.write_findings(expected.effects, self._thresholds)
         if figures.estimated_rows and not self._write:
             yield from limits.row_findings(self._query, figures.estimated_rows, self._thresholds)

@@ -16,7 +16,7 @@ from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.calibration import Calibration
 from ontoshell.tuning.reuse import LONGEST_TEXT, Verdicts
-from ontoshell.tuning.rewrites import tree_of
+from ontoshell.tuning.rewrites import reads_nothing, tree_of
 from ontoshell.tuning.statistics import Statistics
 from ontoshell.tuning.waivers import standing
 
@@ -157,15 +157,7 @@ def _needs_estimate(tree: s.Statement | None, write: bool, *, quick: bool) -> bo
     clauses = [clause for part in tree.parts for clause in part.clauses]
     if len(clauses) == 1 and isinstance(clauses[0], s.CallProcedure):
         return False
-    return not quick or not all(map(_is_single_row, clauses))
-
-
-def _is_single_row(clause: s.Clause) -> bool:
-    """Whether it neither reads the graph nor makes more than one row."""
-    if isinstance(clause, s.Create):
-        return True
-    multiplying = (s.Match, s.Merge, s.Unwind, s.Foreach, s.PathPattern)
-    return not any(isinstance(node, multiplying) for node in s.walk(clause))
+    return not quick or not reads_nothing(tree)
 
 
 def _notices(assessment: Assessment, tree: s.Statement | None) -> Sequence[Finding]:

@@ -7,8 +7,11 @@ from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.flow import ABOUT_ONE, Bound, Flow
-from ontoshell.tuning.selectivity import Condition
+from ontoshell.tuning.index_advice import compared_property
+from ontoshell.tuning.rewrites import source
+from ontoshell.tuning.selectivity import Condition, node_pattern
 from ontoshell.tuning.sizes import known, length, number
 from ontoshell.tuning.surroundings import Surroundings
 
@@ -90,7 +93,20 @@ class Filtering:
         part.rows *= share
         part.anchored |= looked_up
         picked = element.picked or (looked_up and self._selectivity.size(element) * share <= ABOUT_ONE)
-        self._flow.variables[name] = replace(element, distinct=element.distinct * share, picked=picked)
+        # After a hop it may be reached many times or never, so its own degree would mislead.
+        lookup = self._lookup(name, element, conditions) if picked and not element.after else ""
+        distinct = element.distinct * share
+        self._flow.variables[name] = replace(element, distinct=distinct, picked=picked, lookup=lookup)
+
+    def _lookup(self, name: str, element: Bound, conditions: list[Condition]) -> str:
+        values = {}
+        for condition in conditions:
+            match compared_property(condition.expression, name), condition.expression:
+                case (key, s.Literal() | s.Parameter() as value), s.Binary("="):
+                    values[quote_name(key.key)] = source(self._around.text, value)
+        entries = ", ".join(f"{key}: {value}" for key, value in values.items())
+        is_whole = element.kind == "node" and len(values) == len(conditions)
+        return node_pattern("n", element, f" {{{entries}}}") if is_whole else ""
 
     def apply_ready(self, unbound: set[str]) -> None:
         flow = self._flow

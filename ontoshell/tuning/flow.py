@@ -47,6 +47,7 @@ class Bound:
     population: Population = None
     types: tuple[str, ...] = ()
     picked: bool = False  # looked up by value
+    lookup: str = ""  # a pattern that finds it, if that takes only constants
     after: Hop | None = None  # the hop that reached it
     existing: float = math.inf  # how many of them were there before the statement
     value: Value = None  # if it is a constant

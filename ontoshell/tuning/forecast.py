@@ -16,7 +16,7 @@ from ontoshell.tuning.flow import Bound, Flow, Part, Product
 from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.grouping import groups
 from ontoshell.tuning.matching import Matching
-from ontoshell.tuning.selectivity import Selectivity
+from ontoshell.tuning.selectivity import Planner, Selectivity
 from ontoshell.tuning.sizes import USUAL_LENGTH, known, length, number
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 from ontoshell.tuning.writing import Writing
@@ -40,11 +40,11 @@ def forecast(
     query: s.Query,
     parameters: Parameters,
     shape: GraphShape,
-    planned_rows: Callable[[str], float | None] = lambda _: None,
+    planner: Planner | None = None,
     *,
     lists_paths: bool = True,
 ) -> Forecast:
-    return _Forecaster(text, parameters, shape, planned_rows, lists_paths).whole(query)
+    return _Forecaster(text, parameters, shape, planner, lists_paths).whole(query)
 
 
 class _Forecaster:
@@ -53,11 +53,11 @@ class _Forecaster:
         text: str,
         parameters: Parameters,
         shape: GraphShape,
-        planned_rows: Callable[[str], float | None],
+        planner: Planner | None,
         lists_paths: bool,
     ) -> None:
         self._parameters = parameters
-        self._selectivity = Selectivity(shape, planned_rows)
+        self._selectivity = Selectivity(shape, planner)
         self._around = Surroundings(
             text, parameters, shape, self._selectivity, lists_paths, self._matches_per_row
         )
@@ -71,6 +71,7 @@ class _Forecaster:
 
     def whole(self, query: s.Query) -> Forecast:
         last = query.parts[0].clauses[-1]
+        self._around.writes = is_write(query)
         self._result = last.projection if isinstance(last, s.Return) and not query.parts[1:] else None
         rows, _ = self._query(query, Flow)
         around = self._around

@@ -80,7 +80,12 @@ class GraphShape:
             mean = max(degree.crowd, degree.first)
         elif degree and picked and leaving >= self.relationships(hop.types):
             mean = degree.first  # people ask about nodes that have such relationships
-        return mean * min(1.0, self.edges(hop, source, target) / leaving)
+        return mean * self.share_to(hop, source, target)
+
+    def share_to(self, hop: Hop, source: Population, target: Population) -> float:
+        """Of the hops that leave `source`, the share that arrive at `target`."""
+        leaving = self.edges(hop, source, None)
+        return min(1.0, self.edges(hop, source, target) / leaving) if leaving else 1.0
 
     def reached(self, hop: Hop, edges: float, target: Population) -> float:
         """How many different nodes so many different relationships arrive at."""

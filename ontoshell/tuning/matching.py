@@ -161,6 +161,10 @@ class Matching:
     def _fan(self, step: _Step, target: Population) -> float:
         start = self._flow.variables[step.start]
         fan = self._shape.fan_out(step.hop, start.population, target, picked=start.picked, after=start.after)
+        # Only where the guard hangs on it: for a plain read, counting would be running the query.
+        worth_counting = fan and (step.relationship.length or self._around.writes)
+        if worth_counting and (degree := self._around.selectivity.degree(start, step.hop)):
+            fan = degree * self._shape.share_to(step.hop, start.population, target)
         came_by = self._arrived_by.get(step.start)
         # Within one MATCH, the relationship just walked can't be walked back.
         return max(fan / 10, fan - 1) if came_by == step.hop.reversed() and came_by.types else fan
@@ -241,7 +245,5 @@ class Matching:
             )
         )
         around.touched += walked * rows
-        arriving = shape.edges(step.hop, None, None)
-        on_target = min(1.0, shape.edges(step.hop, None, target) / arriving) if arriving else 1.0
         may_stay = not bounds.minimum and (None in (target, start.population) or target == start.population)
-        return kept * on_target + may_stay
+        return kept * shape.share_to(step.hop, None, target) + may_stay

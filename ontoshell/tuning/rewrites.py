@@ -51,6 +51,13 @@ def leading_reads(query: s.Query) -> tuple[s.Clause, ...]:
     return clauses[: next((index for index, clause in enumerate(clauses) if is_write(clause)), len(clauses))]
 
 
+def reads_nothing(query: s.Query) -> bool:
+    """Whether it neither looks at the graph nor makes rows from a list."""
+    clauses = (clause for part in query.parts for clause in part.clauses if not isinstance(clause, s.Create))
+    multiplying = (s.PathPattern, s.Unwind, s.Foreach)
+    return not any(isinstance(node, multiplying) for clause in clauses for node in s.walk(clause))
+
+
 def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str | None:
     """The read that has this statement's plan: itself, or a write's reading part. None if there is none."""
     if tree is None:

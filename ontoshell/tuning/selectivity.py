@@ -4,13 +4,14 @@ The planner has the statistics, so it is asked about each filter alone, in a que
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.flow import Bound
-from ontoshell.tuning.graph_shape import GraphShape
+from ontoshell.tuning.graph_shape import GraphShape, Hop
 from ontoshell.tuning.index_advice import compared_property
 from ontoshell.tuning.rewrites import ANY_ROW
 
@@ -25,11 +26,18 @@ class Condition:
     names: frozenset[str]
 
 
+class Planner(Protocol):
+    def rows(self, read: str) -> float | None:
+        """The planner's figure for a read, or None if there is none to be had."""
+
+    def count(self, read: str) -> float | None:
+        """A small read's true rows, up to a cap, or None unless counting them is cheap."""
+
+
 class Selectivity:
-    def __init__(self, shape: GraphShape, planned_rows: Callable[[str], float | None]) -> None:
-        """`planned_rows` gives the planner's figure for a read, or None if there is none to be had."""
+    def __init__(self, shape: GraphShape, planner: Planner | None) -> None:
         self.shape = shape
-        self._planned_rows = planned_rows
+        self._planner = planner
         self.overruled = False  # whether a figure of the planner's was set aside
 
     def size(self, element: Bound) -> float:
@@ -79,6 +87,16 @@ class Selectivity:
             return size
         return max(1.0, min(size, values))
 
+    def degree(self, node: Bound, hop: Hop) -> float | None:
+        """The hops that leave a node which the query names. No mean can tell a hub from any other node."""
+        if not (self._planner and node.lookup):
+            return None
+        left, right = ("-", "-") if hop.outgoing is None else ("-", "->") if hop.outgoing else ("<-", "-")
+        return self._planner.count(f"MATCH {node.lookup}{left}[{_types(hop.types)}]{right}(){ANY_ROW}")
+
+    def _planned_rows(self, read: str) -> float | None:
+        return self._planner.rows(read) if self._planner else None
+
     def _has_statistics(self, element: Bound, key: str) -> bool:
         """Tells a true share of one in 200 from the planner's guess."""
         without = self._share("n", element, f"n.{quote_name(key)} IS NULL")
@@ -102,11 +120,18 @@ class Selectivity:
         return math.isclose(share * total, max(1.0, total * _PLANNER_GUESS), abs_tol=0.51)
 
 
+def node_pattern(name: str, node: Bound, properties: str = "") -> str:
+    match list(node.population or ()):
+        case [str(label)]:
+            return f"({quote_name(name)}:{quote_name(label)}{properties})"
+    return f"({quote_name(name)}{properties})"
+
+
+def _types(names: tuple[str, ...]) -> str:
+    return ":" + "|".join(map(quote_name, names)) if names else ""
+
+
 def _scan(name: str, element: Bound) -> str:
     if element.kind == "relationship":
-        types = "|".join(map(quote_name, element.types))
-        return f"MATCH ()-[{quote_name(name)}{':' if types else ''}{types}]->()"
-    match list(element.population or ()):
-        case [str(label)]:
-            return f"MATCH ({quote_name(name)}:{quote_name(label)})"
-    return f"MATCH ({quote_name(name)})"
+        return f"MATCH ()-[{quote_name(name)}{_types(element.types)}]->()"
+    return f"MATCH {node_pattern(name, element)}"

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from ontoshell.engines.protocol import Engine
+from ontoshell.model.plans import RawPlan
 from ontoshell.model.schema import Degree, Schema
 
 _FRESH_SECONDS = 5.0  # how soon another session's writes are seen
@@ -23,7 +24,7 @@ class Statistics:
     written: bool = False
     degrees: tuple[Degree, ...] | None = None  # sampled when a hop first needs them
     degrees_at: float = 0.0
-    planned_rows: dict[str, float | None] = field(default_factory=dict)
+    answers: dict[str, RawPlan | None] = field(default_factory=dict)  # of the planner, by question
 
     @property
     def size(self) -> int:

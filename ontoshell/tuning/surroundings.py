@@ -49,6 +49,7 @@ class Surroundings:
     selectivity: Selectivity
     lists_paths: bool
     matches_per_row: Callable[[Flow, s.Expression], float]  # of a pattern or subquery in an expression
+    writes: bool = False
     walks: list[Walk] = field(default_factory=list)
     scans: list[Scan] = field(default_factory=list)
     hops: int = 0

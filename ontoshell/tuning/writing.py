@@ -94,7 +94,8 @@ class Writing:
             # A relationship with both its ends among the deleted nodes is met twice.
             within = self._shape.edges(either_way, population, population) / 2 * share**2
             attached = self._shape.edges(either_way, population, None) * share - within
-            self.effects.add("deleted", "relationship", attached, span)
+            degree = self._around.selectivity.degree(bound, either_way)
+            self.effects.add("deleted", "relationship", attached if degree is None else degree, span)
 
 
 def _noun(bound: Bound) -> str:

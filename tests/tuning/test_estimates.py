@@ -80,6 +80,32 @@ def test_a_walk_is_judged_from_the_end_where_the_plan_starts_it(net, assess):
         assert "write the filtered node first" in finding(assessment, "exploding-path").message
 
 
+def test_a_named_hub_is_not_taken_for_an_average_node(engine):
+    nodes = [("Person", {"name": f"p{i}"}) for i in range(500)]
+    ring = [(i, "KNOWS", i % 499 + 1, {}) for i in range(1, 500)]
+    engine.load("default", nodes, ring + [(0, "KNOWS", i, {}) for i in range(1, 301)], lambda _: None)
+
+    def assess(text, name):
+        estimator = Estimator(Thresholds(changed=100))
+        return estimator.assess(engine, "default", text, {"name": name}, engine_advice=False)
+
+    walk = "MATCH (a:Person {name: $name})-[:KNOWS*1..2]->(b:Person) RETURN b.name"
+    assert within(1.1, assess(walk, "p0").estimated_rows, 600)
+    assert assess(walk, "p7").estimated_rows == 2
+    for text in (
+        "MATCH (a:Person) WHERE a.name = $name DETACH DELETE a",
+        "MATCH (a:Person {name: $name})-[k:KNOWS]->(:Person) DELETE k",
+    ):
+        assert (
+            "about 300 relationships deleted" in finding(assess(text, "p0"), "large-change").message.lower()
+        )
+        assert codes(assess(text, "p7")) == []
+
+
+def test_a_write_that_reads_nothing_is_never_held(assess):
+    assert codes(assess("CREATE (:Desk), (:Desk)", Thresholds(created=1))) == []
+
+
 def test_an_unbounded_walk_up_a_hierarchy_is_only_a_hint(assess):
     assessment = assess("MATCH (a:Person {name: 'p2999'})-[:REPORTS_TO*]->(b:Person) RETURN b.name")
     assert codes(assessment) == ["unbounded-path"]
