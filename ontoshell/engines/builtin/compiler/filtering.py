@@ -40,7 +40,7 @@ def match_conditions(
     risks = [at_risk(each) for each in conditions]
     about: dict[str, list[int]] = {}  # the conditions on one variable alone, those that can't fail first
     for at in sorted(range(len(conditions)), key=lambda at: bool(risks[at])):
-        if len(mentions[at]) == 1 and not has_volatile_call(conditions[at]):
+        if len(mentions[at]) == 1 and _can_be_repeated(conditions[at]):
             about.setdefault(min(mentions[at]), []).append(at)
     sieves, tests = [], []
     for at, condition in enumerate(conditions):
@@ -67,6 +67,12 @@ def match_conditions(
         guarded = replace(scope, variables={**scope.variables, **variables}) if variables else scope
         tests.append(guarded.condition(condition))
     return sieves + tests
+
+
+def _can_be_repeated(condition: s.Expression) -> bool:
+    """Subqueries nest, and each would double those inside it."""
+    nests = any(isinstance(part, s.SubqueryExpression | s.PatternComprehension) for part in s.walk(condition))
+    return not (nests or has_volatile_call(condition))
 
 
 def _can_fail(part: s.Node) -> bool:

@@ -146,6 +146,8 @@ class Rows(Frame):
                 rows.variables = {}
         self._union(parts)
         if not query.union_all and self.variables:
+            self.order = Order((Key.position("row_number() OVER ()"),))
+            self.wrap()
             project(
                 self,
                 s.Projection(tuple(map(_item, map(s.Variable, self.variables))), distinct=True),
@@ -219,6 +221,8 @@ class Rows(Frame):
         inner = Rows(self.context, imported, Scope.of(self).per_row().anchors)
         inner.run(call.query, imports=visible if call.imports is None and not call.import_all else None)
         inner.query.order_by = inner.order.firm_items()
+        if any(isinstance(term, Fragment) and not term.stored for term in inner.variables.values()):
+            inner.query.offset = inner.query.offset or "0"  # so that each value is computed once
         self._join(inner, optional=call.optional)
 
     def _call_procedure(self, call: s.CallProcedure) -> None:

@@ -11,6 +11,7 @@ from typing import TypeAlias
 # Makes SQL of an inner SELECT readable from the one around it.
 Carry: TypeAlias = Callable[[str], str]
 
+_MOST_FREELY_ORDERED = 11  # One more, and PostgreSQL turns to its genetic search.
 _COLUMN = re.compile(r"\w+\.\w+")
 
 
@@ -80,7 +81,10 @@ class Select:
         return "\n".join(lines)
 
     def _from(self) -> list[str]:
-        """Commas leave the planner every join order, but an outer join can only follow explicit joins."""
+        """Commas leave the planner every join order. An outer join can only follow explicit joins.
+
+        Those are planned eight at a time, which for many tables is far quicker than the planner's own search.
+        """
         sources = [source for source in self.sources if source.relation is not None]
         if not sources:
             return []
@@ -91,7 +95,7 @@ class Select:
         for at, source in enumerate(sources[1:], 1):
             if source.on is not None:
                 lines.append(f"  LEFT JOIN {source.render()} ON {source.on}")
-            elif at < last_outer:
+            elif at < last_outer or len(sources) > _MOST_FREELY_ORDERED:
                 lines.append(f"  CROSS JOIN {source.render()}")
             else:
                 lines[-1] += ","
