@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from rich.theme import Theme as RichTheme
 from textual import work
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.screen import Screen
 
@@ -18,6 +18,7 @@ from ontoshell.session.session import Session
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.help import Help
 from ontoshell.tui.draft_keeper import DraftKeeper
+from ontoshell.tui.key_order import OrderedKeysApp
 from ontoshell.tui.parts import Said
 from ontoshell.tui.screen import MainScreen
 from ontoshell.tui.theming import text_roles, textual_theme
@@ -26,7 +27,7 @@ from ontoshell.tui.workspace.workspace import Workspace
 _TOAST_SECONDS = 8
 
 
-class Workbench(App[int], inherit_bindings=False):
+class Workbench(OrderedKeysApp[int]):
     TITLE = "ontoshell"
     CSS_PATH = "workbench.tcss"
     BINDINGS: ClassVar[list[BindingType]] = keys.APPLICATION.bindings
@@ -80,7 +81,7 @@ class Workbench(App[int], inherit_bindings=False):
 
     def on_said(self, event: Said) -> None:
         fits = len(event.words) < self.size.width and "\n" not in event.words
-        if event.severity == "information" and fits and self.screen is self.main:
+        if event.severity == "information" and fits and self.screen_stack == [self.main]:
             self.main.key_bar.flash(event.words)
         else:
             self.notify(event.words, severity=event.severity, timeout=_TOAST_SECONDS, markup=False)

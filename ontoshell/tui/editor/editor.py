@@ -88,7 +88,8 @@ class Editor(TextArea):
 
     def append_statement(self, statement: str) -> None:
         kept = self.text.rstrip()
-        gap = ("\n\n" if is_complete(kept) else "\n;\n\n") if kept else ""
+        closing = next((end for end in ("", ";", "\n;") if is_complete(kept + end)), "")
+        gap = f"{closing}\n\n" if kept else ""
         ending = "" if statement.startswith(":") or statement.endswith(";") else ";"
         self.rewrite(Span(len(kept), len(self.text)), gap + statement + ending)
 

@@ -65,9 +65,11 @@ class ResultsPane(Pane):
 
     def enter(self) -> None:
         body = self.view or (self.table_view if self.report.table else self._notes_box)
-        self.screen.set_focus(
-            next(part for part in body.walk_children(Widget, with_self=True) if part.can_focus)
-        )
+        parts = body.walk_children(Widget, with_self=True)
+        if part := next((part for part in parts if part.can_focus), None):
+            self.screen.set_focus(part)
+        else:  # The view is still being mounted.
+            self.call_after_refresh(self.enter)
 
     def on_table_view_rearranged(self) -> None:
         self._describe()

@@ -25,8 +25,7 @@ def figures(assessment: Assessment) -> Text:
     if assessment.rows_touched is not None:
         touched = figure(about(assessment.rows_touched), after=" touched")
     guess = worded("a guess", "warning") if assessment.missing_parameters and (rows or cost) else None
-    misread = any(finding.is_misreading for finding in assessment.warnings)  # then it does something else
-    effects = [worded(effect, "accent") for effect in assessment.effects if not misread]
+    effects = [worded(effect, "accent") for effect in assessment.effects]
     return dotted(
         *effects, rows, cost, guess, touched, assessment.seconds and figure(time_range(assessment.seconds))
     )

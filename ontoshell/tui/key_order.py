@@ -1,0 +1,63 @@
+"""Keys take effect in the order in which they were pressed.
+
+Textual gives a typed letter to the focused widget's queue, and acts on a binding in the app's. So when keys come
+in a burst, as over SSH, Backspace overtakes letters, and Run would run a statement that lacks its last ones.
+"""
+
+import asyncio
+from collections import deque
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+from textual.message import Message
+from textual.widget import Widget
+
+T = TypeVar("T")
+
+_LOOK_SECONDS = 0.05
+_MOST_LOOKS = 60
+
+
+class KeyDone(Message):
+    """Follows a key from the focused widget up to the app, through the same queues."""
+
+
+class OrderedKeysApp(App[T], inherit_bindings=False):
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting_keys: deque[events.Event] = deque()
+        self._awaited: tuple[KeyDone, asyncio.Task[None]] | None = None
+
+    @property
+    def keys_pending(self) -> bool:
+        return bool(self._awaited or self._waiting_keys)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._waiting_keys.append(event)
+            await self._next_key()
+        else:
+            await super().on_event(event)
+
+    async def on_key_done(self, done: KeyDone) -> None:
+        if self._awaited and self._awaited[0] is done:
+            self._awaited[1].cancel()
+            self._awaited = None
+            await self._next_key()
+
+    async def _next_key(self) -> None:
+        if self._awaited or not self._waiting_keys or not self.screen_stack:
+            return
+        done, target = KeyDone(), self.focused or self.screen
+        self._awaited = done, asyncio.create_task(self._stand_in(done, target))
+        await super().on_event(self._waiting_keys.popleft())
+        target.post_message(done)
+
+    async def _stand_in(self, done: KeyDone, target: Widget) -> None:
+        """A widget that is removed takes the message with it, and one that is stuck must not block quitting."""
+        for _ in range(_MOST_LOOKS):
+            await asyncio.sleep(_LOOK_SECONDS)
+            if not target.is_attached:
+                break
+        self.post_message(done)

@@ -1,0 +1,138 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from ontoshell.config.folders import state_folder
+from ontoshell.config.themes import load_theme
+from ontoshell.model.errors import UsageError
+from ontoshell.postgres.connecting import connect
+from ontoshell.session.commands import COMMANDS
+from ontoshell.tui import keys
+from ontoshell.tui.dialogs.help import Help
+from tests.tui.driver import SMALL, workbench
+
+HIERARCHY = """
+SELECT og_create_type('default', 'Work', 'entity', is_abstract => true);
+SELECT og_add_property('default', 'Work', 'title', 'string');
+SELECT og_create_type('default', 'Film', 'entity', ARRAY['Work']);
+SELECT og_create_type('default', 'ABOUT', 'relation');
+SELECT og_add_role('default', 'ABOUT', 'subject', 'Work', 0);
+"""
+
+
+async def test_the_browser_lists_the_schema_and_writes_a_sample(either_company):
+    async with workbench(either_company, SMALL) as ui:
+        await ui.until(lambda: ui.tab.schema)
+        await ui.go("f9", "schema")
+        await ui.press("down", "down", "down", "right")
+        await ui.until(lambda: re.search(r"Employee +40.*\n.*age +integer", ui.screen))
+        await ui.press("s")
+        await ui.until(lambda: ui.tab.editor.text == "MATCH (n:Employee) RETURN n LIMIT 25;")
+        await ui.act("f5")
+        assert len(ui.rows) == 25
+
+
+async def test_the_browser_and_completion_know_a_type_hierarchy(ontological_database):
+    with connect(ontological_database) as connection:
+        connection.execute(HIERARCHY)
+    async with workbench(ontological_database) as ui:
+        await ui.until(lambda: ui.tab.schema)
+        ui.tab.browser.root.expand_all()
+        await ui.sees("Work abstract", "Film", "title ↑Work", "subject: Work")
+        await ui.type("MATCH (f:Film) RETURN f.")
+        await ui.until(lambda: [item.text for item in ui.tab.editor.completer.menu.items] == ["title"])
+
+
+async def test_keys_are_remapped_everywhere(builtin_database):
+    async with workbench(builtin_database, keys={"run": "ctrl+l", "results.sort": "o"}) as ui:
+        await ui.sees("Ctrl+L Run")
+        await ui.run("UNWIND [2, 1] AS n RETURN n", "f5")
+        assert ui.tab.results.report.table is None
+        await ui.act("ctrl+l")
+        await ui.go("f3", "results")
+        await ui.press("o")
+        await ui.until(lambda: ui.rows == [[1], [2]])
+        await ui.press("f1")
+        assert re.match(r"Results\n.*\nEnter +Inspect the cell\no +Sort", (await ui.dialog(Help)).text.plain)
+
+
+def test_an_unknown_binding_is_named():
+    with pytest.raises(UsageError, match=r"no command 'profil'; did you mean 'profile'"):
+        keys.KeyNames({"profil": "f6"})
+
+
+async def test_the_palette_runs_commands_and_changes_the_theme(builtin_database):
+    def colour_of(word):
+        [segment] = [segment for strip in ui.strips for segment in strip if segment.text == word]
+        return segment.style.color.triplet.hex
+
+    async def choose(words):
+        await ui.press("ctrl+p")
+        await ui.until(lambda: ui.app.screen is not ui.app.main and ui.app.focused)
+        await ui.type(words)
+        await ui.until(lambda: ui.app.screen.query_one("CommandList").option_count == 1)
+        await ui.act("enter")
+
+    async with workbench(builtin_database, theme="light") as ui:
+        await ui.write("MATCH (n) RETURN n")
+        await ui.sees("MATCH (n) RETURN n ", " READ ")
+        assert colour_of("RETURN") == load_theme("light").styles["keyword"].color
+        await choose("high-contrast")
+        await ui.until(lambda: colour_of("RETURN") == load_theme("high-contrast").styles["keyword"].color)
+        await choose("Begin a trans")
+        await ui.sees("in transaction")
+
+
+async def test_every_tabs_text_comes_back_but_untouched_starters_do_not(builtin_database):
+    async with workbench(builtin_database, starter="RETURN 'starter'") as ui:
+        assert ui.tab.editor.text == "RETURN 'starter'"
+        for text in ("RETURN 1", "RETURN 2"):
+            await ui.new_tab()
+            await ui.write(text)
+    async with workbench(builtin_database) as ui:
+        await ui.until(lambda: [tab.editor.text for tab in ui.app.main.tabs] == ["RETURN 1", "RETURN 2"])
+        assert ui.tab.editor.has_focus
+
+
+async def test_history_and_drafts_that_cannot_be_written_are_a_message(builtin_database):
+    state_folder().parent.mkdir(parents=True)
+    state_folder().write_text("a file in the way")
+    async with workbench(builtin_database) as ui:
+        await ui.run("RETURN 1")
+        await ui.sees("Cannot keep the history", "Cannot keep drafts")
+        assert ui.rows == [[1]]
+
+
+async def test_every_colon_command_answers(company):
+    async with workbench(company, SMALL) as ui:
+        await ui.run("MATCH (e:Employee) RETURN e.name")
+        for name in COMMANDS.keys() - {":exit", ":history"}:
+            await ui.run(name)
+            assert "itself failed" not in ui.notes, name
+        await ui.run(":help")
+        assert len(ui.rows) == len(COMMANDS)
+
+
+async def test_the_layout_follows_the_terminals_size_and_the_mouse_works(company):
+    async with workbench(company) as ui:
+        await ui.run("MATCH (e:Employee) RETURN e.name AS name, e.age AS age ORDER BY age")
+        await ui.sees("Schema", "Tuning", "Results")
+        grid = ui.tab.results.table_view.grid
+        await ui.pilot.click(grid, offset=(14, 3))
+        assert grid.value == 22
+        await ui.pilot.resize_terminal(*SMALL)
+        await ui.until(
+            lambda: "─ Schema" not in ui.screen and "─ Tuning" not in ui.screen and "e2" in ui.screen
+        )
+        await ui.press("f10")
+        await ui.until(lambda: "─ Editor" not in ui.screen)
+        await ui.press("escape")
+        await ui.sees("─ Editor", "─ Results")
+
+
+def test_the_manual_lists_every_binding_with_its_keys():
+    manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text()
+    listed = dict(re.findall(r"^\| `([\w.-]+)` \| (.+?) \|", manual, re.MULTILINE))
+    names = keys.KeyNames({})
+    assert listed == {name: ", ".join(names.all(name)) for name in keys.BY_ID}

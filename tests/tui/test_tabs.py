@@ -1,0 +1,169 @@
+from ontoshell.postgres.connecting import connect
+from ontoshell.session.session import State
+from ontoshell.tui.dialogs.dialog import Choice
+from tests.support.sessions import kill_backend
+from tests.tui.driver import stored, workbench
+
+TEAMS = "MATCH (t:Team) RETURN count(t)"
+NEW_TEAM = "CREATE (:Team {title: 'New'})"
+ENDLESS = f"MATCH {', '.join(f'({name}:Employee)' for name in 'abcdefg')} RETURN count(*)"
+
+
+def set_age(name):
+    return f"MATCH (e:Employee {{name: '{name}'}}) SET e.age = 99"
+
+
+def on_server(dsn, sql, *arguments):
+    with connect(dsn) as connection:
+        return connection.execute(sql, arguments).fetchone()[0]
+
+
+async def start_endless(ui, dsn):
+    await ui.write(ENDLESS)
+    await ui.press("f5")
+    running = "SELECT state = 'active' AND now() - query_start > '0.3 s' FROM pg_stat_activity WHERE pid = $1"
+    await ui.until(
+        lambda: ui.tab.session.state is State.RUNNING and on_server(dsn, running, ui.tab.session.backend_pid)
+    )
+
+
+async def test_a_transaction_is_unseen_elsewhere_and_survives_a_failing_estimate(either_company):
+    async with workbench(either_company) as ui:
+        await ui.act("alt+s")
+        await ui.run(NEW_TEAM)
+        await ui.sees("1 node created", "not committed yet", "1 default ◆ in transaction")
+        assert (await ui.estimated("MATCH (t:Team) WHERE 'a' =~ '(' RETURN 1 / 0")).check.error
+        await ui.act("f5")
+        assert "still open" in ui.notes
+
+        await ui.new_tab()
+        await ui.run(TEAMS)
+        assert ui.rows == [[1]]
+        await ui.next_tab()
+        await ui.run(":commit")
+        await ui.next_tab()
+        await ui.act("f5")
+        assert ui.rows == [[2]]
+
+
+async def test_each_tab_has_its_own_graph_and_parameters(company):
+    async with workbench(company) as ui:
+        first = ui.tab
+        await ui.run(":param a => 1\n:graphs create `other one`\n:sessions new", "alt+a")
+        await ui.until(lambda: ui.tab is not first and ui.tab.schema)
+        await ui.go("f9", "schema")
+        await ui.act("down", "down", "enter")
+        await ui.sees("graph other one", "● other one")
+        assert (ui.tab.session.parameters, first.session.graph) == ({}, "default")
+
+
+async def test_cancel_costs_only_the_statement_and_the_check_works_meanwhile(either_company):
+    async with workbench(either_company, options={"force": True}) as ui:
+        await ui.act("alt+s")
+        await ui.run(NEW_TEAM)
+        await start_endless(ui, either_company)
+        await ui.write("RETURN )")
+        await ui.sees(" ERROR ", "▶ running", "Ctrl+C Cancel")
+        await ui.press("f5")
+        await ui.sees("still running")
+        await ui.act("ctrl+c")
+        await ui.sees("Cancelled")
+        await ui.act("alt+c")
+        assert stored(either_company, TEAMS) == [[2]]
+
+
+async def test_a_waiting_tab_names_the_holder_and_a_deadlock_is_explained(company):
+    async with workbench(company) as ui:
+        for name in ("e1", "e2"):
+            await ui.new_tab()
+            await ui.act("alt+s")
+            await ui.run(set_age(name))
+        await ui.write(set_age("e1"))
+        await ui.press("f5")
+        await ui.sees("Waiting for a lock that tab 2 holds")
+        await ui.write("RETURN )")
+        await ui.sees(" ERROR ")
+
+        await ui.next_tab()
+        await ui.next_tab()
+        await ui.write(set_age("e2"))
+        await ui.press("f5")
+        await ui.until(
+            lambda: any("deadlock" in tab.results.notes.text.plain.lower() for tab in ui.app.main.tabs)
+        )
+
+
+async def test_closing_or_quitting_with_uncommitted_work_asks_first(company):
+    async with workbench(company) as ui:
+        await ui.new_tab()
+        await ui.act("alt+s")
+        await ui.run(NEW_TEAM)
+        for key in ("alt+w", "ctrl+q"):
+            await ui.press(key)
+            assert "Tab 2 has an open transaction" in (await ui.dialog(Choice)).text.plain
+            await ui.act("enter")
+            assert ui.tab.state is State.IN_TRANSACTION
+        await ui.press("alt+w")
+        await ui.dialog(Choice)
+        await ui.press("y", "enter")
+        await ui.until(lambda: len(ui.tab.session.database.sessions) == 1 and ui.tab.editor.has_focus)
+        assert stored(company, TEAMS) == [[1]]
+        await ui.write(":exit 7")
+        await ui.press("f5")
+        await ui.until(lambda: ui.app.return_value == 7)
+
+
+async def test_a_backend_killed_while_idle_or_running_is_reconnected(company):
+    async with workbench(company, options={"force": True}) as ui:
+        kill_backend(company, ui.tab.session.backend_pid)
+        await ui.run(TEAMS)
+        assert ui.rows == [[1]]
+        await ui.sees("Reconnected")
+
+        await start_endless(ui, company)
+        kill_backend(company, ui.tab.session.backend_pid)
+        await ui.act()
+        assert "Nothing was changed" in ui.notes
+        await ui.run(TEAMS)
+        assert ui.rows == [[1]]
+
+
+async def test_a_lost_transaction_is_said_and_never_carried_on(company):
+    async with workbench(company) as ui:
+        await ui.act("alt+s")
+        await ui.run(NEW_TEAM)
+        kill_backend(company, ui.tab.session.backend_pid)
+        await ui.run(NEW_TEAM)
+        await ui.sees("failed: roll back to go on")
+        await ui.run(NEW_TEAM)
+        assert "transaction" in ui.notes and "created" not in ui.notes
+        await ui.act("alt+r")
+        await ui.run(TEAMS)
+        assert ui.rows == [[1]]
+
+
+async def test_a_commit_that_is_cut_off_has_an_unknown_outcome(company):
+    async with workbench(company) as ui:
+        await ui.act("alt+s")
+        with ui.tab.session.working() as engine:  # Work that makes the commit itself wait.
+            engine.connection.execute(
+                "CREATE TABLE slow (n int);"
+                "CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); END';"
+                "CREATE CONSTRAINT TRIGGER nap AFTER INSERT ON slow INITIALLY DEFERRED "
+                "FOR EACH ROW EXECUTE FUNCTION nap(); INSERT INTO slow VALUES (1)"
+            )
+        await ui.press("alt+c")
+        napping = "SELECT wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = $1"
+        await ui.until(lambda: on_server(company, napping, ui.tab.session.backend_pid))
+        kill_backend(company, ui.tab.session.backend_pid)
+        await ui.act()
+        assert "outcome of the commit is unknown" in ui.notes
+
+
+async def test_source_runs_a_file_and_locates_its_error(builtin_database, tmp_path):
+    (tmp_path / "outer.cypher").write_text("CREATE (:A);\n:source inner.cypher\nCREATE (:A);")
+    (tmp_path / "inner.cypher").write_text("CREATE (:A);\n  RETURN nope;")
+    async with workbench(builtin_database) as ui:
+        await ui.run(f":source {tmp_path / 'outer.cypher'}")
+        await ui.sees("inner.cypher:2:10")
+        assert stored(builtin_database, "MATCH (a:A) RETURN count(a)") == [[2]]
