@@ -1,7 +1,9 @@
 """CSV and TSV. Written here because Python's csv module, before 3.12, cannot tell null from ''."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from ontoshell.model.values import Row, Temporal, Value
 from ontoshell.output.values import float_text, json_text
@@ -10,6 +12,8 @@ from ontoshell.output.values import float_text, json_text
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!\d+(?:\.\d+)?\Z))")
 # Either separator is quoted in both formats, and ";" too, as some spreadsheets split on it.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^ | \Z|^\Z')
+# In strings joined by NULs, all that either of those could match.
+_MAY_NEED_CARE = re.compile(r'[",;\t\r\n]|\0[\s=@+\0-]| \0')
 
 
 def delimited_chunks(
@@ -22,9 +26,22 @@ def delimited_chunks(
     yield pending
 
 
-def _lines(separator: str, rows: Iterable[Row]) -> str:
+def _lines(separator: str, rows: Sequence[Row]) -> str:
+    lines = map(separator.join, zip(*map(_fields, zip(*rows, strict=True)), strict=True))
     # Readers skip an empty line, which would lose the row of a lone null.
-    return "".join([(separator.join(map(_field, row)) or '""') + "\n" for row in rows])
+    return "".join([f"{line}\n" if line else '""\n' for line in lines])
+
+
+def _fields(column: Sequence[Any]) -> Iterable[str]:
+    """A column of one plain type, the usual case, is written without a Python call for each value."""
+    kinds = set(map(type, column))
+    if kinds == {int} or (kinds == {float} and math.isfinite(sum(column))):
+        return map(repr, column)
+    if kinds == {bool}:
+        return map(("false", "true").__getitem__, column)
+    if kinds == {str} and not _MAY_NEED_CARE.search("\0" + "\0".join(column) + "\0"):
+        return column
+    return map(_field, column)
 
 
 def _field(value: Value) -> str:

@@ -134,3 +134,10 @@ def test_a_string_is_quoted_only_where_it_would_mislead():
 )
 def test_clipping(text, cells, expected):
     assert clipped(text, cells) == expected
+
+
+@pytest.mark.parametrize(
+    "value", ["a b", "", " a", "a ", "=1", "-x", "\u00a0@", "a;b", -1, 2.0, float("inf"), True]
+)
+def test_csv_writes_a_value_alike_in_a_plain_column_and_a_mixed_one(value):
+    assert written("csv", ["a"], [[value], [[]]]) == written("csv", ["a"], [[value]]) + "[]\n"
