@@ -92,7 +92,7 @@ class Statistics:
         self._changes += changes
         self._unchecked += changes
         self._written[graph.name] = graph
-        self.catch_up()
+        self._catch_up()
 
     def note_midway(self, graph: Graph) -> None:
         """So that a later clause is not planned for the tables as they were before a bulk write."""
@@ -117,8 +117,15 @@ class Statistics:
                 if table.table in self._provisional or undone >= max(table.allowance, BULK_ROWS):
                     self.refresh(graph, [table.table])
 
-    def catch_up(self) -> None:
-        """Call it after a commit or a rollback, too."""
+    def note_end(self) -> None:
+        """Of a transaction or, if one is still open, of a savepoint that was rolled back."""
+        if not in_transaction(self._connection):
+            self._catch_up()
+        elif self._provisional:
+            for graph in list(self._written.values()):
+                self.note_failure(graph)
+
+    def _catch_up(self) -> None:
         interval = max(1, min(self._changes // 10, _CHANGES_BETWEEN_CHECKS))
         if in_transaction(self._connection):
             if self._unchecked >= max(interval, _FEWEST_CHANGES_IN_TRANSACTION):

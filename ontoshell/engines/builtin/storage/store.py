@@ -63,9 +63,12 @@ class Store:
             self.statistics.refresh(current, tables)
 
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition:
-        table = self.graph(graph).labels.get(label)
+        current = self.graph(graph)
+        table = current.labels.get(label) or current.types.get(label)
+        element = f"n:{quote_name(label)}"
+        pattern = f"()-[{element}]-()" if table in current.types.values() else f"({element})"
         return IndexDefinition(
-            f"CREATE INDEX FOR (n:{quote_name(label)}) ON (n.{quote_name(key)})",
+            f"CREATE INDEX FOR {pattern} ON (n.{quote_name(key)})",
             tuple(index_sql(table, (key,))) if table else (),
         )
 
@@ -85,7 +88,8 @@ class Store:
         self.statistics.note(current, len(nodes) + len(relationships))
 
     def transaction_ended(self) -> None:
-        self.statistics.catch_up()
+        """Also after the rollback of a savepoint that held a write."""
+        self.statistics.note_end()
 
     def close(self) -> None:
         self.catalogue.close()

@@ -100,10 +100,12 @@ def storable_map(rows: Rows, expression: s.Expression) -> str:
     """A map or an element's properties, failing on what cannot be stored. Nulls are kept."""
     if not isinstance(expression, s.MapLiteral):
         try:
-            return entities.property_map(rows.value(expression))
+            checked_map = entities.property_map(rows.value(expression))
         except StatementError as error:
             error.span = error.span or expression.span
             raise
+        message = "Properties cannot be taken from null. Write coalesce(…, {}) if null means none."
+        return f"COALESCE({checked_map}, {failure('InvalidArgumentType', message)})"
     values = [(entry.key, rows.value(entry.value)) for entry in expression.entries]
     checked = [
         (key, value if value.type.native else Fragment(entities.storable(value))) for key, value in values
@@ -200,9 +202,7 @@ def _for_each_row(source: str, columns: str, values: Sequence[Sequence[str]]) ->
 
 def _hold_ends(step: Step, source: str, ids: Sequence[str]) -> str:
     """What a foreign key would do, once for each node instead of twice for each relationship."""
-    ends = step.cte(
-        "ends", f"SELECT DISTINCT id FROM ({_for_each_row(source, 'id', [[id_] for id_ in ids])}) AS all_ends"
-    )
+    ends = step.cte("ends", f"SELECT DISTINCT unnest(ARRAY[{', '.join(ids)}]) AS id FROM {source}")
     held = f"SELECT FROM {step.graph.nodes} JOIN {ends} USING (id) FOR KEY SHARE"
     message = "A relationship cannot be made, as the node at one of its ends has been deleted."
     return (

@@ -4,9 +4,9 @@ The `csv` module is of no use here: it cannot tell an empty field, which is null
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from ontoshell.model.errors import StatementError, Unsupported
@@ -15,7 +15,12 @@ Record: TypeAlias = list[str | None]
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _UP_TO_CLOSING_QUOTE = re.compile(r'(?:[^"]++|"")*+')
-_SEPARATORS = {",": "','", ";": "';'", "\t": r"'\t'", "|": "'|'"}
+SEPARATORS = {",": "','", ";": "';'", "\t": r"'\t'", "|": "'|'"}
+
+
+class Dialect(NamedTuple):
+    separator: str
+    padded: bool = False  # a space follows each separator, and is no part of the next field
 
 
 def locate(url: str, folders: Sequence[Path]) -> Path:
@@ -50,26 +55,26 @@ def locate(url: str, folders: Sequence[Path]) -> Path:
     )
 
 
-def records(lines: Iterator[str], separator: str, name: str) -> Iterator[tuple[int, Record]]:
+def records(lines: Iterator[str], dialect: Dialect, name: str) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its first line. Those with nothing but separators are left out."""
+    separator = dialect.separator
     numbered = enumerate(lines, 1)
-    try:
-        for number, line in numbered:
-            if '"' in line:
-                record = _split_quoted(line, numbered, separator, f"Line {number} of {name}")
-            elif line.strip(" \n" + separator):
-                record = [field or None for field in line.removesuffix("\n").split(separator)]
-            else:
-                continue
-            yield number, record
-    except UnicodeDecodeError:
-        raise StatementError(f'{name} is not UTF-8 text: save it as "CSV UTF-8".') from None
+    for number, line in numbered:
+        if not line.strip(" \n" + separator):
+            continue
+        if dialect.padded or '"' in line:
+            yield number, _split(line, numbered, dialect, f"Line {number} of {name}")
+        else:
+            yield number, [field or None for field in line.removesuffix("\n").split(separator)]
 
 
-def _split_quoted(line: str, more: Iterator[tuple[int, str]], separator: str, place: str) -> Record:
+def _split(line: str, more: Iterator[tuple[int, str]], dialect: Dialect, place: str) -> Record:
+    separator = dialect.separator
     fields: Record = []
     position = 0
     while True:
+        while dialect.padded and line.startswith(" ", position):
+            position += 1
         if line.startswith('"', position):
             parts = []
             position += 1
@@ -94,29 +99,6 @@ def _split_quoted(line: str, more: Iterator[tuple[int, str]], separator: str, pl
 
 
 def _after_quote(character: str) -> str:
-    if character in _SEPARATORS:
-        return f"If that is the separator, add FIELDTERMINATOR {_SEPARATORS[character]}."
+    if character in SEPARATORS:
+        return f"If that is the separator, add FIELDTERMINATOR {SEPARATORS[character]}."
     return 'Inside a quoted field, write a quote as "".'
-
-
-def check_separator(first: Record, separator: str, name: str) -> None:
-    """For a statement that wants more from each record than its first field."""
-    others = [other for other in _SEPARATORS if other != separator and other in (first[0] or "")]
-    if len(first) == 1 and others:
-        raise StatementError(
-            f"The first line of {name} is a single field, which holds {_SEPARATORS[others[0]]}. "
-            f"If that is the separator, add FIELDTERMINATOR {_SEPARATORS[others[0]]}."
-        )
-
-
-def check_headers(headers: Record, wanted: Collection[str], name: str) -> list[str]:
-    """Notices for wanted columns that the file lacks. One that is only spelled otherwise is an error."""
-    spellings = {header.strip().casefold(): header for header in headers if header and header not in wanted}
-    notices = []
-    for key in sorted(set(wanted) - set(headers)):
-        if near := spellings.get(key.strip().casefold()):
-            raise StatementError(
-                f'{name} has no column "{key}", but has "{near}": letter case and spaces count in a header.'
-            )
-        notices.append(f'{name} has no column "{key}", so it was null in every row.')
-    return notices

@@ -1,22 +1,21 @@
 """LOAD CSV: the client reads the file, and COPY puts its records in a temporary table."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from typing import TextIO
-
-import orjson
+from itertools import islice
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.builtin.storage.connections import one_row
-from ontoshell.engines.builtin.values.codec import checked_key
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
-from ontoshell.engines.builtin.writes import csv_files
 from ontoshell.engines.builtin.writes.clauses import JoinRecords, passes_on
+from ontoshell.engines.builtin.writes.csv_files import locate
+from ontoshell.engines.builtin.writes.csv_reading import CsvReader
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, array_literal, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Span
 
 _BATCH_RECORDS = 20_000  # Between two batches come the progress report, and any cancel or timeout.
 
@@ -28,7 +27,11 @@ _MAY_MAKE_TABLES = """
 
 def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]) -> Frame:
     frame, urls = _urls(run, frame, clause, live)
-    files = (_records(run, url, clause, later) for url in urls)
+    keys, positions = _wanted(clause.variable, later)
+    reader = CsvReader(
+        clause.headers, clause.delimiter, keys, positions, run.notices, run.options.on_progress
+    )
+    files = (islice(_records(run, url, reader, clause.source.span), _most_needed(later)) for url in urls)
     records = ((file, line, record) for file, each in enumerate(files) for line, record in each)
     arguments: tuple[s.Literal, ...] = ()
     large = False
@@ -64,6 +67,18 @@ def _urls(run: Run, frame: Frame, clause: s.LoadCsv, live: Live) -> tuple[Frame,
     return frame, urls
 
 
+def _most_needed(later: Sequence[s.Clause]) -> int | None:
+    """A look at the first rows need not read the whole file."""
+    match later:
+        case [s.With(projection) | s.Return(projection), *_] if not (
+            projection.distinct or projection.order or contains_aggregate(projection)
+        ):
+            match projection.skip or s.Literal(0), projection.limit:
+                case s.Literal(int(skip)), s.Literal(int(limit)):
+                    return min(skip + limit, sys.maxsize)
+    return None
+
+
 def _copy(run: Run, table: str, records: Iterator[tuple[int, int, bytes]]) -> int:
     total, last = 0, _BATCH_RECORDS
     while last == _BATCH_RECORDS:
@@ -76,60 +91,17 @@ def _copy(run: Run, table: str, records: Iterator[tuple[int, int, bytes]]) -> in
     return total
 
 
-def _records(run: Run, url: str, clause: s.LoadCsv, later: Sequence[s.Clause]) -> Iterator[tuple[int, bytes]]:
-    """The line number and the JSON of each record."""
+def _records(run: Run, url: str, reader: CsvReader, span: Span) -> Iterator[tuple[int, bytes]]:
     try:
-        path = csv_files.locate(url, run.options.import_folders)
-        with path.open(encoding="utf-8-sig") as file:
-            lines = _lines(run, file, path.name, path.stat().st_size)
-            records = csv_files.records(lines, clause.delimiter or ",", path.name)
-            if (first := next(records, None)) is None:
-                return
-            headers = first[1]
-            keys, positions = _wanted(clause.variable, later)
-            if (keys - set(headers)) if clause.headers else any(positions):
-                csv_files.check_separator(headers, clause.delimiter or ",", path.name)
-            if not clause.headers:
-                yield from ((line, orjson.dumps(record)) for line, record in chain([first], records))
-                return
-            run.notices += csv_files.check_headers(headers, keys, path.name)
-            yield from _as_maps(run, records, [checked_key(header or "") for header in headers], path.name)
+        yield from reader.read(locate(url, run.options.import_folders))
     except OSError as error:
-        raise StatementError(f"LOAD CSV cannot read {url}: {error.strerror}.", clause.source.span) from None
+        raise StatementError(f"LOAD CSV cannot read {url}: {error.strerror}.", span) from None
     except StatementError as error:
-        error.span = clause.source.span
+        error.span = span
         raise
 
 
-def _lines(run: Run, file: TextIO, name: str, size: int) -> Iterator[str]:
-    while lines := file.readlines(1 << 20):
-        if "\0" in "".join(lines):
-            raise StatementError(
-                f'{name} holds the character NUL, so it is not plain text: save it as "CSV UTF-8".'
-            )
-        yield from lines
-        if run.options.on_progress:
-            run.options.on_progress(file.buffer.tell(), size)
-
-
-def _as_maps(
-    run: Run, records: Iterator[tuple[int, csv_files.Record]], headers: list[str], name: str
-) -> Iterator[tuple[int, bytes]]:
-    width, overfull = len(headers), []
-    for line, record in records:
-        if len(record) != width:
-            if any(record[width:]):
-                overfull.append(line)
-            record = (record + [None] * width)[:width]
-        yield line, orjson.dumps(dict(zip(headers, record, strict=True)))
-    if overfull:
-        run.notices.append(
-            f"{name} has more fields than headers in {len(overfull):,} of its lines, first in line "
-            f"{overfull[0]}. The extra fields were left out."
-        )
-
-
-def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[set[str], set[int]]:
+def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[frozenset[str], frozenset[int]]:
     """The columns that later clauses read by name and by position, while the variable is the record."""
     keys: set[str] = set()
     positions: set[int] = set()
@@ -146,4 +118,4 @@ def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[set[str], 
                     positions.add(position)
         if isinstance(clause, s.With) and not passes_on(clause.projection, variable.name):
             break
-    return keys, positions
+    return frozenset(keys), frozenset(positions)

@@ -36,7 +36,7 @@ class Run:
 
     def execute(self, sql: str, arguments: Sequence[str | None] = ()) -> list[tuple[Any, ...]]:
         self.check_timeout()
-        small = not self._temporary and sum(len(text) for text in arguments if text) <= _LONGEST_PREPARED
+        small = "pg_temp." not in sql and sum(len(text) for text in arguments if text) <= _LONGEST_PREPARED
         return self.connection.execute(sql, arguments, prepare=None if small else False).fetchall()
 
     def check_timeout(self) -> None:

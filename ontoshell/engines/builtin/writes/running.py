@@ -84,7 +84,7 @@ def _run_query(run: Run, query: s.Query) -> Result:
         raise
     run.store.statistics.note(run.graph, run.rows_written)
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
-    result.notices = run.notices
+    result.notices = list(dict.fromkeys(run.notices))
     return result
 
 

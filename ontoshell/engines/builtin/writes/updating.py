@@ -17,7 +17,7 @@ from ontoshell.engines.builtin.values.fragments import Fragment, Type, helper, q
 from ontoshell.engines.builtin.values.kinds import ENTITIES
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import ChangeLabels
-from ontoshell.engines.builtin.writes.creating import failure, key_count, storable_map
+from ontoshell.engines.builtin.writes.creating import key_count, storable_map
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step
@@ -169,9 +169,6 @@ def _patch(rows: Rows, change: _Change) -> str:
             entries = []
         if isinstance(item, s.SetProperties):
             patch = storable_map(rows, item.value)
-            if not isinstance(item.value, s.MapLiteral):
-                message = "Properties cannot be set from null. Write coalesce(…, {}) if null means none."
-                patch = f"COALESCE({patch}, {failure('InvalidArgumentType', message)})"
             patches = [*patches, patch] if item.merge else [_REPLACES, patch]
     return f"({' || '.join(patches)})"
 

@@ -69,11 +69,12 @@ def test_inside_a_transaction_and_after_its_commit(graph):
     assert not any(each.stale_statistics for each in graph.engine.schema(graph.name).labels)
 
 
-def test_after_a_rollback(graph):
+@pytest.mark.parametrize("rollback", ["ROLLBACK", "ROLLBACK TO preview"])
+def test_after_a_rollback(graph, rollback):
     graph(PEOPLE, n=100)
-    graph.sql("BEGIN")
+    graph.sql("BEGIN; SAVEPOINT preview")
     graph(PEOPLE, n=2000)
-    graph.end("ROLLBACK")
+    graph.end(rollback)
     assert_fresh(graph, 100)
 
 

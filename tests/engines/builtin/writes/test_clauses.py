@@ -221,6 +221,7 @@ def test_the_parts_of_a_union_run_in_turn(graph):
         ("MATCH (n:A) DETACH DELETE n CREATE (n)-[:R]->()", "DeletedEntityAccess", "deleted"),
         ("MATCH (n:A) DETACH DELETE n SET n.x = 1", "DeletedEntityAccess", "deleted"),
         ("MATCH (n:A) SET n = $nothing", "InvalidArgumentType", "null"),
+        ("CREATE (n $nothing)", "InvalidArgumentType", "null"),
         ("UNWIND [1, 'a'] AS x DELETE x", "InvalidArgumentType", "DELETE"),
         ("UNWIND [1, 0] AS i RETURN 1 / i", "DivisionByZero", "zero"),
     ],

@@ -34,6 +34,11 @@ def save(folder):
         "\n" + CLEAN.replace("30\n", "30\n\n,\n  \n") + "\n,\n",
         CLEAN.replace("name,age", '"name","age"').replace("30", '"30"'),
         CLEAN.replace('b",', 'b"'),
+        CLEAN.replace("name,age", "Name ,AGE"),
+        'name;age\nAnn;30\n"김, ""Bo""\nb";\n',
+        'sep=|\n"name"|"age"\nAnn|30\n"김, ""Bo""\nb"|\n',
+        'age\tname\t\n30\tAnn\t\n\t"김, ""Bo""\nb"\t\n',
+        'age, name\n30, Ann\n, "김, ""Bo""\nb"\n',
     ],
 )
 def test_a_file_however_it_was_saved(graph, save, text):
@@ -63,6 +68,27 @@ def test_a_short_row_gives_nulls_and_a_long_one_a_notice(graph, save):
     ]
 
 
+def test_what_was_inferred_is_said(graph, save):
+    save("Name;age\nAnn;30\n")
+    assert graph.run(READ).notices == [
+        "people.csv was read with FIELDTERMINATOR ';'.",
+        'The column "Name" of people.csv was read as "name".',
+    ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "LOAD CSV WITH HEADERS FROM 'people.csv' AS row RETURN row",
+        "LOAD CSV FROM 'people.csv' AS row RETURN row[1]",
+        "LOAD CSV WITH HEADERS FROM 'people.csv' AS row FIELDTERMINATOR ',' RETURN row.age",
+    ],
+)
+def test_a_separator_that_cannot_be_inferred_is_asked_for(graph, save, query):
+    save("name;age\nAnn;30\n")
+    assert "FIELDTERMINATOR ';'" in graph.error(query).message
+
+
 def test_another_separator(graph, save):
     save("name\tage\nA,nn\t30\n")
     assert graph(READ.replace("AS row", r"AS row FIELDTERMINATOR '\t'")) == [("A,nn", "30")]
@@ -71,10 +97,9 @@ def test_another_separator(graph, save):
 @pytest.mark.parametrize(
     ("text", "encoding", "words"),
     [
-        ("name;age\nAnn;30\n", "utf-8", "FIELDTERMINATOR ';'"),
-        ('"name";"age"\nAnn;30\n', "utf-8", "FIELDTERMINATOR ';'"),
-        ("Name,Age\nAnn,30\n", "utf-8", 'has "Age"'),
-        ("name, age\nAnn, 30\n", "utf-8", 'has " age"'),
+        ("Staff report\n\nname;age\nAnn;30\n", "utf-8", "headers of people.csv seem to be in line 3"),
+        ("Name,NAME,age\nAnn,Bo,30\n", "utf-8", 'both "Name" and "NAME"'),
+        ("name,name,age\nAnn,Bo,30\n", "utf-8", 'two columns called "name"'),
         ("name,age\nZoë,30\n", "cp1252", "not UTF-8"),
         ("name,age\nAnn,30\n", "utf-16", "not UTF-8"),
         ("name,age\nAnn,30\n", "utf-16-le", "NUL"),
@@ -148,6 +173,12 @@ def test_each_row_may_name_its_own_file(graph, save):
     save("3\n", "b.csv")
     query = "UNWIND ['b', 'a', 'b'] AS name LOAD CSV FROM name + '.csv' AS row RETURN name, row[0]"
     assert graph(query) == [("b", "3"), ("a", "1"), ("a", "2"), ("b", "3")]
+
+
+def test_a_look_at_the_first_rows_reads_no_further(graph, save):
+    save('1\n2\n3\n"never closed')
+    assert graph.column("LOAD CSV FROM 'people.csv' AS row RETURN row[0] SKIP 1 LIMIT 2") == ["2", "3"]
+    assert "never closed" in graph.error("LOAD CSV FROM 'people.csv' AS row RETURN count(*) LIMIT 2").message
 
 
 def test_a_read_only_session_can_look_at_a_file(graph, save):

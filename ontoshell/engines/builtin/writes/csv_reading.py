@@ -1,0 +1,138 @@
+"""A CSV file as the values of LOAD CSV's variable.
+
+The columns that the statement reads tell how the file was meant: another separator or another spelling of
+a header is followed, with a notice, where they leave no doubt. Where they do, the file is refused.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import orjson
+
+from ontoshell.engines.builtin.values.codec import checked_key
+from ontoshell.engines.builtin.writes.csv_files import SEPARATORS, Dialect, Record, records
+from ontoshell.model.errors import StatementError
+
+_HEAD_LINES = 20
+_RESAVE = 'save it as "CSV UTF-8"'
+
+
+@dataclass(frozen=True, slots=True)
+class CsvReader:
+    """`keys` and `positions` are the columns that the statement reads."""
+
+    headers: bool
+    separator: str | None
+    keys: frozenset[str]
+    positions: frozenset[int]
+    notices: list[str]
+    on_progress: Callable[[int, int], None] | None
+
+    def read(self, path: Path) -> Iterator[tuple[int, bytes]]:
+        """The line number and the JSON of each record."""
+        with path.open(encoding="utf-8-sig") as file:
+            lines = self._lines(file, path)
+            head = list(islice(lines, _HEAD_LINES))
+            separator = self.separator
+            if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # as Excel reads and writes it
+                separator, head[0] = separator or declared[1], "\n"
+            found = records(chain(head, lines), self._dialect(head, separator, path.name), path.name)
+            if not self.headers:
+                yield from ((line, orjson.dumps(record)) for line, record in found)
+            elif first := next(found, None):
+                yield from self._as_maps(found, self._keys(first[1], path.name), path.name)
+
+    def _lines(self, file: TextIO, path: Path) -> Iterator[str]:
+        size = path.stat().st_size
+        try:
+            while lines := file.readlines(1 << 20):
+                if "\0" in "".join(lines):
+                    raise StatementError(
+                        f"{path.name} holds the character NUL, so it is not text: {_RESAVE}."
+                    )
+                if self.on_progress:
+                    self.on_progress(file.buffer.tell(), size)
+                yield from lines
+        except UnicodeDecodeError:
+            raise StatementError(f"{path.name} is not UTF-8 text: {_RESAVE}.") from None
+
+    def _dialect(self, head: list[str], named: str | None, name: str) -> Dialect:
+        filled = [(number, line) for number, line in enumerate(head, 1) if line.strip(" \n,;\t")]
+        if not filled:
+            return Dialect(named or ",")
+        first, separator = filled[0][1], named or ","
+        others = [other for other in SEPARATORS if other != separator and other in first]
+        if self.headers and self.keys:
+            if not self._has_wanted(first, separator):
+                separator = self._find_header(filled, others, named, name)
+        elif others and separator not in first and not named and (self.headers or any(self.positions)):
+            raise StatementError(
+                f"The first line of {name} has no comma. If its separator is {SEPARATORS[others[0]]}, add "
+                f"FIELDTERMINATOR {SEPARATORS[others[0]]}; if it is one field, add FIELDTERMINATOR ','."
+            )
+        padded = self.headers and 0 < first.count(separator) == first.count(separator + " ")
+        return Dialect(separator, padded)
+
+    def _find_header(
+        self, filled: list[tuple[int, str]], others: list[str], named: str | None, name: str
+    ) -> str:
+        """The separator, when the expected one gives none of the wanted columns."""
+        fitting = [other for other in others if self._has_wanted(filled[0][1], other)]
+        if len(fitting) == 1 and not named:
+            self.notices.append(f"{name} was read with FIELDTERMINATOR {SEPARATORS[fitting[0]]}.")
+            return fitting[0]
+        if fitting:
+            raise StatementError(f"{name} seems to need FIELDTERMINATOR {SEPARATORS[fitting[0]]}.")
+        for number, line in filled[1:]:
+            if any(self._has_wanted(line, each) for each in (named or ",", *SEPARATORS)):
+                raise StatementError(
+                    f"The headers of {name} seem to be in line {number}: remove the lines above it."
+                )
+        return named or ","
+
+    def _has_wanted(self, line: str, separator: str) -> bool:
+        return not {*map(_folded, self.keys)}.isdisjoint(map(_folded, line.replace('"', "").split(separator)))
+
+    def _keys(self, headers: Record, name: str) -> list[str]:
+        keys = [checked_key(header or "") for header in headers]
+        for key in sorted(self.keys - set(keys)):
+            near = [each for each in keys if _folded(each) == _folded(key) and each not in self.keys]
+            if len(near) > 1:
+                raise StatementError(
+                    f'{name} has no column "{key}", but has both "{near[0]}" and "{near[1]}".'
+                )
+            if near:
+                keys[keys.index(near[0])] = key
+                self.notices.append(f'The column "{near[0]}" of {name} was read as "{key}".')
+            else:
+                self.notices.append(f'{name} has no column "{key}", so it was null in every row.')
+        if twice := next((key for key in sorted(self.keys) if keys.count(key) > 1), None):
+            raise StatementError(f'{name} has two columns called "{twice}". Rename one of them.')
+        return keys
+
+    def _as_maps(
+        self, found: Iterator[tuple[int, Record]], keys: list[str], name: str
+    ) -> Iterator[tuple[int, bytes]]:
+        width, overfull, nameless = len(keys), [], "" in keys
+        for line, record in found:
+            if len(record) != width:
+                if any(record[width:]):
+                    overfull.append(line)
+                record = (record + [None] * width)[:width]
+            fields = dict(zip(keys, record, strict=True))
+            if nameless and fields[""] is None:  # A separator at the end of each line adds no column.
+                del fields[""]
+            yield line, orjson.dumps(fields)
+        if overfull:
+            self.notices.append(
+                f"{name} has more fields than headers in {len(overfull):,} of its lines, first in line "
+                f"{overfull[0]}. The extra fields were left out."
+            )
+
+
+def _folded(header: str) -> str:
+    return header.strip().casefold()
