@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ontoshell.engines.ontological.recent import Recent
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
 
@@ -129,9 +130,17 @@ def unknown_graph(name: str) -> StatementError:
 
 # Turning a property into text and dropping a graph leave no new schema version, so they are counted apart.
 _STAMP = """
-SELECT (SELECT max(version) FROM og_catalog.schema_version), (SELECT count(*) FROM og_catalog.graph),
-       count(*), count(*) FILTER (WHERE data_type = 'text')
+SELECT concat_ws(' ', (SELECT max(version) FROM og_catalog.schema_version),
+                 (SELECT count(*) FROM og_catalog.graph),
+                 count(*), count(*) FILTER (WHERE data_type = 'text'))
 FROM og_catalog.property
+"""
+# Rides along with a write, to spare a script's next statement the round trip. A statement can't see its own
+# changes, and a transaction may undo them, so this is null if the backend has lately changed the catalogue.
+STAMP_AFTER_WRITE = f"""
+CASE WHEN current_setting('track_counts')::bool
+      AND pg_stat_get_xact_tuples_inserted('og_catalog.schema_version'::regclass) = 0
+      AND pg_stat_get_xact_tuples_updated('og_catalog.property'::regclass) = 0 THEN ({_STAMP}) END
 """
 
 _TYPES = """
@@ -157,11 +166,14 @@ class Catalogues:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._stamp: object = None
+        self._stamp = ""
         self._graphs: dict[str, Catalogue] = {}
 
-    def current(self, graph: str) -> Catalogue:
-        stamp = self._connection.execute(_STAMP, prepare=True).fetchone()
+    def current(self, graph: str, recent: Recent | None = None) -> Catalogue:
+        """With `recent`, the word of a write that has just ended will do."""
+        if recent and graph in self._graphs and recent.vouches_for(self._stamp):
+            return self._graphs[graph]
+        stamp = self._connection.execute(_STAMP, prepare=True).fetchall()[0][0]
         if stamp != self._stamp:
             self._stamp, self._graphs = stamp, {}
         if graph not in self._graphs:

@@ -78,6 +78,7 @@ class RowDecoder:
         *,
         packed: bool = False,
     ) -> None:
+        self.columns = tuple(columns)
         self._keys = [key_of(column) for column in columns]
         self._packed = packed
         self._catalogue = catalogue
@@ -85,6 +86,12 @@ class RowDecoder:
         self._restorers = [(index, restore) for index, restore in found if restore]
         self._properties: dict[str, dict[str, Restorer]] = {}
         self._elements: dict[int, Any] = {}
+
+    def learn_columns(self, batch: Sequence[RawRow]) -> None:
+        """Where nothing told the columns beforehand, the first row does."""
+        if batch and not self.columns:
+            self._keys = sorted(orjson.loads(batch[0][0] or b"{}"))
+            self.columns = tuple(self._keys)
 
     def decode(self, batch: Sequence[RawRow]) -> Sequence[Row]:
         # One parse for the whole batch, and no Python call for a row of scalars: exports depend on it.

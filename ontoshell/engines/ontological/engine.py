@@ -9,14 +9,22 @@ from typing import Any
 import psycopg
 
 from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.syntax import Query
 from ontoshell.cypher.text import parameters_in, quote_name
 from ontoshell.engines.ontological import replies
-from ontoshell.engines.ontological.catalogue import Catalogue, Catalogues, column_name, quoted
+from ontoshell.engines.ontological.catalogue import (
+    STAMP_AFTER_WRITE,
+    Catalogue,
+    Catalogues,
+    column_name,
+    quoted,
+)
 from ontoshell.engines.ontological.decoding import RowDecoder
 from ontoshell.engines.ontological.misreadings.evidence import Build, Evidence, ServerEvidence
 from ontoshell.engines.ontological.misreadings.review import review_statement, review_unreadable
 from ontoshell.engines.ontological.paths import with_elements
 from ontoshell.engines.ontological.preparing import Prepared, prepare
+from ontoshell.engines.ontological.recent import recent_for
 from ontoshell.engines.ontological.refusals import refusal
 from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
 from ontoshell.model.errors import CypherSyntaxError, StatementError
@@ -47,8 +55,8 @@ FROM pg_class c WHERE c.relname = 'og_audit' AND c.relnamespace = 'og_data'::reg
 """
 _AUDITED_READ = "SELECT row FROM og_cypher($1, $2, $3::jsonb) row"
 # The aggregate makes the write finish before its counters are read.
-_WRITE = """
-SELECT rows, og_cypher_stats()
+_WRITE = f"""
+SELECT rows, og_cypher_stats(), {STAMP_AFTER_WRITE}
 FROM (SELECT array_agg(row::text) FROM og_cypher($1, $2, $3::jsonb) row) written (rows)
 """
 _REGISTRIES = ("og_data.og_node", "og_data.og_edge", "og_data.og_adj")
@@ -67,7 +75,7 @@ class OntologicalEngine:
         self._stream_reads = options.stream_reads
         self._catalogues = Catalogues(connection)
         self._build = Build(connection)
-        self._evidence: dict[str, ServerEvidence] = {}
+        self._recent = recent_for(connection)
         self._notices: list[str] = []
         # Random, because behind a pooler another client may have filled the backend's cache.
         self._cache_breakers = map(f"\n// ontoshell {os.urandom(4).hex()}-{{}}".format, itertools.count(1))
@@ -78,8 +86,13 @@ class OntologicalEngine:
 
     @property
     def unaudited(self) -> bool:
-        read_only = self.connection.info.parameter_status("default_transaction_read_only") == "on"
-        return self._stream_reads or read_only or not self._can_audit
+        if self._stream_reads or not self._can_audit:
+            return True
+        connection = self.connection
+        return (
+            not connection.closed
+            and connection.info.parameter_status("default_transaction_read_only") == "on"
+        )
 
     def check(self, text: str) -> Check:
         try:
@@ -116,24 +129,22 @@ class OntologicalEngine:
         encoded = replies.encode_parameters(parameters_in(text), parameters)
         write = is_write(prepared.statement) if prepared.statement else self.check(text).write
         with self._errors(prepared):
-            columns = self._columns(graph, prepared, write=write)
-            decoder = self._decoder(graph, prepared, columns, parameters) if columns or not write else None
+            decoder = self._decoder(graph, prepared, parameters)
             self._notices.clear()
-            if decoder is None or write:
-                return self._write(graph, prepared, encoded, columns, decoder)
+            if write:
+                return self._write(graph, prepared, encoded, decoder)
             batches = self._read(graph, prepared, encoded, decoder)
             next(batches)
-            return Result(columns, batches, notices=self._notices)
+            return Result(decoder.columns, batches, notices=self._notices)
 
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
         statement = prepare(text).statement
         if statement is None:
             return review_unreadable(text)
-        if graph not in self._evidence:
-            self._evidence[graph] = ServerEvidence(self.connection, self._build, graph)
+        evidence = ServerEvidence(self.connection, self._build, self._recent, graph)
         with self._errors():
-            catalogue = self._catalogues.current(graph)
-            return review_statement(statement, text, catalogue, parameters, self._evidence[graph]).findings
+            catalogue = self._catalogues.current(graph, self._recent)
+            return review_statement(statement, text, catalogue, parameters, evidence).findings
 
     def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
         from ontoshell.engines.ontological.plan_words import PlanWords
@@ -222,10 +233,11 @@ class OntologicalEngine:
                 self.compile(graph, f"MATCH {pattern} RETURN 1", {})
 
     def transaction_ended(self) -> None:
-        """Nothing waits for it: the catalogue is checked before each use."""
+        self._recent.note_stamp(None)
+        self._recent.forget_full()
 
     def close(self) -> None:
-        self.connection.remove_notice_handler(self._note)
+        """There is no side connection."""
 
     @contextmanager
     def _errors(self, prepared: Prepared | None = None) -> Iterator[None]:
@@ -256,20 +268,19 @@ class OntologicalEngine:
             self._ask("SELECT og_cypher_sql($1, $2)", graph, self._uncached(prepared)), parameters
         )
 
-    def _columns(self, graph: str, prepared: Prepared, *, write: bool = False) -> tuple[str, ...]:
+    def _columns(self, graph: str, prepared: Prepared) -> tuple[str, ...]:
         if prepared.columns is not None:
             return prepared.columns
         columns = self._ask("SELECT og_cypher_columns($1)", prepared.text)
-        if not columns and not write:
-            columns = sorted(
-                self._ask("SELECT og_cypher_explain($1, $2) -> 'columns'", graph, self._uncached(prepared))
-            )
+        if not columns and isinstance(prepared.statement, Query) and not is_write(prepared.statement):
+            explained = self._ask("SELECT og_cypher_explain($1, $2)", graph, self._uncached(prepared))
+            columns = sorted(explained["columns"])
         return tuple(columns)
 
-    def _decoder(
-        self, graph: str, prepared: Prepared, columns: Sequence[str], parameters: Parameters
-    ) -> RowDecoder:
-        catalogue = self._catalogue(graph)
+    def _decoder(self, graph: str, prepared: Prepared, parameters: Parameters) -> RowDecoder:
+        if prepared.columns == ():
+            return RowDecoder((), {}, Catalogue())
+        columns, catalogue = self._columns(graph, prepared), self._catalogue(graph)
         if prepared.statement is None:
             return RowDecoder(columns, {}, catalogue)
         reviewed = review_statement(prepared.statement, prepared.original, catalogue, parameters, Evidence())
@@ -290,9 +301,10 @@ class OntologicalEngine:
                 self.connection, with_elements(sql) if prepared.has_paths else sql, arguments
             )
             try:
-                first = list(itertools.islice(stream, 1))
+                first = next(stream, [])
+                decoder.learn_columns(first)
                 yield ()
-                yield from map(decoder.decode, itertools.chain(first, stream))
+                yield from map(decoder.decode, itertools.chain([first], stream) if first else ())
             except GeneratorExit:
                 # The server has made every row by now, and cancelling would take back the audit's entry.
                 for _ in stream if self._can_audit else ():
@@ -305,10 +317,12 @@ class OntologicalEngine:
         graph: str,
         prepared: Prepared,
         parameters: str,
-        columns: Sequence[str],
-        decoder: RowDecoder | None,
+        decoder: RowDecoder,
     ) -> Result:
-        texts, counters = self.connection.execute(_WRITE, [graph, prepared.text, parameters]).fetchall()[0]
+        texts, counters, stamp = self.connection.execute(
+            _WRITE, [graph, prepared.text, parameters]
+        ).fetchall()[0]
+        self._recent.note_stamp(stamp)
         rows: list[RawRow] = [(text.encode(),) for text in texts or ()]
         if rows and prepared.has_paths:
             # A statement of its own, as the one that wrote can't see its changes.
@@ -316,8 +330,9 @@ class OntologicalEngine:
             rows = [
                 row for batch in stream_rows(self.connection, sql, [f"[{','.join(texts)}]"]) for row in batch
             ]
-        batches = [decoder.decode(rows)] if decoder and rows else []
-        return Result(columns, batches, replies.decode_counters(counters), self._notices)
+        decoder.learn_columns(rows)
+        batches = [decoder.decode(rows)] if rows else []
+        return Result(decoder.columns, batches, replies.decode_counters(counters), self._notices)
 
 
 def _sendable(text: str) -> Prepared:

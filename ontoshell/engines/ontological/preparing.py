@@ -54,7 +54,7 @@ def prepare(original: str) -> Prepared:
         statement, unreadable = None, error
     text = strip_terminator(original) if ";" in original else original
     edits = list(_line_ends(text))
-    columns: tuple[str, ...] | None = None if statement is None else ()
+    columns: tuple[str, ...] | None = None if statement is None or isinstance(statement, s.Show) else ()
     packed = has_paths = False
     for part in reversed(statement.parts) if isinstance(statement, s.Query) else ():
         ending = _Ending(text, part)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.ontological.catalogue import unknown_graph
 from ontoshell.engines.ontological.preparing import Prepared
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
@@ -186,6 +187,11 @@ def _own_error(message: str, prepared: Prepared | None) -> StatementError:
     if found := re.search(r"(?:variable|unknown name) '(.*?)'", cause):
         variable = s.Variable(found[1])
         span = place(lambda node: node == variable)
+        if place(lambda node: isinstance(node, s.Projection) and _sorts_within_alias(node, variable)):
+            message = (
+                f"Ontological can sort by the alias {variable.name} only as it stands. Repeat its expression."
+            )
+            return Unsupported(message, span, kind="Unsupported")
         return CypherSyntaxError(
             f"The variable {variable.name} is not defined.", span, kind="UndefinedVariable"
         )
@@ -206,6 +212,11 @@ def _own_error(message: str, prepared: Prepared | None) -> StatementError:
             "Ontological can't create a node without a label. Give it one.", kind="Unsupported"
         )
     return StatementError(_sentence(cause), kind="XX000")
+
+
+def _sorts_within_alias(projection: s.Projection, alias: s.Variable) -> bool:
+    is_alias = any(item.alias == alias for item in projection.items)
+    return is_alias and any(alias.name in variable_names(key) for key in projection.order)
 
 
 def _sentence(text: str) -> str:

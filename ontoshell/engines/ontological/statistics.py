@@ -36,7 +36,8 @@ SELECT t.id, CASE WHEN t.is_relationship
     (SELECT next_id - 1 FROM og_data.og_id_alloc WHERE type_id = t.id),
     has_table_privilege(c.oid, 'SELECT') AND NOT c.oid = ANY (ARRAY(
         SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND pid <> pg_backend_pid()
-        AND relation IS NOT NULL))
+        AND relation IS NOT NULL
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))
 FROM unnest($1::int4[], $2::bool[], $3::text[]) t (id, is_relationship, name)
 JOIN pg_class c ON c.oid = to_regclass(t.name)
 """

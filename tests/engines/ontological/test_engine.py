@@ -58,6 +58,23 @@ def test_the_guard_follows_a_property_that_turns_into_text(extension):
     assert codes(extension.findings(GRAPH, "CREATE (:A {v: 2})", {})) == ["stored-type"]
 
 
+def test_a_write_vouches_for_the_catalogue_only_if_it_left_it_alone(ontological, monkeypatch):
+    monkeypatch.setattr("ontoshell.engines.ontological.recent._SECONDS_A_STAMP_STANDS", 3600)
+    rows(ontological, "CREATE (:A {v: 1})")
+    for text, next_text in (
+        ("CREATE (:A {w: 1})", "CREATE (:A {w: 'x'})"),
+        ("CREATE (:A {v: 'x'})", "CREATE (:A {v: 1})"),
+    ):
+        sql(ontological, "SELECT pg_stat_force_next_flush()")
+        assert ontological.findings(GRAPH, next_text, {}) == []
+        rows(ontological, text)
+        assert codes(ontological.findings(GRAPH, next_text, {})) == ["stored-type"]
+    sql(ontological, "SELECT pg_stat_force_next_flush()")
+    rows(ontological, "CREATE (:A {w: 2})")
+    ontological.connection.close()
+    assert ontological.findings(GRAPH, "CREATE (:A {w: 3})", {}) == []
+
+
 def test_the_guard_notices_that_a_script_has_left_a_value_missing(extension):
     increment = "MATCH (n:A) SET n.v = toInteger(n.v + 1)"
     for text, expected in (("CREATE (:A {v: 1})", []), ("CREATE (:A)", ["value"])):
@@ -188,6 +205,16 @@ def test_text_that_only_the_server_reads_still_runs(extension):
     assert extension.check(text).ok
     with extension.run(GRAPH, text, {}) as result:
         assert (result.columns, list(result)) == (("b", "a"), [(2, 1)])
+
+
+def test_columns_that_nothing_announces_come_from_the_first_row(extension):
+    with extension.run(GRAPH, "WITH 2 AS b, 1 AS a RETURN * /* never closed", {}) as result:
+        assert (result.columns, list(result)) == (("a", "b"), [(1, 2)])
+
+
+def test_an_alias_inside_a_sort_key_is_not_called_undefined(extension):
+    with pytest.raises(Unsupported, match="by the alias x only as it stands"):
+        rows(extension, "RETURN 1 AS x ORDER BY x + 1")
 
 
 def test_a_bare_call_gives_its_columns(extension):

@@ -1,8 +1,12 @@
 """The rules beyond the recorded cases: other spellings, good habits, hierarchies and later builds."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from ontoshell.engines.ontological.catalogue import Column, Role, StoredType
+from ontoshell.engines.ontological.misreadings.codes import MISREAD_CODES
 from tests.support.comparing import outcome
 from tests.support.misreadings import Offline, codes, held
 from tests.support.random_statements import GRAPH_SETUP, PARAMETERS
@@ -54,6 +58,7 @@ HELD = [
     ("replace", "MERGE (n:P {name: 'Ann'}) ON MATCH SET n = $map"),
     ("replace", "CREATE (n:P {name: 'x'}) SET n = $map"),
     ("stored-null", "MATCH (n:P) SET n.tags = null"),
+    ("stored-null", "MATCH (n:P) SET n.copy = n.tags"),
     ("stored-null", "MATCH (n:P) SET n += {never: $none}"),
     ("stored-type", "MATCH (n:P) SET n.age = $float"),
     ("stored-type", "MATCH (n:P) SET n.age = abs(n.age)"),
@@ -283,3 +288,8 @@ def test_declared_types_and_hierarchies_are_judged_as_declared(text, expected):
 def test_a_long_statement_gets_a_few_findings_of_a_kind(guard):
     findings = guard.findings("CREATE " + ", ".join(["(:P {age: 1.5})"] * 1000))
     assert [finding.code for finding in findings] == ["misread-stored-type"] * 5
+
+
+def test_the_manual_lists_every_code():
+    manual = (Path(__file__).parents[3] / "docs" / "ontological.md").read_text("utf-8")
+    assert re.findall(r"^\| `(misread-[a-z-]+)`", manual, re.MULTILINE) == list(MISREAD_CODES)

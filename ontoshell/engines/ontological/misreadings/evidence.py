@@ -3,13 +3,13 @@
 Later builds mend faults under the same version number, so each is probed once a connection, by a read.
 """
 
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import psycopg
 
 from ontoshell.engines.ontological.catalogue import StoredType, quoted
+from ontoshell.engines.ontological.recent import Recent
 from ontoshell.engines.ontological.replies import bound
 from ontoshell.model.values import Value
 from ontoshell.postgres.connecting import Connection
@@ -53,7 +53,6 @@ PROBES = {
 _PROBE_PARAMETERS = '{"n": 5}'
 
 _ROWS_READ_FOR_A_HINT = 20_000
-_SECONDS_A_FULL_COLUMN_IS_TRUSTED = 2.0
 
 
 class Evidence:
@@ -78,7 +77,7 @@ class Evidence:
         """Whether several elements of these types have this value."""
         return True
 
-    def expect_gaps(self, types: Collection[str]) -> None:
+    def expect_gaps(self, types: Sequence[StoredType]) -> None:
         """A statement is about to leave elements of these types without some property."""
 
 
@@ -115,11 +114,11 @@ class Build:
 
 
 class ServerEvidence(Evidence):
-    def __init__(self, connection: Connection, build: Build, graph: str) -> None:
+    def __init__(self, connection: Connection, build: Build, recent: Recent, graph: str) -> None:
         self._connection = connection
         self._build = build
         self._graph = graph
-        self._full_since: dict[str, dict[str, float]] = {}
+        self._recent = recent
 
     def has_fault(self, probe: str) -> bool:
         return self._build.has_fault(self._graph, probe)
@@ -136,18 +135,15 @@ class ServerEvidence(Evidence):
         )
 
     def lacks(self, types: Sequence[StoredType], key: str) -> bool:
-        # A full column takes a whole scan to prove, which a script of increments must not pay each time.
         for stored in types:
-            since = self._full_since.setdefault(stored.name, {}).get(key)
-            if since is None or time.monotonic() - since > _SECONDS_A_FULL_COLUMN_IS_TRUSTED:
+            if not self._recent.is_full(stored.id, key):
                 if self._finds(f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)} IS NULL"):
                     return True
-                self._full_since[stored.name][key] = time.monotonic()
+                self._recent.note_full(stored.id, key)
         return False
 
-    def expect_gaps(self, types: Collection[str]) -> None:
-        for name in types:
-            self._full_since.pop(name, None)
+    def expect_gaps(self, types: Sequence[StoredType]) -> None:
+        self._recent.forget_full(stored.id for stored in types)
 
     def lacks_where(self, types: Sequence[StoredType], key: str, other_key: str, value: str | int) -> bool:
         return any(

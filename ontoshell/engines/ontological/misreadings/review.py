@@ -93,7 +93,7 @@ def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
                 review.unproven(clause)
     if writer:
         RowOrder(review, writer.accesses).check()
-        review.evidence.expect_gaps(writer.types_with_gaps)
+        review.evidence.expect_gaps(review.catalogue.with_tables(writer.types_with_gaps))
     return columns
 
 

@@ -82,14 +82,12 @@ def _into_new_property(
     review: Review, label: str, key: str, value: Shape, place: s.Node, written: s.Expression | None
 ) -> None:
     catalogue, name = review.catalogue, f"{label}.{key}"
-    if not value.kinds or (value.kinds <= LIST | MAP and None in (value.values or ())):
+    if value.kinds <= LIST | MAP:
         if value.nullable:
             message = (
                 f"{name} is a list or has never had a value, so Ontological would keep the key, holding null."
             )
             review.report("misread-stored-null", place, message)
-        return
-    if value.kinds <= LIST | MAP:
         return
     first = _first_kind(review, value)
     if first is None or first not in value.kinds | STRING:
