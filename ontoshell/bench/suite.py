@@ -80,7 +80,7 @@ def load_suite(path: Path) -> Suite:
         questions=tuple(questions.values()),
         runs=file.count("runs", defaults.runs, least=LEAST_RUNS),
         warmups=file.count("warmups", defaults.warmups),
-        timeout=file.duration("timeout") or defaults.timeout,
+        timeout=defaults.timeout if (timeout := file.duration("timeout")) is None else timeout,
         tolerance=file.number("tolerance", defaults.tolerance),
         max_page_growth=file.number("max_page_growth", defaults.max_page_growth),
     )

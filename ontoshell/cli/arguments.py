@@ -64,7 +64,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 def _add_session_arguments(parser: _Parser) -> None:
     parser.usage = "%(prog)s [DSN] [options]"
     add = parser.add_argument
-    add("dsn", metavar="DSN", nargs="?")
+    add("dsn", metavar="DSN", nargs="?", help="the database")
     _add_statement_arguments(parser)
     add("--repl", action="store_true", help="a line-by-line prompt instead of the workbench")
     add("--format", choices=FORMATS, type=str.lower, default="table", metavar="NAME", help=", ".join(FORMATS))

@@ -7,11 +7,11 @@ _LONGEST = (2**31 - 1) / 1000  # PostgreSQL keeps a timeout as 32-bit millisecon
 
 
 def parse_duration(written: str | float) -> float:
-    """Seconds. A bare number counts seconds."""
+    """Seconds. A bare number counts seconds, and 0 is no limit."""
     match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", str(written).lower())
     if match is None or match[2] not in _SECONDS:
         raise ValueError(f"{written!r} is not a length of time; write one like 500ms, 30s, 5m or 1h")
     seconds = float(match[1]) * _SECONDS[match[2]]
-    if not 0.001 <= seconds <= _LONGEST:
-        raise ValueError(f"{written!r} is not between 1ms and 596h")
+    if seconds > _LONGEST:
+        raise ValueError(f"{written!r} is not under 596h")
     return seconds

@@ -9,8 +9,8 @@ from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Finding, Span, line_and_column
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.schema import PropertyInfo, Schema
-from ontoshell.output.text import clipped, padded, plural, visible, visible_lines, width
-from ontoshell.tuning.figures import about, duration, time_range
+from ontoshell.output.text import clipped, padded, visible, visible_lines, width
+from ontoshell.tuning.figures import about, duration, exactly, time_range
 
 _CONTEXT = 80  # characters kept on each side of a fault in a long line
 _SEARCHED = 1000  # characters looked through for a password that reaches into those
@@ -178,11 +178,11 @@ def _branches(node: PlanNode, branch: str = "", trunk: str = "") -> Iterator[tup
 def schema_text(schema: Schema) -> str:
     lines = []
     for label in schema.labels:
-        notes = [plural(label.count, "node"), *(["abstract"] if label.abstract else [])]
+        notes = [exactly(label.count, "node"), *(["abstract"] if label.abstract else [])]
         lines.append(f"(:{label.name})  {', '.join(notes + _kinds_of(label.parents))}")
         lines += map(_property_line, label.properties)
     for info in schema.types:
-        notes = [plural(info.count, "relationship"), *_kinds_of(info.parents)]
+        notes = [exactly(info.count, "relationship"), *_kinds_of(info.parents)]
         lines.append(f"[:{info.name}]  {', '.join(notes)}")
         lines += [f"  {_end(link.source)}-->{_end(link.target)}  {link.count:,}" for link in info.links]
         lines += [f"  role {role.name}{f': {role.player}' if role.player else ''}" for role in info.roles]

@@ -1,4 +1,6 @@
+import os
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -108,3 +110,46 @@ def test_a_long_script_shows_progress_on_a_terminal(dsn, admin, tmp_path, monkey
         program.expect(r"\d+% .* long.cypher, line 2")
         program.sendintr()
         assert ended(program)[0] == 130
+
+
+def test_a_killed_embedded_server_is_started_again_and_loses_only_the_open_transaction(server_folder):
+    folder = server_folder / "server"
+    with started(f"embedded:{folder}", "--fail-at-end") as process:
+        send_and_wait(process, "CREATE (:P {n: 1});\n:begin\nCREATE (:P {n: 2});\n")
+        pid, _, _, _, sockets, *_ = (folder / "pgdata/postmaster.pid").read_text().splitlines()
+        with connect(f"host={sockets} user=ontoshell dbname=postgres") as witness:
+            backends = [backend for [backend] in witness.execute(f"SELECT pid {OTHERS}")]
+        for each in (int(pid), *backends):
+            with suppress(ProcessLookupError):
+                os.kill(each, signal.SIGKILL)
+        outcome = finished(process, f"CREATE (:P {{n: 3}});\n:commit\n{NUMBERS}")
+    assert (outcome.code, outcome.rows) == (3, [{"n": 1}])
+    assert "transaction was lost" in outcome.err
+    assert not (folder / "pgdata/postmaster.pid").exists()
+
+
+def test_a_deadlock_is_explained(builtin_database):
+    script(builtin_database, "CREATE (:P {n: 1}), (:P {n: 2})")
+    touch = "MATCH (p:P {{n: {}}}) SET p.seen = true;\n"
+    with started(builtin_database) as one, started(builtin_database) as other:
+        send_and_wait(one, ":begin\n" + touch.format(1))
+        send_and_wait(other, ":begin\n" + touch.format(2))
+        one.stdin.write(touch.format(2) + ":commit\n")
+        winner, loser = sorted([finished(other, touch.format(1) + ":commit\n"), finished(one)])
+    assert (winner.code, loser.code) == (0, 1)
+    assert "Deadlock: this transaction and another" in loser.err
+    assert "rolled back" in loser.err
+
+
+def test_a_script_never_waits_for_ever_on_its_own_other_session(builtin_database):
+    touch = "MATCH (p:P) SET p.n = 2;\n"
+    code, _, err = script(builtin_database, f"CREATE (:P {{n: 1}});\n:begin\n{touch}:sessions two\n{touch}")
+    assert code == 1
+    assert "<stdin>:5:1: error:" in err
+    assert "ession 1" in err
+
+
+def test_text_past_the_limits_is_refused_in_a_sentence(builtin_database):
+    code, _, err = script(builtin_database, f"RETURN {'[' * 100_000}{']' * 100_000}")
+    assert (code, len(err.splitlines())) == (1, 3), err
+    assert "nest" in err

@@ -8,6 +8,7 @@ from tests.cli.command import script
 from tests.support.servers import open_engine
 
 CARTESIAN = "MATCH (a:Employee), (b:Employee) RETURN a.name, b.name"
+ENDLESS = f"MATCH {', '.join(f'({name}:Employee)' for name in 'abcdefg')} RETURN count(*)"
 CONTRACT = "ok clauses write estimated_rows estimated_cost sql advice would_run findings plan"
 
 
@@ -44,8 +45,7 @@ def test_read_only_refuses_a_write_and_runs_a_read(company):
 
 
 def test_a_timeout_really_limits_a_query(company):
-    pattern = ", ".join(f"({name}:Employee)" for name in "abcdefg")
-    code, _, err = script(company, f"MATCH {pattern} RETURN count(*)", "--force", "--timeout=300ms")
+    code, _, err = script(company, ENDLESS, "--force", "--timeout=300ms")
     assert code == 1
     assert "timeout" in err
 
@@ -93,3 +93,14 @@ def test_a_dry_run_reports_every_statement_and_fails_on_an_invalid_one(builtin_d
     assert [each["ok"] for each in csv.DictReader(io.StringIO(out))] == ["false", "true"]
     out = script(builtin_database, text, "--dry-run", "--format=table").out
     assert out.startswith("<stdin>:2:1: read, would run: about 1 row")
+
+
+def test_a_role_really_limits_a_query(ontological_database):
+    with open_engine(ontological_database) as engine:
+        engine.load("default", [("Employee", {"no": n}) for n in range(60)], [], lambda _: None)
+        limits = json.dumps({"statement_timeout_ms": 300, "read_only": True})
+        engine.connection.execute("INSERT INTO og_catalog.agent_role VALUES ('guest', $1)", [limits])
+    text = f"CREATE (:Employee {{no: 99}});\n{ENDLESS}"
+    code, _, err = script(ontological_database, text, "--force", "--fail-at-end", "--role=guest")
+    write, read = (line for line in err.splitlines() if "error:" in line)
+    assert (code, "read-only" in write, "timeout" in read) == (1, True, True)

@@ -90,12 +90,14 @@ def test_an_unknown_connection_suggests_the_nearest(tmp_path):
         load(tmp_path, EVERYTHING).connection("wrok")
 
 
-@pytest.mark.parametrize(("written", "seconds"), [("30s", 30), ("250 MS", 0.25), ("2min", 120), (5, 5)])
+@pytest.mark.parametrize(
+    ("written", "seconds"), [("30s", 30), ("250 MS", 0.25), ("2min", 120), (5, 5), ("0", 0)]
+)
 def test_durations(written, seconds):
     assert parse_duration(written) == seconds
 
 
-@pytest.mark.parametrize("written", ["", "-1s", "0", "1,5s", "3 days", "1000h", True])
+@pytest.mark.parametrize("written", ["", "-1s", "1,5s", "3 days", "1000h", True])
 def test_bad_durations(written):
     with pytest.raises(ValueError, match="is not"):
         parse_duration(written)
