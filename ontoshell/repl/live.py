@@ -57,7 +57,8 @@ class Live:
         self.schema = Schema()
         self.graphs: list[str] = []
         self._redraw = redraw
-        self._checks, self._estimates, self._names = Latest(0.03), Latest(0.12), Latest(0.05)
+        self._checks, self._estimates, self._names = Latest(0.03), Latest(0.12), Latest(0.15)
+        self._waiting: dict[Latest, Callable[[], None]] = {}
 
     def follow(self, session: Session, text: str, cursor: int) -> None:
         piece = piece_at(text, cursor) if len(text) <= _LONGEST_CHECKED else None
@@ -75,8 +76,8 @@ class Live:
             if status.check is None or status.check.ok:
                 status.assessment = session.assess(piece.text)
 
-        self._checks.submit(lambda: self._fill(status, check))
-        self._estimates.submit(lambda: self._fill(status, estimate))
+        self._waiting[self._checks] = lambda: self._fill(status, check)
+        self._waiting[self._estimates] = lambda: self._fill(status, estimate)
 
     def refresh_names(self, session: Session, then: Callable[[], None]) -> None:
         def load() -> None:
@@ -85,12 +86,19 @@ class Live:
             if schema != self.schema:
                 then()
 
-        self._names.submit(load)
+        self._waiting[self._names] = load
+
+    def painted(self) -> None:
+        """Jobs start only now, so that they never compete with showing a keystroke."""
+        while self._waiting:
+            worker, job = self._waiting.popitem()
+            worker.submit(job)
 
     def pause(self) -> None:
         self.status = Status()
-        self._checks.submit(None)
-        self._estimates.submit(None)
+        for worker in (self._checks, self._estimates):
+            self._waiting.pop(worker, None)
+            worker.submit(None)
 
     def _fill(self, status: Status, step: Callable[[], None]) -> None:
         try:

@@ -1,5 +1,7 @@
 """The completion menu: when it opens, and what the commands' arguments can be."""
 
+from collections.abc import Mapping
+
 from prompt_toolkit.completion import Completion
 from prompt_toolkit.document import Document
 
@@ -8,9 +10,7 @@ from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.output import FORMATS
 from ontoshell.output.text import clipped, visible
 from ontoshell.repl.live import Live
-from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session
-from ontoshell.tuning.codes import FINDING_CODES
 
 _LONGEST_COMPLETED = 200_000
 
@@ -19,7 +19,8 @@ def menu(document: Document, session: Session, live: Live, *, asked: bool) -> li
     text, cursor = document.text, document.cursor_position
     if cursor > _LONGEST_COMPLETED:
         return []
-    found = complete(text, cursor, live.schema, session.parameters, command_help(), _arguments(session, live))
+    commands, arguments = _commands(session, live) if ":" in text else ({}, {})
+    found = complete(text, cursor, live.schema, session.parameters, commands, arguments)
     typed = text[found.span.start : cursor]
     # An open menu takes the arrow keys, so it opens unasked only where there is a choice to make.
     is_whole = any(item.text.lower() == typed.lower() for item in found.items)
@@ -31,9 +32,13 @@ def menu(document: Document, session: Session, live: Live, *, asked: bool) -> li
     ]
 
 
-def _arguments(session: Session, live: Live) -> dict[str, list[str]]:
+def _commands(session: Session, live: Live) -> tuple[Mapping[str, str], dict[str, list[str]]]:
+    """Their help and their arguments. Loading them would delay the first keystroke."""
+    from ontoshell.session.commands import command_help
+    from ontoshell.tuning.codes import FINDING_CODES
+
     functions = [signature.name for signature in vocabulary().functions.values()]
-    return {
+    return command_help(), {
         ":use": live.graphs,
         ":format": list(FORMATS),
         ":timing": ["on", "off"],

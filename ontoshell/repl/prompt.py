@@ -75,6 +75,7 @@ class Prompt:
             reserve_space_for_menu=7,
         )
         self._prompt.app.ttimeoutlen = 0.05  # Escape must feel immediate in vi mode.
+        self._prompt.app.after_render += lambda _: self._live.painted()
         self._prompt.default_buffer.on_text_changed += self._changed
         self._prompt.default_buffer.on_cursor_position_changed += self._follow
 
@@ -104,8 +105,7 @@ class Prompt:
             if loop:
                 loop.call_soon_threadsafe(complete_again, context=self._prompt.app.context)
 
-        if loop:  # after the first paint
-            loop.call_later(0.05, self._live.refresh_names, self._session(), names_changed)
+        self._live.refresh_names(self._session(), names_changed)
         self._changed(buffer)
 
     def _changed(self, buffer: Buffer) -> None:

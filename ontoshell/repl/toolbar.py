@@ -56,18 +56,19 @@ def _verdict(session: Session, status: Status) -> _Line:
 
 
 def _detail(status: Status, document: Document) -> _Line:
-    """An empty prompt imports nothing, so that the first one comes quickly."""
+    """Each case imports what it needs, so that the first prompt comes quickly."""
     if status.piece is None:
         return [("muted", _KEYS)]
-    from ontoshell.cypher.completion import signature_at
-    from ontoshell.session.commands import find_command
-
     if status.piece.kind == "command":
+        from ontoshell.session.commands import find_command
+
         try:
             command = find_command(status.piece.text)
         except StatementError:
             return [("muted", ":help lists the commands")]
         return [("command", command.usage), ("", f"  {command.help}")]
+    from ontoshell.cypher.completion import signature_at
+
     signature = signature_at(document.text, document.cursor_position)
     if signature and (status.unfinished or not (status.error or status.findings)):
         return [("function", signature.text), ("", f"  {signature.help}")]
