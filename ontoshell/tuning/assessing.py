@@ -30,6 +30,7 @@ from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, reads_nothing
 from ontoshell.tuning.schema_hints import schema_findings
 from ontoshell.tuning.statistics import Statistics
 
+_DEAREST_ROW = 1000  # in the planner's units
 _AGREEMENT = 1.5
 _MOSTLY_KEPT = 0.05
 
@@ -140,7 +141,14 @@ class Assessing:
             yield from limits.write_findings(expected.effects, self._thresholds)
         if figures.estimated_rows and not self._write:
             yield from limits.row_findings(self._query, figures.estimated_rows, self._thresholds)
-        yield from limits.cost_findings(figures.estimated_cost or 0, self._span, self._thresholds)
+        is_fiction = bool(
+            expected
+            and expected.planner_inflated
+            and (self._statistics.size + expected.touched + expected.rows) * _DEAREST_ROW
+            < self._thresholds.cost
+        )
+        cost = figures.estimated_cost or 0
+        yield from limits.cost_findings(cost, self._span, self._thresholds, is_fiction=is_fiction)
 
     def _hints(
         self, query: s.Query, explained: Explained | None, expected: Forecast, quick: bool

@@ -13,7 +13,7 @@ from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.answers import Answer, Difference, compare_answers
 from ontoshell.tuning.figures import duration
-from ontoshell.tuning.isolation import rolled_back, set_locally
+from ontoshell.tuning.isolation import rolled_back, set_locally, undone
 from ontoshell.tuning.plan_tree import pages_touched, plan_fingerprint
 from ontoshell.tuning.profiling import planned, writes
 from ontoshell.tuning.rewrites import order_of, plannable_text, tree_of
@@ -121,7 +121,7 @@ class _Side:
 
 def compare(engine: Engine, pinned: Query, current: Query, options: RunOptions | None = None) -> Comparison:
     first, second = _Side(engine, pinned, current, options), _Side(engine, current, pinned, options)
-    with rolled_back(engine):
+    with undone(engine):
         outcomes = first.run(), second.run()
         # Taking turns spreads a busy moment of the machine over both.
         for _ in range(_ROUNDS if sum(first.times + second.times) < _TOO_SLOW_TO_REPEAT else 0):

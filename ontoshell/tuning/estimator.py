@@ -121,11 +121,11 @@ class Estimator:
 
         try:
             with shielded(engine):
+                remembered = self._statistics.get(graph)
                 statistics = self._current(engine, graph, fresh=not quick)
                 assessment = assessed(statistics)
-                # Standing statistics will do for a pass, but not for telling someone that they are wrong.
-                doubted = assessment.warnings or any(each.code in _NAME_CODES for each in assessment.hints)
-                if quick and doubted and statistics.written:
+                if statistics is remembered and self._needs_new_counts(assessment, statistics):
+                    statistics.written = True
                     return assessed(self._current(engine, graph, fresh=True))
                 return assessment
         except StatementError as error:
@@ -135,6 +135,14 @@ class Estimator:
             message = f"This could not be estimated, so its size is unknown. {cause}"
             finding = Finding("no-estimate", Severity.WARNING, message, Span(0, len(checked.text)))
             return replace(checked, findings=(finding,))
+
+    def _needs_new_counts(self, assessment: Assessment, statistics: Statistics) -> bool:
+        if assessment.warnings or any(hint.code in _NAME_CODES for hint in assessment.hints):
+            return statistics.written  # old counts won't do for telling someone that they are wrong
+        # The planner sees a table grow at once, so it is the first to know of another session's load.
+        planned = assessment.planner_rows or assessment.estimated_rows or 0
+        limit = self.thresholds.changed if assessment.check.write else self.thresholds.rows
+        return bool(planned > limit)
 
     def _seconds(self, assessment: Assessment) -> tuple[float, float] | None:
         work = _work(assessment)

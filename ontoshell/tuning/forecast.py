@@ -31,6 +31,7 @@ class Forecast:
     scans: Sequence[Scan]
     effects: Effects
     knows_better: bool  # than the planner may: it met a hop, a list of known length, a UNION or a mere guess
+    planner_inflated: bool  # it takes a label for far larger than it is
     needed: float  # the share of the rows that the last LIMIT takes
     reads_file: bool  # then all figures are for one row of the file
 
@@ -83,6 +84,7 @@ class _Forecaster:
             around.scans,
             self._writing.effects,
             bool(around.hops or self._sized_lists or query.parts[1:] or self._selectivity.overruled),
+            self._selectivity.inflated,
             self._needed,
             self._reads_file,
         )

@@ -36,8 +36,8 @@ class GraphShape:
         self.schema = schema
         self._degrees = {(degree.type, degree.outgoing): degree for degree in degrees}
         self._counts: dict[str | None, int] = {label.name: label.count for label in schema.labels}
-        # A subtype's elements are counted under its supertypes too.
-        self._supertypes = {parent for label in schema.labels for parent in label.parents}
+        # A subtype's elements are counted under its supertypes too, so sums leave subtypes out.
+        self._subtypes = {label.name for label in schema.labels if label.parents}
         labelled = sum(label.count for label in schema.labels if not label.parents)
         self._counts[None] = max(1, schema.node_count - labelled)
 
@@ -51,9 +51,7 @@ class GraphShape:
 
     def starts(self, hop: Hop) -> Population:
         """The nodes that such a hop can leave."""
-        return (
-            frozenset(start for _, start, _, _ in self._links(hop) if start not in self._supertypes) or None
-        )
+        return frozenset(start for _, start, _, _ in self._links(hop) if start not in self._subtypes) or None
 
     def edges(self, hop: Hop, source: Population, target: Population) -> float:
         """An undirected hop finds a relationship once from each end."""
@@ -129,7 +127,7 @@ class GraphShape:
                     yield (info.name, False), link.target, link.source, link.count
 
     def _has(self, population: Population, label: str | None) -> bool:
-        return label not in self._supertypes if population is None else label in population
+        return label not in self._subtypes if population is None else label in population
 
     def _degree(self, hop: Hop) -> Degree | None:
         if len(hop.types) != 1 or hop.outgoing is None:

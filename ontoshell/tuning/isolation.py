@@ -15,6 +15,15 @@ def rolled_back(engine: Engine) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def undone(engine: Engine) -> Iterator[None]:
+    """For trying a write. The engine then mends what no rollback undoes, such as a table's row count."""
+    with rolled_back(engine):
+        yield
+    with translated_errors(engine.connection):
+        engine.transaction_ended()
+
+
 def shielded(engine: Engine) -> AbstractContextManager[None]:
     """For reads that may fail: an error would abort an open transaction, and there may be none to protect."""
     idle = engine.connection.info.transaction_status == TransactionStatus.IDLE

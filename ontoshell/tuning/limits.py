@@ -37,9 +37,15 @@ def row_findings(query: s.Query | None, rows: float, thresholds: Thresholds) -> 
         yield Finding("no-limit", Severity.HINT, message, span, fix)
 
 
-def cost_findings(cost: float, span: Span | None, thresholds: Thresholds) -> Iterator[Finding]:
-    if cost > thresholds.cost:
-        message = f"The planner's cost is about {about(cost)}, over the limit of {thresholds.cost:,}."
+def cost_findings(
+    cost: float, span: Span | None, thresholds: Thresholds, *, is_fiction: bool
+) -> Iterator[Finding]:
+    message = f"The planner's cost is about {about(cost)}, over the limit of {thresholds.cost:,}."
+    if cost > thresholds.cost and is_fiction:
+        message += " But it has no statistics, and takes this small graph for a large one."
+        fix = Fix("Make them with :analyze", statement=":analyze")
+        yield Finding("stale-statistics", Severity.HINT, message, span, fix)
+    elif cost > thresholds.cost:
         yield _warning("too-costly", f"{message} The plan's hot spot shows where it goes.", span)
 
 

@@ -140,6 +140,7 @@ class Matching:
 
     def _start(self, name: str) -> None:
         node, written, filtering = self._node(name), self._nodes[name][0], self._filtering
+        self._around.selectivity.review(node)
         lookups = filtering.lookups(name, self._unbound)
         shares = {each.expression: filtering.lookup_share(name, node, each) for each in lookups}
         shares |= {each.expression: filtering.own_share(name, node, [each]) for each in filtering.own(name)}

@@ -9,7 +9,7 @@ from ontoshell.model.errors import Unsupported
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.isolation import rolled_back, shielded
+from ontoshell.tuning.isolation import shielded, undone
 from ontoshell.tuning.plan_tree import build_plan, pages_touched
 from ontoshell.tuning.rewrites import plannable_text, tree_of
 
@@ -82,5 +82,5 @@ def profile(
 def preview_write(
     engine: Engine, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None
 ) -> dict[str, int]:
-    with rolled_back(engine), engine.run(graph, text, parameters, options) as result:
+    with undone(engine), engine.run(graph, text, parameters, options) as result:
         return result.counters

@@ -38,6 +38,7 @@ class Selectivity:
     def __init__(self, shape: GraphShape, planner: Planner | None) -> None:
         self.shape = shape
         self._planner = planner
+        self.inflated = False
         self.overruled = False  # whether a figure of the planner's was set aside
 
     def size(self, element: Bound) -> float:
@@ -86,6 +87,11 @@ class Selectivity:
         if values is None or (values == 1 / _PLANNER_GUESS and not self._has_statistics(element, key)):
             return size
         return max(1.0, min(size, values))
+
+    def review(self, node: Bound) -> None:
+        """Note whether the planner is wrong about a label's very size, as it is before the first ANALYZE."""
+        if (self._total(node) or 0.0) > _OUTGROWN * max(1.0, self.size(node)):
+            self.overruled = self.inflated = True
 
     def degree(self, node: Bound, hop: Hop) -> float | None:
         """The hops that leave a node which the query names. No mean can tell a hub from any other node."""

@@ -10,7 +10,7 @@ from ontoshell.model.plans import PlanNode, RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import about
 from ontoshell.tuning.index_advice import IndexAdvice
-from ontoshell.tuning.isolation import rolled_back, set_locally, shielded
+from ontoshell.tuning.isolation import set_locally, shielded, undone
 from ontoshell.tuning.plan_shares import steps_of
 from ontoshell.tuning.profiling import planned, writes
 from ontoshell.tuning.rewrites import plannable_text, tree_of
@@ -105,7 +105,7 @@ def _imagined(engine: Engine, schema: str, definition: IndexDefinition) -> Itera
 
 @contextmanager
 def _built(engine: Engine, graph: str, definition: IndexDefinition) -> Iterator[None]:
-    with rolled_back(engine):
+    with undone(engine):
         set_locally(engine, "lock_timeout", _LOCK_PATIENCE)
         engine.run(graph, definition.cypher, {}).close()
         yield

@@ -1,6 +1,7 @@
 """Hints on schemas and replies that the test graph doesn't have."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from ontoshell.model.results import Check
 from ontoshell.model.schema import LabelInfo, Link, PropertyInfo, Schema, TypeInfo
 from ontoshell.tuning.codes import FINDING_CODES
 from ontoshell.tuning.estimator import Estimator
+from ontoshell.tuning.graph_shape import GraphShape, Hop
 from ontoshell.tuning.schema_hints import schema_findings
 
 ZOO = Schema(
@@ -36,6 +38,13 @@ def test_stale_statistics_are_named_once_and_only_where_they_matter():
 
 def test_a_label_has_its_subtypes_properties():
     assert [found.code for found in hints("MATCH (a:Animal) RETURN a.span")] == ["stale-statistics"]
+
+
+def test_a_hierarchy_counts_each_relationship_once_whichever_level_holds_it():
+    links = (Link("Animal", "Animal", 50), Link("Bird", "Animal", 5))
+    shape = GraphShape(replace(ZOO, types=(TypeInfo("EATS", 50, links=links),)), ())
+    assert shape.edges(Hop(("EATS",), True), None, None) == 50
+    assert shape.edges(Hop(("EATS",), False), None, frozenset(["Bird"])) == 5
 
 
 def test_a_scripts_write_is_told_of_near_misses_only():

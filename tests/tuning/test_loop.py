@@ -40,6 +40,12 @@ def test_a_preview_keeps_the_earlier_work_of_a_transaction(net, count):
         assert count(RENAMED) == 1
 
 
+def test_a_previewed_bulk_delete_leaves_the_planners_figures_as_they_were(engine):
+    engine.load("default", [("Desk", {"k": i}) for i in range(200)], [], lambda _: None)
+    assert preview_write(engine, "default", "MATCH (d:Desk) DELETE d", {}) == {"nodes-deleted": 200}
+    assert engine.explain("default", "MATCH (d:Desk) RETURN d.k", {}).plan["Plan"]["Plan Rows"] == 200
+
+
 def test_the_sql_for_psql_runs_with_no_arguments(net):
     compiled = net.compile(
         "default", "MATCH (t:Team) WHERE t.name IN $names RETURN t.name", {"names": ["t1", "'\\$1"]}

@@ -85,3 +85,26 @@ def test_statistics_from_a_nearly_empty_label_make_no_lookup_a_product(engine):
     text = "MATCH (a:Desk {k: 1}), (b:Desk {k: 2}) CREATE (a)-[:NEAR]->(b)"
     assessment = Estimator(Thresholds()).assess(engine, "default", text, {}, engine_advice=False)
     assert (codes(assessment), assessment.effects) == ([], ("about 1 relationship created",))
+
+
+def test_a_tiny_graph_with_no_statistics_is_not_taken_for_a_large_one(engine):
+    engine.run("default", "CREATE (:Desk {k: 1})-[:NEAR]->(:Desk {k: 2}), (:Room {k: 3})", {}).close()
+    estimator = Estimator(Thresholds(cost=100_000))
+
+    def assess(text):
+        return estimator.assess(engine, "default", text, {}, engine_advice=False)
+
+    assert assess("MATCH (a:Desk), (b:Room) RETURN a.k, b.k").estimated_rows == 2
+    assert assess("MATCH (a:Desk)-[:NEAR*1..3]-(b) RETURN b.k").would_run
+
+
+def test_another_sessions_load_is_seen_before_it_is_deleted(engine):
+    estimator = Estimator(Thresholds(changed=100))
+    engine.run("default", "CREATE (:Desk {k: 0})", {}).close()
+    text = "MATCH (d:Desk) DELETE d"
+    assert estimator.assess(engine, "default", text, {}, engine_advice=False, quick=True).would_run
+    engine.run("default", "UNWIND $ks AS k CREATE (:Desk {k: k})", {"ks": list(range(300))}).close()
+    engine.refresh_statistics("default")
+    assert codes(estimator.assess(engine, "default", text, {}, engine_advice=False, quick=True)) == [
+        "large-change"
+    ]
