@@ -2,8 +2,8 @@
 
     python benchmarks/keystrokes.py
 
-Every figure is taken from outside: from writing a key to a pseudo-terminal of 160×50, to reading the output that
-shows its effect. The buffer has 500 lines. The bare TextArea has the same text, and fills the same terminal.
+Every figure is taken from outside: from writing a key to a pseudo-terminal of 160×50, to reading the output
+that shows its effect. The buffer has 500 lines. The bare TextArea has the same text and terminal.
 """
 
 import os
@@ -109,7 +109,7 @@ def _ms(seconds: float) -> str:
 
 
 def _typing(terminal: Terminal, gaps: Sequence[float]) -> list[float]:
-    """Words of five letters, each a new variable name, so that completion, check and estimate all have work."""
+    """Words of five letters, each a new name, so that completion, check and estimate all have work."""
     samples = []
     for number, gap in enumerate(gaps):
         if number % 5 == 0:
@@ -145,7 +145,7 @@ def _paint(ours: Terminal, keys: int) -> list[str]:
 
 
 def _live(ours: Terminal, rounds: int) -> list[list[str]]:
-    """The last key mends a statement that was never seen before, so no cache has its check or its estimate."""
+    """The last key mends a statement that was never seen before, so that nothing about it is cached."""
     checks, estimates = [], []
     ours.paste(_BUFFER)
     for number in range(rounds):

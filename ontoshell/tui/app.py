@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import ClassVar
 
-from rich.theme import Theme as RichTheme
 from textual import work
 from textual.app import SystemCommand
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from ontoshell.config.history import History
@@ -30,7 +29,10 @@ _TOAST_SECONDS = 8
 class Workbench(OrderedKeysApp[int]):
     TITLE = "ontoshell"
     CSS_PATH = "workbench.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = keys.APPLICATION.bindings
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *keys.APPLICATION.bindings,
+        Binding("ctrl+c", "name_quit_key", show=False),
+    ]
 
     main: MainScreen
 
@@ -42,8 +44,12 @@ class Workbench(OrderedKeysApp[int]):
         self.crash: Exception | None = None
         self._leaving = False
         self._remapped = settings.keys
-        self.console.push_theme(RichTheme())
-        self._wear(settings.theme)
+        for name in theme_names():
+            self.register_theme(textual_theme(name))
+        # Assigning `theme` would have the whole style sheet parsed twice at the start.
+        self.set_reactive(Workbench.theme, settings.theme)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.console.push_theme(text_roles(settings.theme))
 
     def get_default_screen(self) -> MainScreen:
         self._session.on_notice = self._warn
@@ -72,6 +78,9 @@ class Workbench(OrderedKeysApp[int]):
             self.screen.action_leave()
         else:
             self.push_screen(Help(keys.groups_around(self.main.focused), self.key_names))
+
+    def action_name_quit_key(self) -> None:
+        self.main.key_bar.flash(f"Nothing to cancel or copy. {self.key_names.first('quit')} quits.")
 
     async def action_quit(self) -> None:
         self._leave(0)
@@ -107,5 +116,4 @@ class Workbench(OrderedKeysApp[int]):
     def _wear(self, name: str) -> None:
         self.console.pop_theme()
         self.console.push_theme(text_roles(name))
-        self.register_theme(textual_theme(name))
         self.theme = name

@@ -1,7 +1,7 @@
 """Keys take effect in the order in which they were pressed.
 
-Textual gives a typed letter to the focused widget's queue, and acts on a binding in the app's. So when keys come
-in a burst, as over SSH, Backspace overtakes letters, and Run would run a statement that lacks its last ones.
+Textual gives a typed letter to the focused widget's queue, and acts on a binding in the app's. So when keys
+come in a burst, as over SSH, Backspace overtakes letters, and Run gets a statement without its last ones.
 """
 
 import asyncio
@@ -55,7 +55,7 @@ class OrderedKeysApp(App[T], inherit_bindings=False):
         target.post_message(done)
 
     async def _stand_in(self, done: KeyDone, target: Widget) -> None:
-        """A widget that is removed takes the message with it, and one that is stuck must not block quitting."""
+        """A removed widget takes the message with it, and a stuck one must not block quitting."""
         for _ in range(_MOST_LOOKS):
             await asyncio.sleep(_LOOK_SECONDS)
             if not target.is_attached:

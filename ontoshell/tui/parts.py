@@ -47,9 +47,16 @@ class Words(Widget):
 class Pane(Vertical):
     """A titled box. Its frame is lit while the focus is inside it."""
 
-    def entitle(self, title: str, note: str = "") -> None:
-        dimmed = [(f" {visible(note)}", "not bold $text-muted")] if note else []
-        self.border_title = Content.assemble(visible(title), *dimmed)
+    _framed: tuple[object, ...] = ()
+
+    def entitle(self, title: str, note: str | Content = "", foot: str | Content = "") -> None:
+        """Only a change is passed on, since it repaints the whole pane."""
+        if isinstance(note, str):
+            note = Content.assemble((visible(note), "not bold $text-muted"))
+        top = Content(" ").join(filter(None, [Content(visible(title)), note]))
+        bottom = Content(visible(foot)) if isinstance(foot, str) else foot
+        if (framed := (top.markup, bottom.markup)) != self._framed:
+            self._framed, self.border_title, self.border_subtitle = framed, top, bottom or None
 
     def enter(self) -> None:
         """Take the focus."""

@@ -1,5 +1,7 @@
 import threading
 
+from textual import events
+
 from ontoshell.tui.dialogs.history import HistoryDialog
 from tests.tui.driver import SMALL, workbench
 
@@ -31,7 +33,7 @@ async def test_it_runs_the_statement_under_the_cursor_or_the_selection(builtin_d
         await ui.act("alt+a")
         await ui.sees("3 of 3")
         await ui.go("f3", "results")
-        await ui.press("[", "[")
+        await ui.press("left_square_bracket", "left_square_bracket")
         assert ui.rows == [["a;"]]
 
 
@@ -44,7 +46,7 @@ async def test_keys_that_come_in_a_burst_take_effect_in_order(builtin_database):
 async def test_a_script_stops_at_its_first_error_and_points_at_it(builtin_database):
     async with workbench(builtin_database) as ui:
         await ui.run("CREATE (:A);\nRETURN nope;\nCREATE (:A)", "alt+a")
-        await ui.sees("line 2, column 8", "That was 2 of 3", "✗ failed")
+        await ui.sees("line 2, column 8", "Stopped at 2 of 3", "✗ failed")
         assert ui.tab.editor.cursor_location == (1, 7)
         await ui.run("MATCH (a:A) RETURN count(a)")
         assert ui.rows == [[1]]
@@ -113,6 +115,13 @@ async def test_comment_find_and_undo(builtin_database):
         assert editor.text == "RETURN 1;\nRETURN Two"
         await ui.answer("two")
         await ui.until(lambda: editor.selected_text == "Two")
+
+
+async def test_a_pasted_string_keeps_its_odd_characters(builtin_database):
+    async with workbench(builtin_database) as ui:
+        ui.app.post_message(events.Paste("RETURN\r\n'a\u2028b\fc\x1b'"))
+        await ui.act("f5")
+        assert ui.rows == [["a\u2028b\fc\x1b"]]
 
 
 async def test_a_comment_opened_above_recolours_the_lines_below(builtin_database):

@@ -28,8 +28,7 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str, note: str = "", *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self._frame = Pane(classes="frame")
-        self._frame.entitle(title, note)
-        self._frame.border_subtitle = self.FOOT
+        self._frame.entitle(title, note, self.FOOT)
 
     def compose(self) -> ComposeResult:
         with self._frame:

@@ -13,13 +13,14 @@ from rich.text import Span as StyledSpan
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
+from textual.cache import LRUCache
 from textual.geometry import Offset
 from textual.strip import Strip
 from textual.widgets import TextArea
-from textual.widgets.text_area import Document, Edit, EditResult, Location, Selection
+from textual.widgets.text_area import Edit, EditResult, Location, Selection
 
 from ontoshell.cypher.scripts import Piece, is_complete
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Span, line_and_column
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.dialog import Prompt
 from ontoshell.tui.editor.completer import Completer, Suggest
@@ -29,6 +30,9 @@ from ontoshell.tui.parts import say
 
 _COMMENT = "//"
 _INDENT = "  "
+_KEPT_LINES = 256
+# The text area would turn these into line feeds. In a string, the escape means the same as the character.
+_FALSE_LINE_ENDS = {ord(sign): f"\\u{ord(sign):04x}" for sign in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"}
 
 
 class Editor(TextArea):
@@ -39,6 +43,7 @@ class Editor(TextArea):
         self._marks: dict[int, list[StyledSpan]] = {}
         self._statement_rows = range(0)
         self.completer = Completer(self, suggest)
+        self._drawn: LRUCache[object, Strip] = LRUCache(_KEPT_LINES)
         self._sought = ""
         super().__init__(
             text, show_line_numbers=True, placeholder="MATCH (n) RETURN n LIMIT 25", compact=True
@@ -98,15 +103,12 @@ class Editor(TextArea):
         return self.content_region.offset + inside + Offset(self.gutter_width, 0)
 
     def location_of(self, offset: int) -> Location:
-        return self._document.get_location_from_index(min(offset, len(self.text)))
+        line, column = line_and_column(text := self.text, min(offset, len(text)))
+        return line - 1, column - 1
 
     def _offset_of(self, location: Location) -> int:
-        return self._document.get_index_from_location(location)
-
-    @property
-    def _document(self) -> Document:
-        assert isinstance(self.document, Document)
-        return self.document
+        row, column = location
+        return sum(map(len, self.document.lines[:row])) + row * len(self.document.newline) + column
 
     def get_line(self, line_index: int) -> Text:
         line = self._colours.line(self.document.lines, line_index)
@@ -114,17 +116,37 @@ class Editor(TextArea):
         return line
 
     def render_line(self, y: int) -> Strip:
+        """The text area draws every line again at each key. Those away from the cursor are kept instead."""
+        line = y + self.scroll_offset.y
+        if line >= self.virtual_size.height:
+            return Strip.blank(self.size.width, self.rich_style)
+        row, column = self.wrapped_document.offset_to_location(Offset(0, line))
+        (top, _), (bottom, _) = sorted(self.selection)
+        bracket = self.matching_bracket_location
+        if top <= row <= bottom or (bracket and bracket[0] == row):
+            return self._draw(y, row)
+        text = self.get_line(row)
+        looks = (text.plain, *text.spans, row in self._statement_rows)
+        key = (row, column, looks, self.wrap_width, self.gutter_width)
+        if (strip := self._drawn.get(key)) is None:
+            strip = self._drawn[key] = self._draw(y, row)
+        return strip
+
+    def _draw(self, y: int, row: int) -> Strip:
         strip = super().render_line(y)
-        offset = Offset(0, y + self.scroll_offset.y)
-        wrapped = self.wrapped_document
-        if offset.y >= wrapped.height or wrapped.offset_to_location(offset)[0] not in self._statement_rows:
+        if row not in self._statement_rows or not self.text:
             return strip
         gutter, *rest = strip
         style = gutter.style and gutter.style + self.app.console.get_style("bar")
         return Strip([Segment(gutter.text[:-1], gutter.style), Segment("▏", style), *rest], strip.cell_length)
 
+    def notify_style_update(self) -> None:
+        self._drawn.clear()
+        super().notify_style_update()
+
     def edit(self, edit: Edit) -> EditResult:
         self._changed_from(edit.top[0])
+        edit.text = edit.text.translate(_FALSE_LINE_ENDS)
         return super().edit(edit)
 
     def undo(self) -> None:
@@ -137,7 +159,7 @@ class Editor(TextArea):
 
     def load_text(self, text: str) -> None:
         self._changed_from(0)
-        super().load_text(text)
+        super().load_text(text.translate(_FALSE_LINE_ENDS))
 
     def _changed_from(self, row: int) -> None:
         self._colours.forget_from(row)

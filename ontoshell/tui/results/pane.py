@@ -116,8 +116,8 @@ class ResultsPane(Pane):
         )
         if table and table.arrangement.search:
             extent[0] += f" with '{table.arrangement.search}'"
-        self.entitle(report.title, " · ".join(filter(None, [*extent, report.note])))
-        self.border_subtitle = f"{self._position + 1} of {len(self._reports)}" if self.has_several else ""
+        position = f"{self._position + 1} of {len(self._reports)}" if self.has_several else ""
+        self.entitle(report.title, " · ".join(filter(None, [*extent, report.note])), position)
         cut = worded(table.cut_notice, "warning") if table and table.cut else None
         self.notes.show(lines(cut, report.text or None) if cut else report.text or Text())
         self._notes_box.display = bool(self.notes.text) or self._notes_box.has_class("-alone")

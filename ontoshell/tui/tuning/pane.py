@@ -14,11 +14,14 @@ from textual.widgets import OptionList
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.findings import Finding
 from ontoshell.tui import keys
+from ontoshell.tui.background import Debounced
 from ontoshell.tui.editor.highlighting import one_line
 from ontoshell.tui.parts import Pane, Words, key_hint, lines, worded
 from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.tuning.sql_text import sql_text
 from ontoshell.tui.tuning.wording import finding_line
+
+_STALE_SECONDS = 0.4
 
 
 class FindingList(OptionList):
@@ -75,27 +78,30 @@ class TuningPane(Pane):
         self.sql = Words()
         self.pinned = Words(classes="pinned")
         self._sql_box = VerticalScroll(self.sql, classes="sql")
+        self._late = Debounced(self, self._say_estimating, _STALE_SECONDS)
+        self.entitle("Tuning")
 
     def compose(self) -> ComposeResult:
         yield from (self.summary, self.findings, self.plan, self._sql_box, self.pinned)
 
     def show(self, summary: Text, assessment: Assessment | None = None) -> None:
-        self.entitle("Tuning")
+        self._late.cancel()
         self.summary.show(summary)
         self.findings.show((*assessment.warnings, *assessment.hints) if assessment else ())
         self.plan.show(assessment.plan if assessment else None)
         compiled = assessment.explained.compiled if assessment and assessment.explained else None
         self.sql.show(sql_text(compiled) if compiled else None)
         self._sql_box.display = compiled is not None
-        self._sql_box.border_title = (
-            "SQL of the reading part" if assessment and assessment.check.write else "SQL"
-        )
+        title = "SQL of the reading part" if assessment and assessment.check.write else "SQL"
+        if title != self._sql_box.border_title:
+            self._sql_box.border_title = title
 
-    def expect(self, summary: Text) -> None:
-        """An estimate is on its way. The last one stays meanwhile, or the pane would flicker at every key."""
-        self.entitle("Tuning", "estimating…")
-        if self.plan.steps.plan is None:
-            self.summary.show(summary)
+    def expect(self) -> None:
+        """An estimate is on its way. The last one stays a moment, or the pane would flicker at every key."""
+        self._late.restart()
+
+    async def _say_estimating(self) -> None:
+        self.show(worded("Estimating…", "muted"))
 
     def show_pinned(self, text: str | None) -> None:
         self.pinned.show(None if text is None else key_hint("compare", "Compare with ") + one_line(text))

@@ -90,8 +90,6 @@ class PlanTree(FoldingTree[PlanNode]):
         self.postgres = False
 
     def show(self, plan: PlanNode | None) -> None:
-        if plan == self.plan:
-            return
         self.plan = plan
         self.clear()
         if plan:
@@ -199,9 +197,10 @@ class PlanView(Vertical):
         yield from (self._heading, self.steps, self.details)
 
     def show(self, plan: PlanNode | None) -> None:
-        self.steps.show(plan)
-        self._heading.refresh()
-        self._describe()
+        if plan != self.steps.plan:
+            self.steps.show(plan)
+            self._heading.refresh()
+            self._describe()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._heading.refresh)

@@ -15,6 +15,8 @@ from ontoshell.tui.dialogs.paths import (
 from ontoshell.tui.editor.editor import Editor
 from ontoshell.tui.parts import say, worded
 
+_LONGEST_EDITED = 2_000_000  # characters; the text area takes seconds to lay out more
+
 
 class EditorFile:
     def __init__(self, editor: Editor, path: Path | None) -> None:
@@ -38,7 +40,10 @@ class EditorFile:
         opened: list[tuple[Path, str]] = []
 
         async def accept(name: str) -> None:
-            opened.append((typed_path(name), await read_text(typed_path(name))))
+            path = typed_path(name)
+            if len(text := await read_text(path)) > _LONGEST_EDITED:
+                raise OntoshellError(f"{path} is too large to edit here. Run it with :source instead.")
+            opened.append((path, text))
 
         prompt = Prompt(
             "Open",

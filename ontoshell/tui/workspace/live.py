@@ -18,8 +18,8 @@ from ontoshell.session.session import Session
 from ontoshell.tui.background import Debounced, Lane
 from ontoshell.tui.editor.editor import Editor
 
-_CHECK_DELAY = 0.035
-_ESTIMATE_DELAY = 0.05  # after the check is shown
+_CHECK_DELAY = 0.025
+_ESTIMATE_DELAY = 0.06  # after the check is shown
 
 
 @dataclass(frozen=True, slots=True)

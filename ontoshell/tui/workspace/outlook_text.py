@@ -23,9 +23,7 @@ def summary(outlook: Outlook, guard: Guard) -> Text:
             outlook.trouble
         )
     if outlook.assessment is None:
-        return worded(
-            "Estimating…" if outlook.pending else "Type a statement to see what it will cost.", "muted"
-        )
+        return worded("Type a statement to see what it will cost.", "muted")
     assessment = outlook.assessment
     if assessment.would_run:
         verdict = worded("✓ Would run", "success")

@@ -137,6 +137,10 @@ class Runner:
             except OntoshellError as error:
                 self._fail(error, piece, script, number)
                 raise _Stopped from error
+            except _Stopped:
+                if total > 1:
+                    say(self._workspace, _stopped_at(number, total), "warning")
+                raise
 
     async def _run_statement(self, piece: Piece, script: Script, activity: Activity) -> None:
         verdict = await self._judge(piece.text)
@@ -204,10 +208,12 @@ class Runner:
         loop = asyncio.get_running_loop()
 
         def take(columns: tuple[str, ...], rows: Sequence[Row]) -> None:
+            if not results.is_running:  # The tab was closed.
+                return
             if report.table:
                 report.table.fetched += rows
                 results.update(report)
-            elif columns and results.is_running:
+            elif columns:
                 report.table = Table(columns, list(rows))
                 self.report(report)
 
@@ -252,7 +258,6 @@ class Runner:
             return
         show_reply(self._workspace, reply)
         if isinstance(reply, replies.SwitchSession | replies.Exit) and piece is not script.pieces[-1]:
-            say(self._workspace, "What follows that command was not run.", "warning")
             raise _Stopped
 
     async def _source(self, path: Path, script: Script, activity: Activity) -> None:
@@ -280,17 +285,20 @@ class Runner:
             row, column = editor.location_of(piece.offset + span.start)
             place = f"line {row + 1}, column {column + 1}"
         total = len(script.pieces)
-        stopped = f"That was {number:,} of {total:,}; the ones before it ran, and the rest did not."
         kept = self._session.state is State.IN_TRANSACTION
         text = lines(
             worded(error.message, "error" if self.failed else "warning"),
             span and pointed_at(piece.text, span, "error"),
-            worded(stopped, "muted") if total > 1 else None,
+            worded(_stopped_at(number, total), "muted") if total > 1 else None,
             worded("The transaction is still open, with its earlier work.", "muted") if kept else None,
         )
         self.report(Report("Error" if self.failed else "Cancelled", place, text))
         if total > 1 and not script.files and editor.holds(piece):
             editor.go_to(piece.offset + (span.start if span else 0))
+
+
+def _stopped_at(number: int, total: int) -> str:
+    return f"Stopped at {number:,} of {total:,}: those before it ran, and those after it did not."
 
 
 def _complete(

@@ -9,7 +9,6 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import TextArea
@@ -22,7 +21,6 @@ from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Fix
 from ontoshell.model.results import Explained
 from ontoshell.model.schema import Schema
-from ontoshell.output.text import visible
 from ontoshell.output.values import json_text
 from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session, State
@@ -159,7 +157,7 @@ class Workspace(Widget):
         self.panes.show_results(roomy=report.roomy and self.display)
 
     def remember(self, pieces: Sequence[Piece]) -> None:
-        start_thread(lambda: self._history.add(";\n".join(piece.text.strip() for piece in pieces)))
+        start_thread(lambda: self._history.add(";\n".join(piece.text for piece in pieces)))
 
     def back_to(self, statement: Piece | None, fix: Fix | None) -> None:
         self.panes.go("editor")
@@ -304,20 +302,16 @@ class Workspace(Widget):
         self.outlook = outlook
         self.editor.mark(outlook.piece, outlook_text.marks(outlook))
         self.parameters.show(outlook.parameters)
-        summary = outlook_text.summary(outlook, self.session.guard)
         if outlook.pending:
-            self.tuning.expect(summary)
+            self.tuning.expect()
         else:
-            self.tuning.show(summary, outlook.assessment)
+            self.tuning.show(outlook_text.summary(outlook, self.session.guard), outlook.assessment)
         self._show_frame()
         self.post_message(self.Changed())
 
     def _show_frame(self) -> None:
-        title = Content(visible(self.file.title) or "Editor")
-        self._editor_pane.border_title = Content(" ").join(
-            filter(None, [title, outlook_text.badge(self.outlook)])
-        )
-        self._editor_pane.border_subtitle = None if self.tuning.display else outlook_text.gist(self.outlook)
+        gist = "" if self.tuning.display else outlook_text.gist(self.outlook)
+        self._editor_pane.entitle(self.file.title or "Editor", outlook_text.badge(self.outlook), gist)
 
     async def _read_schema(self) -> None:
         session = self.session
