@@ -57,6 +57,9 @@ class BuiltinEngine:
         with cypher_errors(connection):
             if connection.execute("SHOW jit").fetchone() == ("on",):
                 connection.execute(_WITHOUT_JIT)
+            if connection.info.server_version >= 180000:
+                # The compiled SQL gains nothing by it, and it mishandles some lateral joins: see `union_all`.
+                connection.execute("SET enable_self_join_elimination = off")
 
     def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
         """Let reads call these, by lower-case name, in place of the standard ones."""

@@ -10,6 +10,9 @@ from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.select import Carry, Select, carried
 from ontoshell.engines.builtin.compiler.terms import Term, lifted
+from ontoshell.model.errors import StatementError
+
+_MOST_STAGES = 500  # Each nests the SQL one deeper, and PostgreSQL's stack is finite.
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +97,8 @@ class Frame(ABC):
         self.outer = dict(outer or {})
         self.anchors = anchors
         self.order = Order()
-        self.kept: list[str] = []  # hidden variables that tell apart independent runs of the same clauses
+        self.kept: list[str] = []  # hidden variables: grouping and LIMIT work apart for each of their values
+        self._depth = 0
 
     @property
     def visible(self) -> Mapping[str, Term]:
@@ -106,6 +110,12 @@ class Frame(ABC):
 
     def enclose(self) -> Carry:
         """Start a new SELECT around the present one. The caller carries over what is to be seen there."""
+        self._depth += 1
+        if self._depth > _MOST_STAGES:
+            raise StatementError(
+                f"The query has over {_MOST_STAGES:,} steps that compute, aggregate or limit. Split it.",
+                kind="TooLarge",
+            )
         inner, self.query = self.query, Select()
         return self.query.nest(inner, self.context.alias("rows"))
 

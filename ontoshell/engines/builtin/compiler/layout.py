@@ -48,6 +48,16 @@ class NodeSpot:
     def variable(self) -> str | None:
         return None if is_hidden(self.name) else self.name
 
+    @property
+    def alternatives(self) -> list[str]:
+        """Labels of which it must have one, if it says `:A|B`."""
+        for label in self.labels:
+            if isinstance(label, s.LabelOr):
+                names = [each.name for each in label.operands if isinstance(each, s.Name)]
+                if len(names) == len(label.operands):
+                    return names
+        return []
+
 
 @dataclass(slots=True, eq=False)
 class Link:

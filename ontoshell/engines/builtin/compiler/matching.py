@@ -35,7 +35,7 @@ from ontoshell.engines.builtin.compiler.terms import (
 )
 from ontoshell.engines.builtin.compiler.traversals import Traversal, add_reach, add_short_trails, add_trails
 from ontoshell.engines.builtin.values import containers, entities
-from ontoshell.engines.builtin.values.fragments import Type
+from ontoshell.engines.builtin.values.fragments import Type, quote
 from ontoshell.model.errors import Unsupported
 
 
@@ -144,7 +144,10 @@ class _Matcher:
         }
         names.sort(key=lambda name: name not in indexed)
         alias = entity_alias(self.context, Type.NODE, spot.variable)
-        self.query.add(graph.labels.get(names[0], graph.nodes) if names else graph.nodes, alias)
+        if names:
+            self.query.add(graph.labels.get(names[0], graph.nodes), alias)
+        else:
+            self._read_alternatives(spot, alias)
         node = Entity(
             Type.NODE, f"{alias}.id", lambda name: f"{alias}.{name}", (*names, *known), False, spread
         )
@@ -154,6 +157,19 @@ class _Matcher:
         elif others := [label for label in spot.labels if label not in proven]:
             self.query.conditions.append(has_labels(node, others))
         self.nodes[spot.name] = self.terms[spot.name] = node
+
+    def _read_alternatives(self, spot: NodeSpot, alias: str) -> None:
+        """`:A|B` reads those labels' tables, and a node that is in several only from the first."""
+        graph = self.context.graph
+        names = [name for name in spot.alternatives if name in graph.labels]
+        branches = [
+            f"SELECT id, labels, props, ARRAY[{', '.join(map(quote, names[:at]))}]::text[] AS earlier "
+            f"FROM {graph.labels[name]} {alias}"
+            for at, name in enumerate(names)
+        ]
+        self.query.add(f"({' UNION ALL '.join(branches)})" if branches else graph.nodes, alias)
+        if branches:
+            self.query.conditions.append(f"NOT {alias}.labels && {alias}.earlier")
 
     # Relationships
 
@@ -260,7 +276,6 @@ class _Matcher:
                 for other in self.layout.links
                 for each in other.filters
             )
-            and not any(each.type is Type.NODE for _, each in self.layout.filters_on(link, self.terms))
             and not self.lookahead.sees_any(link.names)
             and self.lookahead.ignores_duplicates()
         )

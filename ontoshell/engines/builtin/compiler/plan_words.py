@@ -16,6 +16,8 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> str | 
     if node["Node Type"] == "CTE Scan":
         walk = meanings.get(node.get("CTE Name", ""))
         return walk and f"results of {walk}"
+    if node["Node Type"] == "Function Scan":
+        return meanings.get(node.get("Alias", ""))
     if node["Node Type"] == "Bitmap Index Scan":
         return _property_index(graph, node)
     relation = node.get("Relation Name")
@@ -34,7 +36,7 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> str | 
 def _nodes(graph: Graph, node: RawPlan, label: str | None, variable: str) -> str:
     if index := _property_index(graph, node):
         return index + variable
-    if re.search(r"\bid = ", _index_condition(node)):
+    if "id" in _looked_up_columns(node):
         return f"look up {'node' if label is None else f':{quote_name(label)}'}{variable}"
     return f"scan {'all nodes' if label is None else f':{quote_name(label)}'}{variable}"
 
@@ -42,13 +44,18 @@ def _nodes(graph: Graph, node: RawPlan, label: str | None, variable: str) -> str
 def _relationships(graph: Graph, node: RawPlan, bracket: str) -> str:
     if index := _property_index(graph, node):
         return f"{index} -{bracket}->"
-    columns = set(re.findall(r"\((src|dst|id) = ", _index_condition(node)))
+    columns = _looked_up_columns(node)
     if "id" in columns:
         return f"look up -{bracket}->"
     if columns == {"dst"}:
         return f"expand <-{bracket}-"
     verb = "scan" if not columns else "expand" if len(columns) == 1 else "check"
     return f"{verb} -{bracket}->"
+
+
+def _looked_up_columns(node: RawPlan) -> set[str]:
+    """In a condition, only the scanned table's own columns go without an alias."""
+    return set(re.findall(r"(?<![.\w'])(src|dst|id)(?= = |\))", _index_condition(node)))
 
 
 def _index_condition(node: RawPlan) -> str:

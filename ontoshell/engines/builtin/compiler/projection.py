@@ -19,6 +19,7 @@ from ontoshell.engines.builtin.values.ordering import sort_keys
 from ontoshell.model.errors import CypherSyntaxError
 
 _RANK = "\0rank"
+_MOST_TIE_BREAKERS = 8  # Rows that ORDER BY finds equal keep their earlier order, by this many of its keys.
 _SHORT_SQL = 200  # A constant of up to this many characters is repeated wherever it is used.
 
 
@@ -36,7 +37,7 @@ def project(frame: Frame, projection: s.Projection, where: s.Expression | None =
         scope = _wrapped(scope)
     if projection.order:
         keys = [key for item in projection.order for key in _sort_keys(scope, item)]
-        frame.order = replace(frame.order, keys=(*keys, *frame.order.keys))
+        frame.order = replace(frame.order, keys=(*keys, *frame.order.keys[:_MOST_TIE_BREAKERS]))
     if projection.skip or projection.limit:
         scope = _cut(scope, projection, last)
     if where is not None:

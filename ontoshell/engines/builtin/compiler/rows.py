@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.expressions import Scope
 from ontoshell.engines.builtin.compiler.frame import Frame, Key, Order
@@ -14,7 +15,7 @@ from ontoshell.engines.builtin.compiler.lookahead import Lookahead, has_volatile
 from ontoshell.engines.builtin.compiler.matching import match
 from ontoshell.engines.builtin.compiler.procedures import standard_procedures
 from ontoshell.engines.builtin.compiler.projection import project
-from ontoshell.engines.builtin.compiler.select import Source
+from ontoshell.engines.builtin.compiler.select import Source, union_all
 from ontoshell.engines.builtin.compiler.terms import (
     Entity,
     PathTerm,
@@ -57,13 +58,11 @@ class Output:
 
 
 class Rows(Frame):
-    source_alias = ""
-
     @staticmethod
     def over(context: Context, source: str, slots: Mapping[str, Slot], order: str | None = None) -> Rows:
         """Rows read from the relation `source`, in the order of its integer column `order`."""
         rows = Rows(context)
-        alias = rows.source_alias = context.alias("frame")
+        alias = context.alias("frame")
         rows.query.add(source, alias)
         if order is not None:
             rows.order = Order((Key.position(f"{alias}.{order}"),))
@@ -205,7 +204,7 @@ class Rows(Frame):
         self.order = self.order.then(inner.order.lifted(carry))
 
     def _unwind(self, source: s.Expression, name: str) -> None:
-        scope, alias = Scope.of(self).per_row(), self.context.alias(name)
+        scope, alias = Scope.of(self).per_row(), self.context.alias(name, f"unwind {quote_name(name)}")
         elements, element = scope.elements(scope.term(source), alias, lenient=True)
         self.query.sources.append(Source(alias, f"LATERAL {elements.source}"))
         self.order = self.order.then(Order((Key.position(elements.position),)))
@@ -248,7 +247,8 @@ class Rows(Frame):
 
     def _union(self, parts: Sequence[Rows]) -> None:
         alias = self.context.alias("branch")
-        self.query.add_query(lambda: "\nUNION ALL ".join(f"({part.query.render()})" for part in parts), alias)
+        branches = [part.query for part in parts]
+        self.query.add_query(lambda: union_all(branches, correlated=self.anchors is not None), alias)
         for part in parts:
             part.query.order_by = part.order.firm_items()
         for at, name in enumerate(parts[0].variables):
@@ -267,11 +267,6 @@ class Rows(Frame):
         self.order = Order(ties=tuple(Key.of(f"{alias}.{column}") for column in parts[0].query.columns))
 
     # Ending
-
-    def keep(self, name: str, value: Fragment) -> None:
-        """A hidden variable. Aggregation, DISTINCT, SKIP and LIMIT work apart for each of its values."""
-        self.variables[name] = value
-        self.kept.append(name)
 
     def ordinal(self) -> str:
         return self.order.rank()
@@ -295,10 +290,6 @@ class Rows(Frame):
         """Call it last, since compiling an expression may add a join."""
         self.query.columns = dict(columns)
         return self.query.render()
-
-    def returning(self, clause: s.Return) -> Output:
-        self.apply(clause)
-        return self.output()
 
     def output(self) -> Output:
         names = tuple(name for name in self.variables if name not in self.kept)

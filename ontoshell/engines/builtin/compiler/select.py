@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeAlias
@@ -101,6 +101,12 @@ class Select:
                 lines[-1] += ","
                 lines.append(f"  {source.render()}")
         return lines
+
+
+def union_all(branches: Sequence[Select], *, correlated: bool) -> str:
+    """PostgreSQL 18 can crash if it flattens a UNION that passes on an outer column, so that is fenced."""
+    union = "\nUNION ALL ".join(f"({branch.render()})" for branch in branches)
+    return f"{union} OFFSET 0" if correlated and len(branches) > 1 else union
 
 
 def all_of(conditions: Iterable[str]) -> str:

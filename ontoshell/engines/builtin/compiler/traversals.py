@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.compiler.expressions import Scope
-from ontoshell.engines.builtin.compiler.select import Select, all_of
+from ontoshell.engines.builtin.compiler.select import Select, all_of, union_all
 from ontoshell.engines.builtin.compiler.steps import Filter, Step, add_step, node_conditions
 from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm
 from ontoshell.engines.builtin.values.fragments import Type
@@ -77,7 +77,7 @@ def add_short_trails(traversal: Traversal, select: Select) -> tuple[str, PathTer
             branch.columns[column] = f"ARRAY[{', '.join(listed)}]::bigint[]"
         return f"{alias}.{column}"
 
-    select.add_query(lambda: "\nUNION ALL ".join(branch.render() for branch in branches), alias, lateral=True)
+    select.add_query(lambda: union_all(branches, correlated=True), alias, lateral=True)
     return f"{alias}.node", traversal.path(ids)
 
 
@@ -137,6 +137,7 @@ def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> 
         if not start_excluded:
             query += f"\nUNION ALL SELECT {traversal.start} WHERE {_on_cycle(traversal)}"
     alias = traversal.alias("reach", "reach")
+    select.conditions += node_conditions(traversal.scope, traversal.start, traversal.filters)
     select.add_query(lambda: query, alias, lateral=True)
     return f"{alias}.node"
 
@@ -205,7 +206,7 @@ def levels(
 def next_frontier(
     traversal: Traversal, frontier: str, seen: str, *, backwards: bool = False, avoiding: str | None = None
 ) -> str:
-    member = traversal.scope.context.alias("member")
+    member = traversal.scope.context.alias("member", "the nodes found last")
     expansion = Select()
     expansion.add(f"unnest({frontier})", member)
     step = traversal.step(expansion, member, backwards=backwards)

@@ -43,6 +43,7 @@ def titles(engine, query, **parameters):
         ("MATCH (p:P) WHERE p.name STARTS WITH 'p001' RETURN p", "name"),
         ("MATCH (p:P) WHERE p.name > 'p1995' RETURN p", "name"),
         ("UNWIND [1, 2] AS n MATCH (p:P {n: n}) RETURN p", "n"),
+        ("MATCH (p:P|C {n: 7}) RETURN p", "n"),
         ("OPTIONAL MATCH (p:P {n: $n}) RETURN p", "n"),
     ],
 )
@@ -59,6 +60,13 @@ def test_scans_are_named(network):
     assert titles(network, "MATCH (c:C) RETURN c.n") == {"scan :C (c)"}
     assert titles(network, "MATCH (n) RETURN n") == {"scan all nodes (n)"}
     assert titles(network, "MATCH ()-[r:NEXT]->() RETURN r") == {"scan -[r:NEXT]->"}
+
+
+def test_a_hop_through_a_bitmap_is_still_a_hop(network):
+    with network.connection.transaction(force_rollback=True):
+        network.connection.execute("SET LOCAL enable_indexscan = off")
+        found = titles(network, "MATCH (a:P {n: 7})<-[r:K]-() RETURN r")
+    assert found == {"index on P.n (a)", "index on P.n", "expand <-[r:K]-"}
 
 
 def test_a_traversal_starts_at_its_pinned_end(network):

@@ -18,6 +18,14 @@ from tests.engines.builtin.compiler.naive_matcher import (
 SEEDS = range(int(os.environ.get("ONTOSHELL_TEST_SEEDS", "4")))
 QUERIES = 40
 PATH = "[n IN nodes({0}) | n.key], [r IN relationships({0}) | r.key]"
+ALWAYS = ("true", lambda nodes, edges: True)
+PATH_CONDITIONS = {
+    "length(p) > 1": lambda nodes, edges: len(edges) > 1,
+    "length(p) <= 2": lambda nodes, edges: len(edges) <= 2,
+    "none(n IN nodes(p) WHERE n.key = 1)": lambda nodes, edges: 1 not in nodes,
+    "all(r IN relationships(p) WHERE r.key > 0)": lambda nodes, edges: 0 not in edges,
+    "any(n IN nodes(p) WHERE n.key = 2)": lambda nodes, edges: 2 in nodes,
+}
 
 
 @pytest.fixture(params=SEEDS)
@@ -62,8 +70,13 @@ def test_distinct_ends(world):
             patterns.append(random_pattern(random, "abc", 1))
         names, apart = names_in(*patterns), ends[1].name == "b" and random.random() < 0.3
         text = ", ".join(pattern.cypher() for pattern in patterns)
-        query = f"MATCH {text} {'WHERE a <> b' * apart} RETURN DISTINCT {keys_of(names)}"
-        rows = [row for row, _ in matches(graph, patterns, {}) if not apart or row["a"] != row["b"]]
+        condition, holds = random.choice(list(PATH_CONDITIONS.items())) if random.random() < 0.5 else ALWAYS
+        query = f"MATCH p = {text} WHERE {'a <> b AND ' * apart}{condition} RETURN DISTINCT {keys_of(names)}"
+        rows = [
+            row
+            for row, paths in matches(graph, patterns, {})
+            if holds(*paths[0]) and not (apart and row["a"] == row["b"])
+        ]
         assert ask(query) == Counter({tuple(row[name] for name in names) for row in rows}), query
 
 
@@ -94,18 +107,10 @@ def test_a_second_pattern_for_each_match(world):
 
 def test_shortest_paths(world):
     random, graph, ask = world
-    conditions = {
-        "true": lambda nodes, edges: True,
-        "length(p) > 1": lambda nodes, edges: len(edges) > 1,
-        "length(p) <= 2": lambda nodes, edges: len(edges) <= 2,
-        "none(n IN nodes(p) WHERE n.key = 1)": lambda nodes, edges: 1 not in nodes,
-        "all(r IN relationships(p) WHERE r.key > 0)": lambda nodes, edges: 0 not in edges,
-        "any(n IN nodes(p) WHERE n.key = 2)": lambda nodes, edges: 2 in nodes,
-    }
     for _ in range(QUERIES // 2):
         edge = random_edge(random, [(0, None), (1, 2), (1, None), (1, None)])
         pattern = Pattern((random_node(random, "a"), random_node(random, "b")), (edge,))
-        condition, holds = random.choice(list(conditions.items()))
+        condition, holds = random.choice([ALWAYS, *PATH_CONDITIONS.items()])
         by_ends = {}
         for row, (path,) in matches(graph, [pattern], {}):
             if holds(*path) and (row["a"] != row["b"] or edge.hops[0] == 0):

@@ -7,6 +7,8 @@ from ontoshell.model.errors import StatementError, Unsupported, UsageError
 ANN = "(a:Person {name: 'Ann'})"
 
 IN_ORDER = {
+    "UNWIND [9, 2, 9] AS x RETURN x UNION RETURN 5 AS x UNION RETURN 2 AS x": [(9,), (2,), (5,)],
+    f"MATCH {ANN} UNWIND a.tags + a.tags AS tag RETURN DISTINCT tag": [("b",), ("a",)],
     "MATCH (p:Person) WITH p ORDER BY p.age DESC, p.name RETURN collect(p.name)": [
         (["Di", "Ann", "Bob", "Cy", "Ed"],)
     ],
@@ -44,6 +46,8 @@ IN_ORDER = {
 }
 
 IN_ANY_ORDER = {
+    "MATCH (n:Admin|Absent|Person|Admin) RETURN count(*)": [(5,)],
+    "MATCH (n:Absent|Missing) RETURN count(*)": [(0,)],
     "MATCH (p:Person) RETURN sum(p.age), avg(p.age), sum(DISTINCT p.age), avg(DISTINCT p.age)": [
         (120, 30.0, 90, 30.0)
     ],
@@ -142,6 +146,17 @@ def test_a_condition_does_not_fail_on_rows_that_are_ruled_out(ask, query):
     assert ask(f"{query} RETURN count(*)") == [(1,)]
 
 
+@pytest.mark.parametrize(
+    "rest", ["MATCH (a)-[*0..1]->(c)", "CALL (a) { RETURN a AS c UNION ALL MATCH (a)-->(c) RETURN c }"]
+)
+def test_the_sql_for_a_union_on_a_self_join_runs_under_default_settings(friends, rest):
+    """Unfenced, it crashes PostgreSQL 18.6."""
+    query = f"MATCH {ANN}, (b:Person) WHERE a = b {rest} RETURN b.age, c.name ORDER BY c.name"
+    with friends.connection.transaction(force_rollback=True):
+        friends.connection.execute("RESET ALL")
+        assert list(friends.run("default", query, {})) == [(40, "Ann"), (40, "Bob"), (40, "Oslo")]
+
+
 def test_a_parameter_may_go_unused(ask):
     assert ask("WITH $a AS a, $b AS b RETURN b", a=1, b="x") == [("x",)]
 
@@ -172,6 +187,7 @@ def test_a_result_can_be_closed_before_it_is_read(friends, ask):
 @pytest.mark.parametrize(
     ("query", "parameters", "kind", "words"),
     [
+        ("WITH 1 AS x " + "WITH DISTINCT x " * 501 + "RETURN x", {}, "TooLarge", "over 500 steps"),
         ("RETURN $absent", {}, "MissingParameter", "$absent"),
         ("RETURN 1 / $x", {"x": 0}, "DivisionByZero", "Division by zero"),
         ("RETURN $x + 1", {"x": 2**63 - 1}, "IntegerOverflow", "64 bits"),
