@@ -6,8 +6,10 @@ from ontoshell.engines.builtin.values.fragments import Fragment, Varies, helper,
 from ontoshell.engines.builtin.values.kinds import INSTANTS, Type
 from ontoshell.engines.builtin.values.signatures import Function, template
 
+STATEMENT_CLOCK = "ontoshell.statement_start()"
+
 _CLOCKS = {
-    "statement": "statement_timestamp()",
+    "statement": STATEMENT_CLOCK,
     "transaction": "transaction_timestamp()",
     "realtime": "clock_timestamp()",
 }
@@ -49,7 +51,7 @@ def _table() -> dict[str, Function]:
             "ontoshell.from_epoch({0}::numeric * 1000000)", [Type.INTEGER], Type.DATETIME
         ),
         "timestamp": template(
-            "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint", [], Type.INTEGER
+            f"floor(extract(epoch FROM {STATEMENT_CLOCK}) * 1000)::bigint", [], Type.INTEGER
         ),
     }
     for unit in ("between", "inmonths", "indays", "inseconds"):

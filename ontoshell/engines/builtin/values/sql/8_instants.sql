@@ -305,3 +305,8 @@ BEGIN
                               WHEN 'time' THEN ontoshell.offset_text((x -> 'off')::int) END
     )) || ontoshell.lower_keys(fields));
 END $$;
+
+-- A write is several SQL statements, so it stops this clock for them with the setting.
+CREATE OR REPLACE FUNCTION ontoshell.statement_start() RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(
+    to_timestamp(nullif(current_setting('ontoshell.statement_start', true), '')::float8), statement_timestamp());
