@@ -28,6 +28,8 @@ from ontoshell.model.errors import OntoshellError
 SCALES = (5_000, 50_000)
 BASELINE = Path(__file__).with_name("traversal-baseline.json")
 
+# The same for every target, whatever its server's defaults.
+_SETTINGS = {"work_mem": "32MB", "random_page_cost": "1.1", "jit": "off"}
 # The most that the built-in engine may take: a factor of the hand-written SQL's time, plus milliseconds.
 _NEAR_SQL = (2, 0.3)
 _TARGETS = {"1 hop": _NEAR_SQL, "2 hops": _NEAR_SQL, "3 hops": _NEAR_SQL, "property scan": _NEAR_SQL}
@@ -69,12 +71,12 @@ def main() -> int:
 
 def _prepared_suite(nodes: int, dsn: str, ontological: str | None) -> Suite:
     name = f"traversal_{nodes}"
-    targets = [Target(BUILTIN, dsn, name), Target(SQL, dsn, name)]
+    targets = [Target(BUILTIN, dsn, name, _SETTINGS), Target(SQL, dsn, name, _SETTINGS)]
     with engine_at(dsn) as engine:
         load_tables(engine.connection, name, nodes)
         load_graph(engine, name, nodes)
     if ontological:
-        targets.append(Target(ONTOLOGICAL, ontological, name))
+        targets.append(Target(ONTOLOGICAL, ontological, name, _SETTINGS))
         with engine_at(ontological) as engine:
             load_graph(engine, name, nodes)
     engines = tuple(target.name for target in targets if target.name != SQL)

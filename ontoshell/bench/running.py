@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+import random
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -120,10 +121,10 @@ class _Bench:
     def _interleave(
         self, question: Question, entries: list[tuple[Cell, Variant]], rounds: int, least: int, budget: float
     ) -> None:
-        """Each round starts one cell further on, so that no cell always goes first."""
+        """Each round has a new order, so that no cell always follows the one that spoils its caches."""
+        order = random.Random(0)
         for number in range(rounds):
-            start = number % len(entries)
-            for cell, variant in _standing(entries[start:] + entries[:start]):
+            for cell, variant in _standing(order.sample(entries, len(entries))):
                 if number < least or sum(cell.samples_ms) * len(question.params) < budget:
                     with _noting_failure(cell):
                         run = self._open[cell.target].run
