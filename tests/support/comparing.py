@@ -4,7 +4,7 @@ from ontoshell.model.values import Node, Path, Relationship
 
 
 def plain(value):
-    """Without ids, and with 2 equal to 2.0: Ontological turns an integer in a float property into a float."""
+    """Without ids. Numbers are rounded floats: Ontological can change their type and their last digit."""
     match value:
         case Node():
             return sorted(value.labels), plain(value.properties)
@@ -16,7 +16,7 @@ def plain(value):
             return sorted((key, plain(entry)) for key, entry in value.items())
         case list() | tuple():
             return [plain(item) for item in value]
-    return value + 0.0 if type(value) in (int, float) else value
+    return float(f"{value:.13g}") + 0.0 if type(value) in (int, float) else value
 
 
 def answer(engine, text, parameters):

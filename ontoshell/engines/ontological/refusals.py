@@ -75,9 +75,15 @@ _MEANINGS = [
         ),
         (
             "22P02",
-            r"invalid input syntax for type (?:bigint|integer): (.*)",
-            "Ontological reads {0} as an integer, because the other operand is one. Write that as a float, "
-            "such as 10.0, or use toFloat()",
+            r'invalid input syntax for type (?:bigint|integer): "(-?\d+\.\d+)"',
+            "Ontological can't read {0} as an integer, which it tries in toInteger() and where the other "
+            "operand is one. Write that operand as a float, such as 10.0, or use toFloat()",
+        ),
+        (
+            "22P02",
+            r"invalid input syntax for type (bigint|integer|double precision): (.*)",
+            "Ontological can't turn {1} into a number, and fails where Cypher would give null. Filter such "
+            "values out first",
         ),
         (
             "42601",

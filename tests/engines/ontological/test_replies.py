@@ -105,6 +105,7 @@ def test_a_typo_is_worded_by_our_parser_unless_the_server_read_further():
         ("XX000", "graph 'g' does not exist", "no graph named 'g'", None),
         ("XX000", "something new\n--- compiled SQL ---\nSELECT", "Something new.", None),
         ("25006", "cannot execute CREATE VIEW in a read-only transaction", "Any read of that label", None),
+        ("22P02", 'invalid input syntax for type bigint: "a"', 'turn "a" into a number', None),
         ("42883", "function sum(text) does not exist", "argument of sum()", None),
     ],
 )

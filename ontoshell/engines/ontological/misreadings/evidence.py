@@ -93,7 +93,9 @@ class Build:
             try:
                 with self._connection.transaction(force_rollback=True):
                     self._faults[name] = not self._is_mended(graph, PROBES[name])
-            except (psycopg.InternalError, psycopg.ProgrammingError, psycopg.DataError):
+            except psycopg.OperationalError:
+                raise  # a lock, a cancel or a lost connection says nothing of the build
+            except psycopg.DatabaseError:
                 self._faults[name] = True
         return self._faults[name]
 

@@ -203,6 +203,7 @@ def _without_wildcards(review: Review, node: s.Binary, text: str, use: Use) -> F
 def _arithmetic(review: Review, node: s.Binary, left: Shape, right: Shape) -> Shape:
     kinds = left.kinds | right.kinds
     nullable = left.nullable or right.nullable
+    check_divisor(review, node, right)
     if node.operator == "^" and isinstance(node.left, s.Binary) and node.left.operator == "^":
         if not review.source(node.left).endswith(")"):
             fix = replacing(node.left, f"({review.source(node.left)})", "Add parentheses")
@@ -217,6 +218,12 @@ def _arithmetic(review: Review, node: s.Binary, left: Shape, right: Shape) -> Sh
         return Shape(FLOAT, nullable, arrives=NUMBER)
     decimal = node.operator == "%" or Form.DECIMAL in (left.form, right.form)
     return Shape(INTEGER, nullable, Form.DECIMAL if decimal else Form.NATIVE)
+
+
+def check_divisor(review: Review, node: s.Binary, divisor: Shape) -> None:
+    if node.operator in ("/", "%") and 0 in (divisor.values or ()):
+        message = "Ontological gives null for a division by zero, where Cypher fails or gives infinity."
+        review.report("misread-number", node, message)
 
 
 def _division(review: Review, node: s.Binary, left: Shape, right: Shape) -> None:

@@ -109,8 +109,7 @@ class RowOrder:
             f"Ontological reads {self._review.quote(read.place)} as it was when matched, and misses what "
             "this statement sets on the same element in another row or under another name."
         )
-        report = self._review.hint if isinstance(read.clause, s.Return) else self._review.report
-        report("misread-write-order", read.place, message)
+        self._report(read, message)
 
     def _report(self, access: Access, message: str) -> None:
         self._review.report("misread-write-order", access.place, message)

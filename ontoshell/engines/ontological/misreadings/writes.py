@@ -209,7 +209,7 @@ class Writer:
             created, matched = (outcome.get(name, {}) for outcome in outcomes)
             for key in created.keys() | matched.keys():
                 old = (
-                    review.stored(review.scope[name], key)
+                    review.stored(review.scope.get(name, NULL), key)
                     if key not in created.keys() & matched.keys()
                     else NULL
                 )

@@ -9,7 +9,7 @@ from ontoshell.engines.ontological.misreadings import functions
 from ontoshell.engines.ontological.misreadings.expressions import all_fields, path_as_ids
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
-from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES
+from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES, check_divisor
 from ontoshell.engines.ontological.misreadings.state import Review, owner, replacing
 from ontoshell.engines.ontological.shapes import (
     ANY,
@@ -194,6 +194,7 @@ class Evaluator:
         if operator == "||" or (operator == "+" and not left.kinds | right.kinds <= NUMBER):
             return self._joined(node, left, right)
         if operator in ARITHMETIC:
+            check_divisor(review, node, right)
             if operator == "+":
                 left, right = (
                     self._certain(node.left, left, "an empty string", node),
