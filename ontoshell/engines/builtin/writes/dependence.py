@@ -5,7 +5,7 @@ gives the same result unless these tests find a way for rows to meet. They may f
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import TypeAlias, TypeGuard
 
@@ -29,6 +29,7 @@ class _Footprint:
     clause: s.Clause
     reads: set[Touch] = field(default_factory=set)
     writes: set[Touch] = field(default_factory=set)
+    assigns: set[Touch] = field(default_factory=set)  # the writes in which the last one wins
     # The reads that the clause does not itself keep in order with its own writes.
     unordered_reads: set[Touch] = field(default_factory=set)
 
@@ -37,24 +38,47 @@ def reads_patterns(node: s.Node) -> bool:
     return any(isinstance(part, _PATTERN_EXPRESSIONS) for part in s.walk(node))
 
 
-def iterations_interact(clauses: Sequence[s.Clause], plain: Collection[str]) -> bool:
-    """For the body of FOREACH or CALL { }. The `plain` variables hold no node or relationship."""
+def for_all_rows(clauses: Sequence[s.Clause], plain: Collection[str]) -> Sequence[s.Clause] | None:
+    """The body of FOREACH or CALL { } in a form that can take all rows at once, if it has one.
+
+    The `plain` variables hold no node or relationship.
+    """
+    plain = set(plain) - _declared(clauses)
+    return next((form for form in (clauses, _sets_in_merges(clauses)) if not _interact(form, plain)), None)
+
+
+def _interact(clauses: Sequence[s.Clause], plain: Collection[str]) -> bool:
     leaves = list(_leaves(clauses))
-    fresh = {
-        element.variable.name
-        for clause in leaves
-        if isinstance(clause, s.Create)
-        for element in s.walk(clause)
-        if isinstance(element, s.NodePattern | s.RelationshipPattern)
-        and element.variable
-        and _is_new(element)
-    }
+    made = (part for clause in leaves if isinstance(clause, s.Create) for part in s.walk(clause))
+    fresh = {part.variable.name for part in made if _is_element(part) and part.variable and _is_new(part)}
     prints = [_footprint(clause, plain, fresh) for clause in leaves]
     return any(_meet(each.writes, each.unordered_reads) for each in prints) or any(
-        _meet(one.writes, other.reads | {touch for touch in other.writes if touch[0] == "key"})
+        _meet(one.writes, other.reads) or _meet(one.assigns, other.assigns)
         for one, other in permutations(prints, 2)
         if not _interchangeable(one.clause, other.clause)
     )
+
+
+def _sets_in_merges(clauses: Sequence[s.Clause]) -> list[s.Clause]:
+    """`MERGE … SET …` as a single MERGE, which can check afterwards that the SET left its keys alone."""
+    found: list[s.Clause] = []
+    for clause in clauses:
+        match found[-1:], clause:
+            case [s.Merge(_, (), ()) as merge], s.Set(items):
+                found[-1] = replace(merge, on_create=items, on_match=items)
+            case _:
+                found.append(clause)
+    return found
+
+
+def _declared(roots: Iterable[s.Node]) -> set[str]:
+    """Names that may stand for something else inside than they do outside."""
+    parts = [part for root in roots for part in s.walk(root)]
+    aliases = (
+        part.alias for part in parts if isinstance(part, s.ReturnItem) and part.alias != part.expression
+    )
+    others = (getattr(part, name, None) for part in parts for name in ("variable", "accumulator"))
+    return {variable.name for variable in (*aliases, *others) if variable is not None}
 
 
 def merges_interact(clause: s.Merge, bound: Collection[str], plain: Collection[str]) -> bool:
@@ -67,17 +91,26 @@ def merges_interact(clause: s.Merge, bound: Collection[str], plain: Collection[s
         return True
     if any(reads_patterns(part) for part in (pattern, *clause.on_create, *clause.on_match)):
         return True
-    new = {each.variable.name for each in s.walk(pattern) if _is_element(each) and each.variable} - set(bound)
+    plain = set(plain) - _declared([clause])
     items = (*clause.on_create, *clause.on_match)
-    written = {touch for item in items for touch in _item_writes(item) if touch[1] is not None}
-    if _meet(written, _reads([pattern], plain)):
+    labelled = {touch for item in items if isinstance(item, s.SetLabels) for touch in _item_writes(item)}
+    if pattern.relationships and _meet(labelled, _reads([pattern], plain)):
         return True
     # ON CREATE runs before ON MATCH. That is the rows' order only for the elements that are being merged.
+    new = {each.variable.name for each in s.walk(pattern) if _is_element(each) and each.variable} - set(bound)
     created, matched = (
         {touch for item in part if target_name(item) not in new for touch in _item_writes(item)}
         for part in (clause.on_create, clause.on_match)
     )
-    return _meet(created, matched)
+    read = {touch for item in items for touch in _foreign_reads(item, plain)} | _reads([pattern], plain)
+    return _meet(created, matched) or _meet(created | matched, read)
+
+
+def may_change_keys(clause: s.Merge) -> bool:
+    """Whether ON CREATE or ON MATCH may set a property that the pattern asks for."""
+    maps = (each for each in _property_maps([clause.pattern]) if isinstance(each, s.MapLiteral))
+    keys = {("key", entry.key) for each in maps for entry in each.entries}
+    return any(_meet(_item_writes(item), keys) for item in (*clause.on_create, *clause.on_match))
 
 
 def reads_what_it_sets(items: Sequence[s.SetItem]) -> bool:
@@ -143,16 +176,23 @@ def _footprint(clause: s.Clause, plain: Collection[str], fresh: Collection[str])
         case _:
             found.reads = _reads([clause], plain)
     for item in items:
-        name = target_name(item)
-        if name not in fresh or isinstance(item, s.SetLabels):
-            found.writes |= _item_writes(item)
+        if target_name(item) not in fresh or isinstance(item, s.SetLabels):
+            found.assigns |= _item_writes(item)
         if isinstance(item, s.SetProperty | s.SetProperties):
             found.reads |= _reads([item.value], plain)
-            found.unordered_reads |= _reads([item.value], {*plain, name or ""})
-            if isinstance(item, s.SetProperties) and not _is_plain(item.value, plain):
-                found.unordered_reads.add(("key", None))
+        found.unordered_reads |= _foreign_reads(item, plain)
+    found.writes |= found.assigns
     found.reads |= found.unordered_reads
     return found
+
+
+def _foreign_reads(item: s.Node, plain: Collection[str]) -> set[Touch]:
+    """What an item of SET reads of elements other than its target."""
+    if not isinstance(item, s.SetProperty | s.SetProperties):
+        return set()
+    reads = _reads([item.value], {*plain, target_name(item) or ""})
+    copies_element = isinstance(item, s.SetProperties) and not _is_plain(item.value, plain)
+    return reads | {("key", None)} if copies_element else reads
 
 
 def _property_maps(patterns: Iterable[s.PathPattern]) -> list[s.Node]:

@@ -75,7 +75,7 @@ def _row_by_row(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
 class _Merge:
     def __init__(self, run: Run, clause: s.Merge, *, check_keys: bool) -> None:
         self.run, self.clause = run, clause
-        self.keys: dict[str, s.Expression] = {}  # the pattern's values that are computed once for each row
+        self.keys: dict[str, s.MapEntry] = {}  # the pattern's values that are computed once for each row
         pattern = named(clause.pattern)
         self.pattern = replace(
             pattern,
@@ -86,34 +86,30 @@ class _Merge:
         self.elements, self.path = elements_of(replace(self.pattern, variable=pattern.variable))
         self.new: dict[str, Element] = {}
         self.ends: dict[str, str] = {}  # from a node that is bound already to the variable with its id
-        items = (*clause.on_create, *clause.on_match)
-        self.check_keys = check_keys and any(isinstance(item, s.SetProperties) for item in items)
+        self.check_keys = check_keys and dependence.may_change_keys(clause)
 
     def apply(self, frame: Frame, live: Live) -> Frame:
-        actions = (*self.clause.on_create, *self.clause.on_match)
-        needed = {
-            name for part in (*actions, *([self.path] if self.path else ())) for name in variable_names(part)
-        }
-        if self.check_keys:
-            needed |= variable_names(self.pattern)
-        frame, created = self._match_or_create(frame, also(live, needed))
+        parts = (*self.clause.on_create, *self.clause.on_match, self.path, self.check_keys and self.pattern)
+        needed = also(
+            live, [_CREATED.name, *(name for part in parts if part for name in variable_names(part))]
+        )
+        frame, created = self._match_or_create(frame, needed)
         if self.path:
-            frame = settled(self.run, frame.then(self.path), also(live, [*needed, _CREATED.name]))
+            frame = settled(self.run, frame.then(self.path), needed)
 
-        steps = [(step, _CREATED) for step in split_items(self.clause.on_create) if created]
-        on_match = split_items(self.clause.on_match) if created < frame.size else []
-        conditions = [*steps, *((step, s.Unary("NOT", _CREATED) if created else None) for step in on_match)]
-        for at, (step, only) in enumerate(conditions, 1):
-            later = (
-                live
-                if at == len(conditions) and not self.check_keys
-                else also(live, [*needed, _CREATED.name])
-            )
-            if isinstance(step, ChangeLabels):
-                frame = change_labels(self.run, frame, step, later, only)
+        actions: list[tuple[s.Set | ChangeLabels, s.Expression | None]] = []
+        if created:
+            actions += [(action, _CREATED) for action in split_items(self.clause.on_create)]
+        if created < frame.size:
+            matched = s.Unary("NOT", _CREATED) if created else None
+            actions += [(action, matched) for action in split_items(self.clause.on_match)]
+        for at, (action, only) in enumerate(actions, 1):
+            later = needed if at < len(actions) or self.check_keys else live
+            if isinstance(action, ChangeLabels):
+                frame = change_labels(self.run, frame, action, later, only)
             else:
-                frame = set_properties(self.run, frame, step, later, only)
-        if self.check_keys and conditions:
+                frame = set_properties(self.run, frame, action, later, only)
+        if self.check_keys and actions:
             self._require_same_keys(frame)
         return frame.only(live)
 
@@ -129,8 +125,8 @@ class _Merge:
             if entry.value == s.Literal(None):
                 raise StatementError(_no_value(entry.key), entry.span, kind="MergeReadOwnWrites")
             if not isinstance(entry.value, s.Literal):
-                name = hidden(f"key {len(self.keys)} {entry.key}")
-                self.keys[name] = entry.value
+                name = hidden(f"key {len(self.keys)}")
+                self.keys[name] = entry
                 entry = replace(entry, value=s.Variable(name))
             entries.append(entry)
         return replace(element, properties=s.MapLiteral(tuple(entries)))
@@ -146,9 +142,9 @@ class _Merge:
                     return self._create(matched, live)
             except psycopg.errors.UniqueViolation:
                 # Another session may have merged the same thing, and has now committed it.
-                before = missing
                 if not self._is_constrained():
                     raise
+                before = missing
                 matched, missing = self._match(frame, live, lock=False)
                 if missing >= before:
                     raise
@@ -164,24 +160,23 @@ class _Merge:
         step = Step(self.run, frame)
         rows = step.open()
         bound = rows.visible
-        self.new = {
-            each.variable.name: each for each in reversed(self.elements) if each.variable.name not in bound
-        }
-        self.new = dict(reversed(self.new.items()))
-        self.ends = {}
+        self.new, self.ends = {}, {}
         for element in self.elements:
-            if element.variable.name in bound:
-                self.ends[element.variable.name] = hidden(f"end {element.variable.name}")
-                rows.variables[self.ends[element.variable.name]] = creating.end_id(rows, element.variable)
-        for name, expression in self.keys.items():
-            rows.variables[name] = _key(rows.value(expression), name.split(" ", 2)[2])
+            name = element.variable.name
+            if name in bound:
+                self.ends[name] = hidden(f"end {name}")
+                rows.variables[self.ends[name]] = creating.end_id(rows, element.variable)
+            else:
+                self.new.setdefault(name, element)
+        for name, entry in self.keys.items():
+            rows.variables[name] = _key(rows.value(entry.value), entry.key)
 
         needed = also(live, [*self.keys, *self.new, *self.ends.values()])
         keyed = step.capture(rows, also(needed, self.ends))
         rows = step.rows_over(keyed.name, keyed.slots, keyed.constants)
         rows.match((self.pattern,), optional=True)
         found = step.capture(rows, needed)
-        unmatched = f"FROM {found.name} WHERE {self._missing(found)}"
+        unmatched = f"FROM {found.name} WHERE {found.column(next(iter(self.new)))} IS NULL"
         figures = [f"(SELECT count(*) {unmatched})"]
         if lock and self.ends:
             first = f"least({', '.join(map(found.column, self.ends.values()))})"
@@ -196,9 +191,6 @@ class _Merge:
         starts = (each.start.name for each in self.elements if isinstance(each, RelationshipElement))
         return self.ends[next((name for name in starts if name in self.ends), next(iter(self.ends)))]
 
-    def _missing(self, captured: Captured) -> str:
-        return f"{captured.column(next(iter(self.new)))} IS NULL"
-
     def _create(self, matched: Frame, live: Live) -> tuple[Frame, int]:
         step = Step(self.run, matched)
         rows = step.open()
@@ -210,7 +202,8 @@ class _Merge:
             rows.variables[name] = replace(rows.visible[name])  # A column even if it came as a constant.
         found = step.capture(rows, also(live, [*self.new, *self.ends.values(), *properties.values()]))
 
-        source = self._with_new_ids(step, found, [found.slots[name].column for name in properties.values()])
+        maps = [found.slots[name].column for name in properties.values()]
+        source = self._with_new_ids(step, found, maps)
         made = replace(source, name=step.cte("missing", f"SELECT * FROM {source.name} WHERE created"))
         ids = {name: made.column(self.ends.get(name, name)) for name in (*self.new, *self.ends)}
         values = {name: creating.Properties(made.column(each)) for name, each in properties.items()}

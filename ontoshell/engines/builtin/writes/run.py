@@ -11,6 +11,7 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.builtin.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
@@ -30,6 +31,7 @@ class Run:
         self.rows_written = 0
         self.snapshots_stale = False
         self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
+        self._clock_stopped = False
         self._temporary: list[str] = []
         self._rows_analysed = 0
         self._started = time.monotonic()
@@ -56,7 +58,19 @@ class Run:
         self._temporary.append(name)
         return name
 
-    def drop_temporary_tables(self) -> None:
+    def stop_clock_for(self, sql: str) -> None:
+        """`timestamp()` and its kin give one time in all the clauses of a statement."""
+        if not self._clock_stopped and STATEMENT_CLOCK in sql:
+            self._set_clock("extract(epoch FROM statement_timestamp())::text")
+            self._clock_stopped = True
+
+    def _set_clock(self, sql: str) -> None:
+        self.connection.execute(f"SELECT set_config('ontoshell.statement_start', {sql}, true)")
+
+    def tidy(self) -> None:
+        """Leave nothing behind in a transaction that goes on."""
+        if self._clock_stopped:
+            self._set_clock("''")
         if self._temporary:
             self.connection.execute(f"DROP TABLE IF EXISTS {', '.join(self._temporary)}")
 

@@ -77,7 +77,7 @@ def _run_query(run: Run, query: s.Query) -> Result:
             if inside:
                 check_required_properties(run.connection, run.graph)
             result = _returned(run, frame, columns) if returns else Result()
-            run.drop_temporary_tables()
+            run.tidy()
     except (psycopg.Error, OntoshellError):
         if not run.connection.closed:
             run.store.statistics.note_failure(run.graph)

@@ -153,19 +153,23 @@ def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
     inside = {name for each in clause.clauses for name in variable_names(each)}
     outer = frame.only(also(nothing, variable_names(clause)))
     turns = settled(run, outer.then(s.Unwind(clause.source, clause.variable)), inside.__contains__)
-    if turns.size > 1 and dependence.iterations_interact(clause.clauses, turns.plain):
+    if turns.size > 1 and (body := dependence.for_all_rows(clause.clauses, turns.plain)):
+        run_clauses(run, turns, body, nothing)
+    else:
         for row in each_row(run, turns):
             run_clauses(run, single(turns, row), clause.clauses, nothing)
-    elif turns.size:
-        run_clauses(run, turns, clause.clauses, nothing)
     return frame.only(live)
 
 
 def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     frame = _before_body(run, frame, call, live)
     parts = call.query.parts
-    if len(parts) == 1 and not call.optional and frame.size != 1 and _can_take_all_rows(parts[0], frame):
-        return _call_for_all_rows(run, frame, call, live)
+    if (
+        frame.size != 1
+        and _keeps_rows_apart(call)
+        and (body := dependence.for_all_rows(parts[0].clauses, frame.plain))
+    ):
+        return _call_for_all_rows(run, frame, call, body, live)
 
     returned = _returned(run, call, frame)
     results = []
@@ -181,16 +185,15 @@ def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     return frame.with_rows(filter(live, [*frame.columns, *returned]), results).only(live)
 
 
-def _can_take_all_rows(part: s.SingleQuery, frame: Frame) -> bool:
+def _keeps_rows_apart(call: s.CallSubquery) -> bool:
     """A projection that sorts, cuts or groups would mix the rows of different calls."""
-    projections = [each.projection for each in part.clauses if isinstance(each, s.With | s.Return)]
-    return not (
-        any(
-            each.distinct or each.order or each.skip or each.limit or contains_aggregate(each)
-            for each in projections
-        )
-        or dependence.iterations_interact(part.clauses, frame.plain)
+    part, *others = call.query.parts
+    projections = (each.projection for each in part.clauses if isinstance(each, s.With | s.Return))
+    mixing = (
+        each.distinct or each.order or each.skip or each.limit or contains_aggregate(each)
+        for each in projections
     )
+    return not (others or call.optional or any(mixing))
 
 
 def _imports(call: s.CallSubquery, part: s.SingleQuery, frame: Frame) -> list[str]:
@@ -213,8 +216,8 @@ def _body(call: s.CallSubquery, part: s.SingleQuery, frame: Frame, carried: dict
     )
 
 
-def _as_with(part: s.SingleQuery) -> list[s.Clause]:
-    return [s.With(each.projection) if isinstance(each, s.Return) else each for each in part.clauses]
+def _as_with(clauses: Sequence[s.Clause]) -> list[s.Clause]:
+    return [s.With(each.projection) if isinstance(each, s.Return) else each for each in clauses]
 
 
 def _returned(run: Run, call: s.CallSubquery, frame: Frame) -> list[str]:
@@ -229,14 +232,18 @@ def _returned(run: Run, call: s.CallSubquery, frame: Frame) -> list[str]:
     return [*starred, *(item.name for item in last.projection.items)]
 
 
-def _call_for_all_rows(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
+def _call_for_all_rows(
+    run: Run, frame: Frame, call: s.CallSubquery, clauses: Sequence[s.Clause], live: Live
+) -> Frame:
     (part,), returned = call.query.parts, _returned(run, call, frame)
     if not returned:
-        run_clauses(run, _body(call, part, frame, {}), part.clauses, nothing)
+        run_clauses(run, _body(call, part, frame, {}), clauses, nothing)
         return frame.only(live)
     carried = {hidden(f"outer {name}"): name for name in frame.columns if live(name)}
     needed = also(nothing, [*carried, *filter(live, returned)])
-    result = settled(run, run_clauses(run, _body(call, part, frame, carried), _as_with(part), needed), needed)
+    result = settled(
+        run, run_clauses(run, _body(call, part, frame, carried), _as_with(clauses), needed), needed
+    )
     result = result.renamed({carried.get(name, name): name for name in result.variables})
     constants = {**frame.constants, **result.constants}
     return replace(result, constants=constants, kept=frame.kept, imported=frame.imported).only(live)
@@ -247,7 +254,7 @@ def _call_part(
 ) -> list[dict[str, Held]]:
     """Values come back as jsonb, as the parts of a UNION need not agree on their types."""
     needed = also(nothing, returned)
-    result = run_clauses(run, _body(call, part, outer, {}), _as_with(part), needed)
+    result = run_clauses(run, _body(call, part, outer, {}), _as_with(part.clauses), needed)
     if not returned:
         return []
     step = Step(run, result)

@@ -92,6 +92,7 @@ class Step:
         mentions = [f"bound AS (SELECT {', '.join(self._bound)})"] if self._bound else []
         ctes = ",\n".join([*mentions, *self._ctes])
         sql = self.context.declared(f"WITH {ctes}\n{query}" if ctes else query)
+        self.run.stop_clock_for(sql)
         return sql, self.context.arguments(self.run.parameters, self._texts)
 
     def execute(self, captured: Captured, live: Live, *figures: str) -> tuple[Frame, list[Any]]:

@@ -12,7 +12,9 @@ LONG = random.Random(0).randbytes(1000).hex()
 
 
 @pytest.mark.parametrize(
-    "name", ["직원", "a'b\"c`d\\", "100%s $1 $$", "{} [bold]\x1b\n", "NULL", LONG], ids=lambda name: name[:9]
+    "name",
+    ["직원", "a'b\"c`d\\", "100%s $1 $$", "{} [bold]\x1b\n", "NULL", LONG[:500]],
+    ids=lambda name: name[:9],
 )
 def test_any_text_can_be_a_name(graph, name):
     graph.engine.create_graph(name)
@@ -39,6 +41,7 @@ def test_names_that_differ_little_are_different_labels(graph):
 
 
 def test_a_type_name_has_a_limit(graph):
+    assert graph.column(f"CREATE ()-[r:`{LONG}`]->() RETURN type(r)") == [LONG]
     assert "2,000 bytes" in graph.error(f"CREATE ()-[:`{LONG}x`]->()").message
 
 

@@ -147,7 +147,8 @@ def test_pg_dump_carries_graphs_with_their_constraints(server, builtin_database)
     )
     with new_database(server) as restored:
         psql = [program("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", restored]
-        subprocess.run(psql, input=dump.stdout, check=True, capture_output=True)
+        script = dump.stdout.replace(b"SET transaction_timeout = 0;", b"")  # unknown before PostgreSQL 17
+        subprocess.run(psql, input=script, check=True, capture_output=True)
         with open_engine(restored) as engine:
             after = Client(engine, "두 번째", restored)
             assert after(everything) == paths

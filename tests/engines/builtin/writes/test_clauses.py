@@ -235,6 +235,15 @@ def test_a_failure_undoes_the_whole_statement(graph, inside, query, kind, words)
     assert graph("MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN count(n), count(r), sum(n.x)") == [(2, 1, 0)]
 
 
+def test_the_clock_stands_still_for_one_statement_only(graph):
+    graph.sql("BEGIN")
+    query = (
+        "MERGE (n:N) SET n.at = datetime() SET n.again = datetime() RETURN n.at = n.again, n.at = datetime()"
+    )
+    assert graph(query) == [(True, True)]
+    assert graph.column("MATCH (n:N) RETURN n.at < datetime()") == [True]
+
+
 def test_a_write_is_complete_before_its_rows_are_read(graph, new_session):
     graph.run("UNWIND range(1, 2000) AS i CREATE (n) RETURN n").close()
     assert new_session().column("MATCH (n) RETURN count(n)") == [2000]

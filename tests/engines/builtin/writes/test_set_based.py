@@ -12,12 +12,15 @@ SET_BASED = [
     "MERGE (n:P {k: row.a})",
     "MERGE (n:P {k: row.a}) ON CREATE SET n.c = row.b, n:New ON MATCH SET n.m = coalesce(n.m, '') + row.b",
     "MERGE (n:P {k: row.a}) ON CREATE SET n += row",
+    "MERGE (n {k: row.a}) ON CREATE SET n.k = row.a, n:P",
+    "MATCH (m:P {k: row.b}) MERGE (n:Q {k: row.a}) ON CREATE SET n.c = m.k ON MATCH SET n.c = m.k",
     "MERGE (a:P {k: row.a}) MERGE (b:P {k: row.b}) MERGE (a)-[r:K {c: row.c}]->(b) ON MATCH SET r.n = row.a",
     "MERGE (a:P {k: row.a}) MERGE (b:P {k: row.b}) MERGE (a)-[:K]-(b)",
     "MERGE (a:P {k: row.a}) MERGE (a)-[:K]->(:Q {k: row.b})-[:L]->(:Q {k: row.c})",
     "MERGE (:P {k: row.a})-[:K]->(:P {k: row.b})",
     "FOREACH (k IN [row.a, row.b] | MERGE (n:P {k: k}) SET n.sum = coalesce(n.sum, 0) + row.c)",
     "FOREACH (k IN [row.a] | MERGE (a:P {k: k}) MERGE (b:P {k: row.b}) MERGE (a)-[:K]->(b))",
+    "CALL (row) { MERGE (n:P {k: row.a}) SET n += row }",
     "CALL (row) { MATCH (a:P {k: row.a}) CREATE (a)-[:K]->(b:Q) SET b.k = row.b }",
     "CALL (row) { MATCH (a:P {k: row.a}) SET a.last = row.b RETURN a } SET a:Seen",
 ]
@@ -31,6 +34,10 @@ IN_TURN = [
     "MATCH (a:P {k: 0}) MERGE (a)-[:K]->(:Q {k: row.a}) ON CREATE SET a.x = row.b ON MATCH SET a.x = row.c",
     "CALL (row) { MATCH (a:P {k: row.a}), (b:P {k: row.b}) SET b.x = coalesce(a.x, 0) + 1 }",
     "CALL (row) { MERGE (a:P {k: row.a}) WITH a WHERE row.c = 0 DETACH DELETE a }",
+    "MATCH (a:P {k: row.a}), (b:P {k: row.b}) FOREACH (_ IN [1] | REMOVE a:Head SET b:Head)",
+    "MATCH (m:P {k: 0}) MERGE (n:Q {k: row.a}) ON CREATE SET m.x = row.b ON MATCH SET n.x = m.x",
+    "CALL { MATCH (row:P {k: 0}), (b:P {k: 0}) SET b.x = coalesce(row.x, 0) + 1 }",
+    "FOREACH (map IN [{k: row.b}] | MERGE (n:P {k: row.a}) SET n += map)",
     "FOREACH (k IN [row.a] | MERGE (:P {k: k}) MERGE (:P {k: row.b, c: row.c}))",
     "FOREACH (k IN [row.a] | CREATE (:Q {k: k, before: COUNT { (:Q) }}))",
 ]
@@ -61,7 +68,7 @@ def test_the_result_is_that_of_one_row_at_a_time(graph, monkeypatch, query):
     samples = [random_rows(seed, 12) for seed in range(2)]
     together = [outcome(graph, query, rows) for rows in samples]
     for module, test in (
-        (dependence, "iterations_interact"),
+        (dependence, "_interact"),
         (dependence, "merges_interact"),
         (merging, "_may_interact"),
     ):
