@@ -5,7 +5,8 @@
     python benchmarks/traversal.py --nodes 5000 --runs 3 --reason TEXT \\
         --save-baseline benchmarks/traversal-baseline.json
 
-A database that is named keeps the graphs, so that a second run need not load them again.
+A database that is named keeps the graphs, so that a second run need not load them again. If an
+engine answers wrongly, that question is void for all and the exit code is 1; run without it for the others.
 """
 
 import re
@@ -94,9 +95,12 @@ def _print_summary(result: BenchResult) -> None:
     for question in result.questions:
         shown: dict[str, list[str]] = {BUILTIN: [], SQL: [], ONTOLOGICAL: []}
         times: dict[str, list[float]] = {BUILTIN: [], SQL: [], ONTOLOGICAL: []}
+        right = next(cell.answers for cell in question.cells if cell.target == SQL)
         for cell in question.cells:
             timed = cell.status is Status.OK
-            shown[cell.target].append(f"{cell.timing.median:,.2f}" if timed else cell.status)
+            wrong = cell.status is Status.VOID and question.mismatches and cell.answers != right
+            untimed = "wrong answer" if wrong else cell.status
+            shown[cell.target].append(f"{cell.timing.median:,.2f}" if timed else untimed)
             times[cell.target] += [cell.timing.median] if timed else []
         ratio = target = ""
         if shown[BUILTIN] and len(times[BUILTIN]) == len(shown[BUILTIN]) and times[SQL]:

@@ -9,6 +9,7 @@ from ontoshell.output.text import visible
 
 _HEADER = ["variant", "target", "median ms", "p95 ms", "spread", "pages"]
 _BAR_CELLS = 24
+_MISMATCHES_SHOWN = 3
 
 
 def terminal_report(result: BenchResult) -> str:
@@ -93,11 +94,13 @@ def _remarks(question: QuestionResult) -> Iterator[str]:
     for cell in question.cells:
         if cell.message and cell.status is not Status.VOID:
             yield f"{cell.name}: {cell.status}. {cell.message}"
-    for mismatch in question.mismatches:
+    for mismatch in question.mismatches[:_MISMATCHES_SHOWN]:
         given = "" if mismatch.parameters == "{}" else f" for {mismatch.parameters}"
         yield f"{mismatch.first} and {mismatch.second} disagree{given}. {mismatch.reason}"
         yield from (f"  {mismatch.first}: {row}" for row in mismatch.only_first)
         yield from (f"  {mismatch.second}: {row}" for row in mismatch.only_second)
+    if (more := len(question.mismatches) - _MISMATCHES_SHOWN) > 0:
+        yield f"The raw result has {more:,} more of these."
     yield from (f"warning: {warning}" for warning in question.warnings)
 
 
