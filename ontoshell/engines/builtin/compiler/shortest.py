@@ -86,7 +86,7 @@ def _add_distances(traversal: Traversal, select: Select, goal: str | None) -> st
     query = (
         f"WITH RECURSIVE {search}\n"
         "SELECT jsonb_object_agg(node, depth ORDER BY depth DESC) AS map\n"
-        f"FROM {name}, unnest({frontier}) node"
+        f"FROM {name}, unnest({frontier}) node WHERE node IS NOT NULL"
     )
     select.add_query(lambda: query, alias, lateral=True)
     return f"{alias}.map"

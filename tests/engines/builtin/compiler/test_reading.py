@@ -46,6 +46,9 @@ IN_ORDER = {
 }
 
 IN_ANY_ORDER = {
+    "OPTIONAL MATCH (a:City)-->(a) OPTIONAL MATCH p = allShortestPaths((a)-[*]->(b)) RETURN p, b": [
+        (None, None)
+    ],
     "MATCH (n:Admin|Absent|Person|Admin) RETURN count(*)": [(5,)],
     "MATCH (n:Absent|Missing) RETURN count(*)": [(0,)],
     "MATCH (p:Person) RETURN sum(p.age), avg(p.age), sum(DISTINCT p.age), avg(DISTINCT p.age)": [
