@@ -46,7 +46,3 @@ def clipped(text: str, cells: int) -> str:
 def padded(text: str, cells: int, *, right: bool = False) -> str:
     padding = " " * (cells - width(text))
     return padding + text if right else text + padding
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -61,8 +61,6 @@ class Workbench(OrderedKeysApp[int]):
         self.set_keymap(self._remapped)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        if screen is not self.main:
-            return
         groups = [*keys.groups_around(screen.focused), *keys.EVERYWHERE]
         for binding in (binding for group in groups for binding in group.keys):
             if binding.id and binding.id != "palette":
@@ -72,6 +70,10 @@ class Workbench(OrderedKeysApp[int]):
             yield SystemCommand(
                 f"Theme: {name}", "Set theme in the settings to keep it", partial(self._wear, name)
             )
+
+    def action_command_palette(self) -> None:
+        if self.screen is self.main:
+            super().action_command_palette()
 
     def action_help(self) -> None:
         if isinstance(self.screen, Help):

@@ -72,7 +72,7 @@ class TabBar(Bar):
         if sum(label.cell_len for label in labels) > room:
             labels = [self._label(tab, brief=tab is not front) for tab in self.tabs]
         tabs = Text().join([*labels, clickable(worded(" + ", "muted"), key="new-tab")])
-        return _spread(tabs, worded("ontoshell ", "muted"), room)
+        return _spread(tabs, _hints("palette", "quit"), room)
 
     def on_click(self, event: events.Click) -> None:
         if (position := event.style.meta.get("tab")) is not None:
@@ -127,20 +127,14 @@ class KeyBar(Bar):
             self.redraw()
 
     def line(self, front: Workspace, room: int) -> Text:
-        always = Text("  ").join([self._hint("help"), self._hint("palette"), self._hint("quit")]) + " "
-        if room < 100:
-            always = self._hint("help") + " "
+        always = _hints("help")
         if self._flash:
             return _spread(worded(f" {self._flash[0]}", "accent"), always, room)
         line = Text(" ")
-        for hint in map(self._hint, dict.fromkeys(self._useful(front))):
-            if line.cell_len + hint.cell_len + always.cell_len + 2 <= room:
-                line += hint + "  "
+        for hint in map(_hints, dict.fromkeys(self._useful(front))):
+            if line.cell_len + hint.cell_len + always.cell_len + 1 <= room:
+                line += hint + " "
         return _spread(line, always, room)
-
-    @staticmethod
-    def _hint(name: str) -> Text:
-        return clickable(key_hint(name), key=name)
 
     def _useful(self, front: Workspace) -> Iterator[str]:
         session, outlook = front.session, front.outlook
@@ -158,7 +152,8 @@ class KeyBar(Bar):
         codes = {finding.code for finding in outlook.assessment.findings} if outlook.assessment else set()
         if front.tuning.findings.next_to_fix:
             yield "fix"
-        yield "focus-tuning" if not front.tuning.display else "focus-results"
+        if front.panes.current != "results":
+            yield "focus-results" if front.tuning.display else "focus-tuning"
         yield "preview" if outlook.check and outlook.check.write else "profile"
         if "no-index" in codes:
             yield "what-if"
@@ -172,6 +167,10 @@ class KeyBar(Bar):
     @staticmethod
     def _applies(name: str, front: Workspace) -> bool:
         return front.results.has_several or name not in ("results.earlier", "results.later")
+
+
+def _hints(*names: str) -> Text:
+    return Text(" ").join(clickable(key_hint(name), key=name) + " " for name in names)
 
 
 def _spread(left: Text, right: Text, room: int) -> Text:

@@ -129,6 +129,22 @@ async def test_the_layout_follows_the_terminals_size_and_the_mouse_works(company
         await ui.until(lambda: "─ Editor" not in ui.screen)
         await ui.press("escape")
         await ui.sees("─ Editor", "─ Results")
+        first, bar = ui.tab, ui.app.main.tab_bar
+        await ui.pilot.click(bar, offset=(bar.text.plain.index("+"), 0))
+        await ui.until(lambda: ui.tab is not first)
+        await ui.pilot.click(bar, offset=(3, 0))
+        await ui.until(lambda: ui.tab is first)
+
+
+async def test_neither_a_tiny_terminal_nor_dialogs_over_dialogs_lose_the_text(company):
+    async with workbench(company) as ui:
+        await ui.estimated("MATCH (n:Employe) RETURN n")
+        await ui.go("f12", "parameters")
+        await ui.pilot.resize_terminal(30, 8)
+        await ui.press("ctrl+p", "f1", "ctrl+p", "escape", "escape")
+        await ui.pilot.resize_terminal(*SMALL)
+        await ui.go("f2", "editor")
+        await ui.sees("MATCH (n:Employe) RETURN n", "unknown-label")
 
 
 def test_the_manual_lists_every_binding_with_its_keys():

@@ -1,3 +1,4 @@
+import re
 import threading
 
 from textual import events
@@ -103,6 +104,8 @@ async def test_enter_makes_a_new_line_unless_a_completion_was_chosen(company):
         await ui.press("enter")
         assert ui.tab.editor.text == "  RETURN toUp\n  "
         assert offered(ui) == []
+        await ui.write("RETURN substring('abc', ")
+        await ui.until(lambda: re.search(r"╰─+ substring\(\w+", ui.screen))
 
 
 async def test_comment_find_and_undo(builtin_database):

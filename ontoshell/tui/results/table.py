@@ -9,8 +9,8 @@ from datetime import datetime
 from typing import Any
 
 from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
-from ontoshell.output.text import plural
 from ontoshell.output.values import cell_text
+from ontoshell.tuning.figures import exactly
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Table:
 
     @property
     def count(self) -> str:
-        fetched = plural(len(self.fetched), "row")
+        fetched = exactly(len(self.fetched), "row")
         return f"{len(self.rows):,} of {fetched}" if self.arrangement.search else fetched
 
     @property
@@ -65,7 +65,7 @@ class Table:
         sorted_, searched = self.arrangement.sort_column is not None, bool(self.arrangement.search)
         done = " and ".join(["sorted"] * sorted_ + ["searched"] * searched)
         only = f" Only these were {done}." if done else ""
-        return f"Cut at {plural(len(self.fetched), 'row')} by {self.cut}.{only}" if self.cut else ""
+        return f"Cut at {exactly(len(self.fetched), 'row')} by {self.cut}.{only}" if self.cut else ""
 
 
 def sort_key(value: Value) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from textual.widgets import Input
 
 from ontoshell.model.errors import OntoshellError
 from ontoshell.output.formats import render_rows, write_rows
-from ontoshell.output.text import plural, visible_lines
+from ontoshell.output.text import visible_lines
 from ontoshell.output.values import literal
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread
@@ -21,6 +21,7 @@ from ontoshell.tui.parts import copy, say
 from ontoshell.tui.results.grid import Grid
 from ontoshell.tui.results.inspector import Inspector
 from ontoshell.tui.results.table import Arrangement, Table
+from ontoshell.tuning.figures import exactly
 
 _EXPORTS = ("csv", "tsv", "json", "jsonl")
 _ARRANGE_DELAY = 0.05
@@ -109,7 +110,7 @@ class TableView(Vertical):
             return
         rows = [row[cells.x : cells.right] for row in self.table.rows[cells.y : cells.bottom]]
         text = render_rows("tsv", self.table.columns[cells.x : cells.right], rows)
-        copy(self, text, plural(cells.area, "cell"))
+        copy(self, text, exactly(cells.area, "cell"))
 
     @work
     async def action_copy_all(self) -> None:

@@ -6,9 +6,10 @@ from rich.text import Text
 
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
-from ontoshell.output.text import clipped, plural, visible, visible_lines, width
+from ontoshell.output.text import clipped, visible, visible_lines, width
 from ontoshell.output.values import cell_text, literal
 from ontoshell.tui.editor.highlighting import cypher_text
+from ontoshell.tuning.figures import exactly
 
 _NAMING_KEYS = ("name", "title", "topic", "label")
 _LONGEST_INLINE = 60
@@ -52,11 +53,11 @@ def spread(value: Value) -> Text:
 def kind_of(value: Value) -> str:
     match value:
         case Path():
-            return f"path of {plural(len(value.relationships), 'relationship')}"
+            return f"path of {exactly(len(value.relationships), 'relationship')}"
         case list():
-            return f"list of {plural(len(value), 'item')}"
+            return f"list of {exactly(len(value), 'item')}"
         case str():
-            return f"string of {plural(len(value), 'character')}"
+            return f"string of {exactly(len(value), 'character')}"
         case Temporal():
             return value.kind
     names = {bool: "boolean", int: "integer", dict: "map", type(None): "null"}

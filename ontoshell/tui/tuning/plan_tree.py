@@ -18,7 +18,7 @@ from ontoshell.tui import keys
 from ontoshell.tui.parts import FoldingTree, Words, clickable, dotted
 from ontoshell.tuning.figures import duration
 
-_BAR_CELLS = 8
+_BAR_CELLS = 12
 _NARROWEST_STEP = 38  # cells for a step's name and bar; columns are dropped to keep them
 _WIDEST_LINE = 120
 
@@ -36,8 +36,8 @@ def _short(number: float) -> str:
     return f"{number:.1f}".removesuffix(".0") if number < 10 else f"{number:.0f}"
 
 
-def _share(node: PlanNode) -> Text:
-    halves = round(node.share * _BAR_CELLS * 2)
+def _share(node: PlanNode, cells: int) -> Text:
+    halves = round(node.share * cells * 2)
     bar = "╺" * (halves % 2) + "━" * (halves // 2)
     return Text.assemble(
         (f"{bar} {node.share:4.0%}" if node.share >= 0.005 else "", "hot" if node.hot else "bar")
@@ -123,7 +123,8 @@ class PlanTree(FoldingTree[PlanNode]):
             (" ◆ ", "hot") if step.hot else " ",
             Text(visible(step.postgres)) if self.postgres else _title(step.title),
         )
-        text = clickable(self._with_figures(label, _share(step), lambda column: column.cell(step)), line=line)
+        share = _share(step, min(_BAR_CELLS, self.size.width // 9))
+        text = clickable(self._with_figures(label, share, lambda column: column.cell(step)), line=line)
         style = self.rich_style
         if self.has_focus and line == self.cursor_line:
             style += self.app.console.get_style("selection")

@@ -11,7 +11,7 @@ from ontoshell.model.assessment import Assessment
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Row
 from ontoshell.output.reports import counters_text
-from ontoshell.output.text import plural, visible
+from ontoshell.output.text import visible
 from ontoshell.output.values import literal
 from ontoshell.tui.editor.highlighting import cypher_text, one_line
 from ontoshell.tui.parts import Words, dotted, lines, worded
@@ -19,7 +19,7 @@ from ontoshell.tui.results.report import Report
 from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.tuning.wording import figure, figures, finding_line
 from ontoshell.tuning.comparison import Comparison, Measurement
-from ontoshell.tuning.figures import about, duration
+from ontoshell.tuning.figures import about, duration, exactly
 from ontoshell.tuning.profiling import Profile
 from ontoshell.tuning.what_if import WhatIf
 from ontoshell.tuning.why_empty import Diagnosis
@@ -99,7 +99,7 @@ def _measured(side: Measurement, only_here: Sequence[Row]) -> Text:
         figure(duration(side.seconds)),
         None if side.cost is None else figure(about(side.cost), "cost "),
         None if side.pages is None else figure(f"{side.pages:,}", after=" pages"),
-        plural(len(side.answer.rows), "row"),
+        exactly(len(side.answer.rows), "row"),
         counters_text(side.counters) if side.counters else None,
         *(worded(f"{name} = {value}", "accent") for name, value in side.query.settings.items()),
     )

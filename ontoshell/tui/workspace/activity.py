@@ -5,10 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from rich.text import Text
+
 from ontoshell.model.errors import Cancelled, OntoshellError
 from ontoshell.session.locks import LockHolder, lock_holders
 from ontoshell.session.session import Session, State
 from ontoshell.tui.background import in_thread
+from ontoshell.tui.parts import key_hint, worded
 
 _TICK_SECONDS = 0.4
 
@@ -29,12 +32,14 @@ class Activity:
         return ", ".join(filter(None, [f"{seconds:.0f} s" if seconds >= 1 else "", self.step, read]))
 
     @property
-    def wait(self) -> str:
+    def notice(self) -> Text | None:
+        """For above the last result, which would otherwise pass for this run's."""
         if not self.holders:
-            return ""
+            slow = time.monotonic() - self._started >= _TICK_SECONDS and self._session.state is State.RUNNING
+            return worded("▶ Running…  ", "hint") + key_hint("cancel") if slow else None
         names = [f"tab {each.session.name}" if each.session else each.name for each in self.holders]
         remedy = "Commit or roll back there" if self.holders[0].session else "Wait for it"
-        return f"Waiting for a lock that {' and '.join(names)} holds. {remedy}, or cancel."
+        return worded(f"Waiting for a lock that {' and '.join(names)} holds. {remedy}, or cancel.", "warning")
 
     def begin_step(self, step: str = "") -> None:
         """A cancel that came between two steps stops the next."""

@@ -3,6 +3,7 @@
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
+from textual.message import Message
 from textual.widget import Widget
 
 from ontoshell.tui.parts import Pane
@@ -12,6 +13,9 @@ _ROOM_FOR_SIDEBAR = 140  # below this, the sidebar shows only while it has the f
 
 
 class Layout(Horizontal):
+    class Rearranged(Message):
+        pass
+
     def __init__(self, *, editor: Pane, tuning: Pane, results: Pane, schema: Pane, parameters: Pane) -> None:
         super().__init__()
         self._panes = {
@@ -92,3 +96,4 @@ class Layout(Horizontal):
         self._top.set_class(self.narrow, "-stacked")
         self._top.set_class("results" not in shown, "-tall")
         self.set_class(self._zoomed, "-zoomed")
+        self.post_message(self.Rearranged())

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ontoshell.cypher.completion import signature_at
 from ontoshell.cypher.scripts import Piece
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.assessment import Assessment
@@ -17,6 +18,7 @@ from ontoshell.session.commands import Command, find_command
 from ontoshell.session.session import Session
 from ontoshell.tui.background import Debounced, Lane
 from ontoshell.tui.editor.editor import Editor
+from ontoshell.tui.editor.statements import Snapshot
 
 _CHECK_DELAY = 0.025
 _ESTIMATE_DELAY = 0.06  # after the check is shown
@@ -31,6 +33,7 @@ class Outlook:
     command: Command | None = None
     check: Check | None = None
     assessment: Assessment | None = None
+    signature: str = ""  # of the function whose arguments the cursor is in
     trouble: str = ""  # why the check or the estimate could not be had
 
     @property
@@ -60,7 +63,7 @@ class Live:
 
     async def _look(self) -> None:
         snapshot, known = self._editor.snapshot(), self._known
-        outlook = await self._checks.call(lambda: self._checked(snapshot.first(), known))
+        outlook = await self._checks.call(lambda: self._at_cursor(snapshot, known))
         self._publish(outlook)
         if (piece := outlook.piece) is None or not outlook.pending:
             return
@@ -72,9 +75,14 @@ class Live:
         else:
             self._publish(replace(outlook, check=assessment.check, assessment=assessment))
 
-    def _checked(self, piece: Piece | None, known: Outlook | None) -> Outlook:
-        if piece is None:
+    def _at_cursor(self, snapshot: Snapshot, known: Outlook | None) -> Outlook:
+        if (piece := snapshot.first()) is None:
             return Outlook()
+        before = snapshot.text[piece.offset : snapshot.end]
+        signature = signature_at(before, len(before))
+        return replace(self._checked(piece, known), signature=signature.text if signature else "")
+
+    def _checked(self, piece: Piece, known: Outlook | None) -> Outlook:
         if known and known.piece and known.piece.text == piece.text and not known.trouble:
             return replace(known, piece=piece)
         names = parameters_in(piece.text)

@@ -24,7 +24,6 @@ from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
 from ontoshell.model.findings import Fix, Severity
 from ontoshell.model.values import Row
 from ontoshell.output.reports import counters_text
-from ontoshell.output.text import plural
 from ontoshell.session import replies, tuning_loop
 from ontoshell.session.commands import run_command
 from ontoshell.session.guard import Held, Verdict
@@ -41,7 +40,7 @@ from ontoshell.tui.tuning.wording import finding_line, pointed_at
 from ontoshell.tui.workspace.activity import Activity
 from ontoshell.tui.workspace.fetching import Fetched, fetch
 from ontoshell.tui.workspace.replies import show_reply
-from ontoshell.tuning.figures import duration
+from ontoshell.tuning.figures import duration, exactly
 from ontoshell.tuning.rewrites import with_limit
 
 if TYPE_CHECKING:
@@ -249,7 +248,7 @@ class Runner:
             reply = await in_thread(partial(perform, anyway=True))
         except replies.ConfirmationNeeded as question:
             await self._workspace.come_forward()
-            dialog = Choice("Are you sure?", worded(question.message), "No", [Option("y", "Yes", True)])
+            dialog = Choice("Are you sure?", worded(question.message), "Go back", [Option("y", "Yes", True)])
             if not await self._workspace.app.push_screen_wait(dialog):
                 raise _Stopped from question
             reply = await in_thread(partial(perform, anyway=True))
@@ -266,7 +265,7 @@ class Runner:
             raise StatementError(f"{path} sources itself.")
         pieces = await in_thread(partial(split, await read_text(path)))
         await self._run_script(Script(pieces, (*script.files, path)), activity)
-        say(self._workspace, f"Ran {path.name}: {plural(len(pieces), 'statement')}.")
+        say(self._workspace, f"Ran {path.name}: {exactly(len(pieces), 'statement')}.")
 
     def _folder(self, script: Script) -> Path | None:
         file = script.files[-1] if script.files else self._workspace.file.path

@@ -9,6 +9,7 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import TextArea
@@ -29,7 +30,7 @@ from ontoshell.tui.background import Debounced, in_thread, start_thread
 from ontoshell.tui.dialogs.history import HistoryDialog
 from ontoshell.tui.dialogs.paths import ask_where_to_write, write_file
 from ontoshell.tui.editor.editor import Editor
-from ontoshell.tui.parts import Pane, copy, say, worded
+from ontoshell.tui.parts import Pane, copy, say
 from ontoshell.tui.results.graph_tree import GraphTree
 from ontoshell.tui.results.pane import ResultsPane
 from ontoshell.tui.results.report import Report
@@ -83,6 +84,7 @@ class Workspace(Widget):
         self.browser, self.parameters = SchemaTree(), ParameterList(session)
         self.runner = Runner(self)
         self._history = history
+        self._gist = Content()
         self._graphs: Sequence[str] = ()
         self._live = Live(self.editor, session, self._show_outlook)
         self._schema_reading = Debounced(self, self._read_schema, _SCHEMA_DELAY)
@@ -141,8 +143,8 @@ class Workspace(Widget):
 
     def state_changed(self) -> None:
         activity = self.runner.activity
-        self.results.activity.show(worded(activity.wait, "warning") if activity else None)
-        if activity and activity.wait:
+        self.results.activity.show(activity.notice if activity else None)
+        if activity and activity.holders:
             self.panes.show_results(roomy=False)
         self.post_message(self.Changed())
 
@@ -228,7 +230,6 @@ class Workspace(Widget):
 
     def action_go(self, pane: str) -> None:
         self.panes.go(pane)
-        self._show_frame()
 
     def action_zoom(self) -> None:
         self.panes.toggle_zoom()
@@ -306,12 +307,14 @@ class Workspace(Widget):
             self.tuning.expect()
         else:
             self.tuning.show(outlook_text.summary(outlook, self.session.guard), outlook.assessment)
+            self._gist = outlook_text.gist(outlook)
         self._show_frame()
         self.post_message(self.Changed())
 
+    @on(Layout.Rearranged)
     def _show_frame(self) -> None:
-        gist = "" if self.tuning.display else outlook_text.gist(self.outlook)
-        self._editor_pane.entitle(self.file.title or "Editor", outlook_text.badge(self.outlook), gist)
+        foot = self.outlook.signature or ("" if self.tuning.display else self._gist)
+        self._editor_pane.entitle(self.file.title or "Editor", outlook_text.badge(self.outlook), foot)
 
     async def _read_schema(self) -> None:
         session = self.session
