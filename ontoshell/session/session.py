@@ -112,10 +112,13 @@ class Session:
         """For the live pane and dry runs. The statement's own error is in `check.error`."""
         return self._verdict(text, quick=False).assessment
 
-    def judge(self, text: str) -> Verdict:
-        """What `run` needs. It raises the statement's own error; `holding` says whether to ask first."""
+    def judge(self, text: str, *, in_script: bool = False) -> Verdict:
+        """What `run` needs. It raises the statement's own error; `holding` says whether to ask first.
+
+        `in_script` does without some hints, which would have the schema read again after every write.
+        """
         self._transactions.require_usable()
-        verdict = self._verdict(text, quick=not self.options.interactive)
+        verdict = self._verdict(text, quick=in_script or not self.options.interactive)
         assessment = verdict.assessment
         self.last_statement = verdict.body
         if assessment.check.error:
