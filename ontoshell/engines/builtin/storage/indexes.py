@@ -85,8 +85,8 @@ def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
 
 def check_required_properties(connection: Connection, graph: Graph) -> None:
     """Check now and not at the commit, so that the statement at fault is the one to fail."""
-    if names := ", ".join(f"{SCHEMA}.{index.relation}" for index in graph.indexes if index.required):
-        connection.execute(f"SET CONSTRAINTS {names} IMMEDIATE; SET CONSTRAINTS {names} DEFERRED")
+    names = ", ".join(f"{SCHEMA}.{index.relation}" for index in graph.indexes if index.required)
+    connection.execute(f"SET CONSTRAINTS {names} IMMEDIATE; SET CONSTRAINTS {names} DEFERRED")
 
 
 def violation(graph: Graph, error: psycopg.Error) -> StatementError | None:

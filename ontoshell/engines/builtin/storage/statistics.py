@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 import psycopg
+from psycopg.pq import TransactionStatus
 
 from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
 from ontoshell.engines.builtin.storage.layout import Graph
@@ -108,6 +109,11 @@ class Statistics:
 
     def note_failure(self, graph: Graph) -> None:
         """The rows of a bulk write that was undone still fill pages, from which the planner counts rows."""
+        if self._connection.info.transaction_status not in (
+            TransactionStatus.IDLE,
+            TransactionStatus.INTRANS,
+        ):
+            return
         with self._optional():
             inside = in_transaction(self._connection)
             if not inside:

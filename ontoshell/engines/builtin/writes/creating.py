@@ -45,6 +45,7 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
             constant[name] = Properties(step.bind(_encoded(element, values), "jsonb"), count)
         elif new and _may_read(element, new):
             rest = elements[at:]  # They must wait for a statement that can see what this one makes.
+            run.begin()
             break
         else:
             assert element.properties is not None

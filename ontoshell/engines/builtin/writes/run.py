@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -31,10 +32,18 @@ class Run:
         self.rows_written = 0
         self.snapshots_stale = False
         self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
+        self.transaction = ExitStack()
+        self._begun = False
         self._clock_stopped = False
         self._temporary: list[str] = []
         self._rows_analysed = 0
         self._started = time.monotonic()
+
+    def begin(self) -> None:
+        """Make what follows atomic, until `transaction` is left. A single SQL statement needs none."""
+        if not self._begun:
+            self.transaction.enter_context(self.connection.transaction())
+            self._begun = True
 
     def execute(self, sql: str, arguments: Sequence[str | None] = ()) -> list[tuple[Any, ...]]:
         self.check_timeout()
@@ -60,7 +69,7 @@ class Run:
 
     def stop_clock_for(self, sql: str) -> None:
         """`timestamp()` and its kin give one time in all the clauses of a statement."""
-        if not self._clock_stopped and STATEMENT_CLOCK in sql:
+        if self._begun and not self._clock_stopped and STATEMENT_CLOCK in sql:
             self._set_clock("extract(epoch FROM statement_timestamp())::text")
             self._clock_stopped = True
 

@@ -16,7 +16,7 @@ from ontoshell.engines.builtin.writes.clauses import nested_clauses
 from ontoshell.engines.builtin.writes.deleting import refuse_connected_deletions
 from ontoshell.engines.builtin.writes.frames import Frame
 from ontoshell.engines.builtin.writes.run import Run
-from ontoshell.engines.builtin.writes.sequencing import nothing, run_clauses
+from ontoshell.engines.builtin.writes.sequencing import is_single_change, nothing, run_clauses
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import OntoshellError
@@ -69,18 +69,20 @@ def _run_query(run: Run, query: s.Query) -> Result:
     if len(query.parts) > 1:
         items = tuple(s.ReturnItem(s.Variable(name), None, name) for name in columns)
         clauses = (s.CallSubquery(query, ()), *([s.Return(s.Projection(items))] if returns else ()))
-    inside = in_transaction(run.connection)
+    # Outside a transaction, the commit is soon enough to check required properties.
+    checks = in_transaction(run.connection) and any(index.required for index in run.graph.indexes)
     try:
-        with run.connection.transaction():
+        with run.transaction:
+            if checks or not is_single_change(clauses):
+                run.begin()
             frame = run_clauses(run, Frame(), clauses, nothing)
             refuse_connected_deletions(run)
-            if inside:
+            if checks:
                 check_required_properties(run.connection, run.graph)
             result = _returned(run, frame, columns) if returns else Result()
             run.tidy()
     except (psycopg.Error, OntoshellError):
-        if not run.connection.closed:
-            run.store.statistics.note_failure(run.graph)
+        run.store.statistics.note_failure(run.graph)
         raise
     run.store.statistics.note(run.graph, run.rows_written)
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}

@@ -81,6 +81,16 @@ def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Liv
     return _with_constants(frame, idle, list(filter(needed, idle)))
 
 
+def is_single_change(clauses: Sequence[s.Clause]) -> bool:
+    """Whether it ends with its only write, and that is one SQL statement unless it begins a transaction."""
+    *reads, last = clauses
+    return (
+        isinstance(last, s.Create | s.Set | s.Remove)
+        and not any(map(_is_own, reads))
+        and len(regrouped([last])) == 1
+    )
+
+
 def _carry_out(run: Run, frame: Frame, clause: s.Clause, live: Live, later: Sequence[s.Clause]) -> Frame:
     match clause:
         case CreateElements(elements):

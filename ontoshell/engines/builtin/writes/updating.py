@@ -57,6 +57,8 @@ def set_properties(
     tables = {change.number: _bind_target(step, rows, change, only) for change in changes}
     cumulative = [change for change in changes if dependence.reads_what_it_sets(change.items)]
     direct = [change for change in changes if change not in cumulative]
+    if cumulative:
+        run.begin()
     for change in direct:
         _bind_patch(rows, change)
     if len(changes) > 1:

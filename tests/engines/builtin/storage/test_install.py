@@ -102,6 +102,15 @@ def test_a_database_that_is_not_utf8_is_refused(server):
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def test_a_user_who_was_only_given_the_schema_can_install(connection, database, new_role):
+    user = new_role()
+    connection.execute(f"CREATE SCHEMA ontoshell AUTHORIZATION {user}")
+    with connect(acting_as(database, user)) as own:
+        install(own)
+    with open_engine(acting_as(database, user)) as engine:
+        assert engine.run("default", "CREATE (:P)", {}).counters["nodes-created"] == 1
+
+
 def test_an_owner_its_members_a_reader_and_a_stranger(connection, database, new_role):
     owner, reader, stranger = new_role(), new_role(), new_role()
     member = new_role(f"IN ROLE {owner}")
@@ -114,6 +123,8 @@ def test_an_owner_its_members_a_reader_and_a_stranger(connection, database, new_
             ALTER DEFAULT PRIVILEGES IN SCHEMA ontoshell GRANT SELECT ON TABLES TO {reader}""")
     with open_engine(acting_as(database, member)) as engine:
         engine.run("default", "UNWIND range(1, 100) AS i CREATE (:New {i: i})-[:NEW]->()", {})
+        plan = engine.explain("default", "MATCH (n:New) WHERE n.i > 20 RETURN n", {}).plan
+        assert plan["Plan"]["Plan Rows"] == pytest.approx(80, abs=3)
         engine.run("default", "CREATE INDEX FOR (n:New) ON (n.i)", {})
     owners = (
         "SELECT DISTINCT relowner::regrole::text FROM pg_class WHERE relnamespace = 'ontoshell'::regnamespace"

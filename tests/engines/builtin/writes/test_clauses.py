@@ -235,6 +235,22 @@ def test_a_failure_undoes_the_whole_statement(graph, inside, query, kind, words)
     assert graph("MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN count(n), count(r), sum(n.x)") == [(2, 1, 0)]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "UNWIND [1, 0] AS i CREATE ({x: 1 / i})",
+        "CREATE (a {x: 0}), (b {x: 1 / a.x})",
+        "MATCH (a:A), (b:B) SET b.x = 5, a.x = 1 / a.x",
+        "MATCH (a:A) SET a.x = 5, a:B",
+    ],
+)
+def test_a_lone_clause_is_atomic(graph, query):
+    graph("CREATE CONSTRAINT FOR (b:B) REQUIRE b.k IS UNIQUE")
+    graph("CREATE (:A {k: 1, x: 0}), (:B {k: 1, x: 0})")
+    assert graph.error(query).kind in ("DivisionByZero", "ConstraintValidationFailed")
+    assert graph.column("MATCH (n) RETURN n.x") == [0, 0]
+
+
 def test_the_clock_stands_still_for_one_statement_only(graph):
     graph.sql("BEGIN")
     query = (
