@@ -76,7 +76,7 @@ class Driver:
 
     async def until(self, condition):
         """The condition's first true value. The limit only ends a test that would otherwise hang."""
-        deadline = time.monotonic() + 8
+        deadline = time.monotonic() + 20
         while not (value := condition()):
             if self.app.crash:
                 raise self.app.crash

@@ -117,7 +117,7 @@ async def test_every_colon_command_answers(company):
 async def test_the_layout_follows_the_terminals_size_and_the_mouse_works(company):
     async with workbench(company) as ui:
         await ui.run("MATCH (e:Employee) RETURN e.name AS name, e.age AS age ORDER BY age")
-        await ui.sees("Schema", "Tuning", "Results")
+        await ui.sees("Schema", "Tuning", "Results 40 rows", " e2 ")
         grid = ui.tab.results.table_view.grid
         await ui.pilot.click(grid, offset=(14, 3))
         assert grid.value == 22

@@ -1,3 +1,6 @@
+import os
+import signal
+
 from ontoshell.postgres.connecting import connect
 from ontoshell.session.session import State
 from ontoshell.tui.dialogs.dialog import Choice
@@ -16,6 +19,14 @@ def set_age(name):
 def on_server(dsn, sql, *arguments):
     with connect(dsn) as connection:
         return connection.execute(sql, arguments).fetchone()[0]
+
+
+def has_ended(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 async def start_endless(ui, dsn):
@@ -167,3 +178,21 @@ async def test_source_runs_a_file_and_locates_its_error(builtin_database, tmp_pa
         await ui.run(f":source {tmp_path / 'outer.cypher'}")
         await ui.sees("inner.cypher:2:10")
         assert stored(builtin_database, "MATCH (a:A) RETURN count(a)") == [[2]]
+
+
+async def test_a_script_sums_up_its_writes_above_its_last_table(builtin_database):
+    async with workbench(builtin_database) as ui:
+        await ui.run(":begin\nCREATE (:A);\nMATCH (a:A) RETURN count(a);\n" + "CREATE (:A);\n" * 20, "alt+a")
+        assert ui.notes.startswith("✓ 22 statements ran: 21 nodes created")
+        assert "not committed yet" in ui.notes
+        assert ui.rows == [[1]]
+
+
+async def test_after_a_server_restart_the_tab_goes_on_with_its_graph(server_folder):
+    folder = server_folder / "server"
+    async with workbench(f"embedded:{folder}") as ui:
+        await ui.run(":graphs create kept\n:use kept\nCREATE (:A)", "alt+a")
+        os.kill(int(next(folder.rglob("postmaster.pid")).read_text().split()[0]), signal.SIGINT)
+        await ui.until(lambda: has_ended(ui.tab.session.backend_pid))
+        await ui.run("MATCH (a:A) RETURN count(a)")
+        assert (ui.rows, ui.tab.session.graph) == ([[1]], "kept")

@@ -6,24 +6,18 @@ fails or that the user backs out of.
 
 from __future__ import annotations
 
-import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from rich.text import Text
-
 from ontoshell.cypher.scripts import Piece, split
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
-from ontoshell.model.findings import Fix, Severity
-from ontoshell.model.values import Row
-from ontoshell.output.reports import counters_text
+from ontoshell.model.findings import Fix
 from ontoshell.session import replies, tuning_loop
 from ontoshell.session.commands import run_command
 from ontoshell.session.guard import Held, Verdict
@@ -34,13 +28,11 @@ from ontoshell.tui.dialogs.guard import LIMIT, Decision, GuardDialog
 from ontoshell.tui.dialogs.paths import read_text
 from ontoshell.tui.parts import key_hint, lines, say, worded
 from ontoshell.tui.results.report import Report
-from ontoshell.tui.results.table import Table
 from ontoshell.tui.tuning import reports
-from ontoshell.tui.tuning.wording import finding_line, pointed_at
+from ontoshell.tui.tuning.wording import pointed_at
 from ontoshell.tui.workspace.activity import Activity
-from ontoshell.tui.workspace.fetching import Fetched, fetch
+from ontoshell.tui.workspace.fetching import Fetch, changes_text
 from ontoshell.tui.workspace.replies import show_reply
-from ontoshell.tuning.figures import duration, exactly
 from ontoshell.tuning.rewrites import with_limit
 
 if TYPE_CHECKING:
@@ -69,7 +61,8 @@ class Runner:
         self._workspace = workspace
         self._session = workspace.session
         self._totals: Counter[str] = Counter()
-        self._fresh = True  # this job has shown no report yet
+        self._latest: Report | None = None  # of the job in hand
+        self._ran = 0
 
     def start(self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False) -> None:
         """`choose` runs in a thread, since it may have a long script to split."""
@@ -87,9 +80,16 @@ class Runner:
         self._occupy(job)
 
     def report(self, report: Report) -> None:
-        if self._fresh:
-            self._workspace.results.forget_earlier()
-            self._fresh = False
+        """Show a report of this job, or the same one again after a change."""
+        results = self._workspace.results
+        if not results.is_running:  # The tab was closed.
+            return
+        if report is self._latest:
+            results.update(report)
+            return
+        if self._latest is None:
+            results.forget_earlier()
+        self._latest = report
         self._workspace.show_report(report)
 
     def _occupy(self, job: Callable[[Activity], Awaitable[None]]) -> None:
@@ -98,7 +98,7 @@ class Runner:
             say(workspace, f"This tab is still running. {key_hint('cancel', 'cancels.').plain}")
             return
         self.activity = activity = Activity(self._session)
-        self.failed, self._totals, self._fresh = False, Counter(), True
+        self.failed, self._totals, self._latest, self._ran = False, Counter(), None, 0
         workspace.state_changed()
 
         async def run() -> None:
@@ -120,9 +120,11 @@ class Runner:
         elif remember:
             self._workspace.remember(pieces)
         await self._run_script(Script(pieces), activity)
-        if len(pieces) > 1:
-            changes = f": {counters_text(self._totals)}" if self._totals else ""
-            say(self._workspace, f"Ran all {len(pieces):,}{changes}.")
+        if self._ran > 1:
+            report = self._latest or Report()
+            total = changes_text(self._totals, self._session, f"{self._ran:,} statements ran: ")
+            report.text = lines(total, report.text or None)
+            self.report(report)
 
     async def _run_script(self, script: Script, activity: Activity) -> None:
         for number, piece in enumerate(script.pieces, 1):
@@ -133,16 +135,19 @@ class Runner:
                     await self._run_command(piece, script, activity)
                 else:
                     await self._run_statement(piece, script, activity)
+                    self._ran += 1
             except OntoshellError as error:
                 self._fail(error, piece, script, number)
                 raise _Stopped from error
             except _Stopped:
-                if total > 1:
+                if total > 1 and (number < total or piece.kind == "statement"):
                     say(self._workspace, _stopped_at(number, total), "warning")
                 raise
 
     async def _run_statement(self, piece: Piece, script: Script, activity: Activity) -> None:
-        verdict = await self._judge(piece.text)
+        several = len(script.pieces) > 1
+        judge = partial(self._session.judge, piece.text, in_script=piece is not script.pieces[-1])
+        verdict = await self._with_parameters(piece.text, judge)
         if verdict.prefix == "EXPLAIN":
             self.report(reports.plan_report(verdict.assessment))
             return
@@ -154,17 +159,17 @@ class Runner:
             if await self._ask_guard(verdict, piece, script, can_limit=bool(shorter)) is not Decision.LIMIT:
                 break
             assert shorter
-            verdict, limited = await self._judge(shorter), True
+            verdict, limited = await in_thread(partial(self._session.judge, shorter)), True
         activity.begin_step()
         folder = self._folder(script)
         if verdict.prefix == "PROFILE":
             profile = partial(tuning_loop.profile, self._session, verdict, anyway=True, folder=folder)
             self.report(reports.profile_report(await in_thread(profile)))
-        else:
-            await self._fetch(verdict, folder, activity, limited)
-
-    async def _judge(self, text: str) -> Verdict:
-        return await self._with_parameters(text, lambda: self._session.judge(text))
+            return
+        report = await self._fetch(verdict, folder, activity, quiet=several)
+        if limited and report.table and len(report.table.fetched) == LIMIT:
+            report.table.cut = "the added LIMIT"
+            self.report(report)
 
     async def _with_parameters(self, text: str, work: Callable[[], T]) -> T:
         """A missing parameter is asked for, instead of being an error. It is found before anything runs."""
@@ -202,42 +207,21 @@ class Runner:
             raise _Stopped
         return decision
 
-    async def _fetch(self, verdict: Verdict, folder: Path | None, activity: Activity, limited: bool) -> None:
-        report, results = Report(graph=verdict.graph), self._workspace.results
-        loop = asyncio.get_running_loop()
-
-        def take(columns: tuple[str, ...], rows: Sequence[Row]) -> None:
-            if not results.is_running:  # The tab was closed.
-                return
-            if report.table:
-                report.table.fetched += rows
-                results.update(report)
-            elif columns:
-                report.table = Table(columns, list(rows))
-                self.report(report)
-
-        def hand_over(columns: tuple[str, ...], rows: Sequence[Row]) -> None:
-            loop.call_soon_threadsafe(take, columns, rows, context=context)
-
-        context = copy_context()
-        cap = self._session.database.settings.row_cap
-        work = partial(fetch, self._session, verdict, cap, folder, hand_over, activity.note_progress)
+    async def _fetch(
+        self, verdict: Verdict, folder: Path | None, activity: Activity, *, quiet: bool
+    ) -> Report:
+        """If `quiet`, a statement with only counters to show leaves them to the script's total."""
+        fetch = Fetch(self._session, verdict, self.report)
         try:
-            fetched = await in_thread(work)
-        except OntoshellError as error:
-            if report.table and report.table.fetched:
-                report.table.loading = False
-                report.table.cut = "a cancel" if isinstance(error, Cancelled) else "an error"
-                results.update(report)
-                if isinstance(error, Cancelled):
-                    raise _Stopped from error
+            result = await fetch.run(folder, activity.note_progress)
+        except Cancelled as error:
+            if fetch.report.table:  # Its rows stay in sight, and it says why it is cut.
+                raise _Stopped from error
             raise
-        self._totals.update(fetched.result.counters)
-        _complete(report, verdict, fetched, limited=limited, uncommitted=self._session.in_transaction)
-        if report.table:
-            results.update(report)
-        else:
-            self.report(report)
+        self._totals.update(result.counters)
+        if not fetch.report.table and (not quiet or fetch.remarks or result.notices):
+            self.report(fetch.report)
+        return fetch.report
 
     async def _run_command(self, piece: Piece, script: Script, activity: Activity) -> None:
         perform = partial(run_command, self._session, piece.text, folder=self._folder(script))
@@ -256,7 +240,7 @@ class Runner:
             await self._source(reply.path, script, activity)
             return
         show_reply(self._workspace, reply)
-        if isinstance(reply, replies.SwitchSession | replies.Exit) and piece is not script.pieces[-1]:
+        if isinstance(reply, replies.SwitchSession | replies.Exit):
             raise _Stopped
 
     async def _source(self, path: Path, script: Script, activity: Activity) -> None:
@@ -265,7 +249,6 @@ class Runner:
             raise StatementError(f"{path} sources itself.")
         pieces = await in_thread(partial(split, await read_text(path)))
         await self._run_script(Script(pieces, (*script.files, path)), activity)
-        say(self._workspace, f"Ran {path.name}: {exactly(len(pieces), 'statement')}.")
 
     def _folder(self, script: Script) -> Path | None:
         file = script.files[-1] if script.files else self._workspace.file.path
@@ -298,25 +281,3 @@ class Runner:
 
 def _stopped_at(number: int, total: int) -> str:
     return f"Stopped at {number:,} of {total:,}: those before it ran, and those after it did not."
-
-
-def _complete(
-    report: Report, verdict: Verdict, fetched: Fetched, *, limited: bool, uncommitted: bool
-) -> None:
-    result, table = fetched.result, report.table
-    report.note = duration(fetched.seconds)
-    notes = [worded(notice, "muted") for notice in result.notices]
-    if verdict.write:
-        pending = worded("  not committed yet", "warning") if uncommitted else Text()
-        notes.insert(0, worded(f"✓ {counters_text(result.counters)}", "success") + pending)
-    if table:
-        table.loading = False
-        if fetched.capped:
-            table.cut = "the row_cap setting"
-        elif limited and len(table.fetched) == LIMIT:
-            table.cut = "the added LIMIT"
-        if not table.fetched and not verdict.write:
-            notes.append(worded("No rows.  ") + key_hint("why-empty", "shows where they ran out"))
-    findings = verdict.assessment.findings
-    notes += [finding_line(each) for each in findings if each.severity is Severity.HINT or each.is_misreading]
-    report.text = lines(*notes) or (Text() if table else worded("✓ Done.", "success"))
