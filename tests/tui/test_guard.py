@@ -75,6 +75,7 @@ async def test_a_misreading_has_its_own_dialog_where_the_usual_letter_does_nothi
     async with workbench(dsn, options={"force": True}) as ui:
         await held(ui, "MATCH (e:Employee) WITH e LIMIT 1 DETACH DELETE e")
         await ui.sees("Ontological would misread this", "misread-")
+        assert "WITH e LIMIT 1" in ui.underlined()
         await ui.act("r", "enter")
         assert stored(dsn, EMPLOYEES) == [[40]]
 

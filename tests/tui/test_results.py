@@ -126,7 +126,7 @@ async def test_a_path_is_inspected_drawn_and_walked(either_company):
 def test_sorting_follows_cyphers_order_across_types():
     ordered = [{"a": 1}, [1], [1, 2], Temporal("duration", "PT36H"), Temporal("duration", "P2D")]
     ordered += [Temporal("duration", "P10D"), "10", "9", False, True, -1.5, 2, 10, float("inf"), None]
-    assert Arrangement(sort_column=0).apply([[value] for value in ordered[::-1]]) == [[v] for v in ordered]
+    assert Arrangement(sort_column=0).ordered([[value] for value in ordered[::-1]]) == [[v] for v in ordered]
 
 
 def test_times_sort_by_their_instant():
@@ -134,7 +134,7 @@ def test_times_sort_by_their_instant():
         Temporal("datetime", "2030-01-01T09:00+09:00[Asia/Seoul]"),
         Temporal("datetime", "2030-01-01T01:00Z"),
     )
-    assert Arrangement(sort_column=0).apply([[late], [early]]) == [[early], [late]]
+    assert Arrangement(sort_column=0).ordered([[late], [early]]) == [[early], [late]]
 
 
 def test_a_rows_relationships_are_chained_between_its_nodes():

@@ -25,12 +25,14 @@ class Arrangement:
             return Arrangement(self.search, column)
         return Arrangement(self.search) if self.descending else Arrangement(self.search, column, True)
 
-    def apply(self, rows: Sequence[Row]) -> list[Row]:
+    def matching(self, rows: Sequence[Row]) -> list[Row]:
         wanted = self.search.casefold()
-        kept = [row for row in rows if not wanted or any(wanted in cell_text(v).casefold() for v in row)]
-        if (column := self.sort_column) is not None:
-            kept.sort(key=lambda row: sort_key(row[column]), reverse=self.descending)
-        return kept
+        return [row for row in rows if not wanted or any(wanted in cell_text(v).casefold() for v in row)]
+
+    def ordered(self, rows: Sequence[Row]) -> list[Row]:
+        if (column := self.sort_column) is None:
+            return list(rows)
+        return sorted(rows, key=lambda row: sort_key(row[column]), reverse=self.descending)
 
 
 @dataclass(slots=True)

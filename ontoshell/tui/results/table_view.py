@@ -1,5 +1,6 @@
 """A grid with what one does to it: sort, search, inspect, copy and export. A cut result says so in each."""
 
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ from textual.message import Message
 from textual.widgets import Input
 
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.values import Row
 from ontoshell.output.formats import render_rows, write_rows
 from ontoshell.output.text import visible_lines
 from ontoshell.output.values import literal
@@ -25,6 +27,7 @@ from ontoshell.tuning.figures import exactly
 
 _EXPORTS = ("csv", "tsv", "json", "jsonl")
 _ARRANGE_DELAY = 0.05
+_SEARCHED_AT_ONCE = 5000
 
 
 class SearchBox(Input):
@@ -140,8 +143,13 @@ class TableView(Vertical):
             self._arranging.restart()
 
     async def _arrange(self) -> None:
-        table, wanted, rows = self.table, self._wanted, list(self.table.fetched)
-        table.arranged = None if wanted == Arrangement() else await in_thread(lambda: wanted.apply(rows))
+        table, wanted = self.table, self._wanted
+        kept: list[Row] = []
+        for start in range(0, len(table.fetched), _SEARCHED_AT_ONCE):  # so that the next letter can stop it
+            kept += await in_thread(
+                partial(wanted.matching, table.fetched[start : start + _SEARCHED_AT_ONCE])
+            )
+        table.arranged = None if wanted == Arrangement() else await in_thread(lambda: wanted.ordered(kept))
         table.arrangement = wanted
         self.grid.rows_changed()
         self.post_message(self.Rearranged())

@@ -4,10 +4,11 @@ from rich.text import Text
 
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.findings import Finding, Severity, Span
-from ontoshell.output.reports import excerpt
 from ontoshell.output.text import visible
-from ontoshell.tui.parts import dotted, lines, worded
+from ontoshell.tui.parts import dotted, worded
 from ontoshell.tuning.figures import about, time_range
+
+_CONTEXT = 50
 
 
 def figure(number: str, before: str = "", after: str = "") -> Text:
@@ -18,7 +19,8 @@ def figures(assessment: Assessment) -> Text:
     rows = cost = touched = None
     if assessment.estimated_rows is not None:
         count = about(assessment.estimated_rows)
-        planner = "" if assessment.planner_rows is None else f" (planner: {about(assessment.planner_rows)})"
+        planned = count if assessment.planner_rows is None else about(assessment.planner_rows)
+        planner = "" if planned == count else f" (planner: {planned})"
         rows = figure(count, "about ", (" row" if count == "1" else " rows") + planner)
     if assessment.estimated_cost is not None:
         cost = figure(about(assessment.estimated_cost), "cost ")
@@ -37,7 +39,12 @@ def finding_line(finding: Finding) -> Text:
 
 
 def pointed_at(text: str, span: Span, role: str) -> Text:
-    source, _, carets = excerpt(text, span).partition("\n")
-    pointer = lines(Text(source), worded(carets, role))
-    pointer.no_wrap = True
-    return pointer
+    """The span's first line with the span underlined, which, unlike carets, survives wrapping."""
+    before = text[: span.start].rpartition("\n")[2].lstrip()
+    line = text[span.start : span.start + 2 * _CONTEXT + 1].partition("\n")[0]
+    marked, after = line[: span.end - span.start], line[span.end - span.start :]
+    return Text.assemble(
+        ("  …" if len(before) > _CONTEXT else "  ") + visible(before[-_CONTEXT:]),
+        (visible(marked) or "␣", f"mark.{role}"),
+        visible(after) + ("…" if len(line) > 2 * _CONTEXT else ""),
+    )
