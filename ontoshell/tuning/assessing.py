@@ -1,5 +1,6 @@
 """One statement's estimate: which figures come from the planner, which from degrees, and what they raise."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,18 +10,19 @@ from ontoshell.cypher.text import quote_name
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import StatementError
-from ontoshell.model.findings import Finding, Span
+from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
 from ontoshell.tuning import limits
+from ontoshell.tuning.figures import about
 from ontoshell.tuning.forecast import Forecast, forecast
 from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.index_hints import index_findings
 from ontoshell.tuning.isolation import shielded
 from ontoshell.tuning.plan_tree import (
     build_plan,
-    recursion_starts,
+    recursions,
     rows_touched,
     scanned_tables,
     walks_on_demand,
@@ -51,20 +53,32 @@ class Assessing:
         self._span = query.span if query else Span(0, len(checked.text))
         self._read = plannable_text(self._text, query, write=self._write)
         self._describe: Callable[[RawPlan], str | None] = lambda _: None
+        self._expected: Forecast | None = None
 
     def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
         explained = self._explain()
         expected = self._forecast(self._query, explained) if self._query else None
         if expected and expected.walks and explained:
             expected = _as_planned(expected, explained.plan)
+        self._expected = expected
         figures = self._figures(explained, expected)
         findings = list(self._size_findings(figures, expected))
+        if expected and not any(finding.severity is Severity.WARNING for finding in findings):
+            findings += limits.gathering_findings(expected.gathered, self._span, self._thresholds)
         if self._query and expected:
             findings += self._hints(self._query, explained, expected, quick)
         if engine_advice and explained and not self._write:
             verdict = self._engine.estimate(self._graph, self._text)
             findings += limits.verdict_findings(self._engine.name, verdict, self._span) if verdict else ()
         return replace(figures, findings=tuple(findings))
+
+    def changes_at_most(self, limit: float) -> bool:
+        """Whether the statement just assessed would keep to the limit with any other values too."""
+        if self._statistics.size <= limit:
+            return True
+        planner = EnginePlanner(self._engine, self._statistics, {}, statement_cost=math.inf)
+        expected = self._expected
+        return bool(expected and not expected.walks and expected.spread.stays_within(limit, planner))
 
     def _explain(self) -> Explained | None:
         if self._read is None:
@@ -88,7 +102,8 @@ class Assessing:
         with shielded(self._engine):
             degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
         shape = GraphShape(self._statistics.schema, degrees)
-        planner = EnginePlanner(self._engine, self._statistics, self._parameters)
+        cost = explained.plan["Plan"]["Total Cost"] if explained else 0.0
+        planner = EnginePlanner(self._engine, self._statistics, self._parameters, cost)
         lists_paths = explained is None or explained.compiled.lists_paths
         return forecast(self._text, query, self._parameters, shape, planner, lists_paths=lists_paths)
 
@@ -111,10 +126,11 @@ class Assessing:
         if self._read is None or not self._prefers(expected, figures.estimated_rows):
             return figures
         touched = max(figures.rows_touched or 0, expected.touched if expected.walks else 0)
+        rows, planned = max(1, round(expected.rows)) if expected.rows else 0, figures.estimated_rows
         return replace(
             figures,
-            estimated_rows=max(1, round(expected.rows)) if expected.rows else 0,
-            planner_rows=figures.estimated_rows,
+            estimated_rows=rows,
+            planner_rows=None if planned is None or about(planned) == about(rows) else planned,
             rows_touched=touched if explained else None,
         )
 
@@ -148,7 +164,10 @@ class Assessing:
             < self._thresholds.cost
         )
         cost = figures.estimated_cost or 0
-        yield from limits.cost_findings(cost, self._span, self._thresholds, is_fiction=is_fiction)
+        imagined = _imagined_cost(expected, figures.explained.plan) if expected and figures.explained else 0
+        yield from limits.cost_findings(
+            cost, self._span, self._thresholds, is_fiction=is_fiction, for_real_paths=cost - imagined
+        )
 
     def _hints(
         self, query: s.Query, explained: Explained | None, expected: Forecast, quick: bool
@@ -175,10 +194,20 @@ class Assessing:
         )
 
 
+def _imagined_cost(expected: Forecast, plan: RawPlan) -> float:
+    """The planner takes every recursion for about a hundred rows, even one that climbs three steps."""
+    planned = recursions(plan)
+    rows = sum(recursion.rows for recursion in planned)
+    if not rows or not expected.walks or any(walk.shortest for walk in expected.walks):
+        return 0.0
+    real = sum(walk.starts + walk.paths for walk in expected.walks)
+    return sum(recursion.cost for recursion in planned) * max(0.0, 1 - real / rows)
+
+
 def _as_planned(expected: Forecast, plan: RawPlan) -> Forecast:
     """The forecast's walks, corrected by what the plan shows of how they are done."""
     walks = list(expected.walks)
-    starts = recursion_starts(plan)
+    starts = [recursion.starts for recursion in recursions(plan)]
     if len(walks) == len(starts) == 1 and walks[0].backwards and starts[0] > 10 * walks[0].starts:
         walks = [replace(walks[0], starts=starts[0], from_wrong_end=True)]
     if 0 < expected.needed < 1 and walks_on_demand(plan):

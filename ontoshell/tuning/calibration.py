@@ -4,6 +4,8 @@ import math
 from collections import deque
 
 ENOUGH_RUNS = 5
+# In the planner's units, for what its cost leaves out: rows that it can't foresee, and sending the result.
+COST_OF_A_ROW = 0.05
 _NEAREST_RUNS = 15
 _SIMILAR = math.log(100)  # a trivial query's time is all overhead, and says nothing about a large one
 _MARGIN = 1.5

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,17 +15,15 @@ from ontoshell.model.errors import Blocked, StatementError, TimedOut
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.calibration import Calibration
+from ontoshell.tuning.calibration import COST_OF_A_ROW, Calibration
 from ontoshell.tuning.reuse import LONGEST_TEXT, Verdicts
-from ontoshell.tuning.rewrites import reads_nothing, tree_of
+from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
 from ontoshell.tuning.statistics import Statistics
 from ontoshell.tuning.waivers import standing
 
 if TYPE_CHECKING:
     from ontoshell.tuning.index_advice import IndexAdvice
 
-# In the planner's units, for what its cost leaves out: rows that it can't foresee, and sending the result.
-_COST_OF_A_ROW = 0.05
 _NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction")
 
 
@@ -57,13 +56,15 @@ class Estimator:
         tree = tree_of(text)
         estimated = _needs_estimate(tree, assessment.check.write, quick=quick)
         if estimated:
-            assessment = self._estimate(engine, graph, assessment, tree, parameters, engine_advice, quick)
+            assessment = self._estimate(
+                engine, graph, assessment, tree, parameters, engine_advice, quick, key
+            )
         findings = standing([*assessment.findings, *_notices(assessment, tree)], text)
         assessment = replace(assessment, findings=findings, seconds=self._seconds(assessment))
         if key and isinstance(tree, s.Query):
             statistics = self._statistics.get(graph) if estimated else None
             if statistics or not estimated:
-                self._verdicts.note(key, tree, assessment, names, parameters, statistics)
+                self._verdicts.note(key, tree, assessment, names, parameters, statistics, self._leeway(tree))
         return _with_engine_findings(engine, graph, assessment, parameters)
 
     def record_run(self, assessment: Assessment, seconds: float) -> None:
@@ -82,7 +83,7 @@ class Estimator:
         self._statistics = {}
 
     def schema(self, engine: Engine, graph: str) -> Schema:
-        return self._current(engine, graph, fresh=True).schema
+        return self._current(engine, graph).schema
 
     def index_advice(self, engine: Engine, graph: str, text: str) -> tuple[IndexAdvice, ...]:
         from ontoshell.tuning.index_advice import missing_indexes
@@ -90,10 +91,17 @@ class Estimator:
         tree = tree_of(text)
         return missing_indexes(tree, self.schema(engine, graph)) if tree else ()
 
-    def _current(self, engine: Engine, graph: str, *, fresh: bool) -> Statistics:
+    def _leeway(self, tree: s.Statement | None) -> float:
+        """How much may be written before a script's statement needs new counts.
+
+        Half the limit on changes is left for what came since the counts, and half for what they show.
+        """
+        return self.thresholds.changed / 2 if tree and changes_existing(tree) else math.inf
+
+    def _current(self, engine: Engine, graph: str, leeway: float | None = None) -> Statistics:
         remembered = self._statistics  # a reading that began before `forget` must not outlive it
         earlier = remembered.get(graph)
-        if earlier and (earlier.is_fresh if fresh else earlier.stands):
+        if earlier and (earlier.is_fresh if leeway is None else earlier.stands(leeway)):
             return earlier
         remembered[graph] = statistics = Statistics(graph, engine.schema(graph))
         if earlier:
@@ -109,24 +117,31 @@ class Estimator:
         parameters: Parameters,
         engine_advice: bool,
         quick: bool,
+        key: Hashable | None,
     ) -> Assessment:
         # Imported here so that a script of simple statements starts without them.
         from ontoshell.tuning.assessing import Assessing
         from ontoshell.tuning.isolation import shielded
 
+        leeway = self._leeway(tree)
+
         def assessed(statistics: Statistics) -> Assessment:
             query = tree if isinstance(tree, s.Query) else None
             assessing = Assessing(engine, statistics, self.thresholds, checked, query, parameters)
-            return assessing.assessment(engine_advice=engine_advice, quick=quick)
+            assessment = assessing.assessment(engine_advice=engine_advice, quick=quick)
+            needs_bound = leeway < math.inf and self._verdicts.lacks_last_proof(key)
+            if needs_bound and not assessing.changes_at_most(leeway):
+                self._verdicts.refute(key)
+            return assessment
 
         try:
             with shielded(engine):
                 remembered = self._statistics.get(graph)
-                statistics = self._current(engine, graph, fresh=not quick)
+                statistics = self._current(engine, graph, leeway if quick else None)
                 assessment = assessed(statistics)
                 if statistics is remembered and self._needs_new_counts(assessment, statistics):
                     statistics.written = True
-                    return assessed(self._current(engine, graph, fresh=True))
+                    return assessed(self._current(engine, graph))
                 return assessment
         except StatementError as error:
             return replace(checked, check=replace(checked.check, error=error))
@@ -154,7 +169,7 @@ def _work(assessment: Assessment) -> float | None:
     if assessment.estimated_cost is None or assessment.check.write:
         return None
     rows = (assessment.rows_touched or 0) + (assessment.estimated_rows or 0)
-    return assessment.estimated_cost + _COST_OF_A_ROW * rows
+    return assessment.estimated_cost + COST_OF_A_ROW * rows
 
 
 def _needs_estimate(tree: s.Statement | None, write: bool, *, quick: bool) -> bool:

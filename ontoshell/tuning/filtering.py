@@ -8,10 +8,8 @@ from dataclasses import replace
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
-from ontoshell.tuning.flow import ABOUT_ONE, Bound, Flow
-from ontoshell.tuning.index_advice import compared_property
-from ontoshell.tuning.rewrites import source
-from ontoshell.tuning.selectivity import Condition, node_pattern
+from ontoshell.tuning.flow import ABOUT_ONE, NAMESAKES, Bound, Flow, Lookup
+from ontoshell.tuning.probes import SAMPLE, Condition, all_of
 from ontoshell.tuning.sizes import known, length, number
 from ontoshell.tuning.surroundings import Surroundings
 
@@ -21,6 +19,7 @@ PATTERN_EXPRESSIONS = (
     s.ShortestPathExpression,
     s.SubqueryExpression,
 )
+_VARYING = (s.FunctionCall, *PATTERN_EXPRESSIONS)
 _USUAL_SHARE = {"=": 0.1, "<>": 0.95, "IN": 0.2, "STARTS WITH": 0.05, "ENDS WITH": 0.05, "CONTAINS": 0.05}
 # Functions that give different results for different values, by and large.
 _KEEP_VALUES_APART = (
@@ -76,8 +75,30 @@ class Filtering:
         if share is None and conditions[1:]:
             share = math.prod(self.own_share(name, element, [condition]) for condition in conditions)
         elif share is None:
-            share = self._share(conditions[0].expression, {name: element})
+            share = self._sampled_share(name, element, conditions[0])
         return max(share, 1 / max(1.0, self._selectivity.size(element)))
+
+    def _sampled_share(self, name: str, element: Bound, condition: Condition) -> float:
+        guess, size = self._share(condition.expression, {name: element}), self._selectivity.size(element)
+        # A sample is the first rows, and those of several labels would all have the same one.
+        is_fair = size <= SAMPLE or len(element.population or element.types) == 1
+        kept = self._around.probes.kept_of_sample(name, element, condition) if size and is_fair else None
+        if kept is None:
+            return guess
+        self._selectivity.overruled = True
+        if size <= SAMPLE or kept > NAMESAKES:
+            return min(1.0, kept / min(size, SAMPLE))
+        return min(guess, (kept + 1) / SAMPLE)  # a key's one match may just happen to be in the sample
+
+    def _kept_share(self, name: str, element: Bound, conditions: list[Condition]) -> float:
+        """What a write may destroy is worth a count, as statistics know nothing of the latest changes."""
+        kept = self._around.probes.kept(name, element, conditions) if self._around.changes_existing else None
+        if kept is None:
+            return self.own_share(name, element, conditions)
+        self._selectivity.overruled = True
+        size = max(1.0, self._selectivity.size(element))
+        estimate = 0.0 if kept.is_whole else size * self.own_share(name, element, conditions)
+        return min(1.0, max(1.0, kept.or_more(estimate)) / size)
 
     def lookup_share(self, name: str, element: Bound, lookup: Condition) -> float:
         outer = math.prod(part.rows for part in self._flow.parts_of(lookup.names))
@@ -87,26 +108,37 @@ class Filtering:
         element, conditions = self._flow.variables.get(name), self.own(name)
         if not (conditions and element and element.part and element.kind != "value"):
             return
-        share, part = self.own_share(name, element, conditions), element.part.root
+        # After a hop the statement meets only some of the label, and a count would read all of it.
+        share_of = self.own_share if element.after else self._kept_share
+        share, part = share_of(name, element, conditions), element.part.root
         self.drop(conditions)
         looked_up = any(is_equality(condition.expression) for condition in conditions)
         part.rows *= share
         part.anchored |= looked_up
         picked = element.picked or (looked_up and self._selectivity.size(element) * share <= ABOUT_ONE)
-        # After a hop it may be reached many times or never, so its own degree would mislead.
-        lookup = self._lookup(name, element, conditions) if picked and not element.after else ""
+        lookup = self._narrowed(name, element, conditions)
         distinct = element.distinct * share
         self._flow.variables[name] = replace(element, distinct=distinct, picked=picked, lookup=lookup)
 
-    def _lookup(self, name: str, element: Bound, conditions: list[Condition]) -> str:
-        values = {}
-        for condition in conditions:
-            match compared_property(condition.expression, name), condition.expression:
-                case (key, s.Literal() | s.Parameter() as value), s.Binary("="):
-                    values[quote_name(key.key)] = source(self._around.text, value)
-        entries = ", ".join(f"{key}: {value}" for key, value in values.items())
-        is_whole = element.kind == "node" and len(values) == len(conditions)
-        return node_pattern("n", element, f" {{{entries}}}") if is_whole else ""
+    def _narrowed(self, name: str, element: Bound, conditions: list[Condition]) -> Lookup | None:
+        """How to find the node again, now that it has met these conditions."""
+        own = self._around.probes.lookup(name, element, conditions) if element.kind == "node" else None
+        if own and element.lookup and element.lookup.name == name:
+            carried = ", ".join(map(quote_name, element.lookup.names))
+            clauses = f"{element.lookup.clauses} WITH {carried} WHERE {all_of(conditions)}"
+            return replace(element.lookup, clauses=clauses)
+        # After a hop it may be reached many times or never, so its own degree would mislead.
+        return None if element.after else own
+
+    def lookup_by(self, name: str, node: Bound, lookups: list[Condition]) -> Lookup | None:
+        """How to find a node by the values of one other variable, such as an UNWIND's."""
+        match list({other for lookup in lookups for other in lookup.names} - {name}):
+            case [other] if (earlier := self._flow.variables.get(other, Bound()).lookup) and (
+                earlier.name == other
+            ):
+                own = self._around.probes.lookup(name, node, lookups)
+                return earlier.then(own) if own else None
+        return None
 
     def apply_ready(self, unbound: set[str]) -> None:
         flow = self._flow
@@ -115,7 +147,7 @@ class Filtering:
         ready = [condition for condition in self._waiting if condition.names.isdisjoint(unbound)]
         self.drop(ready)
         for condition in ready:
-            share, parts = self._share(condition.expression, {}), flow.parts_of(condition.names)
+            share, parts = self._shared_share(condition), flow.parts_of(condition.names)
             joins = is_equality(
                 condition.expression, lambda each: len(flow.parts_of(variable_names(each))) > 1
             )
@@ -125,6 +157,17 @@ class Filtering:
                 part.anchored |= is_equality(condition.expression) and part.rows <= ABOUT_ONE
             else:
                 flow.share *= share
+
+    def _shared_share(self, condition: Condition) -> float:
+        """For a condition that has a pattern in it, or is not about one element."""
+        match [(name, self._flow.variables.get(name, Bound())) for name in condition.names]:
+            case [] if not any(isinstance(node, _VARYING) for node in s.walk(condition.expression)):
+                # It keeps all rows or none, as `1 = 1` or `$everything` does.
+                return float(condition.expression not in (s.Literal(False), s.Literal(None)))
+            case [(name, element)] if element.kind == "node" and not element.picked:
+                return self._sampled_share(name, element, condition)
+        self._selectivity.overruled |= not is_equality(condition.expression)
+        return self._share(condition.expression, {})
 
     def _share(self, condition: s.Expression, coming: dict[str, Bound]) -> float:
         """What a condition keeps, where the planner can't be asked. `coming` is not bound yet."""

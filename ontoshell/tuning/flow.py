@@ -12,7 +12,7 @@ from ontoshell.model.values import Value
 from ontoshell.tuning.graph_shape import Hop, Population
 
 ABOUT_ONE = 1.5
-_NAMESAKES = 10  # a lookup by value may find a few rows, and is still meant to pin its part
+NAMESAKES = 10  # a lookup by value may find a few rows, and is still meant to pin its part
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +34,24 @@ class Part:
 
     @property
     def is_pinned(self) -> bool:
-        return self.rows <= _NAMESAKES if self.anchored else 0 < self.rows <= ABOUT_ONE
+        return self.rows <= NAMESAKES if self.anchored else 0 < self.rows <= ABOUT_ONE
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Clauses that find a variable's values from constants alone. The last of `names` is that variable."""
+
+    clauses: str
+    names: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.names[-1]
+
+    def then(self, later: Lookup) -> Lookup | None:
+        if later.name in self.names:
+            return None
+        return Lookup(f"{self.clauses} {later.clauses}", self.names + later.names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +64,7 @@ class Bound:
     population: Population = None
     types: tuple[str, ...] = ()
     picked: bool = False  # looked up by value
-    lookup: str = ""  # a pattern that finds it, if that takes only constants
+    lookup: Lookup | None = None
     after: Hop | None = None  # the hop that reached it
     existing: float = math.inf  # how many of them were there before the statement
     value: Value = None  # if it is a constant

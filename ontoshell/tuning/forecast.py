@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import UPDATES, contains_aggregate, is_write, variable_names
+from ontoshell.cypher.text import quote_name
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.effects import Effects
 from ontoshell.tuning.filtering import PATTERN_EXPRESSIONS
-from ontoshell.tuning.flow import Bound, Flow, Part, Product
+from ontoshell.tuning.flow import Bound, Flow, Lookup, Part, Product
 from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.grouping import groups
 from ontoshell.tuning.matching import Matching
-from ontoshell.tuning.selectivity import Planner, Selectivity
+from ontoshell.tuning.probes import SAMPLE, Planner, Probes, is_harmless
+from ontoshell.tuning.rewrites import changes_existing, source
+from ontoshell.tuning.selectivity import Selectivity
 from ontoshell.tuning.sizes import USUAL_LENGTH, known, length, number
+from ontoshell.tuning.spread import Spread
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 from ontoshell.tuning.writing import Writing
 
@@ -26,10 +30,12 @@ from ontoshell.tuning.writing import Writing
 class Forecast:
     rows: float  # for a write, those that reach its first change
     touched: float
+    gathered: float  # the most rows that an aggregation or a sort takes in
     products: Sequence[Product]
     walks: Sequence[Walk]
     scans: Sequence[Scan]
     effects: Effects
+    spread: Spread
     knows_better: bool  # than the planner may: it met a hop, a list of known length, a UNION or a mere guess
     planner_inflated: bool  # it takes a label for far larger than it is
     needed: float  # the share of the rows that the last LIMIT takes
@@ -59,8 +65,9 @@ class _Forecaster:
     ) -> None:
         self._parameters = parameters
         self._selectivity = Selectivity(shape, planner)
+        probes, spread = Probes(text, planner), Spread(self._selectivity)
         self._around = Surroundings(
-            text, parameters, shape, self._selectivity, lists_paths, self._matches_per_row
+            text, parameters, shape, self._selectivity, probes, spread, lists_paths, self._matches_per_row
         )
         self._products: list[Product] = []
         self._writing = Writing(self._around)
@@ -69,20 +76,24 @@ class _Forecaster:
         self._sized_lists = self._reads_file = False
         self._result: s.Projection | None = None
         self._needed = 1.0
+        self._gathered = 0.0
 
     def whole(self, query: s.Query) -> Forecast:
         last = query.parts[0].clauses[-1]
         self._around.writes = is_write(query)
+        self._around.changes_existing = changes_existing(query)
         self._result = last.projection if isinstance(last, s.Return) and not query.parts[1:] else None
         rows, _ = self._query(query, Flow)
         around = self._around
         return Forecast(
             rows if self._rows_written is None else self._rows_written,
             around.touched,
+            self._gathered,
             self._products,
             around.walks,
             around.scans,
             self._writing.effects,
+            around.spread,
             bool(around.hops or self._sized_lists or query.parts[1:] or self._selectivity.overruled),
             self._selectivity.inflated,
             self._needed,
@@ -119,8 +130,8 @@ class _Forecaster:
                     inner = flow.nested(variable_names(clause))
                     Matching(self._around, inner, patterns, where).apply()
                     self._adopt(flow, inner, max(1.0, self._settle(inner).rows), clause)
-                case s.Unwind(source, variable):
-                    self._unwind(flow, source, variable)
+                case s.Unwind(items, variable):
+                    self._unwind(flow, items, variable)
                 case s.With(projection) | s.Return(projection):
                     self._project(flow, projection)
                 case s.CallSubquery():
@@ -131,10 +142,10 @@ class _Forecaster:
                 case s.LoadCsv(_, variable):
                     self._reads_file = True
                     flow.variables[variable.name] = Bound(part=flow.add(Part(1.0)))
-                case s.Foreach(variable, source, body):
+                case s.Foreach(variable, items, body):
                     inner = flow.nested(variable_names(clause))
                     inner.repeats = flow.rows * flow.repeats
-                    self._unwind(inner, source, variable)
+                    self._unwind(inner, items, variable)
                     self._clauses(body, inner)
                 case _:
                     self._writing.apply(flow, clause)
@@ -192,17 +203,19 @@ class _Forecaster:
         if isinstance(clause.query.parts[0].clauses[-1], s.Return):
             self._adopt(flow, inner, max(1.0, rows_each) if clause.optional else rows_each, clause)
 
-    def _unwind(self, flow: Flow, source: s.Expression, variable: s.Variable) -> None:
-        items = self._known(source, flow)
+    def _unwind(self, flow: Flow, list_: s.Expression, variable: s.Variable) -> None:
+        items = self._known(list_, flow)
         self._sized_lists |= items.size is not None
-        size = (
-            self._matches_per_row(flow, source) if isinstance(source, PATTERN_EXPRESSIONS) else length(items)
-        )
-        used = flow.parts_of(variable_names(source))
+        size = self._matches_per_row(flow, list_) if isinstance(list_, PATTERN_EXPRESSIONS) else length(items)
+        used = flow.parts_of(variable_names(list_))
         part = flow.join(used) if used else flow.add(Part(1.0))
         part.rows *= size
         self._around.touched += part.rows * flow.repeats
-        flow.variables[variable.name] = replace(items.item or Bound(), part=part)
+        item = replace(items.item or Bound(), part=part)
+        if not variable_names(list_) and is_harmless(list_) and items.size and items.size <= SAMPLE:
+            clause = f"UNWIND {source(self._around.text, list_)} AS {quote_name(variable.name)}"
+            item = replace(item, lookup=Lookup(clause, (variable.name,)))
+        flow.variables[variable.name] = item
 
     def _project(self, flow: Flow, projection: s.Projection) -> None:
         items = {item.name: item.expression for item in projection.items}
@@ -217,6 +230,8 @@ class _Forecaster:
             items = {name: s.Variable(name) for name in flow.variables} | items
         aggregates = {name for name, expression in items.items() if contains_aggregate(expression)}
         kept = rows = flow.rows
+        if aggregates or projection.order:
+            self._gathered = max(self._gathered, rows * flow.repeats)
         if aggregates or projection.distinct:
             keys = [expression for name, expression in items.items() if name not in aggregates]
             kept = groups(flow, keys, self._selectivity) if keys else 1.0

@@ -74,6 +74,8 @@ class GraphShape:
         degree = self._degree(hop)
         if degree and after == hop:
             mean = degree.onward
+        elif after == hop and not hop.types and len(source or ()) != 1:
+            mean = self._onward(hop)
         elif degree and after == hop.reversed():
             mean = max(degree.crowd, degree.first)
         elif degree and picked and leaving >= self.relationships(hop.types):
@@ -111,9 +113,32 @@ class GraphShape:
             if walked > ASTRONOMICAL:
                 return ASTRONOMICAL, ASTRONOMICAL
             level *= onward * (1 - depth / edges)  # a path takes no relationship twice
-        if self._is_forest(hop):
+        if self.is_forest(hop):
             return min(walked, edges), min(kept, edges)
         return walked, kept
+
+    def is_forest(self, hop: Hop) -> bool:
+        """Whether no node has two parents, as in a hierarchy or a chain: then two nodes have one path."""
+        return any(way.first <= _SINGLE for way in self._both_ways(hop))
+
+    def descends(self, hop: Hop) -> bool:
+        """Whether it goes down a hierarchy."""
+        degree = self._degree(hop)
+        return bool(degree and degree.first > _SINGLE and self.is_forest(hop))
+
+    def narrowed(self, hop: Hop, source: Population) -> Hop:
+        """Without the types that no walk from `source` can come to."""
+        if source is None or len(hop.types) == 1:
+            return hop
+        links, labels, types = list(self._links(hop)), set(source), set[str]()
+        while new := [(name, end) for (name, _), start, end, _ in links if start in labels]:
+            if all(name in types and end in labels for name, end in new):
+                break
+            types |= {name for name, _ in new}
+            labels |= {end for _, end in new}
+        return (
+            Hop(tuple(sorted(types)), hop.outgoing) if 0 < len(types) < len(self._types(hop.types)) else hop
+        )
 
     def _types(self, names: tuple[str, ...]) -> list[TypeInfo]:
         return [info for info in self.schema.types if (info.name in names if names else not info.parents)]
@@ -154,14 +179,10 @@ class GraphShape:
         # With no direction, one of a node's relationships is the one just walked.
         return max(onward / 2, onward - 1) if hop.outgoing is None else onward
 
-    def _is_forest(self, hop: Hop) -> bool:
-        """Whether no node has two parents, as in a hierarchy or a chain: then two nodes have one path."""
-        return any(way.first <= _SINGLE for way in self._both_ways(hop))
-
     def _tree_depth(self, hop: Hop) -> float:
         """Mean degrees never run dry in a tree, as each node has a parent and, on average, one child."""
         branching = max((way.first for way in self._both_ways(hop)), default=1.0)
-        if not self._is_forest(hop) or branching <= _SINGLE:
+        if not self.is_forest(hop) or branching <= _SINGLE:
             return math.inf
         depth = math.log(max(2.0, self.relationships(hop.types))) / math.log(branching)
         return depth * (2 if hop.outgoing is None else 1) + 1

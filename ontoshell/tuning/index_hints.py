@@ -33,7 +33,9 @@ def index_findings(
         filters = {
             condition: IndexAdvice(label, compared[0].key, condition.span)
             for condition, share in scan.shares.items()
-            if share <= _SELECTIVE and (compared := compared_property(condition, scan.name))
+            if share <= _SELECTIVE
+            and (compared := compared_property(condition, scan.name))
+            and any(each.name == compared[0].key for each in info.properties)
         }
         indexed = [each for each, advice in filters.items() if is_indexed(schema, advice.label, advice.key)]
         reads_all = f"all {about(info.count)} :{quote_name(label)} nodes are read"

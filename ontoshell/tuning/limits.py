@@ -7,6 +7,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.results import EngineVerdict
+from ontoshell.tuning.calibration import COST_OF_A_ROW
 from ontoshell.tuning.effects import Effect, Effects
 from ontoshell.tuning.figures import about, counted, listed
 from ontoshell.tuning.flow import Product
@@ -38,15 +39,31 @@ def row_findings(query: s.Query | None, rows: float, thresholds: Thresholds) -> 
 
 
 def cost_findings(
-    cost: float, span: Span | None, thresholds: Thresholds, *, is_fiction: bool
+    cost: float, span: Span | None, thresholds: Thresholds, *, is_fiction: bool, for_real_paths: float
 ) -> Iterator[Finding]:
+    """`for_real_paths` is the cost without the paths that the planner expects and the graph doesn't have."""
+    if cost <= thresholds.cost:
+        return
     message = f"The planner's cost is about {about(cost)}, over the limit of {thresholds.cost:,}."
-    if cost > thresholds.cost and is_fiction:
+    if is_fiction:
         message += " But it has no statistics, and takes this small graph for a large one."
         fix = Fix("Make them with :analyze", statement=":analyze")
         yield Finding("stale-statistics", Severity.HINT, message, span, fix)
-    elif cost > thresholds.cost:
+    elif for_real_paths <= thresholds.cost:
+        message += f" But it expects too many paths: the real ones cost about {about(for_real_paths)}."
+        yield Finding("too-costly", Severity.HINT, message, span)
+    else:
         yield _warning("too-costly", f"{message} The plan's hot spot shows where it goes.", span)
+
+
+def gathering_findings(rows: float, span: Span | None, thresholds: Thresholds) -> Iterator[Finding]:
+    """The planner can lose sight of how fixed hops multiply, and a count or a top ten hides it."""
+    if rows * COST_OF_A_ROW > thresholds.cost:
+        message = (
+            f"About {counted(rows, 'row')} would be made before any comes back, far more than the planner's "
+            "cost allows for. Start from fewer nodes, or put WITH DISTINCT between the hops."
+        )
+        yield _warning("too-costly", message, span)
 
 
 def product_findings(products: Sequence[Product], *, with_figures: bool) -> Iterator[Finding]:

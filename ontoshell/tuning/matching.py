@@ -8,11 +8,12 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts
 from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.filtering import Filtering
-from ontoshell.tuning.flow import Bound, Flow, Part
+from ontoshell.tuning.flow import NAMESAKES, Bound, Flow, Lookup, Part
 from ontoshell.tuning.graph_shape import Hop, Population, distinct_among
+from ontoshell.tuning.probes import Condition, arrow, node_pattern
 from ontoshell.tuning.rewrites import source
-from ontoshell.tuning.selectivity import Condition
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
+from ontoshell.tuning.walking import Walking
 
 _USUAL_PATH_LENGTH = 4
 
@@ -146,6 +147,8 @@ class Matching:
         shares |= {each.expression: filtering.own_share(name, node, [each]) for each in filtering.own(name)}
         if shares and written.label_names:
             self._around.scans.append(Scan(written, name, shares))
+        self._around.spread.note_start(name, node, shares)
+        node = replace(node, lookup=filtering.lookup_by(name, node, lookups))
         size = self._shape.nodes(node.population)
         shown = name if written.variable else source(self._around.text, written)
         self._bind(
@@ -163,9 +166,10 @@ class Matching:
         start = self._flow.variables[step.start]
         fan = self._shape.fan_out(step.hop, start.population, target, picked=start.picked, after=start.after)
         # Only where the guard hangs on it: for a plain read, counting would be running the query.
-        worth_counting = fan and (step.relationship.length or self._around.writes)
-        if worth_counting and (degree := self._around.selectivity.degree(start, step.hop)):
-            fan = degree * self._shape.share_to(step.hop, start.population, target)
+        may_grow = step.relationship.length or (self._around.writes and step.end in self._unbound)
+        if fan and may_grow and (degree := self._around.probes.degree(start.lookup, step.hop)):
+            share = self._shape.share_to(step.hop, start.population, target)
+            fan = (degree.or_more(fan / share) or fan / share) * share
         came_by = self._arrived_by.get(step.start)
         # Within one MATCH, the relationship just walked can't be walked back.
         return max(fan / 10, fan - 1) if came_by == step.hop.reversed() and came_by.types else fan
@@ -187,9 +191,10 @@ class Matching:
         rows_before = part.rows
         part.rows *= fan
         if step.end in self._unbound:
-            self._bind(
-                step.end, replace(self._node(step.end), after=step.hop), part, self._ends(step, starts, fan)
-            )
+            self._around.spread.note_fan(start, step.hop)
+            lookup = self._lookup_beyond(step) if part.rows <= NAMESAKES else None
+            end = replace(self._node(step.end), after=step.hop, lookup=lookup)
+            self._bind(step.end, end, part, self._ends(step, starts, fan))
             part.names += [step.end] if self._nodes[step.end][0].variable else []
             self._arrived_by[step.end] = step.hop
         else:
@@ -208,11 +213,20 @@ class Matching:
         else:
             self._bind(name, element, part, starts * part.rows / rows_before if rows_before else 0.0)
 
+    def _lookup_beyond(self, step: _Step) -> Lookup | None:
+        earlier = self._flow.variables[step.start].lookup
+        if earlier is None or step.relationship.length:
+            return None
+        end = node_pattern(step.end, self._node(step.end))
+        return earlier.then(Lookup(f"MATCH ({quote_name(earlier.name)}){arrow(step.hop)}{end}", (step.end,)))
+
     def _ends(self, step: _Step, starts: float, fan: float) -> float:
         """How many different nodes a step reaches."""
         target = self._populations[step.end]
         if not step.relationship.length:
             return self._shape.reached(step.hop, starts * fan, target)
+        if self._shape.is_forest(step.hop) and starts <= 1:
+            return starts * fan
         ends = distinct_among(starts * fan, self._shape.nodes(target))
         return ends if self._around.lists_paths else max(ends, fan)
 
@@ -224,27 +238,16 @@ class Matching:
 
     def _walk(self, step: _Step, bounds: s.Length) -> float:
         """The rows that one start node gives, noting the paths walked for them."""
-        shape, around, flow = self._shape, self._around, self._flow
+        around, flow = self._around, self._flow
         start, target = flow.variables[step.start], self._populations[step.end]
         rows = math.prod(part.rows for part in flow.parts_of([step.start])) * flow.repeats
         element = Bound("relationship", types=step.hop.types)
         passing = self._filtering.own_share(_name(step.relationship), element, self._per_hop(step))
-        first = self._fan(step, None)
-        reachable = shape.nodes(shape.starts(step.hop.reversed()))
-        lists_paths = around.lists_paths and not step.shortest
-
-        def paths(maximum: int | None) -> tuple[float, float]:
-            walked, kept = shape.paths(step.hop, first, bounds.minimum, maximum, passing)
-            if lists_paths:
-                return walked, kept
-            return distinct_among(walked, reachable), distinct_among(kept, reachable)
-
-        walked, kept = paths(bounds.maximum)
+        hop = self._shape.narrowed(step.hop, start.population)
+        walking = Walking(around, start, hop, bounds, self._fan(step, None), passing, step.shortest, rows)
         around.walks.append(
-            Walk(
-                step.relationship, bounds, step.shortest, step.backwards, rows, lambda depth: paths(depth)[0]
-            )
+            Walk(step.relationship, bounds, step.shortest, step.backwards, rows, walking.walked)
         )
-        around.touched += walked * rows
+        around.touched += walking.walked(bounds.maximum) * rows
         may_stay = not bounds.minimum and (None in (target, start.population) or target == start.population)
-        return kept * shape.share_to(step.hop, None, target) + may_stay
+        return walking.kept * self._shape.share_to(hop, None, target) + may_stay

@@ -1,7 +1,8 @@
 """PostgreSQL's plan as a tree in the graph's own words, and the figures that can be read off it."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from ontoshell.model.plans import Actuals, PlanNode, RawPlan
 from ontoshell.tuning.figures import counted, exactly
@@ -96,16 +97,24 @@ def scanned_tables(raw: RawPlan) -> list[RawPlan]:
     return [step.raw for step in steps_of(raw["Plan"]).walk() if step.kind == "Seq Scan"]
 
 
-def recursion_starts(raw: RawPlan) -> list[float]:
-    """How often each recursion is expected to start over."""
+@dataclass(frozen=True, slots=True)
+class Recursion:
+    """As the planner sees it, over all the times that it starts."""
 
-    def starts(step: Step) -> Iterator[float]:
-        for child in step.children:
-            if child.kind == "Recursive Union":
-                yield step.loops
-            yield from starts(child)
+    starts: float
+    rows: float
+    cost: float
 
-    return list(starts(steps_of(raw["Plan"])))
+
+def recursions(raw: RawPlan) -> list[Recursion]:
+    root = steps_of(raw["Plan"])
+    divide_cost(root)
+    return [
+        Recursion(step.loops, child.raw["Plan Rows"] * step.loops, child.cost)
+        for step in root.walk()
+        for child in step.children
+        if child.kind == "Recursive Union"
+    ]
 
 
 def walks_on_demand(raw: RawPlan) -> bool:

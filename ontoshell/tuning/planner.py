@@ -1,5 +1,6 @@
 """The small questions that a forecast puts to the database, and the limits that keep them cheap."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ontoshell.cypher.text import parameters_in
@@ -8,46 +9,58 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.isolation import shielded
+from ontoshell.tuning.plan_tree import walks_on_demand
 from ontoshell.tuning.statistics import Statistics
 
 _MOST_QUESTIONS = 30  # for one statement
 _MOST_REMEMBERED = 2000
-_MOST_COUNTED = 50_000
-_CHEAP = 5000  # the planner's cost of reading about 100,000 rows
+# In the planner's units, in which reading 100,000 rows costs about 5,000.
+_CHEAP = 5000
+_DEAREST = 25_000
+_DEAREST_WALK = 250_000
 
 
 @dataclass(slots=True)
 class EnginePlanner:
+    """A count may cost what is cheap anyway, or a little more than the statement itself."""
+
     engine: Engine
     statistics: Statistics
     parameters: Parameters
+    statement_cost: float = 0.0
     _questions: int = 0
 
     def rows(self, read: str) -> float | None:
-        plan = self._plan(read, analyze=False)
-        return plan["Plan Rows"] if plan else None
+        return self._answer("rows", read, lambda: float(self._plan(read)["Plan"]["Plan Rows"]))
 
-    def count(self, read: str) -> float | None:
-        limited = f"{read} LIMIT {_MOST_COUNTED}"
-        plan = self._plan(limited, analyze=False)
-        plan = self._plan(limited, analyze=True) if plan and plan["Total Cost"] <= _CHEAP else None
-        return plan["Actual Rows"] if plan else None
+    def count(self, read: str, *, is_walk: bool = False) -> float | None:
+        def counted() -> float | None:
+            plan = self._plan(read)
+            # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
+            if is_walk and not walks_on_demand(plan):
+                return None
+            budget = _DEAREST_WALK if is_walk else min(_DEAREST, _CHEAP + 2 * self.statement_cost)
+            if plan["Plan"]["Total Cost"] > budget:
+                return None
+            return float(self._plan(read, analyze=True)["Plan"]["Actual Rows"])
 
-    def _plan(self, read: str, *, analyze: bool) -> RawPlan | None:
+        return self._answer("count", read, counted)
+
+    def _plan(self, read: str, *, analyze: bool = False) -> RawPlan:
+        return self.engine.explain(self.statistics.graph, read, self.parameters, analyze=analyze).plan
+
+    def _answer(self, kind: str, read: str, ask: Callable[[], float | None]) -> float | None:
         names = parameters_in(read)
         if any(name not in self.parameters for name in names):
             return None
-        key = repr((read, analyze, [self.parameters[name] for name in names]))
+        key = repr((kind, read, [self.parameters[name] for name in names]))
         answers = self.statistics.answers
         if key in answers or self._questions >= _MOST_QUESTIONS:
             return answers.get(key)
         self._questions += 1
         try:
             with shielded(self.engine):
-                root = self.engine.explain(
-                    self.statistics.graph, read, self.parameters, analyze=analyze
-                ).plan["Plan"]
-            answer = {name: figure for name, figure in root.items() if name != "Plans"}
+                answer = ask()
         except StatementError:
             answer = None
         if len(answers) >= _MOST_REMEMBERED:

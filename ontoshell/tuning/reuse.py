@@ -1,7 +1,8 @@
 """When a script's statement may take the verdict of an earlier one of the same shape.
 
 Statements of one shape differ only in their values. A value can decide a statement's size, so a verdict is
-reused only where values are merely looked up, and only after several of them proved small.
+reused only where values are merely looked up, and only after several of them proved small. Those several say
+nothing of the next value, so for a write that changes or deletes, no value at all may make it large.
 """
 
 from collections.abc import Hashable
@@ -25,7 +26,8 @@ class _Verdict:
     parameter_names: tuple[str, ...]
     sizes: Hashable
     statistics: Statistics | None  # None if the verdict doesn't rest on any
-    proofs: int = 0
+    most_changes: float  # after which the statistics no longer bear it out
+    proofs: int
 
 
 class Verdicts:
@@ -38,8 +40,14 @@ class Verdicts:
             return None
         if verdict.statistics is None:
             return verdict.check
-        proven = verdict.proofs >= _PROOFS and verdict.statistics is current and current.stands
-        return verdict.check if proven else None
+        proven = verdict.proofs >= _PROOFS and verdict.statistics is current
+        return verdict.check if proven and verdict.statistics.stands(verdict.most_changes) else None
+
+    def lacks_last_proof(self, key: Hashable) -> bool:
+        return key in self._verdicts and self._verdicts[key].proofs + 1 >= _PROOFS
+
+    def refute(self, key: Hashable) -> None:
+        self._verdicts.pop(key, None)
 
     def note(
         self,
@@ -49,6 +57,7 @@ class Verdicts:
         names: tuple[str, ...],
         parameters: Parameters,
         statistics: Statistics | None,
+        most_changes: float,
     ) -> None:
         earlier = self._verdicts.pop(key, None)
         if not assessment.would_run or assessment.missing_parameters:
@@ -58,7 +67,8 @@ class Verdicts:
         if len(self._verdicts) >= _MOST_SHAPES:
             self._verdicts.clear()
         proofs = 1 + (earlier.proofs if earlier else 0)
-        self._verdicts[key] = _Verdict(assessment.check, names, _sizes(names, parameters), statistics, proofs)
+        sizes = _sizes(names, parameters)
+        self._verdicts[key] = _Verdict(assessment.check, names, sizes, statistics, most_changes, proofs)
 
 
 def _sizes(names: tuple[str, ...], parameters: Parameters) -> Hashable:

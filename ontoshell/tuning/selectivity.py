@@ -5,33 +5,18 @@ The planner has the statistics, so it is asked about each filter alone, in a que
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.flow import Bound
-from ontoshell.tuning.graph_shape import GraphShape, Hop
+from ontoshell.tuning.graph_shape import GraphShape
 from ontoshell.tuning.index_advice import compared_property
+from ontoshell.tuning.probes import Condition, Planner, all_of, scan
 from ontoshell.tuning.rewrites import ANY_ROW
 
 _OUTGROWN = 3
 _PLANNER_GUESS = 0.005  # PostgreSQL's share for both `=` and IS NULL where it has no statistics
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Condition:
-    expression: s.Expression
-    text: str
-    names: frozenset[str]
-
-
-class Planner(Protocol):
-    def rows(self, read: str) -> float | None:
-        """The planner's figure for a read, or None if there is none to be had."""
-
-    def count(self, read: str) -> float | None:
-        """A small read's true rows, up to a cap, or None unless counting them is cheap."""
+_OTHER_GUESSES = (1 / 3, 1 / 2, 2 / 3, 1 - _PLANNER_GUESS)  # for `<`, a function, and their opposites
 
 
 class Selectivity:
@@ -50,7 +35,7 @@ class Selectivity:
         """The share kept by conditions on this element alone, unless the planner would only be guessing."""
         if conditions[1:] and any(self.measured(name, element, [each]) is None for each in conditions):
             return None
-        share = self._share(name, element, " AND ".join(f"({condition.text})" for condition in conditions))
+        share = self._share(name, element, all_of(conditions))
         if share is None or conditions[1:]:
             return share
         condition = conditions[0].expression
@@ -82,7 +67,7 @@ class Selectivity:
     def values(self, element: Bound, key: str) -> float:
         """How many different values a property has. One with no statistics is taken for a key."""
         size = max(1.0, self.size(element))
-        query = f"{_scan('n', element)} RETURN DISTINCT n.{quote_name(key)} AS value"
+        query = f"{scan('n', element)} RETURN DISTINCT n.{quote_name(key)} AS value"
         values = self._planned_rows(query) if self._total(element) else None
         if values is None or (values == 1 / _PLANNER_GUESS and not self._has_statistics(element, key)):
             return size
@@ -92,13 +77,6 @@ class Selectivity:
         """Note whether the planner is wrong about a label's very size, as it is before the first ANALYZE."""
         if (self._total(node) or 0.0) > _OUTGROWN * max(1.0, self.size(node)):
             self.overruled = self.inflated = True
-
-    def degree(self, node: Bound, hop: Hop) -> float | None:
-        """The hops that leave a node which the query names. No mean can tell a hub from any other node."""
-        if not (self._planner and node.lookup):
-            return None
-        left, right = ("-", "-") if hop.outgoing is None else ("-", "->") if hop.outgoing else ("<-", "-")
-        return self._planner.count(f"MATCH {node.lookup}{left}[{_types(hop.types)}]{right}(){ANY_ROW}")
 
     def _planned_rows(self, read: str) -> float | None:
         return self._planner.rows(read) if self._planner else None
@@ -110,34 +88,18 @@ class Selectivity:
 
     def _total(self, element: Bound) -> float | None:
         """None if the planner still believes in a table of a few rows, of which nothing can be learnt."""
-        total = self._planned_rows(_scan("n", element) + ANY_ROW)
+        total = self._planned_rows(scan("n", element) + ANY_ROW)
         if total is not None and element.kind == "node" and total * _OUTGROWN < self.size(element):
             self.overruled = True
             return None
         return total
 
     def _share(self, name: str, element: Bound, condition: str) -> float | None:
-        kept = self._planned_rows(f"{_scan(name, element)} WHERE {condition}{ANY_ROW}")
+        kept = self._planned_rows(f"{scan(name, element)} WHERE {condition}{ANY_ROW}")
         total = self._total(element) if kept is not None else None
         return min(1.0, kept / total) if kept is not None and total else None
 
     def _is_guess(self, element: Bound, share: float) -> bool:
         total = self._total(element) or 0.0
-        return math.isclose(share * total, max(1.0, total * _PLANNER_GUESS), abs_tol=0.51)
-
-
-def node_pattern(name: str, node: Bound, properties: str = "") -> str:
-    match list(node.population or ()):
-        case [str(label)]:
-            return f"({quote_name(name)}:{quote_name(label)}{properties})"
-    return f"({quote_name(name)}{properties})"
-
-
-def _types(names: tuple[str, ...]) -> str:
-    return ":" + "|".join(map(quote_name, names)) if names else ""
-
-
-def _scan(name: str, element: Bound) -> str:
-    if element.kind == "relationship":
-        return f"MATCH ()-[{quote_name(name)}{_types(element.types)}]->()"
-    return f"MATCH {node_pattern(name, element)}"
+        guesses = (_PLANNER_GUESS, *_OTHER_GUESSES)
+        return any(math.isclose(share * total, max(1.0, total * guess), abs_tol=0.51) for guess in guesses)

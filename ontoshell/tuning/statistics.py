@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass, field
 
 from ontoshell.engines.protocol import Engine
-from ontoshell.model.plans import RawPlan
 from ontoshell.model.schema import Degree, Schema
 
 _FRESH_SECONDS = 5.0  # how soon another session's writes are seen
@@ -24,7 +23,7 @@ class Statistics:
     written: bool = False
     degrees: tuple[Degree, ...] | None = None  # sampled when a hop first needs them
     degrees_at: float = 0.0
-    answers: dict[str, RawPlan | None] = field(default_factory=dict)  # of the planner, by question
+    answers: dict[str, float | None] = field(default_factory=dict)  # of the planner, by question
 
     @property
     def size(self) -> int:
@@ -34,9 +33,8 @@ class Statistics:
     def is_fresh(self) -> bool:
         return not self.written and time.monotonic() - self.read_at < _FRESH_SECONDS
 
-    @property
-    def stands(self) -> bool:
-        tolerated = _TOLERATED_CHANGES + _TOLERATED_SHARE * self.size
+    def stands(self, most_changes: float) -> bool:
+        tolerated = min(most_changes, _TOLERATED_CHANGES + _TOLERATED_SHARE * self.size)
         return self.changes <= tolerated and time.monotonic() - self.read_at < _STANDING_SECONDS
 
     def sampled_degrees(self, engine: Engine) -> tuple[Degree, ...]:

@@ -7,7 +7,9 @@ from ontoshell.cypher import syntax as s
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.flow import Flow
 from ontoshell.tuning.graph_shape import GraphShape
+from ontoshell.tuning.probes import Probes
 from ontoshell.tuning.selectivity import Selectivity
+from ontoshell.tuning.spread import Spread
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +49,12 @@ class Surroundings:
     parameters: Parameters
     shape: GraphShape
     selectivity: Selectivity
+    probes: Probes
+    spread: Spread
     lists_paths: bool
     matches_per_row: Callable[[Flow, s.Expression], float]  # of a pattern or subquery in an expression
     writes: bool = False
+    changes_existing: bool = False
     walks: list[Walk] = field(default_factory=list)
     scans: list[Scan] = field(default_factory=list)
     hops: int = 0

@@ -94,8 +94,10 @@ class Writing:
             # A relationship with both its ends among the deleted nodes is met twice.
             within = self._shape.edges(either_way, population, population) / 2 * share**2
             attached = self._shape.edges(either_way, population, None) * share - within
-            degree = self._around.selectivity.degree(bound, either_way)
-            self.effects.add("deleted", "relationship", attached if degree is None else degree, span)
+            self._around.spread.note_fan(bound, either_way)
+            if degree := self._around.probes.degree(bound.lookup, either_way):
+                attached = max(degree.or_more(attached / count) * count - within, degree.figure * count / 2)
+            self.effects.add("deleted", "relationship", attached, span)
 
 
 def _noun(bound: Bound) -> str:

@@ -1,0 +1,135 @@
+"""What is counted instead of estimated: one filter, hop or walk at a time, and never past a cap.
+
+No mean can tell a hub from any other node or a root from a leaf, and the planner guesses at many filters.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
+from ontoshell.tuning.flow import Bound, Lookup
+from ontoshell.tuning.graph_shape import Hop
+from ontoshell.tuning.index_advice import compared_property
+from ontoshell.tuning.rewrites import ANY_ROW, source
+
+SAMPLE = 2000
+MOST_COUNTED = 50_000
+MOST_WALKED = 20_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Condition:
+    expression: s.Expression
+    text: str
+    names: frozenset[str]
+
+
+class Planner(Protocol):
+    def rows(self, read: str) -> float | None:
+        """The planner's figure for a read, or None if there is none to be had."""
+
+    def count(self, read: str, *, is_walk: bool = False) -> float | None:
+        """A read's true rows, or None unless counting them is cheap."""
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    figure: float
+    is_whole: bool  # else the cap was reached
+
+    def or_more(self, estimate: float) -> float:
+        return self.figure if self.is_whole else max(self.figure, estimate)
+
+
+class Probes:
+    def __init__(self, text: str, planner: Planner | None) -> None:
+        self._text, self._planner = text, planner
+
+    def lookup(self, name: str, element: Bound, conditions: Sequence[Condition]) -> Lookup | None:
+        """The clauses that find those of a bound element that meet the conditions."""
+        if not all(is_harmless(condition.expression) for condition in conditions):
+            return None
+        # An engine may use an index only for a value that stands in the pattern.
+        values, others = {}, []
+        for condition in conditions:
+            match compared_property(condition.expression, name), condition.expression:
+                case (key, value), s.Binary("=") if element.kind == "node" and key.key not in values:
+                    values[key.key] = source(self._text, value)
+                case _:
+                    others.append(condition)
+        entries = ", ".join(f"{quote_name(key)}: {value}" for key, value in values.items())
+        where = f" WHERE {all_of(others)}" if others else ""
+        return Lookup(scan(name, element, f" {{{entries}}}" if entries else "") + where, (name,))
+
+    def kept(self, name: str, element: Bound, conditions: Sequence[Condition]) -> Count | None:
+        lookup = self.lookup(name, element, conditions)
+        return self._count(lookup.clauses, MOST_COUNTED) if lookup else None
+
+    def kept_of_sample(self, name: str, element: Bound, condition: Condition) -> float | None:
+        if not is_harmless(condition.expression):
+            return None
+        sample = f"{scan(name, element)} WITH {quote_name(name)} LIMIT {SAMPLE} WHERE {condition.text}"
+        return self._planner.count(sample + ANY_ROW) if self._planner else None
+
+    def degree(self, lookup: Lookup | None, hop: Hop) -> Count | None:
+        """The hops that leave one of the nodes that a lookup finds."""
+        return self._each(lookup, arrow(hop), MOST_COUNTED)
+
+    def paths(self, lookup: Lookup | None, hop: Hop, minimum: int, maximum: int | None) -> Count | None:
+        """The paths that leave one of the nodes that a lookup finds."""
+        if minimum > 1:  # no LIMIT bounds the shorter paths, which are walked and never returned
+            walked = self.paths(lookup, hop, 1, maximum)
+            if not (walked and walked.is_whole):
+                return None
+        bounds = f"*{max(1, minimum)}..{'' if maximum is None else maximum}"
+        return self._each(lookup, arrow(hop, bounds), MOST_WALKED, is_walk=True)
+
+    def _each(self, lookup: Lookup | None, step: str, most: int, *, is_walk: bool = False) -> Count | None:
+        if lookup is None:
+            return None
+        starts = self._count(lookup.clauses, MOST_COUNTED)
+        if not (starts and starts.figure and starts.is_whole):
+            return None
+        found = self._count(f"{lookup.clauses} MATCH ({quote_name(lookup.name)}){step}()", most, is_walk)
+        return Count(found.figure / starts.figure, found.is_whole) if found else None
+
+    def _count(self, clauses: str, most: int, is_walk: bool = False) -> Count | None:
+        read = f"{clauses}{ANY_ROW} LIMIT {most}"
+        rows = self._planner.count(read, is_walk=is_walk) if self._planner else None
+        return None if rows is None else Count(rows, rows < most)
+
+
+def is_harmless(expression: s.Expression) -> bool:
+    """Whether it may be computed unasked. A function with a namespace may call out, as an embedding does."""
+    return not any(
+        isinstance(node, s.Length) or (isinstance(node, s.FunctionCall) and "." in node.name)
+        for node in s.walk(expression)
+    )
+
+
+def all_of(conditions: Sequence[Condition]) -> str:
+    return " AND ".join(f"({condition.text})" for condition in conditions)
+
+
+def node_pattern(name: str, node: Bound, properties: str = "") -> str:
+    match list(node.population or ()):
+        case [str(label)]:
+            return f"({quote_name(name)}:{quote_name(label)}{properties})"
+    return f"({quote_name(name)}{properties})"
+
+
+def arrow(hop: Hop, bounds: str = "") -> str:
+    left, right = ("-", "-") if hop.outgoing is None else ("-", "->") if hop.outgoing else ("<-", "-")
+    return f"{left}[{_types(hop.types)}{bounds}]{right}"
+
+
+def scan(name: str, element: Bound, properties: str = "") -> str:
+    if element.kind == "relationship":
+        return f"MATCH ()-[{quote_name(name)}{_types(element.types)}]->()"
+    return f"MATCH {node_pattern(name, element, properties)}"
+
+
+def _types(names: tuple[str, ...]) -> str:
+    return ":" + "|".join(map(quote_name, names)) if names else ""
