@@ -77,8 +77,8 @@ def _check_options(options: BenchOptions) -> None:
 def _is_baseline(path: Path) -> bool:
     try:
         return path.is_file() and bool(read_result(path).reason)
-    except OntoshellError:
-        return False
+    except OntoshellError as error:
+        return isinstance(error, UsageError)  # a newer format, which may well be one
 
 
 def _save_baseline(result: BenchResult, path: Path, reason: str) -> None:
