@@ -55,6 +55,7 @@ class Session:
         self.name: str = name or next(str(number) for number in count(1) if str(number) not in taken)
         self.parameters: dict[str, Value] = {}
         self.server_settings: dict[str, str] = {}
+        self._settings_as_found: dict[str, str | None] = {}
         self.guard = Guard(force=self.options.force, allow=self.options.allow)
         self.estimator = Estimator(database.settings.thresholds)
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
@@ -240,10 +241,15 @@ class Session:
         return values
 
     def change_setting(self, name: str, value: str | None) -> None:
-        """A PostgreSQL setting, for statements and estimates alike. None is its default."""
+        """A PostgreSQL setting, for statements and estimates alike. None undoes the change."""
         self.options.require_settable(name)
         with self.working() as engine:
-            engine.connection.execute("SELECT set_config($1, $2, false)", [name, value])
+            # The engine or a role may have chosen it, so the server's default is not the one to go back to.
+            ((now,),) = engine.connection.execute("SELECT current_setting($1, true)", [name])
+            found = self._settings_as_found.setdefault(name, now)
+            engine.connection.execute(
+                "SELECT set_config($1, $2, false)", [name, found if value is None else value]
+            )
         if value is None:
             self.server_settings.pop(name, None)
         else:

@@ -75,6 +75,15 @@ def test_a_setting_reaches_estimates_and_outlives_a_rollback(session):
     assert session.assess(scan).estimated_cost == cheap
 
 
+def test_reset_goes_back_to_what_the_engine_chose(session):
+    with session.working() as engine:
+        engine.connection.execute("SET work_mem = '7MB'")
+    for command in (":reset work_mem", ":set work_mem 8MB", ":set work_mem 9MB", ":reset"):
+        run_command(session, command)
+    with session.working() as engine:
+        assert engine.connection.execute("SHOW work_mem").fetchall() == [("7MB",)]
+
+
 def test_the_tuning_commands_roll_writes_back(session, tmp_path):
     rows(session, "CREATE (:P {n: 1}), (:P {n: 2})")
     assert run_command(session, ":preview MATCH (p:P) DELETE p").counters == {"nodes-deleted": 2}
