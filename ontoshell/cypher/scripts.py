@@ -94,7 +94,9 @@ class Splitter:
         start = found.start() if found else len(text)
         self._parts.append(text[position:start])
         sign = text[start : start + 1]
-        if not self._comments_only or sign in (":", ";"):
+        # A comment that ends a statement's line is a remark on that one, and not on the next.
+        is_remark = self._line == self._line_of_last and "\n" in self._parts[-1]
+        if not self._comments_only or is_remark or sign in (":", ";"):
             self._drop()
         if not sign:
             return start
@@ -108,8 +110,7 @@ class Splitter:
         if text.startswith(("//", "/*"), start):
             self._open = text[start : start + 2]
             self._parts.append(self._open)
-            # A line comment after a statement is a remark on that one, and not on the next.
-            self._comments_only |= self._open == "/*" or self._line != self._line_of_last
+            self._comments_only = True
             return start + 2
         self._kind = "command" if sign == ":" else "statement"
         return start

@@ -154,6 +154,7 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
         ("CREATE FULLTEXT INDEX f FOR (n:A|B) ON EACH [n.a]", "several labels"),
         ("CREATE USER ann", "CREATE USER"),
         ("SHOW DATABASES", "SHOW DATABASES"),
+        ("SHOW UNIQUE CONSTRAINTS", "SHOW UNIQUE CONSTRAINTS is not"),
     ],
 )
 def test_other_neo4j_syntax_is_refused_by_name(text, feature):
@@ -194,6 +195,7 @@ def test_a_repeated_part_cannot_double_at_every_level():
 
 
 def test_long_flat_statements_are_not_nesting():
+    assert check("MATCH (n) RETURN " + " + ".join(["n.a.b"] * (MAX_NESTING - 10))).ok
     assert check("UNWIND [1] AS a RETURN " + " OR ".join(f"a = {n}" for n in range(3000))).ok
     assert len(check("".join(f"CREATE (n{n} {{a: {n} + 1}})" for n in range(3000))).clauses) == 3000
 

@@ -11,6 +11,7 @@ from tests.cypher.streaming import split_by_character
         (r"a ';\';' `;``` " + '";\\\\"; b', [r"a ';\';' `;``` " + '";\\\\"', "b"]),
         ("a // ;'\n/* ; **/ / 2; // end\n/* end */", ["a // ;'\n/* ; **/ / 2"]),
         ("a; // about a\n// about b\nb", ["a", "// about b\nb"]),
+        ("a; /* about a */\nb; /* about c */ c", ["a", "b", "/* about c */ c"]),
         ("// gone\n:begin\r\nMATCH (n\n:A); :commit; b", [":begin", "MATCH (n\n:A)", ":commit", "b"]),
         (":param {a: 1, // one\n b: ';\n'}\nc", [":param {a: 1,       \n b: ';\n'}", "c"]),
         (":param a=>1+'x;y'// c\nb", [":param a=>1+'x;y'", "b"]),

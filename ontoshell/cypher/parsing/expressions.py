@@ -87,9 +87,16 @@ class ExpressionParser(PatternParser):
                 if operator in ("STARTS", "ENDS"):
                     self.expect("WITH")
                     operator += " WITH"
-                left = s.Binary(operator, left, self._climb(level), span=self.since(start))
+                left = s.Binary(operator, left, self._next_operand(level), span=self.since(start))
             self.deepen()
         return left
+
+    def _next_operand(self, level: int) -> s.Expression:
+        """Operands stand side by side, so their depths don't add up."""
+        earlier, self.deepest = self.deepest, self.depth
+        operand = self._climb(level)
+        self.deepest = max(earlier, self.deepest)
+        return operand
 
     def _prefixed(self) -> s.Expression:
         start = self.start
@@ -103,12 +110,8 @@ class ExpressionParser(PatternParser):
     def _logical(self, first: s.Expression, level: int, start: int) -> s.Expression:
         operator: Any = self.key
         operands = [first]
-        deepest = self.deepest
         while self.accept(operator):
-            self.deepest = self.depth  # The operands stand side by side, so their depths don't add up.
-            operands.append(self._climb(level))
-            deepest = max(deepest, self.deepest)
-        self.deepest = deepest
+            operands.append(self._next_operand(level))
         return s.Logical(operator, tuple(operands), span=self.since(start))
 
     def _comparisons(self, left: s.Expression, start: int) -> s.Expression:

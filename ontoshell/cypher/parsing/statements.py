@@ -6,7 +6,7 @@ from ontoshell.cypher.parsing.clauses import ClauseParser
 from ontoshell.model.findings import Span
 
 _INDEX_KINDS = frozenset({"RANGE", "BTREE", "TEXT", "POINT", "FULLTEXT", "VECTOR"})
-_REFUSED_INDEX_KINDS = frozenset({"LOOKUP"})
+_SHOWN = frozenset({"INDEX", "INDEXES", "CONSTRAINT", "CONSTRAINTS"})
 _ADMINISTRATION = frozenset({"ALTER", "GRANT", "DENY", "REVOKE", "RENAME", "STOP", "TERMINATE", "ENABLE"})
 _ADMINISTERED = frozenset({"DATABASE", "COMPOSITE", "ALIAS", "USER", "ROLE", "OR", "GRAPH", "SERVER"})
 
@@ -44,9 +44,9 @@ class StatementParser(ClauseParser):
         if second in _ADMINISTERED:
             remedy = "Graphs are made and dropped with :graphs." if second in ("DATABASE", "GRAPH") else ""
             self.refuse(f"{first} {'OR REPLACE' if second == 'OR' else second}", remedy)
-        if second in _REFUSED_INDEX_KINDS:
+        if second == "LOOKUP":
             self.advance()
-            self.refuse(f"A {second} index")
+            self.refuse("A LOOKUP index")
         if first == "CREATE" and second not in {"INDEX", "CONSTRAINT", *_INDEX_KINDS}:
             return None
         self.advance()
@@ -179,9 +179,12 @@ class StatementParser(ClauseParser):
         self.advance()
         self.accept("ALL")
         what = self.key
-        if what not in ("INDEX", "INDEXES", "CONSTRAINT", "CONSTRAINTS"):
+        if what not in _SHOWN:
             if self.kind not in lexer.NAMES:
                 self.fail("INDEXES or CONSTRAINTS")
+            if self.peek() in _SHOWN:
+                remedy = f"Write SHOW {self.peek()}, with WHERE to choose among them."
+                self.refuse(f"SHOW {self.word[:30].upper()} {self.peek()}", remedy, Span(start, self.end))
             remedy = "There are SHOW INDEXES and SHOW CONSTRAINTS, and :schema and :graphs."
             self.refuse(f"SHOW {self.word[:30].upper()}", remedy, Span(start, self.end))
         self.advance()
