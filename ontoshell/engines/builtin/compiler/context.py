@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ontoshell.engines.builtin.compiler.procedures import Procedure
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.values.fragments import Fragment, parameter
+from ontoshell.engines.builtin.values.fragments import Fragment, Varies, parameter
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Parameters
+
+_MOST_ON_DEMAND = 500  # Planning them takes quadratic time, and a statement with more is a list of data.
 
 
 class Context:
@@ -21,7 +24,7 @@ class Context:
         self.meanings: dict[str, str] = {}  # what an alias stands for, in Cypher
         self.lists_paths = False
         self._parameters = parameters
-        self._aliases = 0
+        self._aliases = self._on_demand = 0
         self._fragments: dict[str, Fragment] = {}
         self._placeholders: dict[str, str | None] = {}  # to a parameter's name, or None if reserved
 
@@ -44,6 +47,13 @@ class Context:
             self._placeholders[placeholder] = name
             self._fragments[name] = parameter(self._parameters[name], placeholder)[0]
         return self._fragments[name]
+
+    def on_demand(self, value: Fragment) -> Fragment:
+        """PostgreSQL runs a subquery that mentions no row once, when its value is first needed."""
+        self._on_demand += 1
+        if self._on_demand > _MOST_ON_DEMAND:
+            return value
+        return replace(value.at(f"(SELECT {value.sql})"), varies=max(value.varies, Varies.BY_STATEMENT))
 
     def reserve(self) -> str:
         """A placeholder whose text the caller passes to `arguments`."""

@@ -9,6 +9,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_aggregate, variable_names
 from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.context import Context
+from ontoshell.engines.builtin.compiler.failing import Constants, is_constant, must_wait
 from ontoshell.engines.builtin.compiler.frame import Frame
 from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES
 from ontoshell.engines.builtin.compiler.terms import (
@@ -25,6 +26,8 @@ from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect, l
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.values import Value
 
+_OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -34,10 +37,13 @@ class Scope:
     variables: Mapping[str, Term]
     known: Mapping[s.Expression, Term] = field(default_factory=dict)
     anchors: tuple[str, ...] = ()
+    constants: Constants = Constants.PLANNED
 
     @staticmethod
     def of(frame: Frame) -> Scope:
-        return Scope(frame, frame.visible, anchors=frame.anchors or ())
+        scope = Scope(frame, frame.visible, anchors=frame.anchors or ())
+        has_one_row = frame.anchors is None and not (frame.query.sources or frame.query.conditions)
+        return scope if has_one_row else scope.deferring()
 
     @property
     def context(self) -> Context:
@@ -57,11 +63,24 @@ class Scope:
             self, anchors=tuple(dict.fromkeys((*self.anchors, *self.frame.query.aliases(), *aliases)))
         )
 
+    def deferring(self) -> Scope:
+        """The scope of an expression that perhaps no row reaches."""
+        return replace(self, constants=Constants.DEFERRED) if self.constants is Constants.PLANNED else self
+
+    def planned(self) -> Scope:
+        return replace(self, constants=Constants.PLANNED) if self.constants is Constants.DEFERRED else self
+
     def term(self, expression: s.Expression) -> Term:
         if self.known and (found := self.known.get(expression)) is not None:
             return found
         try:
-            return self._compile(expression)
+            if self.constants is Constants.DEFERRED and must_wait(expression, self.variables):
+                return self.context.on_demand(replace(self, constants=Constants.HIDDEN).value(expression))
+            term = self._compile(expression)
+            if self.constants is Constants.PLANNED or not isinstance(term, Fragment):
+                return term
+            is_hidden = self.constants is Constants.HIDDEN and isinstance(expression, _OPERANDS)
+            return self.context.on_demand(term.when_needed) if is_hidden else term.when_needed
         except StatementError as error:
             error.span = error.span or expression.span
             raise
@@ -74,6 +93,8 @@ class Scope:
 
     def condition(self, expression: s.Expression, alone: bool = True) -> str:
         """SQL that is true exactly when the expression is. It need not tell false from null."""
+        if self.constants is Constants.DEFERRED:
+            return self.planned().condition(expression, alone)
         try:
             match expression:
                 case _ if self.known and expression in self.known:
@@ -128,7 +149,7 @@ class Scope:
                 return literal(value)
             case s.Parameter(name):
                 return self.context.parameter(name)
-            case s.ListLiteral() | s.MapLiteral() if _is_constant(expression):
+            case s.ListLiteral() | s.MapLiteral() if _is_written_out(expression):
                 return literal(_constant(expression))
             case s.ListLiteral(items):
                 return containers.list_of([self.value(item) for item in items])
@@ -147,13 +168,18 @@ class Scope:
             case s.IsNull(operand, negated):
                 witness = shortcuts.witness(self.term(operand))
                 return operators.unary("IS NOT NULL" if negated else "IS NULL", witness)
+            case s.Binary("=~", text, pattern):  # The pattern is slow to translate for each row.
+                return self._binary("=~", self.term(text), self.planned().term(pattern))
             case s.Binary(operator, left, right):
                 return self._binary(operator, self.term(left), self.term(right))
             case s.Logical(operator, operands):
-                return self._logical(operator, operands)
+                return _logical(operator, self._guard_first(operands))
             case s.Case(subject, branches, default):
-                arms = [(self.value(branch.condition), self.value(branch.result)) for branch in branches]
-                return operators.case(self.optional(subject), arms, self.optional(default))
+                tests, later = self._guard_first([branch.condition for branch in branches]), self.deferring()
+                arms = [(test, later.value(arm.result)) for test, arm in zip(tests, branches, strict=True)]
+                return operators.case(self.optional(subject), arms, later.optional(default))
+            case s.FunctionCall("coalesce", (first, *rest)):
+                return self._call("coalesce", [self.term(first), *map(self.deferring().term, rest)])
             case s.FunctionCall() | s.CountStar() if is_aggregate(expression):
                 raise CypherSyntaxError(
                     "An aggregating function belongs in the items of WITH or RETURN.",
@@ -197,13 +223,10 @@ class Scope:
             operator, as_value(self.context, left), as_value(self.context, right)
         )
 
-    def _logical(self, operator: str, operands: Sequence[s.Expression]) -> Fragment:
-        """As a balanced tree, which keeps a thousand operands within PostgreSQL's stack."""
-        if len(operands) == 1:
-            return self.value(operands[0])
-        half = len(operands) // 2
-        left, right = self._logical(operator, operands[:half]), self._logical(operator, operands[half:])
-        return operators.binary(operator, left, right)
+    def _guard_first(self, tests: Sequence[s.Expression]) -> list[Fragment]:
+        """If the planner can settle the first test, it drops what that rules out."""
+        first = self.planned() if is_constant(tests[0], self.variables) else self
+        return [first.value(tests[0]), *map(self.deferring().value, tests[1:])]
 
     def _call(self, name: str, arguments: Sequence[Term]) -> Term:
         if len(arguments) == 1 and (short := shortcuts.call(self.context, name, arguments[0])):
@@ -218,7 +241,7 @@ class Scope:
     def _iteration(self, expression: s.ListComprehension | s.Quantifier | s.Reduce) -> Fragment:
         alias = self.context.alias(expression.variable.name)
         elements, element = self.elements(self.per_row().term(expression.source), alias)
-        inner = self.per_row().binding(expression.variable.name, element)
+        inner = self.per_row().deferring().binding(expression.variable.name, element)
         match expression:
             case s.Quantifier(kind, _, _, where):
                 return containers.quantifier(kind, elements, inner.per_row(alias).value(where))
@@ -233,7 +256,17 @@ class Scope:
         )
 
 
-def _is_constant(expression: s.Expression) -> bool:
+def _logical(operator: str, operands: Sequence[Fragment]) -> Fragment:
+    """As a balanced tree, which keeps a thousand operands within PostgreSQL's stack."""
+    if len(operands) == 1:
+        return operands[0]
+    half = len(operands) // 2
+    return operators.binary(
+        operator, *(_logical(operator, part) for part in (operands[:half], operands[half:]))
+    )
+
+
+def _is_written_out(expression: s.Expression) -> bool:
     return all(
         isinstance(part, s.Literal | s.ListLiteral | s.MapLiteral | s.MapEntry) for part in s.walk(expression)
     )

@@ -6,23 +6,38 @@ An equality, which PostgreSQL tests last though it mostly drops the most rows, i
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
-from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES, has_volatile_call
+from ontoshell.engines.builtin.compiler.failing import at_risk, is_constant
+from ontoshell.engines.builtin.compiler.lookahead import has_volatile_call
 from ontoshell.engines.builtin.compiler.terms import Entity
+from ontoshell.engines.builtin.values.filters import index_order
 from ontoshell.engines.builtin.values.fragments import Type, quote
 
-_ARITHMETIC = frozenset(["+", "-", "*", "/", "%", "^", "||"])
-_TOTAL_FUNCTIONS = frozenset(["coalesce", "elementid", "exists", "id", "labels", "type"])
 _MOST_GUARDS = 8  # Each is repeated in the conditions that it guards.
 
 
-def at_risk(condition: s.Expression) -> set[str]:
-    """The variables that have values for which the condition could raise an error."""
-    parts = s.walk(condition, lambda part: not (_can_fail(part) or isinstance(part, SUBQUERIES)))
-    return {name for part in parts if _can_fail(part) for name in variable_names(part)}
+def row_condition(scope: Scope, condition: s.Expression) -> str:
+    """One with rand() is tested for each whole row, and not once for a node that is in many."""
+    return (scope.per_row() if has_volatile_call(condition) else scope).condition(condition)
+
+
+def _note_index_orders(scope: Scope, conditions: Sequence[s.Expression]) -> None:
+    """So that `WHERE n.id > $last … ORDER BY n.id LIMIT 10` reads ten rows. All the conditions must hold."""
+    for each in conditions:
+        for subject, bound in permutations((each.left, each.right)) if isinstance(each, s.Binary) else ():
+            match each, subject:
+                case s.Binary(operator), s.Property(s.Variable(name), key) if (
+                    isinstance(entity := scope.variables.get(name), Entity)
+                    and _is_indexed(scope, entity, key)
+                    and is_constant(bound, scope.variables)
+                ):
+                    value = scope.value(subject)
+                    if order := index_order(operator, value, scope.value(bound)):
+                        scope.frame.query.index_orders[value.sql] = order
 
 
 def in_turn(tests: Sequence[str]) -> str:
@@ -42,6 +57,7 @@ def match_conditions(
     for at in sorted(range(len(conditions)), key=lambda at: bool(risks[at])):
         if len(mentions[at]) == 1 and _can_be_repeated(conditions[at]):
             about.setdefault(min(mentions[at]), []).append(at)
+    _note_index_orders(scope, conditions)
     sieves, tests = [], []
     for at, condition in enumerate(conditions):
         variables = {}
@@ -65,7 +81,7 @@ def match_conditions(
                     elif len(about[name]) > 1:  # A list of one is rated cheaper, and has the same statistics.
                         condition = s.Binary("IN", subject, s.ListLiteral((value,)), span=condition.span)
         guarded = replace(scope, variables={**scope.variables, **variables}) if variables else scope
-        tests.append(guarded.condition(condition))
+        tests.append(row_condition(guarded, condition))
     return sieves + tests
 
 
@@ -73,15 +89,6 @@ def _can_be_repeated(condition: s.Expression) -> bool:
     """Subqueries nest, and each would double those inside it."""
     nests = any(isinstance(part, s.SubqueryExpression | s.PatternComprehension) for part in s.walk(condition))
     return not (nests or has_volatile_call(condition))
-
-
-def _can_fail(part: s.Node) -> bool:
-    match part:
-        case s.Binary(operator) | s.Unary(operator):
-            return operator in _ARITHMETIC
-        case s.FunctionCall(name):
-            return name not in _TOTAL_FUNCTIONS
-    return isinstance(part, s.Subscript | s.Slice | s.ListComprehension | s.Quantifier | s.Reduce)
 
 
 def _null_unless(entity: Entity, guards: Sequence[str]) -> Entity:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 
 from ontoshell.cypher import syntax as s
@@ -97,9 +98,24 @@ class _Matcher:
 
     def _narrowing(self, spot: NodeSpot) -> Narrowing:
         node = self.nodes.get(spot.name)
-        if node and (node.spread is Spread.PINNED or spot.name in self.frame.outer):
+        is_given = spot.name in self.frame.outer and not self._one_walk_serves_all_rows
+        if node and (node.spread is Spread.PINNED or is_given):
             return Narrowing.KNOWN
         return max(spot.narrowing, Narrowing.LABEL) if node else spot.narrowing
+
+    @cached_property
+    def _one_walk_serves_all_rows(self) -> bool:
+        """In `EXISTS { (n)-[*]-({k: 1}) }`, a walk from the pinned end is made once and joined to every n."""
+        if not self.lookahead.as_set or self.lookahead.clauses or len(self.layout.links) != 1:
+            return False
+        (link,) = self.layout.links
+        ends = [spot for spot in (link.left, link.right) if spot.name not in self.before]
+        return (
+            link.pattern.length is not None
+            and not (link.path.shortest or link.filters)
+            and any(spot.narrowing >= Narrowing.EQUALITY for spot in ends)
+            and all(variable_names(each).isdisjoint(self.before) for each in self.layout.conditions)
+        )
 
     def _place_bound(self, spot: NodeSpot) -> None:
         node = as_entity(self.context, self.before[spot.name], Type.NODE, "a node pattern")

@@ -9,7 +9,8 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, variable_names
 from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.expressions import Scope
-from ontoshell.engines.builtin.compiler.filtering import at_risk, in_turn
+from ontoshell.engines.builtin.compiler.failing import at_risk, is_constant
+from ontoshell.engines.builtin.compiler.filtering import in_turn, row_condition
 from ontoshell.engines.builtin.compiler.frame import Frame, Key
 from ontoshell.engines.builtin.compiler.grouping import group
 from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES, aggregate_calls, has_volatile_call
@@ -30,7 +31,7 @@ def project(frame: Frame, projection: s.Projection, where: s.Expression | None =
     calls = aggregate_calls([*items.values(), *projection.order])
     if calls or projection.distinct:
         scope = _grouped(scope, list(items.values()), calls)
-    terms = {name: scope.term(expression) for name, expression in items.items()}
+    terms = {name: scope.term(item) if last else _passed_on(scope, item) for name, item in items.items()}
     scope = _with_aliases(scope, items, terms)
     if any(_needs_a_column(items[name], term, projection, last) for name, term in terms.items()):
         frame.query.offset = "0"  # or PostgreSQL would copy the expression into each of its uses
@@ -50,6 +51,15 @@ def _items(frame: Frame, projection: s.Projection) -> dict[str, s.Expression]:
     items: dict[str, s.Expression] = {name: s.Variable(name) for name in names if name not in frame.kept}
     items |= {item.name: item.expression for item in projection.items}
     return items | {name: s.Variable(name) for name in frame.kept}
+
+
+def _passed_on(scope: Scope, item: s.Expression) -> Term:
+    """A constant goes on in both forms: one for conditions, and one for where no row may come."""
+    if isinstance(item, s.Literal | s.Parameter) or not is_constant(item, scope.variables):
+        return scope.term(item)
+    if isinstance(item, s.Variable):
+        return scope.planned().term(item)
+    return replace(scope.planned().value(item), deferred=scope.deferring().value(item).sql)
 
 
 def _grouped(scope: Scope, items: Sequence[s.Expression], calls: Sequence[s.Expression]) -> Scope:
@@ -113,7 +123,7 @@ def _wrapped(scope: Scope) -> Scope:
 def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
     """The planner may move a condition down to a table's scan, so one that can fail waits behind a fence."""
     frame, risky = scope.frame, [each for each in conditions if at_risk(each)]
-    frame.query.conditions += [scope.condition(each) for each in conditions if each not in risky]
+    frame.query.conditions += [row_condition(scope, each) for each in conditions if each not in risky]
     if risky:
         frame.query.offset = "0"
         scope = _wrapped(scope)
@@ -124,7 +134,8 @@ def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
 def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[Key]:
     term = scope.term(item.expression)
     value = shortcuts.witness(term) if isinstance(term, Entity) else as_value(scope.context, term)
-    return (Key.of(sql, item.descending) for sql in sort_keys(value))
+    indexed = scope.frame.query.index_orders.get(value.sql)
+    return (Key.of(sql, item.descending) for sql in ([indexed] if indexed else sort_keys(value)))
 
 
 def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Literal
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.expressions import Scope
@@ -160,6 +162,8 @@ class Rows(Frame):
     def apply(self, clause: s.Clause, lookahead: Lookahead | None = None) -> None:
         try:
             match clause:
+                case s.Match() if has_volatile_call(clause):
+                    self._match_drawn(clause, lookahead)
                 case s.Match(patterns, where, optional):
                     self.match(patterns, where, optional, lookahead)
                 case s.Unwind(source, variable):
@@ -194,6 +198,25 @@ class Rows(Frame):
         inner = Rows(self.context, self.visible, Scope.of(self).per_row().anchors)
         match(inner, patterns, where, lookahead or Lookahead())
         self._join(inner, optional=True)
+
+    def _match_drawn(self, clause: s.Match, lookahead: Lookahead | None) -> None:
+        """In `{id: toInteger(rand() * 9)}`, each row draws one value and looks for that."""
+        known = self.visible.keys()
+        draws = {
+            id(value): (f"\0draw{at}", value)
+            for at, value in enumerate(_sought_values(clause, known))
+            if has_volatile_call(value) and variable_names(value) <= known
+        }
+        if draws:
+            self.variables |= {name: self.value(value) for name, value in draws.values()}
+            self.query.offset = "0"
+            self.wrap()
+            clause = s.transform(
+                clause, lambda part: s.Variable(draws[id(part)][0]) if id(part) in draws else None
+            )
+        self.match(clause.patterns, clause.where, clause.optional, lookahead)
+        for name, _ in draws.values():
+            del self.variables[name]
 
     def _join(self, inner: Rows, *, optional: bool) -> None:
         """Extend each row by the rows of a subquery."""
@@ -282,7 +305,7 @@ class Rows(Frame):
                     column, "node" if term.type is Type.NODE else "relationship", names=term.names
                 )
             else:
-                value = as_value(self.context, term)
+                value = as_value(self.context, term).when_needed
                 columns[column], slots[name] = value.sql, Slot(column, "value", value.at(""))
         return columns, slots
 
@@ -297,6 +320,20 @@ class Rows(Frame):
         self.query.order_by = self.order.firm_items()
         sql = self.select({f"col{at + 1}": value.sql for at, value in enumerate(values)})
         return Output(self.context.declared(sql), names, row_decoder([value.type for value in values]))
+
+
+def _sought_values(clause: s.Match, known: Collection[str]) -> Iterator[s.Expression]:
+    """What the pattern's properties, and things about its new variables, are to be equal to."""
+    for pattern in clause.patterns:
+        maps = [each.properties for each in pattern.nodes] + [
+            each.properties for each in pattern.relationships
+        ]
+        yield from (entry.value for each in maps if isinstance(each, s.MapLiteral) for entry in each.entries)
+    for condition in conjuncts(clause.where) if clause.where else ():
+        if isinstance(condition, s.Binary) and condition.operator == "=":
+            for subject, value in permutations((condition.left, condition.right)):
+                if variable_names(subject).difference(known):
+                    yield value
 
 
 def _query_of(*clauses: s.Clause) -> s.Query:

@@ -36,6 +36,7 @@ class Select:
     order_by: list[str] = field(default_factory=list)
     limit: str | None = None
     offset: str | None = None
+    index_orders: dict[str, str] = field(default_factory=dict)  # a property's SQL, to the sort key for it
     _exported: dict[str, str] = field(default_factory=dict)
 
     def add(self, relation: str, alias: str) -> None:

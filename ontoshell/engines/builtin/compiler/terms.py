@@ -177,7 +177,7 @@ def lifted(term: Term, carry: Carry, *, optional: bool = False) -> Term:
             return _lifted_list(term, carry)
         case PathTerm():
             return PathTerm(_lifted_list(term.nodes, carry), _lifted_list(term.relationships, carry))
-    return term.at(carry(term.sql))
+    return term.at(carry(term.when_needed.sql))
 
 
 def _lifted_list(term: EntityList, carry: Carry) -> EntityList:

@@ -29,6 +29,15 @@ def index_expressions(properties: str, key: str) -> tuple[str, str]:
     return value.sql, _text(value)
 
 
+def index_order(op: str, value: Fragment, bound: Fragment) -> str | None:
+    """Where `value op bound` holds, the value has the bound's type, which an index has in order."""
+    if not value.stored or op not in ("<", "<=", ">", ">=", "STARTS WITH"):
+        return None
+    if bound.type is Type.STRING:
+        return _text(value)
+    return value.sql if bound.type in NUMBERS | INSTANTS else None
+
+
 def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> str:
     """SQL that is true exactly when `a op b` is. It is not `alone` if it is an operand of OR."""
     if Type.NULL in (a.type, b.type):

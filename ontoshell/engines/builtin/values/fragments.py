@@ -39,10 +39,17 @@ class Fragment:
     series: str | None = None  # the arguments of a range, whose elements need no list
     stored: bool = False  # a property straight from a table, which may have an index and statistics
     varies: Varies = Varies.BY_ROW
+    deferred: str | None = (
+        None  # for a constant, SQL that the planner does not work out, and so can't fail on
+    )
 
     def at(self, sql: str) -> Fragment:
         """The same value, read from a column."""
         return Fragment(sql, self.type, self.item, self.definite)
+
+    @property
+    def when_needed(self) -> Fragment:
+        return self.at(self.deferred) if self.deferred and self.deferred != self.sql else self
 
     @property
     def fixed(self) -> bool:

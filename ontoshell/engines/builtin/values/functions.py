@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from ontoshell.engines.builtin.values.comparison import equals
 from ontoshell.engines.builtin.values.containers import slice_of, subscript
 from ontoshell.engines.builtin.values.entities import properties_of
 from ontoshell.engines.builtin.values.fragments import (
-    NULL,
     Fragment,
     Varies,
     derived,
@@ -18,7 +16,7 @@ from ontoshell.engines.builtin.values.fragments import (
     unify,
 )
 from ontoshell.engines.builtin.values.kinds import ENTITIES, NUMBERS, TEMPORALS, Type
-from ontoshell.engines.builtin.values.operators import case, text_of, unary
+from ontoshell.engines.builtin.values.operators import null_if, text_of, unary
 from ontoshell.engines.builtin.values.signatures import Function, shown_name, template
 from ontoshell.engines.builtin.values.temporal_functions import TEMPORAL_FUNCTIONS
 from ontoshell.model.errors import Unsupported
@@ -55,10 +53,6 @@ def _as_list(what: str, value: Fragment) -> Fragment:
 def _coalesce(_: str, arguments: Sequence[Fragment]) -> Fragment:
     values = unify(arguments)
     return values[0].at(f"COALESCE({', '.join(value.sql for value in values)})")
-
-
-def _null_if(_: str, arguments: Sequence[Fragment]) -> Fragment:
-    return case(None, [(Fragment(equals(*arguments), BOOLEAN), NULL)], arguments[0])
 
 
 def _range(_: str, arguments: Sequence[Fragment]) -> Fragment:
@@ -202,7 +196,7 @@ _GRAPH = {
 FUNCTIONS: dict[str, Function] = {
     "coalesce": Function(_coalesce),
     "exists": _of_one(lambda _, value: unary("IS NOT NULL", value)),
-    "nullif": Function(_null_if),
+    "nullif": Function(lambda _, arguments: null_if(*arguments)),
     "valuetype": template("ontoshell.value_type({0})", [ANY], STRING),
     **_conversions(),
     **_MATHS,

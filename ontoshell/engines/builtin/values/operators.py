@@ -13,6 +13,7 @@ from ontoshell.engines.builtin.values.fragments import (
     helper,
     quote,
     require,
+    unboxed,
     unify,
 )
 from ontoshell.engines.builtin.values.kinds import INSTANTS, NUMBERS, TEMPORALS, Type
@@ -129,7 +130,11 @@ def case(
     return Fragment(f"({head} {arms} ELSE {otherwise.sql} END)", otherwise.type, otherwise.item)
 
 
+def null_if(value: Fragment, unwanted: Fragment) -> Fragment:
+    if value.type is unwanted.type and value.type in (Type.INTEGER, Type.STRING):
+        return Fragment(f"NULLIF({value.sql}, {unwanted.sql})", value.type)
+    return unboxed(f"NULLIF({value.boxed}, {_if_definite(unwanted)})", value.type, value.item)
+
+
 def _if_definite(value: Fragment) -> str:
-    if value.definite:
-        return value.boxed
-    return f"CASE WHEN {helper('definite', value.boxed)} THEN {value.boxed} END"
+    return value.boxed if value.definite else helper("if_definite", value.boxed)

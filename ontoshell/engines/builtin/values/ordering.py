@@ -4,14 +4,12 @@ from ontoshell.engines.builtin.values.fragments import Fragment, helper
 from ontoshell.engines.builtin.values.kinds import ENTITIES, INSTANTS, Type
 
 
-def sort_keys(value: Fragment, descending: bool = False) -> list[str]:
+def sort_keys(value: Fragment) -> list[str]:
     """Items for ORDER BY. PostgreSQL, like Cypher, puts null last, and first when descending."""
     if value.type is Type.STRING:
-        keys = [f'{value.sql} COLLATE "C"']
-    elif value.type.native or value.type in INSTANTS:
-        keys = [value.sql]
-    elif value.type in ENTITIES:
-        keys = [f"({value.sql} -> 'id')::bigint"]
-    else:
-        keys = [helper("sort_number", value.sql), f'{helper("sort_text", value.sql)} COLLATE "C"']
-    return [f"{key} DESC" for key in keys] if descending else keys
+        return [f'{value.sql} COLLATE "C"']
+    if value.type.native or value.type in INSTANTS:
+        return [value.sql]
+    if value.type in ENTITIES:
+        return [f"({value.sql} -> 'id')::bigint"]
+    return [helper("sort_number", value.sql), f'{helper("sort_text", value.sql)} COLLATE "C"']

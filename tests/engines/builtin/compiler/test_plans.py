@@ -116,3 +116,33 @@ def test_paths_are_listed_only_where_they_show(network, query, lists_paths):
 )
 def test_searches_end_on_graphs_with_too_many_paths_to_list(network, query, answer):
     assert list(network.run("default", query, {})) == [(answer,)]
+
+
+def test_a_constant_in_a_condition_is_estimated_by_its_value(network):
+    query = "MATCH (c:C {n: 1}) WITH c, $n * 10 AS bound MATCH (p:P) WHERE p.n < bound RETURN p"
+    few, many = (network.explain("default", query, {"n": n}).plan["Plan"]["Plan Rows"] for n in (10, 190))
+    assert many > 10 * few
+
+
+def test_a_path_to_a_pinned_node_is_walked_once_for_all_rows(network):
+    query = "MATCH (c:C) WHERE (c)-[:NEXT*]->(:C {n: 100}) RETURN count(c)"
+    nodes = [network.explain("default", query, {}, analyze=True).plan["Plan"]]
+    for node in nodes:
+        nodes += node.get("Plans", ())
+    assert [node["Actual Loops"] for node in nodes if node["Node Type"] == "Recursive Union"] == [1]
+    assert list(network.run("default", query, {})) == [(100,)]
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("WHERE p.n > $last RETURN p.n ORDER BY p.n", [9, 10]),
+        ("WHERE 1000.5 > p.n WITH p.n AS n RETURN n ORDER BY n DESC", [1000, 999]),
+        ("WHERE p.name STARTS WITH 'p' RETURN p.n ORDER BY p.name DESC", [1999, 1998]),
+    ],
+)
+def test_a_page_of_a_range_is_read_from_the_index_in_order(network, rest, expected):
+    query = f"MATCH (p:P) {rest} LIMIT 2"
+    assert [n for (n,) in network.run("default", query, {"last": 8})] == expected
+    (scan,) = network.explain("default", query, {"last": 8}, analyze=True).plan["Plan"]["Plans"]
+    assert (scan["Node Type"], scan["Actual Rows"]) == ("Index Scan", 2)

@@ -35,6 +35,10 @@ ANSWERS = {
     ],
     "{id: 1, text: 'x', at: 2, deleted: true}.text": "x",
     "CASE [null] WHEN [null] THEN 1 WHEN null THEN 2 ELSE 3 END": 3,
+    "[nullIf('a', 'a'), nullIf(1.5, 2), nullIf([null], [null]), nullIf(null, 1), nullIf(0.0 / 0, 0.0 / 0)]": [
+        None, 1.5, [None], None, nan,
+    ],
+    "nullIf(" * 40 + "1" + ", 2)" * 40: 1,
     "CASE 1 WHEN 'a' THEN 1 WHEN 1.0 THEN 'b' END": "b",
     "[x IN range(1, 6) WHERE x % 2 = 0 | x * 0.5]": [1.0, 2.0, 3.0],
     "[[x IN null | x], [x IN range(1, null) | x], all(x IN null WHERE x)]": [None] * 3,
@@ -122,6 +126,7 @@ PATTERNS = [
     ("(?s)a.c", "a\nc", "ac"),
     ("[^x]+", "a\nc", "axc"),
     ("(?i)tom.*", "TOMMY", "atom"),
+    (".*(?i)om.*", "TOMMY", "Tim"),
     ("(?i)é", "é", "É"),
     ("(?iu)é", "É", "e"),
     (r"(?m)a$\n^b", "a\nb", "a\nb\n"),

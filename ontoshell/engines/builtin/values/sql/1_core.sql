@@ -33,7 +33,7 @@ BEGIN
     RETURN ontoshell.fail(
         CASE WHEN what LIKE '%()' THEN 'InvalidArgumentValue' ELSE 'InvalidArgumentType' END,
         format('Type mismatch: %s needs %s, but got %s%s.', what, wanted, ontoshell.type_phrase(x),
-               CASE WHEN jsonb_typeof(x) <> 'object' AND length(x::text) <= 60 THEN ', ' || x::text END));
+               CASE WHEN jsonb_typeof(x) NOT IN ('object', 'null') AND length(x::text) <= 60 THEN ', ' || x::text END));
 END $$;
 
 CREATE OR REPLACE FUNCTION ontoshell.from_float(x float8) RETURNS jsonb

@@ -35,6 +35,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN jsonb_typeof(x) IN ('number', 'string', 'boolean') THEN true
             ELSE nullif(ontoshell.equals(x, x), false) END;
 
+CREATE OR REPLACE FUNCTION ontoshell.if_definite(x jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN ontoshell.definite(x) THEN x END;
+
 CREATE OR REPLACE FUNCTION ontoshell.is_in(x jsonb, list jsonb) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 10 AS $$
 DECLARE

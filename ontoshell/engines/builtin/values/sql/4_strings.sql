@@ -44,7 +44,9 @@ RETURN CASE WHEN regex LIKE '%(?#unicode)' THEN ontoshell.matches_unicode(x, reg
 CREATE OR REPLACE FUNCTION ontoshell.regex(java text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 20 AS $$
 DECLARE
-    flags text := coalesce(substring(java COLLATE "C" FROM E'^(?:\\(\\?[imsuUx]+\\))+'), '');
+    -- People write `.*(?i)word.*`. Letter case means nothing to that opening, so the flag can go first.
+    pattern text := regexp_replace(java COLLATE "C", E'^(\\^?(?:\\.[*+]\\??)?)(\\(\\?[iu]+\\))', E'\\2\\1');
+    flags text := coalesce(substring(pattern COLLATE "C" FROM E'^(?:\\(\\?[imsuUx]+\\))+'), '');
     classes CONSTANT jsonb := '{"L": "[:alpha:]", "IsL": "[:alpha:]", "IsLetter": "[:alpha:]",
         "IsAlphabetic": "[:alpha:]", "Lu": "[:upper:]", "Ll": "[:lower:]", "Nd": "[:digit:]", "Alpha": "A-Za-z",
         "Upper": "A-Z", "Lower": "a-z", "Digit": "0-9", "Alnum": "A-Za-z0-9", "XDigit": "0-9A-Fa-f",
@@ -58,7 +60,7 @@ DECLARE
 BEGIN
     FOR token IN
         SELECT piece[1] FROM regexp_matches(
-            substr(java, length(flags) + 1) COLLATE "C",
+            substr(pattern, length(flags) + 1) COLLATE "C",
             E'\\\\Q(?:[^\\\\]|\\\\(?!E))*(?:\\\\E)?|\\\\[pPx]\\{[^}]*\\}|\\\\x..|\\\\[pP]?.'
             || E'|\\(\\?<[A-Za-z][A-Za-z0-9]*>|\\(\\?[a-zA-Z>-]|[*+?}]\\+|\\[\\^?\\]?|&&|.', 'g') AS piece
     LOOP
