@@ -41,7 +41,7 @@ def main() -> int:
     parser = argument_parser(__doc__)
     parser.add_argument("--nodes", type=int, action="append", help="a scale; repeatable")
     parser.add_argument("--only", default="", metavar="PATTERN", help="questions whose name matches")
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=100, help="rounds; a slow variant stops sooner")
     parser.add_argument("--gate", action="store_true", help="the small scale, gated on answers and pages")
     add_bench_options(parser)
     arguments = parser.parse_args()

@@ -32,7 +32,7 @@ def _assess_all(stage: Stage) -> Iterator[tuple[Assessment, Source]]:
         try:
             require_decoded(step.text)
             if step.piece.kind == "statement":
-                assessment = stage.session.assess(step.text)
+                assessment = stage.session.assess(step.text, folder=step.script.folder)
                 if assessment.check.error:
                     walk.report(assessment.check.error, step)
                 yield assessment, step.source

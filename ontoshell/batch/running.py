@@ -118,7 +118,7 @@ class _Run:
 
     def _statement(self, step: Step) -> None:
         stage = self._stage
-        verdict = stage.session.judge(step.text)
+        verdict = stage.session.judge(step.text, folder=step.script.folder)
         if verdict.prefix != "EXPLAIN" and (hints := verdict.assessment.hints):
             stage.printer.hints(hints, step.text, step.source)
         if verdict.prefix:
