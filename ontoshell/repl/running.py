@@ -86,7 +86,7 @@ class Runner:
 
     def _statement(self, text: str, source: Source | None) -> None:
         session = self.session
-        verdict = self._wait_for(lambda: session.judge(text))
+        verdict = self._wait_for(lambda: session.judge(text, folder=self._folder))
         if verdict.prefix == "EXPLAIN":
             self._reply(replies.ShowAssessment(verdict.assessment, "plan"))
             return

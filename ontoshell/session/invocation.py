@@ -35,7 +35,7 @@ class Invocation:
         raise StatementError("Write a statement after the command, or run one first.")
 
     def verdict(self) -> Verdict:
-        return self.session.judge(self.statement())
+        return self.session.judge(self.statement(), folder=self.folder)
 
 
 def unquoted(text: str) -> str:

@@ -109,17 +109,17 @@ class Session:
         _, body = blank_prefix(text)
         return self.database.watcher.call(lambda engine: engine.check(body))
 
-    def assess(self, text: str) -> Assessment:
+    def assess(self, text: str, *, folder: Path | None = None) -> Assessment:
         """For the live pane and dry runs. The statement's own error is in `check.error`."""
-        return self._verdict(text, quick=False).assessment
+        return self._verdict(text, folder, quick=False).assessment
 
-    def judge(self, text: str, *, in_script: bool = False) -> Verdict:
+    def judge(self, text: str, *, in_script: bool = False, folder: Path | None = None) -> Verdict:
         """What `run` needs. It raises the statement's own error; `holding` says whether to ask first.
 
         `in_script` does without some hints, which would have the schema read again after every write.
         """
         self._transactions.require_usable()
-        verdict = self._verdict(text, quick=in_script or not self.options.interactive)
+        verdict = self._verdict(text, folder, quick=in_script or not self.options.interactive)
         assessment = verdict.assessment
         self.last_statement = verdict.body
         if assessment.check.error:
@@ -265,12 +265,13 @@ class Session:
         if self in self.database.sessions:
             self.database.sessions.remove(self)
 
-    def _verdict(self, text: str, *, quick: bool) -> Verdict:
+    def _verdict(self, text: str, folder: Path | None, *, quick: bool) -> Verdict:
         prefix, body = blank_prefix(text)
         graph, values = self.graph, dict(self.parameters)
+        quick, options = quick and prefix is None, RunOptions(self.run_options(folder).import_folders)
         assessment = self.look(
             lambda engine, on_helper: self.estimator.assess(
-                engine, graph, body, values, engine_advice=on_helper, quick=quick and prefix is None
+                engine, graph, body, values, engine_advice=on_helper, quick=quick, options=options
             )
         )
         if prefix:

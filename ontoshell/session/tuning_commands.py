@@ -82,7 +82,7 @@ def what_if(call: Invocation) -> Reply:
 
 def _assessment(call: Invocation) -> Assessment:
     text = call.statement()
-    assessment = call.session.assess(text)
+    assessment = call.session.assess(text, folder=call.folder)
     if assessment.check.error:
         raise assessment.check.error
     call.session.last_statement = text

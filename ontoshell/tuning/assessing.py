@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.protocol import Engine
+from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Finding, Severity, Span
@@ -46,7 +46,9 @@ class Assessing:
         checked: Assessment,
         query: s.Query | None,
         parameters: Parameters,
+        options: RunOptions | None,
     ) -> None:
+        self._options = options
         self._engine, self._statistics, self._thresholds = engine, statistics, thresholds
         self._checked, self._query, self._parameters = checked, query, parameters
         self._graph, self._text, self._write = statistics.graph, checked.text, checked.check.write
@@ -76,7 +78,8 @@ class Assessing:
         """Whether the statement just assessed would keep to the limit with any other values too."""
         if self._statistics.size <= limit:
             return True
-        planner = EnginePlanner(self._engine, self._statistics, {}, statement_cost=math.inf)
+        # Its counts last as long as the verdict that rests on them.
+        planner = EnginePlanner(self._engine, self._statistics, {}, self._statistics.answers, math.inf)
         expected = self._expected
         return bool(expected and not expected.walks and expected.spread.stays_within(limit, planner))
 
@@ -103,7 +106,10 @@ class Assessing:
             degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
         shape = GraphShape(self._statistics.schema, degrees)
         cost = explained.plan["Plan"]["Total Cost"] if explained else 0.0
-        planner = EnginePlanner(self._engine, self._statistics, self._parameters, cost)
+        statistics = self._statistics
+        planner = EnginePlanner(
+            self._engine, statistics, self._parameters, statistics.counts, cost, self._options
+        )
         lists_paths = explained is None or explained.compiled.lists_paths
         return forecast(self._text, query, self._parameters, shape, planner, lists_paths=lists_paths)
 
@@ -121,7 +127,7 @@ class Assessing:
             )
         if expected is None:
             return figures
-        suffix = " for each row of the file" if expected.reads_file else ""
+        suffix = f" for {expected.file_part}" if expected.file_part else ""
         figures = replace(figures, effects=tuple(effect.words + suffix for effect in expected.effects.all()))
         if self._read is None or not self._prefers(expected, figures.estimated_rows):
             return figures
@@ -151,7 +157,7 @@ class Assessing:
 
     def _size_findings(self, figures: Assessment, expected: Forecast | None) -> Iterator[Finding]:
         if expected:
-            yield from limits.product_findings(expected.products, with_figures=not expected.reads_file)
+            yield from limits.product_findings(expected.products, with_figures=not expected.file_part)
             yield from limits.walk_findings(self._text, expected.walks, self._thresholds)
         if expected and self._query and not reads_nothing(self._query):
             yield from limits.write_findings(expected.effects, self._thresholds)

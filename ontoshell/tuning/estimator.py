@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.parser import parse
 from ontoshell.cypher.text import parameters_in, quote_name, shape_key
-from ontoshell.engines.protocol import Engine
+from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import Blocked, StatementError, TimedOut
 from ontoshell.model.findings import Finding, Severity, Span
@@ -43,6 +44,7 @@ class Estimator:
         *,
         engine_advice: bool,
         quick: bool = False,
+        options: RunOptions | None = None,
     ) -> Assessment:
         """`quick` is for scripts: a statement that is sure to pass may come back without figures or hints."""
         key = (graph, self.thresholds, shape_key(text)) if quick and len(text) <= LONGEST_TEXT else None
@@ -57,7 +59,7 @@ class Estimator:
         estimated = _needs_estimate(tree, assessment.check.write, quick=quick)
         if estimated:
             assessment = self._estimate(
-                engine, graph, assessment, tree, parameters, engine_advice, quick, key
+                engine, graph, assessment, tree, parameters, engine_advice, quick, key, options
             )
         findings = standing([*assessment.findings, *_notices(assessment, tree)], text)
         assessment = replace(assessment, findings=findings, seconds=self._seconds(assessment))
@@ -75,8 +77,7 @@ class Estimator:
         if any(name.startswith(("indexes", "constraints")) for name in counters):
             self.forget()
         for statistics in tuple(self._statistics.values()):
-            statistics.written = True
-            statistics.changes += sum(counters.values())
+            statistics.note_write(sum(counters.values()))
 
     def forget(self) -> None:
         """Drop what is known of the data. How fast the server is stays true."""
@@ -118,6 +119,7 @@ class Estimator:
         engine_advice: bool,
         quick: bool,
         key: Hashable | None,
+        options: RunOptions | None,
     ) -> Assessment:
         # Imported here so that a script of simple statements starts without them.
         from ontoshell.tuning.assessing import Assessing
@@ -127,7 +129,7 @@ class Estimator:
 
         def assessed(statistics: Statistics) -> Assessment:
             query = tree if isinstance(tree, s.Query) else None
-            assessing = Assessing(engine, statistics, self.thresholds, checked, query, parameters)
+            assessing = Assessing(engine, statistics, self.thresholds, checked, query, parameters, options)
             assessment = assessing.assessment(engine_advice=engine_advice, quick=quick)
             needs_bound = leeway < math.inf and self._verdicts.lacks_last_proof(key)
             if needs_bound and not assessing.changes_at_most(leeway):
@@ -185,19 +187,26 @@ def _needs_estimate(tree: s.Statement | None, write: bool, *, quick: bool) -> bo
 
 def _notices(assessment: Assessment, tree: s.Statement | None) -> Sequence[Finding]:
     """What the figures leave out."""
-    found = []
+    found: list[Finding] = []
     if tree is None:
-        write = assessment.check.write
-        unknown = "what it would change is unknown" if write else "only the planner's figures are checked"
-        message = f"The server accepts this text, but the guard could not read it, so {unknown}."
-        severity = Severity.WARNING if write else Severity.HINT
-        found.append(Finding("unreadable", severity, message, Span(0, len(assessment.text))))
+        found += _unreadable(assessment)
     uses = s.walk(tree) if tree and assessment.missing_parameters else ()
     spans = {node.name: node.span for node in reversed(list(uses)) if isinstance(node, s.Parameter)}
     for name in assessment.missing_parameters:
         message = f"${quote_name(name)} has no value, so the figures are a guess."
         found.append(Finding("missing-parameter", Severity.HINT, message, spans.get(name)))
     return found
+
+
+def _unreadable(assessment: Assessment) -> Iterator[Finding]:
+    write = assessment.check.write
+    unknown = "what it would change is unknown" if write else "only the planner's figures are checked"
+    try:
+        parse(assessment.text)
+    except StatementError as error:
+        message = f"The server accepts this text, but the guard could not read it, so {unknown}."
+        severity = Severity.WARNING if write else Severity.HINT
+        yield Finding("unreadable", severity, f"{message} {error.message}", error.span)
 
 
 def _with_engine_findings(

@@ -39,7 +39,7 @@ class Forecast:
     knows_better: bool  # than the planner may: it met a hop, a list of known length, a UNION or a mere guess
     planner_inflated: bool  # it takes a label for far larger than it is
     needed: float  # the share of the rows that the last LIMIT takes
-    reads_file: bool  # then all figures are for one row of the file
+    file_part: str  # what the figures are for, if not for all of a file
 
 
 def forecast(
@@ -73,7 +73,8 @@ class _Forecaster:
         self._writing = Writing(self._around)
         self._matches: dict[int, float] = {}
         self._rows_written: float | None = None
-        self._sized_lists = self._reads_file = False
+        self._sized_lists = False
+        self._file_part = ""
         self._result: s.Projection | None = None
         self._needed = 1.0
         self._gathered = 0.0
@@ -97,7 +98,7 @@ class _Forecaster:
             bool(around.hops or self._sized_lists or query.parts[1:] or self._selectivity.overruled),
             self._selectivity.inflated,
             self._needed,
-            self._reads_file,
+            self._file_part,
         )
 
     def _query(self, query: s.Query, new_flow: Callable[[], Flow]) -> tuple[float, Flow]:
@@ -140,8 +141,7 @@ class _Forecaster:
                     part = flow.add(Part(USUAL_LENGTH if yields else 1.0))
                     flow.variables |= {item.variable.name: Bound(part=part) for item in yields or ()}
                 case s.LoadCsv(_, variable):
-                    self._reads_file = True
-                    flow.variables[variable.name] = Bound(part=flow.add(Part(1.0)))
+                    flow.variables[variable.name] = Bound(part=flow.add(Part(self._records(clause))))
                 case s.Foreach(variable, items, body):
                     inner = flow.nested(variable_names(clause))
                     inner.repeats = flow.rows * flow.repeats
@@ -153,6 +153,15 @@ class _Forecaster:
                 Matching(self._around, flow, (), clause.where).apply()
             if not isinstance(clause, (s.CallSubquery, *UPDATES)):
                 self._look_into(clause, flow)
+
+    def _records(self, clause: s.LoadCsv) -> float:
+        """A load that only adds is not worth reading its file twice."""
+        records = self._around.probes.records(clause) if self._around.changes_existing else None
+        if records is None:
+            self._file_part = "each row of the file"
+        elif not records.is_whole:
+            self._file_part = f"the file's first {records.figure:,.0f} rows"
+        return records.figure if records else 1.0
 
     def _look_into(self, root: s.Node, flow: Flow) -> None:
         """Patterns inside expressions add no rows, but may walk as far as any other."""

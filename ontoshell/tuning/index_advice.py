@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.text import quote_name
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Edit, Fix, Span
 from ontoshell.model.schema import Schema
+from ontoshell.tuning.rewrites import source
 
 _SYMMETRIC = ("=", "<", "<=", ">", ">=")
 _PROPERTY_FIRST = ("IN", "STARTS WITH")
@@ -53,6 +54,44 @@ def missing_indexes(tree: s.Statement, schema: Schema) -> tuple[IndexAdvice, ...
         if schema.label(advice.label) and not is_indexed(schema, advice.label, advice.key):
             found.setdefault((advice.label, advice.key), advice)
     return tuple(found.values())
+
+
+def moved_into_pattern(text: str, tree: s.Statement, condition: Span) -> Fix | None:
+    """`(n:L) WHERE n.k = v` as `(n:L {k: v})`, which some engines need before they use an index."""
+    for clause in (each for each in s.walk(tree) if isinstance(each, s.Match)):
+        conditions = conjuncts(clause.where)
+        others = [part for part in conditions if part.span != condition]
+        equalities = (part for part in conditions if isinstance(part, s.Binary) and part.operator == "=")
+        equality = next((part for part in equalities if part.span == condition), None)
+        for node in (node for pattern in clause.patterns for node in pattern.nodes):
+            compared = equality and node.variable and compared_property(equality, node.variable.name)
+            if compared and node.labels and not (variable_names(compared[1]) or node.where):
+                return _moved(text, clause, node, *compared, others)
+    return None
+
+
+def _moved(
+    text: str,
+    clause: s.Match,
+    node: s.NodePattern,
+    key: s.Property,
+    value: s.Expression,
+    others: list[s.Expression],
+) -> Fix | None:
+    if isinstance(node.properties, s.Parameter):
+        return None
+    if node.properties and any(entry.key == key.key for entry in node.properties.entries):
+        return None
+    entry = f"{quote_name(key.key)}: {source(text, value)}"
+    if node.properties:
+        at = node.properties.span.start + 1
+        addition = Edit(Span(at, at), entry + (", " if node.properties.entries else ""))
+    else:
+        at = node.labels[-1].span.end
+        addition = Edit(Span(at, at), f" {{{entry}}}")
+    tail = Span(clause.patterns[-1].span.end, clause.span.end)
+    rest = " WHERE " + " AND ".join(source(text, part) for part in others) if others else ""
+    return Fix("Move the value into the pattern", (addition, Edit(tail, rest)))
 
 
 def _filters(tree: s.Statement) -> Iterator[IndexAdvice]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ontoshell.cypher.text import parameters_in
-from ontoshell.engines.protocol import Engine
+from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters
@@ -27,11 +27,14 @@ class EnginePlanner:
     engine: Engine
     statistics: Statistics
     parameters: Parameters
+    counts: dict[str, float | None]  # where they are remembered
     statement_cost: float = 0.0
+    options: RunOptions | None = None
     _questions: int = 0
 
     def rows(self, read: str) -> float | None:
-        return self._answer("rows", read, lambda: float(self._plan(read)["Plan"]["Plan Rows"]))
+        answers = self.statistics.answers
+        return self._answer(answers, read, lambda: float(self._plan(read)["Plan"]["Plan Rows"]))
 
     def count(self, read: str, *, is_walk: bool = False) -> float | None:
         def counted() -> float | None:
@@ -44,17 +47,25 @@ class EnginePlanner:
                 return None
             return float(self._plan(read, analyze=True)["Plan"]["Actual Rows"])
 
-        return self._answer("count", read, counted)
+        return self._answer(self.counts, read, counted)
+
+    def count_records(self, read: str) -> float | None:
+        def counted() -> float:
+            with self.engine.run(self.statistics.graph, read, self.parameters, self.options) as result:
+                return sum(1 for _ in result)
+
+        return self._answer({}, read, counted)  # a file may change at any moment
 
     def _plan(self, read: str, *, analyze: bool = False) -> RawPlan:
         return self.engine.explain(self.statistics.graph, read, self.parameters, analyze=analyze).plan
 
-    def _answer(self, kind: str, read: str, ask: Callable[[], float | None]) -> float | None:
+    def _answer(
+        self, answers: dict[str, float | None], read: str, ask: Callable[[], float | None]
+    ) -> float | None:
         names = parameters_in(read)
         if any(name not in self.parameters for name in names):
             return None
-        key = repr((kind, read, [self.parameters[name] for name in names]))
-        answers = self.statistics.answers
+        key = repr((read, [self.parameters[name] for name in names]))
         if key in answers or self._questions >= _MOST_QUESTIONS:
             return answers.get(key)
         self._questions += 1

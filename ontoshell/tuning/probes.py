@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.flow import Bound, Lookup
 from ontoshell.tuning.graph_shape import Hop
@@ -32,6 +33,9 @@ class Planner(Protocol):
 
     def count(self, read: str, *, is_walk: bool = False) -> float | None:
         """A read's true rows, or None unless counting them is cheap."""
+
+    def count_records(self, read: str) -> float | None:
+        """The same for a read of a file, which has no plan."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +89,12 @@ class Probes:
                 return None
         bounds = f"*{max(1, minimum)}..{'' if maximum is None else maximum}"
         return self._each(lookup, arrow(hop, bounds), MOST_WALKED, is_walk=True)
+
+    def records(self, clause: s.LoadCsv) -> Count | None:
+        if variable_names(clause.source) or not is_harmless(clause.source) or not self._planner:
+            return None
+        rows = self._planner.count_records(f"{source(self._text, clause)}{ANY_ROW} LIMIT {MOST_COUNTED}")
+        return None if rows is None else Count(rows, rows < MOST_COUNTED)
 
     def _each(self, lookup: Lookup | None, step: str, most: int, *, is_walk: bool = False) -> Count | None:
         if lookup is None:

@@ -24,6 +24,7 @@ class Statistics:
     degrees: tuple[Degree, ...] | None = None  # sampled when a hop first needs them
     degrees_at: float = 0.0
     answers: dict[str, float | None] = field(default_factory=dict)  # of the planner, by question
+    counts: dict[str, float | None] = field(default_factory=dict)  # these are dropped at every write
 
     @property
     def size(self) -> int:
@@ -36,6 +37,9 @@ class Statistics:
     def stands(self, most_changes: float) -> bool:
         tolerated = min(most_changes, _TOLERATED_CHANGES + _TOLERATED_SHARE * self.size)
         return self.changes <= tolerated and time.monotonic() - self.read_at < _STANDING_SECONDS
+
+    def note_write(self, changes: int) -> None:
+        self.written, self.changes, self.counts = True, self.changes + changes, {}
 
     def sampled_degrees(self, engine: Engine) -> tuple[Degree, ...]:
         if self.degrees is None:

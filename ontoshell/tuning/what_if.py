@@ -9,7 +9,7 @@ from ontoshell.model.errors import OntoshellError, Unsupported
 from ontoshell.model.plans import PlanNode, RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import about
-from ontoshell.tuning.index_advice import IndexAdvice
+from ontoshell.tuning.index_advice import IndexAdvice, moved_into_pattern
 from ontoshell.tuning.isolation import set_locally, shielded, undone
 from ontoshell.tuning.plan_shares import steps_of
 from ontoshell.tuning.profiling import planned, writes
@@ -30,6 +30,7 @@ class WhatIf:
     plan_before: PlanNode
     plan_after: PlanNode
     used: bool
+    needs_move: bool  # it is used only with the value in the pattern, and `plan_after` is for that
 
     @property
     def cost_before(self) -> float:
@@ -44,8 +45,9 @@ class WhatIf:
         method = "HypoPG imagined it" if self.hypothetical else "It was built and rolled back"
         if not self.used:
             return f"The planner would not use an index on {self.advice.target} here. {method}."
+        moved = ", and its value moved from WHERE into the pattern," if self.needs_move else ""
         return (
-            f"With an index on {self.advice.target} the cost goes from {about(self.cost_before)} to "
+            f"With an index on {self.advice.target}{moved} the cost goes from {about(self.cost_before)} to "
             f"{about(self.cost_after)}. {method}. To make it: {self.statement}"
         )
 
@@ -75,9 +77,15 @@ def what_if(
         raise BuildNeeded(build_warning(advice))
     before, plan_before = planned(engine, graph, read, parameters)
     with _imagined(engine, hypopg, definition) if hypopg else _built(engine, graph, definition):
-        after, plan_after = planned(engine, graph, read, parameters)
-    used = bool(_indexes(after.plan) - _indexes(before.plan))
-    return WhatIf(advice, definition.cypher, bool(hypopg), plan_before, plan_after, used)
+        tree = tree_of(read)
+        move = moved_into_pattern(read, tree, advice.span) if tree else None
+        for variant in (read, move.apply(read)) if move else (read,):
+            after, plan_after = planned(engine, graph, variant, parameters)
+            if _indexes(after.plan) - _indexes(before.plan):
+                return WhatIf(
+                    advice, definition.cypher, bool(hypopg), plan_before, plan_after, True, variant != read
+                )
+    return WhatIf(advice, definition.cypher, bool(hypopg), plan_before, plan_before, False, False)
 
 
 def _hypopg_schema(engine: Engine) -> str | None:

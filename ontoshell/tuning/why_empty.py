@@ -55,6 +55,15 @@ class _Trial:
     clauses: str  # all of the query up to this step
 
 
+@dataclass(frozen=True, slots=True)
+class _Growth:
+    description: str
+    span: Span
+    pattern: str  # so far
+    bound: set[str]  # the variables that it completes
+    walks_to: s.NodePattern | None = None  # if it adds a variable-length pattern
+
+
 def why_empty(engine: Engine, graph: str, text: str, parameters: Parameters) -> Diagnosis:
     write = writes(engine, text)
     tree = parse(text)
@@ -132,13 +141,22 @@ def _match_trials(text: str, before: str, clause: s.Match) -> Iterator[_Trial]:
     unbound = {name for pattern in clause.patterns for name in _declared(pattern)}
     for index, pattern in enumerate(clause.patterns):
         head = before + "MATCH " + "".join(f"{source(text, done)}, " for done in clause.patterns[:index])
-        for description, span, partial, bound in _growing(text, pattern):
-            yield _Trial(description, span, head + partial + _where(text, applied))
-            unbound -= bound
-            for condition in [part for part in waiting if not variable_names(part) & unbound]:
-                waiting.remove(condition)
+        for growth in _growing(text, pattern):
+            unbound -= growth.bound
+            ready = [part for part in waiting if not variable_names(part) & unbound]
+            waiting = [part for part in waiting if part not in ready]
+            if end := growth.walks_to:
+                # Without its end's filters, a walk may be far longer than any that the query itself makes.
+                own = [part for part in ready if variable_names(part) <= _declared(end)]
+                if own or end.properties or end.where:
+                    alone = source(text, end) + _where(text, own)
+                    yield _Trial(alone, end.span, f"{before}MATCH {alone}")
+                applied += own
+                ready = [part for part in ready if part not in own]
+            yield _Trial(growth.description, growth.span, head + growth.pattern + _where(text, applied))
+            for condition in ready:
                 applied.append(condition)
-                clauses = head + partial + _where(text, applied)
+                clauses = head + growth.pattern + _where(text, applied)
                 yield _Trial(f"WHERE {source(text, condition)}", condition.span, clauses)
 
 
@@ -150,8 +168,7 @@ def _declared(*elements: s.Node) -> set[str]:
     return {part.name for part in parts if isinstance(part, s.Variable)}
 
 
-def _growing(text: str, pattern: s.PathPattern) -> Iterator[tuple[str, Span, str, set[str]]]:
-    """Each step's words, its place, the pattern so far, and the variables that it completes."""
+def _growing(text: str, pattern: s.PathPattern) -> Iterator[_Growth]:
     if not pattern.shortest:
         done = ""
         for relationship, node in zip((None, *pattern.relationships), pattern.nodes, strict=True):
@@ -162,19 +179,22 @@ def _growing(text: str, pattern: s.PathPattern) -> Iterator[tuple[str, Span, str
             entries = node.properties.entries if isinstance(node.properties, s.MapLiteral) else ()
             whole = done + hop + source(text, node)
             bound = _declared(node, relationship) if relationship else _declared(node)
-            if entries and not node.where:
-                yield f"{hop}({bare})", Span(start, node.span.end), f"{done}{hop}({bare})", set()
+            span = Span(start, node.span.end)
+            if relationship and relationship.length:
+                yield _Growth(hop + source(text, node), span, whole, bound, walks_to=node)
+            elif entries and not node.where:
+                yield _Growth(f"{hop}({bare})", span, f"{done}{hop}({bare})", set())
                 for count, entry in enumerate(entries, 1):
                     so_far = ", ".join(source(text, earlier) for earlier in entries[:count])
                     partial = f"{done}{hop}({bare} {{{so_far}}})"
-                    yield (
+                    yield _Growth(
                         f"{{{source(text, entry)}}}",
                         entry.span,
                         partial,
                         bound if count == len(entries) else set(),
                     )
             else:
-                yield hop + source(text, node), Span(start, node.span.end), whole, bound
+                yield _Growth(hop + source(text, node), span, whole, bound)
             done = whole
     if pattern.shortest or pattern.variable:
-        yield source(text, pattern), pattern.span, source(text, pattern), _declared(pattern)
+        yield _Growth(source(text, pattern), pattern.span, source(text, pattern), _declared(pattern))

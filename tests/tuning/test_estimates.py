@@ -374,3 +374,32 @@ def test_the_demos_ordinary_starters_raise_nothing(new_engine_database):
             )
             assert assessment.check.ok
             assert (assessment.findings == ()) == starter.ordinary, assessment.findings
+
+
+def test_fixed_hops_that_multiply_are_held_even_under_a_count(assess):
+    def hops(count):
+        return f"{FROM_ONE}{'-[:KNOWS]->(:Person)' * count} RETURN count(*) AS paths"
+
+    assert codes(assess(hops(4))) == []
+    found = finding(assess(hops(8), Thresholds(cost=20_000_000)), "too-costly")
+    assert found.message.startswith("About 430,000,000 rows would be made")
+
+
+def test_the_planners_figure_is_not_repeated(assess):
+    assessment = assess(f"{FROM_ONE}-[:KNOWS*1..2]->(b:Person) RETURN count(*) AS paths")
+    assert (assessment.estimated_rows, assessment.planner_rows) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "severity", "cause"),
+    [
+        ("MATCH (t:Team) SET t.budget = 1e999", "warning", "1e999"),
+        ("MATCH (t:Team) RETURN t.name /* never closed", "hint", "/*"),
+    ],
+)
+def test_text_that_only_the_server_accepts_is_said_to_be_unread(net, assess, text, severity, cause):
+    if not net.check(text).ok:
+        pytest.skip("this engine refuses the statement")
+    found = finding(assess(text), "unreadable")
+    assert found.severity == severity
+    assert place(text, found).startswith(cause)

@@ -153,3 +153,18 @@ def test_why_empty_blames_nothing_where_there_are_rows(net):
 def test_why_empty_reports_a_missing_parameter(net):
     with pytest.raises(StatementError, match="code"):
         why_empty(net, "default", BY_CODE, {})
+
+
+@pytest.mark.parametrize("end", ["(t:Team {name: 'none'})", "(t:Team) WHERE t.name = 'none'"])
+def test_why_empty_makes_no_walk_towards_a_node_that_is_not_there(net, end):
+    diagnosis = why_empty(net, "default", f"MATCH (a:Person)-[:KNOWS*1..8]->{end} RETURN a.name", {})
+    assert [step.rows for step in diagnosis.steps] == [1000, 0]
+    assert "'none'" in diagnosis.culprit.description
+
+
+def test_what_if_finds_the_way_of_writing_that_uses_the_index(net):
+    text = "MATCH (a:Person) WHERE a.code = 7 RETURN a.name"
+    (advice,) = Estimator(Thresholds()).index_advice(net, "default", text)
+    trial = what_if(net, "default", text, {}, advice, build=True)
+    assert trial.cost_after < trial.cost_before / 5
+    assert ("moved from WHERE into the pattern" in trial.summary) == (net.name == "Ontological")
