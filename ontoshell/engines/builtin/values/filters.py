@@ -52,7 +52,7 @@ def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> str:
         special = _string_filter(op, a, b)
     else:
         special = None
-    return special or binary(op, a, b).sql
+    return special or expect(binary(op, a, b), Type.BOOLEAN, "WHERE")
 
 
 def _equality(a: Fragment, b: Fragment) -> str | None:

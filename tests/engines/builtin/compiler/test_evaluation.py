@@ -71,3 +71,9 @@ def test_a_condition_with_rand_is_tested_for_each_row(ask, before):
 def test_whether_a_path_leads_to_a_pinned_node(ask, test, names):
     query = f"MATCH (p:Person) WHERE {test} RETURN p.name ORDER BY p.name"
     assert ask(query) == [(name,) for name in names]
+
+
+def test_arithmetic_is_no_condition(ask):
+    with pytest.raises(StatementError, match="WHERE needs a boolean, but got an integer"):
+        ask("MATCH (p:Person) WHERE p.age % p.age RETURN p")
+    assert ask("MATCH (p:Person {name: 'Di'}) WHERE p.age % p.age RETURN p") == []
