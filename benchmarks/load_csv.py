@@ -2,8 +2,8 @@
 
 Each contender starts from the same nodes, indexed on `val`, and an empty table of relationships that is
 indexed in both directions. The hand-written SQL copies the file into a staging table and joins both ends by
-their property. The plain COPY takes the file's numbers as ids. LOAD CSV's time includes the statistics and
-the VACUUM that it leaves behind; the others make none.
+their property, as integers. The plain COPY takes the file's numbers as ids. LOAD CSV's time includes the
+statistics and the VACUUM that it leaves behind; the others make none.
 """
 
 import json
@@ -31,8 +31,8 @@ CREATE (a)-[:K]->(b)"""
 JOIN = """
 INSERT INTO load_edge (src, dst)
 SELECT a.id, b.id FROM staging s
-JOIN load_node a ON a.props -> 'val' = to_jsonb(s.src)
-JOIN load_node b ON b.props -> 'val' = to_jsonb(s.dst)"""
+JOIN load_node a ON (a.props -> 'val')::bigint = s.src
+JOIN load_node b ON (b.props -> 'val')::bigint = s.dst"""
 
 
 def load_csv(engine: Engine, file: Path, nodes: int) -> float:
@@ -69,7 +69,7 @@ def plain_copy(connection: Connection, file: Path, nodes: int) -> float:
 def tables(connection: Connection, nodes: int) -> Iterator[None]:
     connection.execute("""
         CREATE TABLE load_node (id bigint PRIMARY KEY, props jsonb NOT NULL);
-        CREATE INDEX ON load_node ((props -> 'val'));
+        CREATE INDEX ON load_node (((props -> 'val')::bigint));
         CREATE TABLE load_edge (src bigint NOT NULL, dst bigint NOT NULL);
         CREATE INDEX ON load_edge (src, dst);
         CREATE INDEX ON load_edge (dst, src)""")

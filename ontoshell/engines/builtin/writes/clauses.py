@@ -5,13 +5,18 @@ from dataclasses import replace
 from itertools import count, groupby
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.nodes import node
+from ontoshell.engines.builtin.compiler.lookahead import has_volatile_call
+from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.frames import hidden
 
 # The elements made by one SQL statement. Each takes a few of the 1,664 columns that a query can have.
 _ELEMENTS_AT_ONCE = 200
 
 _numbers = count()
+
+Item = s.SetItem | s.RemoveProperty | s.RemoveLabels
 
 
 @node
@@ -83,12 +88,24 @@ def regrouped(clauses: Sequence[s.Clause]) -> list[s.Clause]:
             )
             continue
         for clause in run:
+            if isinstance(clause, s.Match) and found and isinstance(found[-1], s.LoadCsv):
+                found += _with_keys_first(clause, found[-1].variable)
+                continue
             found += split_items(clause.items) if isinstance(clause, s.Set | s.Remove) else [clause]
     return found
 
 
-def split_items(items: Sequence[s.SetItem | s.RemoveProperty | s.RemoveLabels]) -> list[s.Set | ChangeLabels]:
-    """A SET of properties alone, then the changes of labels, which no value of the same clause may see."""
+def split_items(items: Sequence[Item]) -> list[s.Set | ChangeLabels]:
+    """Each stage is a clause, unless one patch can do them all, which keeps repeated rows in order."""
+    stages = dependence.stages(items)
+    if len(stages) > 1 and len({dependence.target(item) for item in items}) == 1:
+        labelled = any(isinstance(item, s.SetLabels) for stage in stages[:-1] for item in stage)
+        if not labelled and not any(map(has_volatile_call, items)):
+            return _properties_then_labels(items)
+    return [clause for stage in stages for clause in _properties_then_labels(stage)]
+
+
+def _properties_then_labels(items: Sequence[Item]) -> list[s.Set | ChangeLabels]:
     assignments = tuple(
         s.SetProperty(item.target, s.Literal(None)) if isinstance(item, s.RemoveProperty) else item
         for item in items
@@ -127,6 +144,20 @@ def elements_of(pattern: s.PathPattern) -> tuple[list[Element], BindPath | None]
         elements += [right, made]
         parts += [made.variable, right.variable]
     return elements, BindPath(pattern.variable, tuple(parts)) if pattern.variable else None
+
+
+def _with_keys_first(match: s.Match, record: s.Variable) -> list[s.Clause]:
+    """Convert a record's fields before joining on them, or the join would do it again at every comparison."""
+    items = []
+
+    def named_key(part: s.Node) -> s.Node | None:
+        if isinstance(part, s.MapEntry) and variable_names(part) == {record.name}:
+            items.append(s.ReturnItem(part.value, s.Variable(hidden(next(_numbers))), ""))
+            return replace(part, value=s.Variable(items[-1].name))
+        return part if isinstance(part, s.Expression) and not isinstance(part, s.MapLiteral) else None
+
+    match = s.transform(match, named_key)
+    return [s.With(s.Projection(tuple(items), star=True)), match] if items else [match]
 
 
 def _variable(element: s.NodePattern | s.RelationshipPattern) -> s.Variable:

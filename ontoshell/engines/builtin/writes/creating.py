@@ -145,16 +145,21 @@ def insert(
             ],
         )
         # In the order of one index, which makes a bulk load touch far fewer of its pages.
-        made = step.cte(
+        step.cte(
             "made",
             f"INSERT INTO {step.graph.types[type_]} SELECT id, src, dst, {quote(type_)}, props "
-            f"FROM ({rows}) AS new ORDER BY src, dst RETURNING 1",
+            f"FROM ({rows}) AS new ORDER BY src, dst",
         )
-        step.count_rows(made, "relationships-created")
 
-    known = sum(each.count or 0 for each in properties.values())
-    counted = [key_count(each.sql) for each in properties.values() if each.count is None]
-    step.count("properties-set", f"(SELECT sum({' + '.join([str(known), *counted])}) FROM {source})")
+    for_each_row = {
+        "nodes-created": len(nodes),
+        "relationships-created": len(elements) - len(nodes),
+        "labels-added": sum(len(node.labels) for node in nodes),
+        "properties-set": sum(each.count or 0 for each in properties.values()),
+    }
+    step.count_rows(source, for_each_row, len(elements))
+    if counted := [key_count(each.sql) for each in properties.values() if each.count is None]:
+        step.count("properties-set", f"(SELECT sum({' + '.join(counted)}) FROM {source})")
     existing = [sql for name, sql in ids.items() if name not in properties]
     return [_hold_ends(step, source, existing)] if existing else []
 
@@ -178,8 +183,6 @@ def _insert_nodes(
     ]
     rows = _for_each_row(source, "id, labels, props", values)
     made = step.cte("made", f"INSERT INTO {step.graph.nodes} {rows} RETURNING *")
-    step.count_rows(made, "nodes-created")
-    step.count("labels-added", f"(SELECT sum(cardinality(labels)) FROM {made})")
     for label in dict.fromkeys(label.name for node in nodes for label in node.labels):
         only = f" WHERE {quote(label)} = ANY (labels)" if len(nodes) > 1 else ""
         copy = (

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from ontoshell.model.errors import StatementError, Unsupported
 
-Record: TypeAlias = list[str | None]
+Record: TypeAlias = Sequence[str | None]
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _UP_TO_CLOSING_QUOTE = re.compile(r'(?:[^"]++|"")*+')
@@ -58,19 +58,20 @@ def locate(url: str, folders: Sequence[Path]) -> Path:
 def records(lines: Iterator[str], dialect: Dialect, name: str) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its first line. Those with nothing but separators are left out."""
     separator = dialect.separator
-    numbered = enumerate(lines, 1)
+    numbered, blank = enumerate(lines, 1), " \n" + separator
     for number, line in numbered:
-        if not line.strip(" \n" + separator):
+        if not line.strip(blank):
             continue
         if dialect.padded or '"' in line:
             yield number, _split(line, numbered, dialect, f"Line {number} of {name}")
         else:
-            yield number, [field or None for field in line.removesuffix("\n").split(separator)]
+            fields = line.removesuffix("\n").split(separator)
+            yield number, [field or None for field in fields] if "" in fields else fields
 
 
 def _split(line: str, more: Iterator[tuple[int, str]], dialect: Dialect, place: str) -> Record:
     separator = dialect.separator
-    fields: Record = []
+    fields: list[str | None] = []
     position = 0
     while True:
         while dialect.padded and line.startswith(" ", position):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
@@ -17,7 +17,7 @@ from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 
-_BATCH_RECORDS = 20_000  # Between two batches come the progress report, and any cancel or timeout.
+_BATCH_RECORDS = 20_000  # A cancel or a timeout takes effect between two batches.
 
 _URL = hidden("url")
 _MAY_MAKE_TABLES = """
@@ -80,13 +80,15 @@ def _most_needed(later: Sequence[s.Clause]) -> int | None:
 
 
 def _copy(run: Run, table: str, records: Iterator[tuple[int, int, bytes]]) -> int:
-    total, last = 0, _BATCH_RECORDS
-    while last == _BATCH_RECORDS:
+    total = 0
+    while first := next(records, None):
         run.check_timeout()
+        batch = chain([first], islice(records, _BATCH_RECORDS - 1))
         with run.connection.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
-            lines = [b"%d\t%d\t%b\n" % each for each in islice(records, _BATCH_RECORDS)]
-            copy.write(b"".join(lines).replace(b"\\", b"\\\\"))  # JSON has no bare tab or line break.
-        total += (last := len(lines))
+            # In small pieces, so that the server works on one while the next is being made.
+            while lines := [b"%d\t%d\t%b\n" % each for each in islice(batch, 500)]:
+                copy.write(b"".join(lines).replace(b"\\", b"\\\\"))  # JSON has no bare tab or line break.
+                total += len(lines)
     run.connection.execute(f"ANALYZE {table} (file)")
     return total
 

@@ -122,7 +122,7 @@ class CsvReader:
             if len(record) != width:
                 if any(record[width:]):
                     overfull.append(line)
-                record = (record + [None] * width)[:width]
+                record = [*record, *[None] * width][:width]
             fields = dict(zip(keys, record, strict=True))
             if nameless and fields[""] is None:  # A separator at the end of each line adds no column.
                 del fields[""]

@@ -33,7 +33,7 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
             f"SELECT {sql if one else f'unnest({sql})'} FROM {captured.name}" for sql, one in columns
         )
         gone = step.cte("gone", f"DELETE FROM {table} WHERE id IN ({ids}) RETURNING id")
-        step.count_rows(gone, "nodes-deleted" if table == run.graph.nodes else "relationships-deleted")
+        step.count_rows(gone, {"nodes-deleted" if table == run.graph.nodes else "relationships-deleted": 1})
         if table == run.graph.nodes:
             deleted_nodes = f"(SELECT array_agg(id)::text FROM {gone})"
     frame, (nodes,) = step.execute(captured, live, deleted_nodes)

@@ -7,13 +7,15 @@ gives the same result unless these tests find a way for rows to meet. They may f
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard, TypeVar
 
 from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
 
 # What is touched: ("label" | "type" | "key", its name). None stands for any name.
 Touch: TypeAlias = tuple[str, str | None]
+
+_Item = TypeVar("_Item", bound=s.Node)
 
 _PATTERN_EXPRESSIONS = (
     s.SubqueryExpression,
@@ -120,6 +122,32 @@ def reads_what_it_sets(items: Sequence[s.SetItem]) -> bool:
     others = {each for value in values for each in facts.variable_names(value)} - {name}
     written = {touch for item in items for touch in _item_writes(item)}
     return name is not None and _meet(written, _reads(values, others))
+
+
+def stages(items: Sequence[_Item]) -> list[list[_Item]]:
+    """The items of a SET, cut before each that must see what an earlier one wrote."""
+    found: list[list[_Item]] = [[]]
+    for item in items:
+        if _must_follow(item, found[-1]):
+            found.append([])
+        found[-1].append(item)
+    return found
+
+
+def _must_follow(item: s.Node, earlier: Sequence[s.Node]) -> bool:
+    """Single properties do not see each other, so that they can be swapped."""
+    if not isinstance(item, s.SetProperty | s.SetProperties):
+        return False
+    unlike = [
+        each for each in earlier if not (isinstance(each, s.SetProperty) and isinstance(item, s.SetProperty))
+    ]
+    if not unlike:
+        return False
+    untouched = facts.variable_names(item.value) - {target_name(each) for each in unlike}
+    reads = _reads([item.value], untouched)
+    if isinstance(item, s.SetProperties) and not _is_plain(item.value, untouched):
+        reads.add(("key", None))
+    return any(_meet(_item_writes(each), reads) for each in unlike)
 
 
 def target_name(item: s.Node) -> str | None:

@@ -37,7 +37,7 @@ class Step:
         self._texts: dict[str, str | None] = {}
         self._bound: list[str] = []
         self._ctes: list[str] = []
-        self._counts: list[tuple[str | None, str]] = []
+        self._counts: list[tuple[str, Mapping[str, int], int]] = []
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
@@ -55,11 +55,11 @@ class Step:
 
     def count(self, counter: str, sql: str) -> None:
         """Add the value of an expression to a counter, once the statement has run."""
-        self._counts.append((counter, sql))
+        self._counts.append((sql, {counter: 1}, 0))
 
-    def count_rows(self, cte: str, counter: str | None = None) -> None:
-        """The rows that a CTE returns are rows written."""
-        self._counts += [(name, f"(SELECT count(*) FROM {cte})") for name in {None, counter}]
+    def count_rows(self, cte: str, counters: Mapping[str, int] | None = None, written: int = 1) -> None:
+        """Each row of a CTE adds so much to these counters, and stands for so many rows written."""
+        self._counts.append((f"(SELECT count(*) FROM {cte})", counters or {}, written))
 
     def open(self) -> Rows:
         """The frame's rows, with its pending clauses applied."""
@@ -106,7 +106,7 @@ class Step:
                 "NULL" if table else f"CASE count(*) WHEN 1 THEN ({array})[1]::text ELSE {array}::text END",
                 snapshots.found_in(slot),
             ]
-        selected = ", ".join(["count(*)", *cells, *(sql for _, sql in self._counts), *figures])
+        selected = ", ".join(["count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
         source = (
             f"(SELECT * FROM {captured.name} ORDER BY ord) AS rows" if slots and not table else captured.name
         )
@@ -115,11 +115,10 @@ class Step:
 
         values = iter(answers)
         columns = {name: Held(slot, next(values), bool(next(values))) for name, slot in slots.items()}
-        for counter, _ in self._counts:
-            if counter is None:
-                self.run.rows_written += next(values)
-            else:
-                self.run.counters[counter] += int(next(values) or 0)
+        for _, counters, written in self._counts:
+            times = int(next(values) or 0)
+            self.run.counters.update({counter: times * each for counter, each in counters.items()})
+            self.run.rows_written += times * written
         constants = {name: self.frame.constants[name] for name in captured.constants if live(name)}
         frame = replace(self.frame, size=size, columns=columns, constants=constants, table=table, pending=())
         if table:

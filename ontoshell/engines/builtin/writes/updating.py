@@ -1,6 +1,6 @@
 """SET and REMOVE.
 
-All the values of one clause are computed from the graph as it was before the clause, so a swap works. The
+All the values that arrive here together are computed before any is written, so a swap works. The
 exception is a value that reads the property it sets: as in `n.count = n.count + 1`, each row then builds on
 the row before, and on whatever other sessions have committed.
 """
@@ -160,9 +160,23 @@ def _bind_patch(rows: Rows, change: _Change) -> None:
 
 def _patch(rows: Rows, change: _Change) -> str:
     """A map for `ontoshell.patched`: a null removes its key, and `_REPLACES` removes all others."""
-    patches: list[str] = []
+    first, *later = dependence.stages(change.items)
+    patch = _extended(rows, [], first)
+    variables = rows.variables
+    for stage in later:
+        assert isinstance(change.target, s.Variable)
+        rows.variables = variables
+        stored = rows.value(s.FunctionCall("properties", (change.target,))).sql
+        so_far = helper("without_nulls", helper("patched", stored, patch))
+        rows.variables = {**variables, change.target.name: _with_properties(rows.term(change.target), so_far)}
+        patch = _extended(rows, [patch], stage)
+    rows.variables = variables
+    return patch
+
+
+def _extended(rows: Rows, patches: list[str], items: Sequence[s.SetItem]) -> str:
     entries: list[s.MapEntry] = []
-    for item in (*change.items, None):
+    for item in (*items, None):
         if isinstance(item, s.SetProperty):
             entries.append(s.MapEntry(item.target.key, item.value))
             continue

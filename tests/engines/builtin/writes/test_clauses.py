@@ -70,6 +70,34 @@ def test_the_values_of_one_set_are_read_before_any_is_written(graph):
     assert graph("MATCH (a:A), (b:B) SET a.x = a.x + b.x, b.x = b.x + a.x RETURN a.x, b.x") == [(12, 12)]
 
 
+@pytest.mark.parametrize(
+    ("clauses", "expected"),
+    [
+        ("CREATE (n) SET n = row, n.price = toFloat(n.price)", {"price": 1.5}),
+        (
+            "CREATE (n) SET n += row, n.price = toFloat(n.price), n.text = n.price",
+            {"price": 1.5, "text": "1.5"},
+        ),
+        ("MERGE (n:N) ON CREATE SET n = row, n.price = toFloat(n.price)", {"price": 1.5}),
+        ("CREATE (n) SET n += {r: rand()}, n.s = n.r SET n = {same: n.r = n.s}", {"same": True}),
+        ("CREATE (m), (n) SET m.a = 1, n = m", {"a": 1}),
+        ("CREATE (n) SET n.a = 1, n += {b: n.a}", {"a": 1, "b": 1}),
+        ("CREATE (n) SET n:A, n.labels = labels(n)", {"labels": ["A"]}),
+    ],
+)
+def test_an_item_sees_an_earlier_one_of_another_kind(graph, clauses, expected):
+    assert graph.column(f"WITH {{price: '1.5'}} AS row {clauses} RETURN properties(n)") == [expected]
+
+
+def test_a_field_is_converted_once_when_its_row_comes_twice(graph):
+    rows = [{"id": 1, "tags": "a"}, {"id": 1, "tags": "b;c"}]
+    graph(
+        "UNWIND $rows AS row MERGE (n:N {id: row.id}) SET n += row, n.tags = split(n.tags, ';'), n:Done",
+        rows=rows,
+    )
+    assert graph.column("MATCH (n:Done) RETURN n.tags") == [["b", "c"]]
+
+
 def test_rows_build_on_each_other_in_order(graph):
     graph("CREATE (:A {text: ''})-[:R {n: 0}]->()")
     graph("MATCH (a:A)-[r]->() UNWIND ['x', 'y', 'z'] AS c SET a.text = a.text + c, r += {n: r.n + 1}")

@@ -175,6 +175,17 @@ def test_each_row_may_name_its_own_file(graph, save):
     assert graph(query) == [("b", "3"), ("a", "1"), ("a", "2"), ("b", "3")]
 
 
+def test_records_find_nodes_by_converted_fields(graph, save):
+    graph("UNWIND [1, 2, 3] AS k CREATE (:P {k: k})")
+    save("a,b\n3,1\n1,9\n1,2\n")
+    result = graph.run(
+        "LOAD CSV WITH HEADERS FROM 'people.csv' AS row MATCH (a:P {k: toInteger(row.a)}), "
+        "(b:P {k: toInteger(row.b)}) CREATE (a)-[:K]->(b) WITH DISTINCT * RETURN *"
+    )
+    assert result.columns == ("a", "b", "row")
+    assert [(a.properties["k"], b.properties["k"]) for a, b, _ in result] == [(3, 1), (1, 2)]
+
+
 def test_a_look_at_the_first_rows_reads_no_further(graph, save):
     save('1\n2\n3\n"never closed')
     assert graph.column("LOAD CSV FROM 'people.csv' AS row RETURN row[0] SKIP 1 LIMIT 2") == ["2", "3"]
