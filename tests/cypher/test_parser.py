@@ -154,6 +154,7 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
         ("CREATE FULLTEXT INDEX f FOR (n:A|B) ON EACH [n.a]", "several labels"),
         ("CREATE USER ann", "CREATE USER"),
         ("SHOW DATABASES", "SHOW DATABASES"),
+        ("MATCH (n) WHERE n IS Person RETURN n", "IS before a label"),
         ("SHOW UNIQUE CONSTRAINTS", "SHOW UNIQUE CONSTRAINTS is not"),
     ],
 )

@@ -50,6 +50,8 @@ def test_columns(text, columns):
         ("RETURN COLLECT { MATCH (n) }", "InvalidClauseComposition", "one column"),
         ("CREATE (:A|B)", "UnexpectedSyntax", "plain labels"),
         ("MATCH shortestPath((a)-->()-->(b)) RETURN a", "InvalidRelationshipPattern", "one relationship"),
+        ("RETURN toInt('1')", "UnknownFunction", "Use toInteger()."),
+        ("RETURN length([1])", "InvalidArgumentType", "use size()"),
         ("RETURN toUper('a')", "UnknownFunction", "Did you mean toUpper?"),
         ("RETURN apoc.text.join([], '')", "UnknownFunction", "apoc.text.join() is not supported"),
         ("RETURN left('a')", "InvalidNumberOfArguments", "left(text: STRING, length: INTEGER)"),

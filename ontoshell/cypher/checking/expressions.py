@@ -16,6 +16,14 @@ from ontoshell.model.findings import Span
 
 _NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
 _NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file", "linenumber"})
+_OTHER_NAMES = {  # in older and newer releases of Neo4j
+    "ceiling": "ceil",
+    "has": "exists",
+    "ln": "log",
+    "rels": "relationships",
+    "str": "toString",
+    "toint": "toInteger",
+}
 _TESTS = frozenset({"=", "<>", "<", "<=", ">", ">=", "=~", "STARTS WITH", "ENDS WITH", "CONTAINS"})
 _HAS_PROPERTIES = ("NODE", "RELATIONSHIP", "MAP")
 
@@ -37,7 +45,8 @@ def fail(message: str, span: Span, kind: str) -> NoReturn:
 def require(found: Type, kinds: Sequence[str], user: str, span: Span) -> None:
     if not found.may_be(*kinds):
         wanted = " or ".join(map(t.describe, kinds))
-        fail(f"{user} needs {wanted}, but this is {found.described}.", span, "InvalidArgumentType")
+        remedy = " For a list or a string, use size()." if user == "length()" else ""
+        fail(f"{user} needs {wanted}, but this is {found.described}.{remedy}", span, "InvalidArgumentType")
 
 
 class ExpressionChecker(ABC):
@@ -305,4 +314,6 @@ class ExpressionChecker(ABC):
                 f"The function {call.name}() is not supported.", call.name_span, kind="UnknownFunction"
             )
         remedy = suggestion(call.name, [signature.name for signature in vocabulary().functions.values()])
+        if call.name in _OTHER_NAMES:
+            remedy = f" Use {_OTHER_NAMES[call.name]}()."
         fail(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.patterns import SHORTEST, PatternParser
+from ontoshell.cypher.spelling import nearest
 from ontoshell.model.findings import Span
 
 _NOT, _COMPARISON, _PREDICATE, _SIGN = 4, 5, 6, 10
@@ -135,6 +136,11 @@ class ExpressionParser(PatternParser):
             self.refuse("A type predicate (IS ::)")
         if "NORMALIZED" in (self.key, self.peek()):
             self.refuse("IS NORMALIZED")
+        may_be_label = (
+            isinstance(operand, s.Variable) and self.kind in lexer.NAMES and self.key not in _CONSTANTS
+        )
+        if may_be_label and not nearest(self.word, ["NULL", "NOT"]):
+            self.refuse("IS before a label or type", "Write a colon instead.")
         self.expect("NULL", "NULL" if negated else "NULL or NOT NULL")
         return s.IsNull(operand, negated, span=self.since(start))
 

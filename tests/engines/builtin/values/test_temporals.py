@@ -12,6 +12,7 @@ STOCKHOLM = "[Europe/Stockholm]"
 TEXTS = {
     "date('2020-W01-1')": "2019-12-30",
     "date('2020-Q2-31')": "2020-05-01",
+    "datetime({year: 2020, timezone: 'America/Los Angeles'})": "2020-01-01T00:00-08:00[America/Los_Angeles]",
     "date('2020-1-5')": "2020-01-05",
     "date('-0001-12-31') + duration('P1D')": "0000-01-01",
     "date({year: 123456, ordinalDay: 366})": "+123456-12-31",

@@ -121,6 +121,10 @@ CREATE OR REPLACE FUNCTION ontoshell.zone_of(x jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(nullif(x ->> 'zone', ''), ontoshell.offset_text((x -> 'off')::int));
 
+-- Neo4j's manual writes 'America/Los Angeles'.
+CREATE OR REPLACE FUNCTION ontoshell.given_zone(x jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN replace(ontoshell.as_string(x, 'a time zone'), ' ', '_');
+
 CREATE OR REPLACE FUNCTION ontoshell.is_named(zone text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN left(zone, 1) NOT IN ('+', '-') AND zone <> 'Z';
 
@@ -200,7 +204,7 @@ CREATE OR REPLACE FUNCTION ontoshell.temporal_now(kind text, now timestamptz, zo
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 20 AS $$
 BEGIN
     RETURN ontoshell.seen_from(kind, extract(epoch FROM now) * 1e9,
-                               ontoshell.as_string(coalesce(zone -> 'timezone', zone), 'a time zone'));
+                               ontoshell.given_zone(coalesce(zone -> 'timezone', zone)));
 END $$;
 
 CREATE OR REPLACE FUNCTION ontoshell.temporal_part(x jsonb, key text) RETURNS jsonb

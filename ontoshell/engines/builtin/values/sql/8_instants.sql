@@ -109,7 +109,7 @@ DECLARE
         ontoshell.as_integer(fields -> 'epochmillis', 'the field epochMillis') * 1e6));
     dated jsonb := coalesce(fields -> 'date', fields -> 'datetime', epoch);
     timed jsonb := coalesce(fields -> 'time', fields -> 'datetime', epoch);
-    zone text := ontoshell.as_string(fields -> 'timezone', 'a time zone');
+    zone text := ontoshell.given_zone(fields -> 'timezone');
     local numeric := 0;
     off int;
 BEGIN
