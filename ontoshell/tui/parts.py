@@ -38,7 +38,12 @@ class Words(Widget):
         if (text, text.style) != (self.text, self.text.style):
             self.text = text
             self.display = bool(text)
-            self.refresh(layout=True)
+            self.refresh(layout=not self._still_fits())
+
+    def _still_fits(self) -> bool:
+        """Laying the screen out again takes long enough to delay a keystroke."""
+        width, height = self.size
+        return bool(width) and Content(self.text.plain).get_height(self.styles, width) == height
 
     def render(self) -> Text:
         return self.text

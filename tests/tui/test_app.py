@@ -75,8 +75,8 @@ async def test_the_palette_runs_commands_and_changes_the_theme(builtin_database)
         await ui.act("enter")
 
     async with workbench(builtin_database, theme="light") as ui:
-        await ui.write("MATCH (n) RETURN n")
-        await ui.sees("MATCH (n) RETURN n ", " READ ")
+        await ui.write("MATCH (n) RETURN\nn")
+        await ui.sees("MATCH (n) RETURN ", " READ ")
         assert colour_of("RETURN") == load_theme("light").styles["keyword"].color
         await choose("high-contrast")
         await ui.until(lambda: colour_of("RETURN") == load_theme("high-contrast").styles["keyword"].color)
@@ -107,7 +107,7 @@ async def test_history_and_drafts_that_cannot_be_written_are_a_message(builtin_d
 async def test_every_colon_command_answers(company):
     async with workbench(company, SMALL) as ui:
         await ui.run("MATCH (e:Employee) RETURN e.name")
-        for name in COMMANDS.keys() - {":exit", ":history"}:
+        for name in sorted(COMMANDS.keys() - {":exit", ":history"}):
             await ui.run(name)
             assert "itself failed" not in ui.notes, name
         await ui.run(":help")

@@ -37,6 +37,15 @@ async def test_the_plan_folds_and_shows_postgresqls_nodes_and_the_sql_on_a_small
         await ui.sees("SELECT")
 
 
+async def test_a_plan_stays_while_its_statement_is_unfinished_but_not_for_another(company):
+    async with workbench(company) as ui:
+        await ui.estimated("MATCH (e:Employee) RETURN e.name")
+        await ui.type(",")
+        await ui.sees(" ERROR ", "when it was last valid", "scan :Employee")
+        await ui.write("RETURN 1;\nRETURN ,")
+        await ui.until(lambda: "scan :Employee" not in ui.screen and " ERROR " in ui.screen)
+
+
 async def test_parameters_are_listed_marked_edited_and_asked_for(either_company):
     async with workbench(either_company) as ui:
         await ui.write(BY_NAME)

@@ -69,7 +69,11 @@ class ResultsPane(Pane):
         if part := next((part for part in parts if part.can_focus), None):
             self.screen.set_focus(part)
         else:  # The view is still being mounted.
-            self.call_after_refresh(self.enter)
+            self.call_after_refresh(self._enter_unless_left)
+
+    def _enter_unless_left(self) -> None:
+        if self.has_class("-current") and self.region:  # The user may have moved on, also to another tab.
+            self.enter()
 
     def on_table_view_rearranged(self) -> None:
         self._describe()
@@ -107,7 +111,7 @@ class ResultsPane(Pane):
         alone = view is None and self.report.table is None
         self._notes_box.set_class(alone, "-alone")
         if focused:
-            self.call_after_refresh(self.enter)
+            self.call_after_refresh(self._enter_unless_left)
 
     def _describe(self) -> None:
         report, table = self.report, self.report.table

@@ -22,6 +22,7 @@ from ontoshell.tui.tuning.sql_text import sql_text
 from ontoshell.tui.tuning.wording import finding_line
 
 _STALE_SECONDS = 0.4
+_DIMMED = 0.45
 
 
 class FindingList(OptionList):
@@ -86,6 +87,7 @@ class TuningPane(Pane):
 
     def show(self, summary: Text, assessment: Assessment | None = None) -> None:
         self._late.cancel()
+        self._dim(False)
         self.summary.show(summary)
         self.findings.show((*assessment.warnings, *assessment.hints) if assessment else ())
         self.plan.show(assessment.plan if assessment else None)
@@ -95,6 +97,18 @@ class TuningPane(Pane):
         title = "SQL of the reading part" if assessment and assessment.check.write else "SQL"
         if title != self._sql_box.border_title:
             self._sql_box.border_title = title
+
+    def show_broken(self, summary: Text) -> None:
+        """Most keys leave a statement unfinished. Its last plan stays, dimmed, so the pane holds still."""
+        self._late.cancel()
+        self._dim(True)
+        self.findings.show(())
+        stale = worded("Below is the plan from when it was last valid.", "muted")
+        self.summary.show(lines(summary, stale if self.plan.steps.plan else None))
+
+    def _dim(self, dimmed: bool) -> None:
+        for part in (self.plan, self._sql_box):
+            part.styles.opacity = _DIMMED if dimmed else 1
 
     def expect(self) -> None:
         """An estimate is on its way. The last one stays a moment, or the pane would flicker at every key."""

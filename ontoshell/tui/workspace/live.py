@@ -21,7 +21,7 @@ from ontoshell.tui.editor.editor import Editor
 from ontoshell.tui.editor.statements import Snapshot
 
 _CHECK_DELAY = 0.025
-_ESTIMATE_DELAY = 0.06  # after the check is shown
+_ESTIMATE_DELAY = 0.03  # after the check is shown
 
 
 @dataclass(frozen=True, slots=True)

@@ -300,13 +300,18 @@ class Workspace(Widget):
         return complete(text, offset, self.schema, names, command_help(), {":use": self._graphs})
 
     def _show_outlook(self, outlook: Outlook) -> None:
-        self.outlook = outlook
+        before, self.outlook = self.outlook.piece, outlook
         self.editor.mark(outlook.piece, outlook_text.marks(outlook))
         self.parameters.show(outlook.parameters)
         if outlook.pending:
             self.tuning.expect()
         else:
-            self.tuning.show(outlook_text.summary(outlook, self.session.guard), outlook.assessment)
+            summary = outlook_text.summary(outlook, self.session.guard)
+            same_statement = before and outlook.piece and before.offset == outlook.piece.offset
+            if same_statement and outlook.check and outlook.check.error:
+                self.tuning.show_broken(summary)
+            else:
+                self.tuning.show(summary, outlook.assessment)
             self._gist = outlook_text.gist(outlook)
         self._show_frame()
         self.post_message(self.Changed())
