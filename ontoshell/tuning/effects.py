@@ -37,7 +37,7 @@ class Effects:
         self._effects.setdefault((verb, noun), Effect(verb, noun, 0.0, span)).count += count
 
     def of(self, *verbs: Verb) -> list[Effect]:
-        return [effect for effect in self._effects.values() if effect.verb in verbs and effect.count >= 0.5]
+        return [effect for effect in self._effects.values() if effect.verb in verbs and round(effect.count)]
 
     def all(self) -> list[Effect]:
         return self.of("created", "merged", "changed", "deleted")

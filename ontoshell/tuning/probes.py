@@ -83,6 +83,8 @@ class Probes:
 
     def paths(self, lookup: Lookup | None, hop: Hop, minimum: int, maximum: int | None) -> Count | None:
         """The paths that leave one of the nodes that a lookup finds."""
+        if maximum is not None and maximum < max(1, minimum):
+            return None
         if minimum > 1:  # no LIMIT bounds the shorter paths, which are walked and never returned
             walked = self.paths(lookup, hop, 1, maximum)
             if not (walked and walked.is_whole):
