@@ -11,13 +11,21 @@ import orjson
 from ontoshell.engines.ontological.catalogue import Catalogue
 from ontoshell.engines.ontological.paths import MARK
 from ontoshell.engines.ontological.preparing import MOST_COLUMNS, key_of
-from ontoshell.engines.ontological.shapes import ELEMENT, FLOAT, INTEGER, LIST, MAP, UNKNOWN, Form, Shape
+from ontoshell.engines.ontological.shapes import (
+    ELEMENT,
+    FLOAT,
+    INTEGER,
+    LIST,
+    MAP,
+    RESERVED_KEYS,
+    UNKNOWN,
+    Form,
+    Shape,
+)
 from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
 from ontoshell.postgres.streaming import RawRow
 
 Restorer: TypeAlias = Callable[[Any], Any]
-
-_IDENTITY_KEYS = frozenset({"_id", "_type", "_src", "_dst"})
 
 
 def _float(value: Any) -> Any:
@@ -45,6 +53,12 @@ _BY_KIND: dict[str, Restorer] = {"FLOAT": _float, "VECTOR": _vector, "DATE": _da
 
 def restorer(shape: Shape) -> Restorer | None:
     """None where the JSON value is already right."""
+    if shape.aggregate in ("collect", "sum"):
+        # Both give null for no values, and collect() keeps nulls.
+        restore = restorer(shape._replace(aggregate=None)) or (lambda value: value)
+        if shape.aggregate == "sum":
+            return lambda value: 0 if value is None else restore(value)
+        return lambda value: [item for item in restore(value or []) if item is not None]
     if shape.form is Form.TEXT and shape.values is not None and len(shape.values) == 1:
         parameter = shape.values[0]
         return lambda _: parameter
@@ -138,9 +152,7 @@ class RowDecoder:
         if name not in self._properties:
             columns = self._catalogue.columns(name).items()
             self._properties[name] = {key: _BY_KIND[c.kind] for key, c in columns if c.kind in _BY_KIND}
-        present = {
-            key: value for key, value in raw.items() if value is not None and key not in _IDENTITY_KEYS
-        }
+        present = {key: value for key, value in raw.items() if value is not None and key not in RESERVED_KEYS}
         properties = _restored(present, self._properties[name])
         if "_src" in raw and "_dst" in raw:
             return Relationship(raw["_id"], name, raw["_src"], raw["_dst"], properties)

@@ -44,6 +44,11 @@ _MEANINGS = [
             "Ontological has no + for strings in a read. Join them with ||",
         ),
         (
+            "42725",
+            r"operator is not unique: unknown \+ unknown",
+            "Ontological has no + for strings in a read or a MERGE key. Join them with ||",
+        ),
+        (
             "42883",
             r"operator does not exist: boolean [<>]",
             "Ontological can't chain comparisons. Write a < b AND b < c",
@@ -51,8 +56,8 @@ _MEANINGS = [
         (
             "42883",
             r"jsonb_array_length\(text\)|operator does not exist: text -> ",
-            "Ontological's size() and [] work on lists only, and it reads a list property as text. Hand the "
-            "list on first: WITH n.tags AS tags",
+            "In a read Ontological's size() and [] don't work on a string, nor on a list that is still a "
+            "property. Hand a list on first: WITH n.tags AS tags",
         ),
         (
             "42883",
@@ -63,9 +68,42 @@ _MEANINGS = [
         (
             "42883",
             r"operator does not exist: (.*)",
-            "Ontological can't match the types of two operands ({0}). It reads a property as text if it "
-            "holds nothing yet, has no label, or comes through WITH or UNWIND. Wrap that side in "
-            "toInteger() or toFloat(); for MERGE, CREATE the first node",
+            "Ontological can't match the types of two operands ({0}). It reads a parameter as text, and "
+            "so a property that is a list, holds nothing yet, has no label, or comes through WITH or UNWIND. "
+            "Wrap a number in toInteger() or toFloat(); for MERGE, CREATE the first node",
+        ),
+        (
+            "42804",
+            "UNION types (.*) cannot be matched",
+            "Ontological can't read this label, as one property has two types in its subtypes ({0}). Match "
+            "each subtype by its own label",
+        ),
+        (
+            "42804",
+            "must be type boolean, not type text",
+            "Ontological reads this condition as text, as it does a parameter or a property with no label. "
+            "Compare it: $flag = true",
+        ),
+        (
+            "42846",
+            "cannot cast type jsonb to vector",
+            "Ontological takes a vector as a parameter or a string, and not as a list. Write '[0.1, 0.2]'",
+        ),
+        (
+            "42601",
+            "constant in GROUP BY",
+            "Ontological can't group by a constant. Aggregate in a WITH, and add the constant in the RETURN",
+        ),
+        (
+            "22003",
+            "^integer out of range",
+            "Ontological computes with small literals in 32 bits. Wrap one in toInteger()",
+        ),
+        (
+            "22P02",
+            "invalid input syntax for type json",
+            "Ontological can't set a plain string beside a value that comes out of a list or through WITH. "
+            "Take the property from its node here, or write value IN ['text']",
         ),
         (
             "42804",
@@ -212,6 +250,10 @@ def _own_error(message: str, prepared: Prepared | None) -> StatementError:
             "want."
         )
         span = place(lambda node: isinstance(node, s.SetLabels | s.RemoveLabels))
+        return Unsupported(message, span, kind="Unsupported")
+    if cause.startswith("property access is only supported"):
+        message = "In a read Ontological takes a property of a variable only. Pass the field as a parameter."
+        span = place(lambda node: isinstance(node, s.Property) and not isinstance(node.subject, s.Variable))
         return Unsupported(message, span, kind="Unsupported")
     if "requires a label" in cause:
         return Unsupported(

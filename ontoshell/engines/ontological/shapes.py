@@ -25,6 +25,9 @@ NUMBER = INTEGER | FLOAT
 ELEMENT = NODE | RELATIONSHIP
 ID_LISTS = PATH | LONG_PATH | HOPS
 
+# Beside its properties, in the same JSON object.
+RESERVED_KEYS = ("_id", "_type", "_src", "_dst")
+
 _KINDS: dict[type, str] = {
     bool: "BOOLEAN",
     int: "INTEGER",
@@ -59,6 +62,7 @@ class Shape(NamedTuple):
     types: tuple[str, ...] = ()  # that a node or relationship may have
     label: str | None = None  # the one name through which its properties are read as columns
     hollow: bool = False  # its null is not SQL's: `{}` for an element, JSON's null out of a list
+    aggregate: str | None = None  # the function, of a column that is nothing but one call of it
 
     @property
     def seen_as(self) -> frozenset[str]:
@@ -112,6 +116,12 @@ def entries_of(shape: Shape) -> Mapping[str, Shape] | None:
             for key, entry in value.items():
                 columns.setdefault(key, []).append(entry)
     return {key: of_values(column) for key, column in columns.items()}
+
+
+def sure_keys(shape: Shape) -> set[str]:
+    """The keys that a map has in every row."""
+    keys = set(entries_of(shape) or ())
+    return keys.intersection(*(row for row in shape.values or () if isinstance(row, dict)))
 
 
 def either(shapes: Sequence[Shape]) -> Shape:

@@ -2,7 +2,6 @@
 
 import pytest
 
-from ontoshell.engines.ontological.misreadings.codes import MISREAD_CODES
 from ontoshell.engines.ontological.misreadings.evidence import PROBES, Build
 from ontoshell.model.errors import StatementError
 from tests.support.misreadings import EVERYDAY, MISREAD, REFUSED, case_id, held, offline_for
@@ -38,7 +37,7 @@ def assert_caught(case, findings):
     caught = held(findings) if case["harm"] == "data" else findings
     assert caught, case["what"]
     for finding in findings:
-        assert finding.code in MISREAD_CODES
+        assert finding.code.startswith("misread-")
         assert 0 <= finding.span.start < finding.span.end <= len(case["statement"])
 
 

@@ -47,12 +47,16 @@ def test_a_read_with_no_finding_gives_the_standard_answer(both):
     assert compared(both, (Statements(seed).read() for seed in range(COUNT)), write=False) > COUNT / 4
 
 
-def test_every_fix_gives_text_that_parses_and_differs():
+def test_following_the_fixes_comes_to_an_end():
     guard, fixed = Offline([GRAPH_SETUP]), 0
     for seed in range(COUNT):
         for text in (Statements(seed).write(), Statements(seed).read()):
-            for finding in guard.findings(text, PARAMETERS):
-                if finding.fix:
-                    assert parse(finding.fix.apply(text)) != parse(text)
-                    fixed += 1
+            rewritten = text
+            for _ in range(20):
+                fix = next((each.fix for each in guard.findings(rewritten, PARAMETERS) if each.fix), None)
+                if fix is None:
+                    break
+                rewritten = fix.apply(rewritten)
+                fixed += 1
+            assert fix is None, text
     assert fixed > COUNT / 4

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ontoshell.engines.ontological import misreadings
 from ontoshell.engines.ontological.catalogue import Column, Role, StoredType
-from ontoshell.engines.ontological.misreadings.codes import MISREAD_CODES
+from ontoshell.model.errors import StatementError
 from tests.support.comparing import outcome
 from tests.support.misreadings import Offline, codes, held
 from tests.support.random_statements import GRAPH_SETUP, PARAMETERS
@@ -55,6 +56,14 @@ HELD = [
     ("id", "MATCH (:P)-[r:K]->(:P) WHERE r.id IN [1] DELETE r"),
     ("id", "MATCH (a:P), (b:T) SET b = a"),
     ("id", "CREATE (:T {_type: 'x'})"),
+    ("id", "MATCH (a:P {name: 'Ann'}), (b:P) WHERE NOT b IN [a] DETACH DELETE b"),
+    ("id", "MATCH (:P)-[r:K]->() WITH collect(r) AS rs MATCH ()-[q]->() WHERE q IN rs RETURN q"),
+    ("id", "MATCH (a:P), (b:P) WHERE a < b DETACH DELETE b"),
+    ("id", "MATCH (n) WHERE n._type = 'P' DETACH DELETE n"),
+    ("write-order", "MATCH (a:P {name: 'Ann'}) UNWIND [a, a] AS x SET x.age = toInteger(x.age + 1)"),
+    ("stored-type", "CREATE (:P:Actor {fee: 5}), (:P:Boss {fee: 'high'})"),
+    ("stored-type", "CREATE (:P:Actor {fee: 'high'}), (:P {fee: 5})"),
+    ("null", "MATCH (n:Unknown) WHERE n.name <> 'Ann' DETACH DELETE n"),
     ("property-name", "CREATE (:T {`first name`: 'a', first_name: 'b'})"),
     ("property-name", "MATCH (n:P) SET n += {AGE: 3}"),
     ("replace", "MERGE (n:P {name: 'Ann'}) ON MATCH SET n = $map"),
@@ -133,6 +142,14 @@ HINTED = [
     ),
     ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[r:M]->(b) RETURN a.name, collect(r)", True),
     ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:K]->()-[:M]->(t) RETURN t.name", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:M]->(b) RETURN a.name, size(collect(b))", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:M]->(b) WITH a, collect(b.name) AS x RETURN x", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[r:K]->() RETURN a, sum(r.since) AS s ORDER BY s", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[r:K]->() RETURN a, coalesce(sum(r.since), 0) + 1", False),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:M]->(b) RETURN b {.name}", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:M]->(b) RETURN labels(b)", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH p = (a)-[:M]->(b) RETURN length(p)", True),
+    ("optional", "MATCH (a:P) OPTIONAL MATCH (a)-[:M]->(b) MATCH (b) RETURN a.name", True),
     ("range", "MATCH (a:P)-[:K*2]->(b:P) RETURN max(b.age)", True),
     ("range", "MATCH (a:P)-[:K*1..3]->(b:P) RETURN DISTINCT b.name", False),
     ("text", "MATCH (n:P) WITH * RETURN collect(n.age)", True),
@@ -155,6 +172,10 @@ HABITS = [
     "MATCH ()-[r]->() DELETE r",
     "MATCH (a:P)-[r:K]-(b:P) DELETE r",
     "MATCH (n:P) WITH n SET n.ok = true",
+    "MATCH (n:P) WHERE n.name <> 'Ann' DETACH DELETE n",
+    "MATCH (a:P), (b:P) WHERE a.age = b.age AND a.name <> b.name CREATE (a)-[:N]->(b)",
+    "CREATE (:P:Actor {fee: 5}), (:P:Boss {fee: 7})",
+    "MATCH (n:P {name: 'Zed'}) SET n.age = 1 RETURN collect(n.name) AS names, sum(n.age) AS years",
     "CREATE (a:P {name: 'Eve'}) WITH a CREATE (a)-[:M]->(:T {name: 'new'})",
     "CREATE (n:P) SET n = $map",
     "UNWIND $rows AS r CREATE (n:Row) SET n = r",
@@ -217,6 +238,57 @@ def test_those_habits_are_faithful(both, text):
     extension, builtin = both
     assert held(extension.findings("default", text, PARAMETERS)) == []
     assert outcome(extension, text, PARAMETERS) == outcome(builtin, text, PARAMETERS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "MATCH (a:P {name: 'Ann'}), (b:P) WHERE NOT b IN [a] DETACH DELETE b",
+        "MATCH (:P)-[:K]->(b) WITH collect(b) AS known MATCH (n:P) WHERE NOT n IN known RETURN n.name",
+        "MATCH (n:P) WHERE toLower(n.city) <> 'oslo' DETACH DELETE n",
+        "MATCH (n:P) WHERE n.score + 1 <> 5 DETACH DELETE n",
+        "MATCH (n:P) SET n.rank = toInteger(toInteger(n.score) + 1)",
+        "MATCH (a:P) OPTIONAL MATCH (a)-[r:K]->() RETURN a.name, sum(r.since) AS s ORDER BY s DESC LIMIT 1",
+    ],
+)
+def test_one_fix_leaves_no_finding_and_gives_the_standard_outcome(both, text):
+    extension, builtin = both
+    (finding,) = extension.findings("default", text, {})
+    fixed = finding.fix.apply(text)
+    assert extension.findings("default", fixed, {}) == []
+    assert outcome(extension, text, {}) != outcome(extension, fixed, {}) == outcome(builtin, text, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("MATCH (n:P) WHERE n.age > 500 RETURN sum(n.age), collect(n.name), max(n.age)", (0, [], None)),
+        ("MATCH (n:P) WHERE n.age > 10 RETURN collect(n.score), sum(n.score)", ([2.5], 2.5)),
+        (
+            "MATCH (a:P {name: 'Cy'}) OPTIONAL MATCH (a)-[:M]->(t) RETURN collect(t), collect(t.name)",
+            ([], []),
+        ),
+    ],
+)
+def test_an_aggregate_that_is_a_column_passes_over_missing_values(both, text, expected):
+    with both[0].run("default", text, {}) as result:
+        assert [tuple(row) for row in result] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("MERGE (n:P {name: 'A' + 'nn'})", "Join them with ||"),
+        ("MATCH (n:P) WHERE $text AND n.age > 1 RETURN n", "$flag = true"),
+        ("MATCH (n:P) RETURN 'all' AS kind, count(*)", "can't group by a constant"),
+        ("RETURN 2147483647 + 1", "32 bits"),
+        ("MATCH (n) WHERE labels(n)[0] = 'P' RETURN n", "value IN ['text']"),
+        ("MATCH (n:P) WHERE n.age = $map.age RETURN n", "Pass the field as a parameter"),
+    ],
+)
+def test_a_refusal_names_the_way_round(both, text, advice):
+    with pytest.raises(StatementError, match=re.escape(advice)):
+        outcome(both[0], text, PARAMETERS)
 
 
 def test_a_finding_points_at_the_part_that_falls_outside(guard):
@@ -296,4 +368,6 @@ def test_a_long_statement_gets_a_few_findings_of_a_kind(guard):
 
 def test_the_manual_lists_every_code():
     manual = (Path(__file__).parents[3] / "docs" / "ontological.md").read_text("utf-8")
-    assert re.findall(r"^\| `(misread-[a-z-]+)`", manual, re.MULTILINE) == list(MISREAD_CODES)
+    source = "".join(path.read_text("utf-8") for path in Path(misreadings.__file__).parent.glob("*.py"))
+    listed = re.findall(r"^\| `(misread-[a-z-]+)`", manual, re.MULTILINE)
+    assert sorted(listed) == sorted(set(re.findall(r'"(misread-[a-z-]+)"', source)))

@@ -29,6 +29,7 @@ PROBES = {
     "union": Probe("RETURN 1 AS x UNION ALL RETURN 1 AS x", [1, 1]),
     "other-graphs": Probe("MATCH (n) RETURN n", sql_has="graph_id"),
     "id": Probe("MATCH (n) WHERE n.id > 0 RETURN 1 AS x", sql_has="'id'"),
+    "element-in": Probe("RETURN {k: 1} IN [{k: 1}] AS x", [True]),
     "bare-star": Probe("MATCH (a)-[*]->(b) RETURN b", sql_differs_from="MATCH (a)-[*1..1]->(b) RETURN b"),
     "open-range": Probe("MATCH (a)-[*1..]->(b) RETURN b", sql_differs_from="MATCH (a)-[*1..8]->(b) RETURN b"),
     "hop-map": Probe("MATCH (a)-[{probed: 'x'}]->(b) RETURN b", sql_has="probed"),

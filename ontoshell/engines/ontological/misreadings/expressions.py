@@ -1,5 +1,7 @@
 """Expressions in a read, or in the reading part of a write: each gets a shape, and its rules are applied."""
 
+from functools import partial
+
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.misreadings import functions, operators, rewrites
 from ontoshell.engines.ontological.misreadings.literals import check_literal
@@ -20,6 +22,7 @@ from ontoshell.engines.ontological.shapes import (
     PATH,
     RELATIONSHIP,
     REPORTED,
+    RESERVED_KEYS,
     UNKNOWN,
     Form,
     Shape,
@@ -31,8 +34,10 @@ from ontoshell.engines.ontological.shapes import (
 
 
 def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
-    if id(node) in review.rebuilt:
-        return UNKNOWN
+    return UNKNOWN if id(node) in review.rebuilt else review.narrowed(node, _read(review, node, use))
+
+
+def _read(review: Review, node: s.Expression, use: Use) -> Shape:
     match node:
         case s.Literal(value):
             check_literal(review, node)
@@ -48,8 +53,7 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
                 return REPORTED
             return shape
         case s.Property(subject, key):
-            shape = property_of(review, read(review, subject), key, node)
-            return shape._replace(nullable=False) if node in review.present else shape
+            return property_of(review, read(review, subject), key, node)
         case s.Binary(_, left, right):
             if functions.is_in_milliseconds(node):
                 return Shape(INTEGER, False)
@@ -68,6 +72,8 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
             functions.tests_null(review, operand, _whole(review, operand))
             return Shape(BOOLEAN, False)
         case s.FunctionCall(name, (s.Variable(variable),)) if _counts_rightly(review, name, variable):
+            if name != "count":
+                functions.needs_a_match(review, node, review.variable(s.Variable(variable)))
             return Shape(INTEGER, review.scope[variable].nullable)
         case s.FunctionCall("length", (s.Variable() as path,)) if review.variable(path).kinds == LONG_PATH:
             message = "Ontological's length() counts the hops as written, not the relationships on the path."
@@ -87,6 +93,7 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
         case s.MapLiteral(entries):
             return Shape(MAP, False, Form.JSON, fields={e.key: _packed(review, e.value) for e in entries})
         case s.MapProjection(subject, entries, all_properties):
+            functions.needs_a_match(review, node, review.variable(subject))
             fields = all_fields(review, review.variable(subject)) if all_properties else {}
             for entry in entries:
                 is_selector = review.source(entry).startswith(".")
@@ -131,6 +138,10 @@ def unpacked(shape: Shape) -> Shape:
 def property_of(review: Review, subject: Shape, key: str, place: s.Node) -> Shape:
     if not subject.kinds & ELEMENT:
         return field_of(subject, key)._replace(form=Form.TEXT, hollow=False)
+    if key in RESERVED_KEYS:
+        message = f"Ontological takes {key} for a field of its own here, and not for a property."
+        review.report("misread-id", place, message)
+        return REPORTED
     if key != "id" or subject.form is Form.JSON or (subject.kinds == RELATIONSHIP and not subject.label):
         return review.stored(subject, key)
     if not review.evidence.has_fault("id"):
@@ -186,19 +197,13 @@ def _packed(review: Review, node: s.Expression) -> Shape:
 
 def _case(review: Review, node: s.Case) -> Shape:
     subject = node.subject and read(review, node.subject)
-    results = []
-    with review.assuming(frozenset()):
-        for branch in node.branches:
-            if subject:
-                operators.comparable(review, branch.condition, subject, read(review, branch.condition))
-                results.append(read(review, branch.result))
-                continue
-            read(review, branch.condition, Use.FILTER)
-            with review.assuming(present_if(branch.condition, True)):
-                results.append(read(review, branch.result))
-            review.present |= present_if(branch.condition, False)
-        results.append(read(review, node.default) if node.default else NULL)
-    return functions.one_of(results, casts=False)
+
+    def test(condition: s.Expression) -> None:
+        shape = read(review, condition, Use.VALUE if subject else Use.FILTER)
+        if subject:
+            operators.comparable(review, condition, subject, shape)
+
+    return functions.one_of(review.results(node, test, partial(read, review)), casts=False)
 
 
 def _quantifier(review: Review, node: s.Quantifier, use: Use) -> Shape:

@@ -8,6 +8,7 @@ from ontoshell.engines.ontological.shapes import (
     DATETIME,
     ELEMENT,
     FLOAT,
+    ID_LISTS,
     INTEGER,
     LIST,
     NUMBER,
@@ -85,6 +86,7 @@ def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
             _precision(review, node)
             return Shape(FLOAT, nullable, arrives=NUMBER)
         case "labels" | "keys":
+            needs_a_match(review, node, shape)
             if name == "keys":
                 keys_of_element(review, node, shape)
             return STRING_LIST._replace(nullable=nullable)
@@ -117,6 +119,15 @@ def tests_null(review: Review, node: s.Expression, shape: Shape) -> None:
     else:
         message = f"To Ontological a null that {review.quote(node)} takes from a list is not null."
         review.report("misread-null", node, message, probe="null-item")
+
+
+def needs_a_match(review: Review, node: s.Node, subject: Shape) -> None:
+    if subject.nullable and subject.kinds & (ELEMENT | ID_LISTS):
+        message = (
+            f"Where OPTIONAL MATCH finds nothing, Ontological goes on with {review.quote(node)} as if it had "
+            "found something empty. In Cypher it is null."
+        )
+        review.report("misread-optional", node, message)
 
 
 def keys_of_element(review: Review, node: s.FunctionCall, shape: Shape) -> None:

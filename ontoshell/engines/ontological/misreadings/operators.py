@@ -3,6 +3,7 @@
 import re
 
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.ontological.misreadings import rewrites
 from ontoshell.engines.ontological.misreadings.literals import string_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use
 from ontoshell.engines.ontological.misreadings.state import Review, replacing
@@ -51,6 +52,9 @@ def binary(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) 
         comparable(review, node, left, right)
         if node.operator not in RANGES:
             _equality(review, node, left, right, use)
+        elif left.kinds & right.kinds & ELEMENT:
+            message = f"Ontological compares the ids in {review.quote(node)}, where Cypher gives null."
+            review.report("misread-id", node, f"{message} If you mean that, wrap both sides in id().")
         if left.form is right.form is Form.TEXT and (node.operator in RANGES or left.kinds & (FLOAT | LIST)):
             _compared_as_text(review, node, left, right)
     return Shape(BOOLEAN, nullable)
@@ -117,8 +121,14 @@ def comparable(review: Review, node: s.Node, left: Shape, right: Shape) -> None:
 def _equality(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
     """The extension takes null for one more value: equal to itself, and different from all else."""
     is_equal = node.operator == "="
-    sides = [side for side, shape in ((node.left, left), (node.right, right)) if shape.nullable]
     only_if_both = use is (Use.FILTER if is_equal else Use.NEGATED)
+    if only_if_both and not (left.nullable and right.nullable):
+        return
+    sides = [
+        side
+        for side, shape in ((node.left, left), (node.right, right))
+        if shape.nullable and (not shape.kinds or review.may_miss(side, shape))
+    ]
     if len(sides) < (2 if only_if_both else 1):
         return
     when = "both sides are" if only_if_both else f"{review.quote(sides[0])} is"
@@ -141,9 +151,18 @@ def _equality(review: Review, node: s.Binary, left: Shape, right: Shape, use: Us
 def _membership(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> None:
     keeps_type(review, node.left, left, "looks for")
     item = item_of(right)
-    if left.kinds & (LIST | MAP) or not right.kinds <= LIST | ANY:
+    if left.kinds & ELEMENT:
         message = (
-            f"Ontological tests {review.quote(node)} by containment, so a part of a list or map matches too."
+            f"Ontological never finds a node or relationship in a list, so {review.quote(node)} is always "
+            "false. Compare ids."
+        )
+        review.report(
+            "misread-id", node, message, rewrites.by_ids(review, node), sure=True, probe="element-in"
+        )
+    elif left.kinds & (LIST | MAP) or not right.kinds <= LIST | ANY:
+        message = (
+            f"Ontological tests {review.quote(node)} by containment, so a part of the list matches too, and "
+            "no map does."
         )
         review.report("misread-cast", node, message)
     elif item.nullable and (use is not Use.FILTER or (left.hollow and left.nullable)):
@@ -151,7 +170,7 @@ def _membership(review: Review, node: s.Binary, left: Shape, right: Shape, use: 
             f"The list can hold null. Ontological then makes {review.quote(node)} true or false, not null."
         )
         review.report("misread-null", node, message, probe="null-in")
-    elif item.values == () and left.nullable and use is not Use.FILTER:
+    elif item.values == () and right.kinds and left.nullable and use is not Use.FILTER:
         message = (
             f"The list is empty. Ontological makes {review.quote(node)} null for a missing value, not false."
         )

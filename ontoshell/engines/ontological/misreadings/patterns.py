@@ -4,11 +4,20 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.engines.ontological.misreadings import operators, rewrites
 from ontoshell.engines.ontological.misreadings.expressions import property_of, read
+from ontoshell.engines.ontological.misreadings.functions import needs_a_match
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
-from ontoshell.engines.ontological.misreadings.state import Review, RowSource, replacing
-from ontoshell.engines.ontological.shapes import HOPS, LONG_PATH, NODE, PATH, RELATIONSHIP, Form, Shape
+from ontoshell.engines.ontological.misreadings.state import Element, Review, RowSource, replacing
+from ontoshell.engines.ontological.shapes import (
+    HOPS,
+    LONG_PATH,
+    NODE,
+    PATH,
+    RELATIONSHIP,
+    RESERVED_KEYS,
+    Form,
+    Shape,
+)
 
-RESERVED_KEYS = ("_id", "_type", "_src", "_dst")
 _SUGGESTED_BOUND = 20
 
 
@@ -35,6 +44,8 @@ def bind_pattern(review: Review, pattern: s.PathPattern, *, optional: bool = Fal
     hops = pattern.relationships
     lone_hop = hops[0] if len(hops) == 1 and not hops[0].length and hops[0].direction != "both" else None
     follows = lone_hop.variable.name if lone_hop and lone_hop.variable else None
+    if not hops and not optional and (lone := pattern.nodes[0].variable) and lone.name in review.scope:
+        needs_a_match(review, pattern, review.variable(lone))
     for index, node in enumerate(pattern.nodes):
         _bind_node(review, node, follows)
         if index:
@@ -109,14 +120,9 @@ def _labels(review: Review, node: s.NodePattern, bound: Shape | None) -> None:
         review.report("misread-label", node, message, fix, sure=True)
 
 
-def _filters(
-    review: Review, element: s.NodePattern | s.RelationshipPattern, shape: Shape
-) -> dict[str, Shape]:
-    for part in (element.where, element.properties):
-        if part and not isinstance(part, s.MapLiteral):
-            review.unproven(part)
+def _filters(review: Review, element: Element, shape: Shape) -> dict[str, Shape]:
     equal_to = {}
-    for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
+    for entry in review.entries(element):
         equal_to[entry.key] = value = read(review, entry.value)
         operators.comparable(review, entry, property_of(review, shape, entry.key, entry), value)
         if element.variable:
@@ -133,7 +139,7 @@ def _fixed_by_where(review: Review, where: s.Expression) -> None:
                         source.equal_to[key] = read(review, value)
 
 
-def _hidden_identity(review: Review, element: s.NodePattern | s.RelationshipPattern, shape: Shape) -> None:
+def _hidden_identity(review: Review, element: Element, shape: Shape) -> None:
     for name in shape.types if element.variable else ():
         columns = review.catalogue.columns(name)
         for key in RESERVED_KEYS:
@@ -228,7 +234,7 @@ def _names_a_type(pattern: s.PathPattern) -> bool:
 
 
 def _variables(pattern: s.PathPattern) -> set[str]:
-    parts: tuple[s.NodePattern | s.RelationshipPattern, ...] = pattern.nodes + pattern.relationships
+    parts: tuple[Element, ...] = pattern.nodes + pattern.relationships
     return {part.variable.name for part in parts if part.variable}
 
 

@@ -6,18 +6,19 @@ from ontoshell.engines.ontological.misreadings import rewrites
 from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import keeps_type
-from ontoshell.engines.ontological.misreadings.state import Review, owner, replacing
-from ontoshell.engines.ontological.shapes import ID_LISTS, STRING, Form, Shape
+from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.shapes import ELEMENT, ID_LISTS, NULL, STRING, Form, Shape
 
 
 def carry(review: Review, clause: s.With) -> None:
     projection = clause.projection
     shapes = {item.name: projected(review, item.expression) for item in projection.items}
     _modifiers(review, projection, shapes)
+    _aggregates_of_misses(review, [item.expression for item in projection.items])
     kept = dict(review.scope) if projection.star else {}
     same = {item.name for item in projection.items if item.expression == s.Variable(item.name)}
     same |= kept.keys() - shapes.keys()
-    review.present = frozenset(known for known in review.present if owner(known) in same)
+    review.present = frozenset(known for known in review.present if variable_names(known) <= same)
     review.scope = {
         name: shape._replace(form=Form.JSON, label=None) for name, shape in (kept | shapes).items()
     }
@@ -29,6 +30,9 @@ def carry(review: Review, clause: s.With) -> None:
 def give(review: Review, query: s.SingleQuery, projection: s.Projection) -> dict[str, Shape]:
     shapes = {item.name: _column(review, item.expression) for item in projection.items}
     _modifiers(review, projection, shapes)
+    # The decoder mends an aggregate that is a column by itself, but too late for sorting.
+    shown = [item.expression for item in projection.items]
+    _aggregates_of_misses(review, [node for node in shown if not _is_mended(node, projection)])
     _reachability(review, query, projection)
     _colliding_names(review, projection)
     return {**review.scope, **shapes}
@@ -55,12 +59,39 @@ def sorted_then_collected(review: Review, query: s.SingleQuery) -> None:
             is_sorted = is_sorted or bool(clause.projection.order)
 
 
+def as_column(node: s.Expression, shape: Shape) -> Shape:
+    return shape._replace(aggregate=node.name) if isinstance(node, s.FunctionCall) else shape
+
+
+def _is_mended(node: s.Expression, projection: s.Projection) -> bool:
+    name = node.name if isinstance(node, s.FunctionCall) else None
+    return name == "collect" or (name == "sum" and not projection.order)
+
+
+def _aggregates_of_misses(review: Review, expressions: list[s.Expression]) -> None:
+    """Other gaps only the data can tell, but OPTIONAL MATCH is written for them."""
+    calls = [node for each in expressions for node in s.walk(each) if isinstance(node, s.FunctionCall)]
+    defaulted = {call.arguments[0] for call in calls if call.name == "coalesce" and call.arguments}
+    for call in calls:
+        match call.arguments:
+            case (s.Variable() as subject,) | (s.Property(s.Variable() as subject),):
+                shape = review.scope.get(subject.name, NULL)
+                if not (shape.kinds & ELEMENT and review.narrowed(subject, shape).nullable):
+                    continue
+                start = f"Where OPTIONAL MATCH finds no {subject.name}, Ontological's {call.name}()"
+                if call.name == "collect":
+                    review.report("misread-optional", call, f"{start} gives [null], and not [].")
+                elif call.name == "sum" and call not in defaulted:
+                    fix = replacing(call, f"coalesce({review.source(call)}, 0)", "Default to 0")
+                    review.report("misread-optional", call, f"{start} gives null, and not 0.", fix)
+
+
 def _column(review: Review, node: s.Expression) -> Shape:
     if not isinstance(node, s.Parameter):
         shape = projected(review, node)
         if isinstance(node, s.Variable) and shape.kinds & ID_LISTS:
             path_as_ids(review, node, sure=False)
-        return shape
+        return as_column(node, shape)
     shape = read(review, node)
     if not shape.kinds <= STRING and review.evidence.has_fault("parameter-text"):
         message = (

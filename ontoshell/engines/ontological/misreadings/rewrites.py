@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Element, Review, replacing
+from ontoshell.engines.ontological.shapes import Form, Shape, entries_of, sure_keys
 from ontoshell.model.findings import Edit, Fix, Span
-
-Element = s.NodePattern | s.RelationshipPattern
 
 
 class Namer:
@@ -22,13 +21,15 @@ class Namer:
     def name(self, element: Element) -> str:
         if element.variable:
             return element.variable.name
-        stem = "n" if isinstance(element, s.NodePattern) else "r"
+        name = self.fresh("n" if isinstance(element, s.NodePattern) else "r")
+        self.edits.append(_inserting(_inside(self._text, element), name))
+        return name
+
+    def fresh(self, stem: str) -> str:
         self._number += 1
         while f"{stem}{self._number}" in self._text:
             self._number += 1
-        name, offset = f"{stem}{self._number}", _inside(self._text, element)
-        self.edits.append(Edit(Span(offset, offset), name))
-        return name
+        return f"{stem}{self._number}"
 
 
 def _inside(text: str, element: Element) -> int:
@@ -128,6 +129,13 @@ def nodes_of_path(review: Review, target: s.Expression) -> Fix | None:
     return Fix("Delete the path's nodes", (*namer.edits, Edit(target.span, names)))
 
 
+def by_ids(review: Review, test: s.Binary) -> Fix:
+    """`a IN list`, for nodes or relationships."""
+    item = Namer(review).fresh("x")
+    text = f"id({review.source(test.left)}) IN [{item} IN {review.source(test.right)} | id({item})]"
+    return replacing(test, text, "Compare ids")
+
+
 def from_bound_end(review: Review, pattern: s.PathPattern) -> Fix | None:
     if pattern.variable or len(pattern.relationships) != 1:
         return None
@@ -157,5 +165,44 @@ def with_as_unwind(review: Review, clause: s.With) -> Fix | None:
         return None
     if any(not item.alias or variable_names(item.expression) & aliases for item in named):
         return None
+    if any(isinstance(item.expression, s.Parameter) for item in named):
+        return None  # In a list, a parameter turns into text.
     text = " ".join(f"UNWIND [{item.text}] AS {item.name}" for item in named)
     return replacing(clause, text, "Name the values with UNWIND")
+
+
+def others_nulled(review: Review, item: s.SetProperties, value: Shape) -> Fix | None:
+    """`n = map` as `n += map`, with null for every other property."""
+    element, name, keys = review.variable(item.variable), review.source(item.variable), sure_keys(value)
+    if keys != set(entries_of(value) or ()) or not isinstance(item.value, s.MapLiteral | s.Parameter):
+        return None
+    if len(element.types) != 1 or review.evidence.holds_lists(review.tables(element), None, thorough=True):
+        return None
+    others = [key for key in review.catalogue.columns(element.types[0]) if key not in keys]
+    nulls = "".join(f", {name}.{quote_name(key)} = null" for key in others)
+    return replacing(
+        item, f"{name} += {review.source(item.value)}{nulls}", "Set the other properties to null"
+    )
+
+
+def one_by_one(review: Review, item: s.SetProperties) -> Fix | None:
+    source = review.source
+    if isinstance(item.value, s.MapLiteral) and item.variable.name not in variable_names(item.value):
+        values = {entry.key: source(entry.value) for entry in item.value.entries}
+    elif isinstance(item.value, s.Parameter):
+        keys = sure_keys(review.parameter(item.value, Form.NATIVE))
+        values = {key: f"{source(item.value)}.{quote_name(key)}" for key in sorted(keys)}
+    else:
+        return None
+    text = ", ".join(f"{source(item.variable)}.{quote_name(key)} = {value}" for key, value in values.items())
+    return replacing(item, text, "Assign the properties one by one")
+
+
+def together(review: Review, clause: s.Clause) -> Fix | None:
+    items = clause.items if isinstance(clause, s.Set) else ()
+    assignments = [item for item in items if isinstance(item, s.SetProperty)]
+    if len(assignments) != len(items) or len({item.target.subject for item in assignments}) != 1:
+        return None
+    entries = ", ".join(f"{quote_name(item.target.key)}: {review.source(item.value)}" for item in assignments)
+    text = f"{review.source(assignments[0].target.subject)} += {{{entries}}}"
+    return replacing(Span(items[0].span.start, items[-1].span.end), text, "Assign them together")

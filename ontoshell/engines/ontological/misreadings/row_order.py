@@ -117,6 +117,8 @@ class RowOrder:
     def _in_other_rows(self, one: Access, other: Access) -> bool:
         if one.variable != other.variable:
             return self._multiplies(None)
+        if any(source.unwinds == one.variable for source in self._review.sources if source.unwinds):
+            return True  # a list can hold an element twice
         return one.variable in self._sources and self._multiplies(one.variable)
 
     def _may_be_same(self, one: Access, other: Access) -> bool:

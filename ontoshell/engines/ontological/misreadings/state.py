@@ -1,16 +1,20 @@
 """What the rules share as they go through one statement: its scope, and the findings so far."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
+from ontoshell.engines.ontological.misreadings.nulls import present_if
 from ontoshell.engines.ontological.shapes import (
+    ELEMENT,
     FLOAT,
     LIST,
+    NULL,
     NUMBER,
     REPORTED,
     UNKNOWN,
@@ -20,6 +24,8 @@ from ontoshell.engines.ontological.shapes import (
 )
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.values import Parameters
+
+Element = s.NodePattern | s.RelationshipPattern
 
 _MOST_FINDINGS_OF_A_CODE = 5
 
@@ -115,9 +121,30 @@ class Review:
         self.present = self.present | present
         if variables:
             self.scope = {**self.scope, **variables}
-            self.present = frozenset(known for known in self.present if owner(known) not in variables)
+            self.present = frozenset(p for p in self.present if variable_names(p).isdisjoint(variables))
         yield
         self.present, self.scope = before
+
+    def results(
+        self, case: s.Case, test: Callable[[s.Expression], object], value: Callable[[s.Expression], Shape]
+    ) -> list[Shape]:
+        """Goes through the branches, each with what the conditions so far have shown to be present."""
+        results = []
+        with self.assuming(frozenset()):
+            for branch in case.branches:
+                test(branch.condition)
+                condition = None if case.subject else branch.condition
+                with self.assuming(present_if(condition, True)):
+                    results.append(value(branch.result))
+                self.present |= present_if(condition, False)
+            return [*results, value(case.default) if case.default else NULL]
+
+    def entries(self, element: Element) -> tuple[s.MapEntry, ...]:
+        """Of a node's or a hop's map. No other filter in a pattern is proven."""
+        for part in (element.where, element.properties):
+            if part and not isinstance(part, s.MapLiteral):
+                self.unproven(part)
+        return element.properties.entries if isinstance(element.properties, s.MapLiteral) else ()
 
     def variable(self, variable: s.Variable) -> Shape:
         if variable.name not in self.scope:
@@ -125,8 +152,28 @@ class Review:
                 message = f"{variable.name} is not defined. Ontological would take it as null."
                 self.report("misread-invalid", variable, message)
             return UNKNOWN
-        shape = self.scope[variable.name]
-        return shape._replace(nullable=False) if shape.nullable and variable in self.present else shape
+        return self.narrowed(variable, self.scope[variable.name])
+
+    def narrowed(self, node: s.Expression, shape: Shape) -> Shape:
+        """Not null, if a test on the way here has shown that."""
+        is_present = shape.nullable and self.present and node in self.present
+        return shape._replace(nullable=False) if is_present else shape
+
+    def may_miss(self, node: s.Expression, shape: Shape) -> bool:
+        """Habits such as `n.visits + 1` and `n.name <> 'x'` are right where every element has the property.
+
+        That can take a whole scan, so it is only asked for a write.
+        """
+        match node:
+            case s.Property(s.Variable(name), key) if self.write and shape.nullable:
+                element = self.scope.get(name, UNKNOWN)
+                if element.kinds & ELEMENT and not element.nullable and shape.form is not Form.NATIVE:
+                    tables = self.tables(element)
+                    fixed = [pair for each in self.sources if each.name == name for pair in each.constants]
+                    return self.evidence.lacks(tables, key) and (
+                        not fixed or self.evidence.lacks_where(tables, key, *fixed[0])
+                    )
+        return shape.nullable
 
     def parameter(self, parameter: s.Parameter, form: Form) -> Shape:
         if parameter.name in self.parameters:
@@ -152,12 +199,6 @@ class Review:
         return Shape(
             kinds, element.nullable or not required, form, arrives=NUMBER if kinds == FLOAT else None
         )
-
-
-def owner(expression: s.Expression) -> str | None:
-    """The variable of `n` or of `n.key`."""
-    subject = expression.subject if isinstance(expression, s.Property) else expression
-    return subject.name if isinstance(subject, s.Variable) else None
 
 
 def replacing(place: s.Node | Span, text: str, title: str) -> Fix:

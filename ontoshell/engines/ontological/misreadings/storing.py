@@ -5,7 +5,6 @@ value of another type retypes the column, or is converted to fit it.
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.catalogue import INFERRED_TYPES, Column, column_name
 from ontoshell.engines.ontological.misreadings.operators import CASTS
-from ontoshell.engines.ontological.misreadings.patterns import RESERVED_KEYS
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     DATETIME,
@@ -15,6 +14,7 @@ from ontoshell.engines.ontological.shapes import (
     LIST,
     MAP,
     NUMBER,
+    RESERVED_KEYS,
     STRING,
     Shape,
     in_words,
@@ -113,6 +113,15 @@ def _into_new_property(
                     f"Ontological keeps {key} and {other} in one column, so this overwrites {member}.{other}."
                 )
                 review.report("misread-property-name", place, message)
+    for relative in catalogue.family(catalogue.lineage(label)[-1]):
+        taken = catalogue.columns(relative).get(key)
+        if taken and taken.kind != first and not {taken.kind, first} <= NUMBER:
+            message = (
+                f"{relative}.{key} holds {in_words(frozenset({taken.kind}))}, and this is "
+                f"{in_words(value.kinds)}. Ontological would fail, here or in every later MATCH of a label "
+                "above both. Use another name."
+            )
+            review.report("misread-stored-type", place, message)
     if review.evidence.holds_lists(review.tables(Shape(types=family)), key, thorough=True):
         message = (
             f"{name} holds lists, and this is {in_words(value.kinds)}. Ontological would turn them into text."

@@ -6,7 +6,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate, is_write
 from ontoshell.engines.ontological.misreadings import rewrites
 from ontoshell.engines.ontological.misreadings.patterns import node_shape
-from ontoshell.engines.ontological.misreadings.projections import repeated_names
+from ontoshell.engines.ontological.misreadings.projections import as_column, repeated_names
 from ontoshell.engines.ontological.misreadings.state import Review, replacing
 from ontoshell.engines.ontological.misreadings.writes import Writer
 from ontoshell.engines.ontological.shapes import FLOAT, INTEGER, LIST, NUMBER, Shape
@@ -117,7 +117,7 @@ def give_after_write(writer: Writer, query: s.SingleQuery, clause: s.Return) -> 
     if aggregated and (projection.star or len(aggregated) < len(projection.items)):
         message = "After a write Ontological doesn't group: it gives one row. Read in a second statement."
         review.report("misread-return", clause, message)
-    shapes = {item.name: _column(writer, item.expression) for item in projection.items}
+    shapes = {i.name: as_column(i.expression, _column(writer, i.expression)) for i in projection.items}
     if projection.star:
         star = review.text.find("*", *clause.span)
         message = (

@@ -9,7 +9,7 @@ from ontoshell.engines.ontological.misreadings.expressions import property_of, r
 from ontoshell.engines.ontological.misreadings.literals import string_literal
 from ontoshell.engines.ontological.misreadings.patterns import hop_shape, node_shape
 from ontoshell.engines.ontological.misreadings.row_order import Access, Accesses
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Element, Review, replacing
 from ontoshell.engines.ontological.misreadings.storing import store
 from ontoshell.engines.ontological.misreadings.written_values import Evaluator
 from ontoshell.engines.ontological.shapes import (
@@ -24,10 +24,8 @@ from ontoshell.engines.ontological.shapes import (
     either,
     entries_of,
     field_of,
+    sure_keys,
 )
-from ontoshell.model.findings import Fix, Span
-
-Element = s.NodePattern | s.RelationshipPattern
 
 
 class Writer:
@@ -71,13 +69,13 @@ class Writer:
         by_map = self._set_by_map.get(name, {})
         if item := by_map.get(key) if key else next(iter(by_map.values()), None):
             message = f"Ontological reads {review.quote(place)} as it was before {review.quote(item)}."
-            review.report("misread-write-order", place, message, self._one_by_one(item))
+            review.report("misread-write-order", place, message, rewrites.one_by_one(review, item))
         if (name, key) in self._set_in_clause:
             message = (
                 f"Ontological makes one SET's assignments in turn, so {review.quote(place)} is the new value "
                 f"here. Assign them together, with {name} += {{…}}."
             )
-            review.report("misread-write-order", place, message, self._together())
+            review.report("misread-write-order", place, message, rewrites.together(review, self.clause))
         if key and key in self._known.get(name, ()):
             return self._known[name][key]
         if name in self._created:
@@ -163,11 +161,8 @@ class Writer:
     def _new_element(self, element: Element, shape: Shape, *, merges: bool) -> None:
         review, variable = self.review, element.variable
         own_type = shape._replace(types=shape.types[:1] if shape.label else ())
-        for part in (element.where, element.properties):
-            if part and not isinstance(part, s.MapLiteral):
-                review.unproven(part)
         known = {}
-        for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
+        for entry in review.entries(element):
             known[entry.key] = value = self.values.value(entry.value)._replace(form=Form.NATIVE)
             if merges:
                 self._merge_key(element, shape, entry)
@@ -270,10 +265,11 @@ class Writer:
             review.unproven(variable)
         store(review, element, key, value, place, written)
         self._known.setdefault(variable.name, {})[key] = value._replace(form=Form.NATIVE)
-        if value.nullable:
+        if value.nullable or not value.kinds:
             self.types_with_gaps.update(element.types)
         self._set_by_map.get(variable.name, {}).pop(key, None)
-        review.present -= {s.Property(variable, key)}
+        target = s.Property(variable, key)
+        review.present = frozenset(known for known in review.present if target not in s.walk(known))
         self.accesses.assigned.append(self._access(variable, key, element, place))
 
     def _assign_map(self, item: s.SetProperties, *, on_create: bool) -> None:
@@ -295,54 +291,13 @@ class Writer:
         elif entries is None and value is not REPORTED:
             review.unproven(item.value)
         is_new = name in self._created or (on_create and name in self._just_merged)
-        if not item.merge and not (is_new and self._known[name].keys() <= _sure_keys(value)):
+        if not item.merge and not (is_new and self._known[name].keys() <= sure_keys(value)):
             message = f"On Ontological {name} = … keeps the properties that the map leaves out, as += does."
-            review.report("misread-replace", item, message, self._replacement(item, value))
+            review.report("misread-replace", item, message, rewrites.others_nulled(review, item, value))
         written = {e.key: e.value for e in item.value.entries} if isinstance(item.value, s.MapLiteral) else {}
         for key, entry in (entries or {}).items():
             self._assign(item.variable, key, entry, written.get(key, item.value), written.get(key))
             self._set_by_map.setdefault(name, {})[key] = item
-
-    def _replacement(self, item: s.SetProperties, value: Shape) -> Fix | None:
-        review = self.review
-        element, name = review.variable(item.variable), review.source(item.variable)
-        keys = _sure_keys(value)
-        if keys != set(entries_of(value) or ()) or not isinstance(item.value, s.MapLiteral | s.Parameter):
-            return None
-        if len(element.types) != 1 or review.evidence.holds_lists(
-            review.tables(element), None, thorough=True
-        ):
-            return None
-        others = [key for key in review.catalogue.columns(element.types[0]) if key not in keys]
-        parts = [
-            f"{name} += {review.source(item.value)}",
-            *(f"{name}.{quote_name(key)} = null" for key in others),
-        ]
-        return replacing(item, ", ".join(parts), "Set the other properties to null")
-
-    def _one_by_one(self, item: s.SetProperties) -> Fix | None:
-        source = self.review.source
-        if isinstance(item.value, s.MapLiteral) and item.variable.name not in variable_names(item.value):
-            values = {entry.key: source(entry.value) for entry in item.value.entries}
-        elif isinstance(item.value, s.Parameter):
-            keys = _sure_keys(self.values.value(item.value))
-            values = {key: f"{source(item.value)}.{quote_name(key)}" for key in sorted(keys)}
-        else:
-            return None
-        text = ", ".join(
-            f"{source(item.variable)}.{quote_name(key)} = {value}" for key, value in values.items()
-        )
-        return replacing(item, text, "Assign the properties one by one")
-
-    def _together(self) -> Fix | None:
-        source = self.review.source
-        items = self.clause.items if isinstance(self.clause, s.Set) else ()
-        assignments = [item for item in items if isinstance(item, s.SetProperty)]
-        if len(assignments) != len(items) or len({item.target.subject for item in assignments}) != 1:
-            return None
-        entries = ", ".join(f"{quote_name(item.target.key)}: {source(item.value)}" for item in assignments)
-        text = f"{source(assignments[0].target.subject)} += {{{entries}}}"
-        return replacing(Span(items[0].span.start, items[-1].span.end), text, "Assign them together")
 
     def _delete(self, target: s.Expression) -> None:
         review = self.review
@@ -360,12 +315,6 @@ class Writer:
             self.accesses.deleted.append(self._access(target, None, shape, target))
         else:
             review.unproven(target)
-
-
-def _sure_keys(value: Shape) -> set[str]:
-    """The keys that the map has in every row."""
-    keys = set(entries_of(value) or ())
-    return keys.intersection(*(row for row in value.values or () if isinstance(row, dict)))
 
 
 def _is_designed(stored: StoredType) -> bool:

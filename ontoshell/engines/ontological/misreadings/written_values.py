@@ -10,11 +10,10 @@ from ontoshell.engines.ontological.misreadings.expressions import all_fields, pa
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES, check_divisor
-from ontoshell.engines.ontological.misreadings.state import Review, owner, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, replacing
 from ontoshell.engines.ontological.shapes import (
     ANY,
     BOOLEAN,
-    ELEMENT,
     FLOAT,
     HOPS,
     ID_LISTS,
@@ -47,6 +46,9 @@ class Evaluator:
         self._fetch = fetch
 
     def value(self, node: s.Expression, use: Use = Use.VALUE) -> Shape:
+        return self._review.narrowed(node, self._value(node, use))
+
+    def _value(self, node: s.Expression, use: Use) -> Shape:
         review = self._review
         match node:
             case s.Literal(value):
@@ -64,8 +66,7 @@ class Evaluator:
                     path_as_ids(review, node)
                 return shape if node.name in review.scope and not shape.kinds & ID_LISTS else REPORTED
             case s.Property(s.Variable() as variable, key):
-                shape = self._fetch(variable, key, node)
-                return shape._replace(nullable=False) if node in review.present else shape
+                return self._fetch(variable, key, node)
             case s.Property(subject, key):
                 return field_of(self.value(subject), key)
             case s.ListLiteral(items):
@@ -76,26 +77,22 @@ class Evaluator:
                 fields = all_fields(review, self._fetch(subject, None, node)) if all_properties else {}
                 return Shape(MAP, False, fields=fields | {e.key: self.value(e.value) for e in entries})
             case s.Binary():
-                return (
-                    Shape(INTEGER, False, arrives=FLOAT)
-                    if functions.is_in_milliseconds(node)
-                    else self._binary(node, use)
-                )
+                return self._binary(node, use)
             case s.Unary("NOT", operand):
-                return self._condition(node, [operand], Use.VALUE)
+                return self._condition([operand], Use.VALUE)
             case s.Unary(_, operand):
                 shape = self._number(operand)
                 return Shape(shape.kinds, shape.nullable, arrives=FLOAT)
             case s.Logical(operator, operands):
                 with review.assuming(present_if(node, operator == "AND", Use.VALUE)):
-                    return self._condition(node, list(operands), Use.VALUE if operator == "XOR" else use)
+                    return self._condition(list(operands), Use.VALUE if operator == "XOR" else use)
             case s.IsNull(operand):
                 self.value(operand)
                 return Shape(BOOLEAN, False)
             case s.Case():
                 return self._case(node)
             case s.ListComprehension(variable, source, where, projection):
-                items_from = self._certain(source, self.value(source), "an empty list")
+                items_from = self._certain(source, self.value(source), None, "an empty list")
                 with review.assuming(frozenset(), **{variable.name: item_of(items_from)}):
                     if where:
                         self.value(where, Use.FILTER)
@@ -120,11 +117,11 @@ class Evaluator:
         return shape
 
     def _certain(
-        self, node: s.Expression, shape: Shape, stand_in: str, whole: s.Expression | None = None
+        self, node: s.Expression, shape: Shape, whole: s.Expression | None, stand_in: str = "an empty string"
     ) -> Shape:
         """The extension goes on with `stand_in` where Cypher's result is null."""
         review = self._review
-        if not shape.nullable or self._is_never_missing(node, shape):
+        if not review.may_miss(node, shape):
             return shape._replace(nullable=False)
         message = (
             f"Where {review.quote(node)} is missing, Ontological goes on with {stand_in}; Cypher gives null."
@@ -136,17 +133,8 @@ class Evaluator:
         review.report("misread-value", node, message, fix)
         return shape._replace(nullable=False)
 
-    def _is_never_missing(self, node: s.Expression, shape: Shape) -> bool:
-        """Habits such as `n.visits + 1` are right wherever every element has the property."""
-        review = self._review
-        element = review.scope.get(owner(node) or "", NULL)
-        if not isinstance(node, s.Property) or not element.kinds & ELEMENT or shape.form is Form.NATIVE:
-            return False
-        tables = review.tables(element)
-        fixed = [pair for source in review.sources if source.name == owner(node) for pair in source.constants]
-        return not review.evidence.lacks(tables, node.key) or (
-            bool(fixed) and not review.evidence.lacks_where(tables, node.key, *fixed[0])
-        )
+    def _both_certain(self, node: s.Binary, left: Shape, right: Shape) -> tuple[Shape, Shape]:
+        return self._certain(node.left, left, node), self._certain(node.right, right, node)
 
     def _number(self, node: s.Expression) -> Shape:
         return self._as_number(node, self.value(node))
@@ -163,43 +151,37 @@ class Evaluator:
             )
         return shape
 
-    def _condition(self, node: s.Expression, operands: list[s.Expression], use: Use) -> Shape:
+    def _condition(self, operands: list[s.Expression], use: Use) -> Shape:
         for operand in operands:
             shape = self.value(operand, use)
             if not shape.kinds <= BOOLEAN:
                 self._review.unproven(operand)
             elif use is not Use.FILTER:
-                self._certain(operand, shape, "false")
+                self._certain(operand, shape, None, "false")
         return Shape(BOOLEAN, False)
 
     def _case(self, node: s.Case) -> Shape:
-        review = self._review
         subject = node.subject and self.value(node.subject)
-        results = []
-        with review.assuming(frozenset()):
-            for branch in node.branches:
-                if subject:
-                    self._equal(branch.condition, subject, self.value(branch.condition))
-                else:
-                    self._condition(branch.condition, [branch.condition], Use.FILTER)
-                with review.assuming(present_if(None if subject else branch.condition, True)):
-                    results.append(self.value(branch.result))
-                review.present |= present_if(None if subject else branch.condition, False)
-            results.append(self.value(node.default) if node.default else NULL)
-        return either(results)._replace(values=None)
+
+        def test(condition: s.Expression) -> None:
+            if subject:
+                self._equal(condition, subject, self.value(condition))
+            else:
+                self._condition([condition], Use.FILTER)
+
+        return either(self._review.results(node, test, self.value))._replace(values=None)
 
     def _binary(self, node: s.Binary, use: Use, *, truncated: bool = False) -> Shape:
         review, operator = self._review, node.operator
+        if functions.is_in_milliseconds(node):
+            return Shape(INTEGER, False, arrives=FLOAT)
         left, right = self.value(node.left), self.value(node.right)
         if operator == "||" or (operator == "+" and not left.kinds | right.kinds <= NUMBER):
             return self._joined(node, left, right)
         if operator in ARITHMETIC:
             check_divisor(review, node, right)
             if operator == "+":
-                left, right = (
-                    self._certain(node.left, left, "an empty string", node),
-                    self._certain(node.right, right, "an empty string", node),
-                )
+                left, right = self._both_certain(node, left, right)
             kinds = self._as_number(node.left, left).kinds | self._as_number(node.right, right).kinds
             kinds = kinds if left.kinds and right.kinds else frozenset()
             if operator == "/" and kinds and left.kinds & right.kinds & INTEGER and not truncated:
@@ -225,8 +207,8 @@ class Evaluator:
         # As a filter, these are false for a missing left side, as they should be.
         left_may_miss = use is Use.FILTER and operator in ("=", ">", ">=", "IN")
         if not left_may_miss:
-            self._certain(node.left, left, "an empty string", node if use is Use.VALUE else None)
-        self._certain(node.right, right, "an empty string", node if use is Use.VALUE else None)
+            self._certain(node.left, left, node if use is Use.VALUE else None)
+        self._certain(node.right, right, node if use is Use.VALUE else None)
         return Shape(BOOLEAN, False)
 
     def _equal(self, node: s.Expression, left: Shape, right: Shape) -> None:
@@ -250,10 +232,7 @@ class Evaluator:
             return self._fault(
                 node, f"In a write Ontological's {node.operator} joins {kinds} as printed text."
             )
-        left, right = (
-            self._certain(node.left, left, "an empty string", node),
-            self._certain(node.right, right, "an empty string", node),
-        )
+        left, right = self._both_certain(node, left, right)
         wordy = next((side for side in (left, right) if _never_a_number(side)), None)
         if wordy is None and node.operator == "+":
             message = (
@@ -272,8 +251,7 @@ class Evaluator:
                 shapes = [self.value(argument) for argument in arguments]
                 return either(shapes)._replace(nullable=all(shape.nullable for shape in shapes), values=None)
             case "tointeger" | "tofloat", (argument,):
-                is_binary = isinstance(argument, s.Binary) and not functions.is_in_milliseconds(argument)
-                if name == "tointeger" and isinstance(argument, s.Binary) and is_binary:
+                if name == "tointeger" and isinstance(argument, s.Binary):
                     shape = self._binary(argument, Use.VALUE, truncated=True)
                 else:
                     shape = self.value(argument)
@@ -287,7 +265,7 @@ class Evaluator:
                 shape = self._number(argument)
                 return Shape(shape.kinds, shape.nullable, arrives=FLOAT)
             case "toupper" | "upper" | "tolower" | "lower" | "trim" | "tostring", (argument,):
-                shape = self._certain(argument, self.value(argument), "an empty string", node)
+                shape = self._certain(argument, self.value(argument), node)
                 printable = STRING | INTEGER | BOOLEAN | ANY if name == "tostring" else STRING
                 if not shape.seen_as <= printable:
                     review.unproven(node)
