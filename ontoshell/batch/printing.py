@@ -1,9 +1,10 @@
 """What a script puts on standard output, in the format in force, and what it says beside that."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
+from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
@@ -14,6 +15,10 @@ from ontoshell.output.text import visible
 from ontoshell.tuning.figures import exactly
 
 _REMEMBERED_HINTS = 1000
+
+
+class OutputFailed(OntoshellError):
+    """Standard output takes no more, as on a full disk, so there is no point in going on."""
 
 
 class Printer:
@@ -49,5 +54,12 @@ class Printer:
             sys.stdout.buffer.write(text.encode() + b"\n")
             sys.stdout.buffer.flush()
 
-    def _screen(self) -> AbstractContextManager[None]:
-        return self._console.undisturbed() if self._terminal else nullcontext()
+    @contextmanager
+    def _screen(self) -> Iterator[None]:
+        try:
+            with self._console.undisturbed() if self._terminal else nullcontext():
+                yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise OutputFailed(f"Cannot write the results: {error.strerror}.") from error

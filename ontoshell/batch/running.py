@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ontoshell.batch.printing import Printer
+from ontoshell.batch.printing import OutputFailed, Printer
 from ontoshell.batch.stage import Stage
 from ontoshell.batch.walking import Step, Walk
 from ontoshell.cypher.script_files import Script, require_decoded
@@ -63,7 +63,7 @@ class _Run:
             if self._single_transaction and self._walk.exit_code == 0:
                 self._stage.session.commit()
         except BrokenPipeError:
-            pass  # the reader has all it wants
+            self._report_a_write_left_unrun()
         except KeyboardInterrupt:
             self._walk.note(Cancelled.exit_code)
             self._say("Interrupted.")
@@ -128,7 +128,12 @@ class _Run:
             return
         started = time.perf_counter()
         with stage.session.run(verdict, folder=step.script.folder, on_progress=self._csv_progress) as result:
-            stage.printer.result(result, write=verdict.write)
+            try:
+                stage.printer.result(result, write=verdict.write)
+            except OutputFailed as error:
+                if verdict.write and not stage.session.in_transaction:
+                    raise OutputFailed(f"{error.message} The write itself was committed.") from error
+                raise
         if stage.timing:
             self._say(f"Time: {duration(time.perf_counter() - started)}")
 
@@ -145,6 +150,13 @@ class _Run:
         obey(self._stage, step)
         if name == ":use":
             self._astray.discard(self._stage.session)
+
+    def _report_a_write_left_unrun(self) -> None:
+        """A reader that leaves has all it wants, but a script that is half done must not pass for done."""
+        for step in self._walk if self._walk.is_at_hand else ():
+            if step.piece.kind == "statement" and self._stage.session.check(step.text).write:
+                self._walk.report(OntoshellError("The output was closed, so this write was not run."), step)
+                return
 
     def _leave_nothing_open(self) -> None:
         for count in self._skipped.values():

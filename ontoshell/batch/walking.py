@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ontoshell.batch.printing import OutputFailed
 from ontoshell.cypher.script_files import Script
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import Cancelled, ConnectionFailed, ConnectionLost, OntoshellError, StatementError
@@ -64,6 +65,12 @@ class Walk:
             else:
                 self._reading.pop()
 
+    @property
+    def is_at_hand(self) -> bool:
+        """The rest can be read without waiting on a pipe or a person."""
+        scripts = (*self._waiting, *(script for script, _ in self._reading))
+        return all(script.size is not None for script in scripts)
+
     def source(self, path: Path) -> None:
         """The file's pieces come next."""
         if any(script.path and script.path.resolve() == path.resolve() for script, _ in self._reading):
@@ -98,7 +105,7 @@ class Walk:
     def fail(self, error: OntoshellError, step: Step) -> None:
         self.report(error, step)
         unreachable = isinstance(error, ConnectionFailed) and not isinstance(error, ConnectionLost)
-        self.stopped |= not self._fail_at_end or unreachable or isinstance(error, Cancelled)
+        self.stopped |= not self._fail_at_end or unreachable or isinstance(error, Cancelled | OutputFailed)
 
     def _enter(self, script: Script) -> None:
         self._reading.append((script, script.pieces()))

@@ -12,6 +12,7 @@ from ontoshell.bench.reports import markdown_report, terminal_report
 from ontoshell.bench.results import BenchResult, read_result, result_json
 from ontoshell.bench.running import run_suite
 from ontoshell.bench.suite import Suite, load_suite
+from ontoshell.bench.targets import AskPassword
 from ontoshell.config.settings import Settings
 from ontoshell.model.errors import OntoshellError, UsageError
 from ontoshell.output.console import Console
@@ -31,26 +32,39 @@ class BenchOptions:
         return cls(**{field.name: getattr(arguments, field.name) for field in fields(cls)})
 
 
-def run_bench(subject: Path | Suite, options: BenchOptions, settings: Settings) -> int:
+def run_bench(
+    subject: Path | Suite,
+    options: BenchOptions,
+    settings: Settings,
+    ask_password: AskPassword = lambda _: None,
+) -> int:
     """`subject` is a suite, a suite's file, or the .json file of an earlier run to report on again."""
     _check_options(options)
+    _check_files(subject, options)
     baseline = read_result(options.compare_baseline) if options.compare_baseline else None
     console = Console()
+
+    def ask_undisturbed(question: str) -> str | None:
+        with console.undisturbed():
+            return ask_password(question)
+
     if isinstance(subject, Path) and subject.suffix.lower() == ".json":
         result = read_result(subject)
     else:
         suite = load_suite(subject) if isinstance(subject, Path) else subject
         with console:
-            result = run_suite(suite, settings, console.show_progress)
+            result = run_suite(suite, settings, console.show_progress, ask_undisturbed)
     if baseline:
         result.gate = compare_with_baseline(result, baseline, gate_latency=not options.no_latency_gate)
-    if options.output:
-        _write(options.output, result_json(result))
-    if options.markdown:
-        _write(options.markdown, markdown_report(result))
-    with suppress(BrokenPipeError):  # the verdict stands, read or not
-        sys.stdout.buffer.write(terminal_report(result).encode())
-        sys.stdout.buffer.flush()
+    try:
+        if options.output:
+            _write(options.output, result_json(result))
+        if options.markdown:
+            _write(options.markdown, markdown_report(result))
+    finally:  # a full disk must not cost the figures of a long run
+        with suppress(BrokenPipeError):  # the verdict stands, read or not
+            sys.stdout.buffer.write(terminal_report(result).encode())
+            sys.stdout.buffer.flush()
     if options.save_baseline:
         _save_baseline(result, options.save_baseline, options.reason or "")
         console.say(f"Saved the baseline {options.save_baseline}.")
@@ -63,9 +77,18 @@ def _check_options(options: BenchOptions) -> None:
         raise UsageError("--save-baseline FILE and --reason TEXT go together: say why the baseline changes.")
     if options.no_latency_gate and not options.compare_baseline:
         raise UsageError("--no-latency-gate needs --compare-baseline FILE.")
+
+
+def _check_files(subject: Path | Suite, options: BenchOptions) -> None:
+    taken = {subject.resolve()} if isinstance(subject, Path) else set()
     for path in filter(None, (options.output, options.markdown, options.save_baseline)):
         if not path.parent.is_dir():
             raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.is_dir():
+            raise UsageError(f"Cannot write {path}: it is a folder.")
+        if path.resolve() in taken:
+            raise UsageError(f"{path} is named twice, and would be overwritten. Name another file.")
+        taken.add(path.resolve())
     compared = options.compare_baseline and options.compare_baseline.resolve()
     for path in filter(None, (options.output, options.markdown)):
         if path.resolve() == compared or _is_baseline(path):
@@ -84,7 +107,13 @@ def _is_baseline(path: Path) -> bool:
 def _save_baseline(result: BenchResult, path: Path, reason: str) -> None:
     if not result.complete:
         raise OntoshellError(f"{path} was not saved: a baseline needs figures for every variant and target.")
-    _write(path, result_json(replace(result, gate=None, reason=reason)))
+    # The old baseline stays whole until the new one is, also on a full disk.
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        _write(partial, result_json(replace(result, gate=None, reason=reason)))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _write(path: Path, text: str) -> None:

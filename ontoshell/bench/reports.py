@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ontoshell.bench.results import BenchResult, Cell, QuestionResult, Status, TargetResult
 from ontoshell.output.reports import aligned, bar
 from ontoshell.output.text import visible
+from ontoshell.tuning.figures import exactly
 
 _HEADER = ["variant", "target", "median ms", "p95 ms", "spread", "pages"]
 _BAR_CELLS = 24
@@ -53,7 +54,7 @@ def _target_lines(target: TargetResult) -> Iterator[str]:
     relationships = sum(count for name, count in target.data.items() if name.startswith("["))
     yield (
         f"{target.name}: {target.engine} on PostgreSQL {target.postgres}, graph {target.graph}, "
-        f"{target.data.get('nodes', 0):,} nodes, {relationships:,} relationships"
+        f"{exactly(target.data.get('nodes', 0), 'node')}, {exactly(relationships, 'relationship')}"
     )
     floors = target.floors_ms
     yield f"  floor: {_milliseconds(floors['cypher'])} ms in Cypher, {_milliseconds(floors['sql'])} ms in SQL"

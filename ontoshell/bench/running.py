@@ -16,7 +16,7 @@ from ontoshell import __version__
 from ontoshell.bench.agreement import Judge
 from ontoshell.bench.results import BenchResult, Cell, QuestionResult, Status, TargetResult
 from ontoshell.bench.suite import LEAST_RUNS, Question, Suite, Variant
-from ontoshell.bench.targets import OpenTarget
+from ontoshell.bench.targets import AskPassword, OpenTarget
 from ontoshell.config.settings import Settings
 from ontoshell.cypher import syntax
 from ontoshell.cypher.parser import parse
@@ -33,14 +33,16 @@ class _Crash(Exception):
         self.cell = cell
 
 
-def run_suite(suite: Suite, settings: Settings, on_progress: Callable[[str], None]) -> BenchResult:
+def run_suite(
+    suite: Suite, settings: Settings, on_progress: Callable[[str], None], ask_password: AskPassword
+) -> BenchResult:
     taken = datetime.now(UTC).isoformat(timespec="seconds")
     with ExitStack() as cleanup:
         bench = _Bench(suite)
         for target in suite.targets:
             on_progress(f"connecting to {target.name}")
             try:
-                bench.add(OpenTarget(target, settings, suite.timeout, cleanup))
+                bench.add(OpenTarget(target, settings, suite.timeout, ask_password, cleanup))
             except Cancelled:
                 raise
             except OntoshellError as error:

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ontoshell.bench.suite import Target, Variant
 from ontoshell.config.settings import Settings
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.protocol import Engine
-from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
+from ontoshell.model.errors import ConnectionFailed, OntoshellError, PasswordNeeded, StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.errors import translated_errors
@@ -23,6 +23,8 @@ from ontoshell.session.session import choose_graph
 from ontoshell.tuning.isolation import rolled_back
 from ontoshell.tuning.plan_tree import pages_touched, plan_fingerprint
 from ontoshell.tuning.profiling import profile, writes
+
+AskPassword = Callable[[str], str | None]  # None: there is nobody to ask
 
 _RECOVERY_SECONDS = 120
 _FLOOR_RUNS = 50
@@ -41,13 +43,26 @@ class Run(NamedTuple):
 
 
 class OpenTarget:
-    def __init__(self, target: Target, settings: Settings, timeout: float, cleanup: ExitStack) -> None:
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        timeout: float,
+        ask_password: AskPassword,
+        cleanup: ExitStack,
+    ) -> None:
         self._target = target
         self._database = cleanup.enter_context(Database(target.dsn, settings))
         self._options = SessionOptions(target.graph, stream_reads=settings.stream_reads, timeout=timeout)
         self._options = self._options.with_defaults(self._database.named)
         self._writes: dict[str, bool] = {}
-        self._engine = self._connect()
+        try:
+            self._engine = self._connect()
+        except PasswordNeeded:
+            self._database.password = ask_password(f"Password for {target.name}: ")
+            if self._database.password is None:
+                raise
+            self._engine = self._connect()
         cleanup.callback(self._hang_up)
         self._graph = choose_graph(self._options.graph, self._engine.graphs())
         self.record = TargetResult(target.name, graph=self._graph)

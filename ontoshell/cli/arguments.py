@@ -21,6 +21,11 @@ _EXIT_HELP = """\
 Exit codes: 0 done, 1 a statement, check or benchmark failed, 2 usage, 3 connection,
 4 held back by the guard, 130 interrupted.
 """
+# cypher-shell's and psql's ways to say where to connect.
+_CONNECTION_FLAGS = frozenset(
+    {"-a", "-d", "-p", "-u", "-U", "-W", "--address", "--uri", "--database", "--dbname", "--host", "--port"}
+    | {"--user", "--username", "--password"}
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,10 +60,23 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     command("init", "set up the built-in engine's schema in a database").add_argument("dsn", metavar="DSN")
     _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
     _add_suite_arguments(command("bench", "time queries whose answers agree"))
-    arguments = parser.parse_args(words)
+    arguments, unknown = parser.parse_known_args(words)
+    if unknown:
+        commands.choices.get(arguments.command, parser).error(_about_unknown(unknown))
     if arguments.command is None:
         parser.exit(2, parser.format_help())
     return arguments
+
+
+def _about_unknown(words: Sequence[str]) -> str:
+    # Only the flag is repeated, as what follows it may be a password.
+    flags = (word.partition("=")[0] if word.startswith("--") else word[:2] for word in words)
+    if flag := next((flag for flag in flags if flag in _CONNECTION_FLAGS), None):
+        return (
+            f"there is no option {flag}. Name the server in the DSN, as in postgresql://user@host/db, "
+            "and the graph with --graph. A password is asked for, or read from PGPASSWORD or ~/.pgpass."
+        )
+    return f"unrecognized arguments: {' '.join(words)}"
 
 
 def _add_session_arguments(parser: _Parser) -> None:

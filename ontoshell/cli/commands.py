@@ -128,5 +128,6 @@ def _check(arguments: Namespace, settings: Settings) -> int:
 
 def _bench(arguments: Namespace, settings: Settings) -> int:
     from ontoshell.bench.command import BenchOptions, run_bench
+    from ontoshell.cli.prompts import ask_password
 
-    return run_bench(arguments.suite, BenchOptions.from_arguments(arguments), settings)
+    return run_bench(arguments.suite, BenchOptions.from_arguments(arguments), settings, ask_password)

@@ -30,10 +30,7 @@ def _exit_code(words: Sequence[str]) -> int:
         arguments = parse_arguments(words)
         from ontoshell.cli.commands import run_subcommand
 
-        code = run_subcommand(arguments)
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-        return code
+        return run_subcommand(arguments)
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except BrokenPipeError:

@@ -14,16 +14,23 @@ T = TypeVar("T")
 def with_password(database: Database, connect: Callable[[], T]) -> T:
     try:
         return connect()
-    except PasswordNeeded as needed:
-        if not _has_terminal():
+    except PasswordNeeded:
+        database.password = ask_password("Password: ")
+        if database.password is None:
             raise
-        from getpass import getpass
-
-        try:
-            database.password = getpass("Password: ")
-        except EOFError:
-            raise needed from None
         return connect()
+
+
+def ask_password(question: str) -> str | None:
+    """None if there is nobody to ask, or no answer."""
+    if not _has_terminal():
+        return None
+    from getpass import getpass
+
+    try:
+        return getpass(visible(question))
+    except EOFError:
+        return None
 
 
 def confirmed(question: str) -> bool:

@@ -83,7 +83,7 @@ class Degree:
 
     `first` is the mean over nodes that have such a relationship. `onward` is the mean over the nodes that
     such a relationship arrives at, which is what later hops meet: 0 if the type never chains.
-    `crowd` is the mean over relationships, not nodes, of their start's degree: what a hop there and back meets.
+    `crowd` is the mean over relationships of their start's degree: what a hop there and back meets.
     """
 
     type: str

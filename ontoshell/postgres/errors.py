@@ -1,5 +1,6 @@
 """Which of our errors a PostgreSQL error is. Engines word their own errors first, and leave the rest here."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,8 +18,9 @@ from ontoshell.postgres.connecting import Connection
 
 _RAISED_BY_OUR_SQL = "22Y00"  # its detail is openCypher's name for the error
 _KINDS = {"22003": "IntegerOverflow", "22012": "DivisionByZero"}
+_REPLICA = "This server is a read-only replica: to write, connect to its primary."
+_READ_ONLY = "This session is read-only: to write, connect as a user who may, and without --read-only."
 _REMEDIES = {
-    "25006": "This session or server is read-only: to write, connect to the primary without --read-only.",
     "42501": "Ask the database's owner to grant that right, or connect as another user.",
     "53100": "Free some disk space on the server, and run the statement again.",
     "53200": "Ask for less at once, for example with a LIMIT.",
@@ -45,6 +47,12 @@ def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
         )
     if state == "40001":
         return Blocked("Another transaction changed the same data meanwhile. Roll back, and run it again.")
+    if state == "25006":  # the server's words name our SQL, which the user never wrote
+        is_replica = connection.info.parameter_status("in_hot_standby") == "on"
+        return StatementError(_REPLICA if is_replica else _READ_ONLY, kind=state)
+    if state == "42501" and (owner := re.fullmatch(r'permission denied to set role (".*")', cause)):
+        message = f"Permission denied: this needs membership of the role {owner[1]}, so ask for that grant."
+        return StatementError(message, kind=state)
     if state == _RAISED_BY_OUR_SQL:
         return StatementError(f"{cause}.", kind=error.diag.message_detail or "")
     message = f"{cause[:1].upper()}{cause[1:]}. {_REMEDIES.get(state, '')}".strip()

@@ -1,6 +1,7 @@
 """The prompt: what it shows, and what its keys do."""
 
 import errno
+import re
 import sys
 from collections.abc import Callable
 
@@ -39,7 +40,10 @@ Ctrl-X Ctrl-E  Edit in $VISUAL or $EDITOR; v in vi's normal mode
 Ctrl-C         Cancel the running statement, or drop the text
 Ctrl-D         Leave"""
 # What people type first in any shell.
-_BARE_COMMANDS = {"exit": ":exit", "quit": ":exit", "\\q": ":exit", "help": ":help", "\\?": ":help"}
+_BARE_COMMANDS = {"exit": ":exit", "quit": ":exit", "help": ":help"}
+# After psql's backslash. Any other name is tried as ours, so that it never waits for a semicolon.
+_PSQL_COMMANDS = {"q": "exit", "?": "help", "h": "help", "d": "schema", "dt": "schema", "l": "graphs"}
+_PSQL_COMMANDS |= {"c": "use", "i": "source", "s": "history", "set": "param"}
 _MARKS = {State.IN_TRANSACTION: ("class:warning", " [tx]"), State.FAILED: ("class:error", " [failed]")}
 
 
@@ -198,4 +202,6 @@ class Prompt:
 
 
 def _as_command(text: str) -> str | None:
+    if psql := re.fullmatch(r"\s*\\(\w+|\?)(.*)\s*", text):
+        return f":{_PSQL_COMMANDS.get(psql[1], psql[1])}{psql[2]}"
     return _BARE_COMMANDS.get(text.strip().removesuffix(";").lower()) if len(text) < 20 else None

@@ -55,7 +55,7 @@ class Runner:
         with self._foreground.catching_interrupts():
             for done, piece in enumerate(pieces, 1):
                 try:
-                    self._piece(piece, None)
+                    self._piece(piece, None, in_script=done < len(pieces))
                 except _Stopped as stop:
                     if stop.edit is not None:
                         return stop.edit + text[piece.span.end :]
@@ -66,13 +66,13 @@ class Runner:
                     break
         return ""
 
-    def _piece(self, piece: Piece, source: Source | None) -> None:
+    def _piece(self, piece: Piece, source: Source | None, *, in_script: bool) -> None:
         try:
             require_decoded(piece.text)
             if piece.kind == "command":
                 self._command(piece.text)
             else:
-                self._statement(piece.text, source)
+                self._statement(piece.text, source, in_script=in_script)
         except OntoshellError as error:
             self._console.say(error_text(error, piece.text, source))
             raise _Stopped from error
@@ -84,9 +84,9 @@ class Runner:
     def _folder(self) -> Path | None:
         return self._scripts[-1].folder if self._scripts else None
 
-    def _statement(self, text: str, source: Source | None) -> None:
+    def _statement(self, text: str, source: Source | None, *, in_script: bool) -> None:
         session = self.session
-        verdict = self._wait_for(lambda: session.judge(text, folder=self._folder))
+        verdict = self._wait_for(lambda: session.judge(text, in_script=in_script, folder=self._folder))
         if verdict.prefix == "EXPLAIN":
             self._reply(replies.ShowAssessment(verdict.assessment, "plan"))
             return
@@ -212,7 +212,8 @@ class Runner:
         try:
             for piece in script.pieces():
                 try:
-                    self._piece(piece, Source(script.name, piece.line, piece.column, piece.lead))
+                    source = Source(script.name, piece.line, piece.column, piece.lead)
+                    self._piece(piece, source, in_script=True)
                 except _Stopped:
                     self._console.say(visible(f"Stopped {script.name} at line {piece.line}."))
                     if self.session.in_transaction and self.session not in users_own:

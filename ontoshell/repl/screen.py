@@ -11,6 +11,7 @@ from prompt_toolkit import prompt
 from prompt_toolkit.application import get_app_session
 from prompt_toolkit.input.typeahead import clear_typeahead
 
+from ontoshell.model.errors import OntoshellError
 from ontoshell.output.text import width
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it could not run
@@ -25,9 +26,15 @@ class Leave(BaseException):
 def show(text: str, *, paged: bool = True) -> None:
     """`text` must be safe already."""
     content = (text.removesuffix("\n") + "\n").encode(errors="replace")
-    if not (paged and sys.stdout.isatty() and _overflows(text) and _page(content)):
+    if paged and sys.stdout.isatty() and _overflows(text) and _page(content):
+        return
+    try:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
+    except OSError as error:  # ending the process over it would cost the user's open transactions
+        raise OntoshellError(
+            f"The statement ran, but its result was not written: {error.strerror}."
+        ) from error
 
 
 def ask(question: str) -> str | None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.output import create_output
+
 from ontoshell import __version__
 from ontoshell.config.history import History
 from ontoshell.config.secrets import without_passwords
@@ -27,7 +30,9 @@ def run_repl(session: Session, settings: Settings, *, format: str = "table") -> 
         raise UsageError("--repl needs a terminal. To run piped text, use --batch.")
     console = Console()
     console.say(visible(f"ontoshell {__version__}, {session.engine_name} engine, {session.database.title}"))
-    return _Shell(session, settings, console, format).loop()
+    # With the results sent to a file, the prompt still belongs on the terminal.
+    with create_app_session(output=create_output(always_prefer_tty=True)):
+        return _Shell(session, settings, console, format).loop()
 
 
 class _Shell:
@@ -73,7 +78,7 @@ class _Shell:
         try:
             return self._runner.run(text)
         except OSError:
-            raise  # The terminal is gone, or the reader of the results.
+            raise  # The terminal is gone.
         except Exception as error:
             # Ending the process over a fault of ours would cost the user's open transactions.
             cause = without_passwords(f"{type(error).__name__}: {error}")

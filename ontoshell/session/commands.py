@@ -128,14 +128,14 @@ COMMANDS: Mapping[str, Command] = {
         Command(":rollback", "", "Undo the transaction", session_commands.rollback),
         Command(
             ":param",
-            "[NAME => VALUE | {…} | clear]",
+            "[NAME => VALUE|{…}|clear]",
             "Set, list or clear parameters",
             session_commands.param,
             in_dry_run=True,
         ),
         Command(":use", "GRAPH", "Switch to another graph", session_commands.use, in_dry_run=True),
         Command(":graphs", "[create|drop NAME]", "List, create or drop graphs", session_commands.graphs),
-        Command(":schema", "", "Show labels, types, properties and indexes", session_commands.schema),
+        Command(":schema", "", "Show labels, types, keys and indexes", session_commands.schema),
         Command(
             ":sessions",
             "[NAME | close NAME]",
@@ -145,7 +145,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":estimate", _STATEMENT, "Show rows, cost and advice", _tuning("estimate")),
         Command(":plan", _STATEMENT, "Show the plan tree", _tuning("plan")),
         Command(":sql", _STATEMENT, "Show the SQL, ready for psql", _tuning("sql")),
-        Command(":saveplan", "FILE", "Save the last statement's raw plan as JSON", _tuning("save_plan")),
+        Command(":saveplan", "FILE", "Save the last statement's plan as JSON", _tuning("save_plan")),
         Command(":profile", _STATEMENT, "Run it and show the actual plan", _tuning("profile")),
         Command(":preview", _STATEMENT, "Count a write's changes, and roll it back", _tuning("preview")),
         Command(":pin", _STATEMENT, "Keep a query to compare with", _tuning("pin")),
@@ -156,7 +156,7 @@ COMMANDS: Mapping[str, Command] = {
             "Show the cost with the advised index",
             _tuning("what_if"),
         ),
-        Command(":why", _STATEMENT, "Show where an empty result ran out of rows", _tuning("why")),
+        Command(":why", _STATEMENT, "Show where an empty result lost its rows", _tuning("why")),
         Command(":set", "[NAME VALUE]", "Change or list PostgreSQL settings", session_commands.set_setting),
         Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),
         Command(":analyze", "[LABEL]", "Refresh the planner's statistics", session_commands.analyze),
@@ -164,7 +164,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":format", "[NAME]", "Choose how results are printed", _format),
         Command(":timing", "[on|off]", "Show how long statements take", _timing),
         Command(":history", "", "Show past statements", _history),
-        Command(":help", "[TOPIC]", "Explain a command, function, keyword or finding", _help),
+        Command(":help", "[TOPIC]", "Explain a command, Cypher word or finding", _help),
         Command(":exit", "[CODE]", "Leave; so does :quit", _exit, in_dry_run=True),
     )
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ontoshell.config.settings import ConnectionSettings
 from ontoshell.engines.protocol import Engine
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.postgres.connecting import Connection
 
 # An estimate gives up on a lock quickly, and on anything else in the end.
@@ -48,7 +48,10 @@ class SessionOptions:
         """Where a role and the options disagree, the stricter wins."""
         connection = engine.connection
         if self.role:
-            engine.apply_role(self.role)
+            try:
+                engine.apply_role(self.role)
+            except StatementError as error:
+                raise UsageError(error.message) from error
         if self.read_only:
             apply_settings(connection, {"default_transaction_read_only": "on"})
         if self.timeout:

@@ -74,8 +74,10 @@ class Session:
                 self.unaudited = engine.unaudited
                 self._exact_expressions = engine.exact_expressions
                 self.graph = choose_graph(self.options.graph, engine.graphs())
-        except BaseException:
+        except BaseException as error:
             self._own.close()
+            if isinstance(error, StatementError):  # such as missing rights: no statement is at fault yet
+                raise ConnectionFailed(error.message) from error
             raise
         database.sessions.append(self)
 

@@ -43,7 +43,7 @@ class Words(Widget):
     def _still_fits(self) -> bool:
         """Laying the screen out again takes long enough to delay a keystroke."""
         width, height = self.size
-        return bool(width) and Content(self.text.plain).get_height(self.styles, width) == height
+        return bool(width) and Content(self.text.plain).get_height(self.styles.get_rules(), width) == height
 
     def render(self) -> Text:
         return self.text

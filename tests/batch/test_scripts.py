@@ -1,7 +1,6 @@
 import json
-import subprocess
 
-from tests.cli.command import COMMAND, ended, finished, on_terminal, ontoshell, script, started
+from tests.cli.command import ended, finished, on_terminal, ontoshell, script, started
 
 
 def test_a_statement_runs_as_soon_as_its_end_arrives(dsn):
@@ -139,14 +138,6 @@ def test_a_closed_pipe_ends_quietly(builtin_database):
         process.stdout.close()
         assert process.wait() == 0
         assert [line for line in process.stderr if "hint" not in line and not line.startswith(" ")] == []
-
-
-def test_output_that_cannot_be_written_is_a_message(builtin_database, tmp_path):
-    (tmp_path / "out").touch()
-    with (tmp_path / "out").open("rb") as out:
-        words = [*COMMAND, "connect", builtin_database, "-c", "RETURN 1"]
-        done = subprocess.run(words, stdout=out, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (1, "error: Input or output failed: Bad file descriptor.\n")
 
 
 def test_a_terminal_gets_colour_unless_asked_not_to_and_never_the_datas_escapes(

@@ -2,7 +2,8 @@ import re
 
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.bench.suites import FRIENDS, bench, fill, question, statuses
-from tests.cli.command import ontoshell, script
+from tests.cli.command import ended, on_terminal, ontoshell, script
+from tests.cli.servers import PASSWORD, asking_for_a_password
 from tests.support.servers import QUICK_SETTINGS
 
 
@@ -106,3 +107,16 @@ def test_a_crash_voids_its_neighbours_and_ends_that_targets_deeper_questions(ser
         "three": ["not asked", "ok"],
         "one": ["ok", "ok"],
     }
+
+
+def test_a_targets_password_is_asked_for_on_a_terminal_only(server_folder, tmp_path):
+    with asking_for_a_password(server_folder) as dsn:
+        outcome, _ = bench(tmp_path, {"mine": dsn}, question("one", "RETURN 1"))
+        assert outcome.code == 1
+        assert "mine: unreachable. The server asks for a password." in outcome.out
+        with on_terminal("bench", tmp_path / "suite.toml", "--output", tmp_path / "result.json") as program:
+            program.expect_exact("Password for mine:")
+            program.sendline(PASSWORD)
+            code, shown = ended(program)
+    assert code == 0
+    assert PASSWORD not in shown + (tmp_path / "result.json").read_text()

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -92,6 +93,25 @@ def test_a_baseline_changes_only_on_purpose(builtin_database, tmp_path):
     outcome, _ = bench(tmp_path, {"mine": builtin_database}, question("one", "RETURN 1", "RETURN 2"), *SAVE)
     assert (outcome.code, (tmp_path / "base.json").read_text()) == (1, saved)
     assert "was not saved" in outcome.err
+
+
+@pytest.mark.parametrize("options", [["--output", "./suite.toml"], ["--output", "out", "--markdown", "out"]])
+def test_no_output_overwrites_the_suite_or_another_output(tmp_path, options):
+    code, _, err = ontoshell("bench", "suite.toml", *options, cwd=tmp_path)
+    assert code == 2
+    assert "is named twice" in err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_costs_neither_the_report_nor_the_old_baseline(builtin_database, tmp_path):
+    bench(tmp_path, {"mine": builtin_database}, question("one", "RETURN 1"))
+    code, out, err = ontoshell("bench", "result.json", "--markdown", "/dev/full", cwd=tmp_path)
+    assert (code, err) == (1, "error: Cannot write /dev/full: No space left on device.\n")
+    assert "Passed." in out
+    (tmp_path / "base.json").write_text("old")
+    (tmp_path / "base.json.partial").symlink_to("/dev/full")
+    assert ontoshell("bench", "result.json", *SAVE, cwd=tmp_path).code == 1
+    assert (tmp_path / "base.json").read_text() == "old"
 
 
 @pytest.mark.parametrize(

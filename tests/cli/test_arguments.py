@@ -46,6 +46,14 @@ def test_a_usage_mistake_does_not_repeat_a_password():
     assert "postgresql://me:***@db/x password=***" in err
 
 
+@pytest.mark.parametrize("habit", [["-p", "hunter2"], ["-phunter2"], ["--password=hunter2"]])
+def test_another_shells_way_to_connect_is_pointed_to_the_dsn(habit, tmp_path):
+    code, _, err = ontoshell("connect", f"embedded:{tmp_path}", *habit)
+    assert code == 2
+    assert "Name the server in the DSN" in err
+    assert "hunter2" not in err
+
+
 def test_a_wrong_key_in_the_settings_is_named():
     settings_file().parent.mkdir(parents=True)
     settings_file().write_text("[thresholds]\nrow = 1")

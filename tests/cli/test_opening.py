@@ -5,9 +5,8 @@ from psycopg.conninfo import make_conninfo
 
 from ontoshell.config.folders import settings_file
 from ontoshell.postgres.connecting import connect
-from ontoshell.postgres.embedded import EmbeddedServer
 from tests.cli.command import ended, finished, on_terminal, ontoshell, script, started
-from tests.support.servers import QUICK_SETTINGS
+from tests.cli.servers import PASSWORD, asking_for_a_password
 
 
 def has_schema(conninfo):
@@ -42,19 +41,11 @@ def test_the_demo_goes_into_a_database_only_after_a_yes(database):
 
 
 def test_a_missing_password_is_asked_for_on_a_terminal_only(server_folder):
-    with (
-        EmbeddedServer(server_folder / "server", QUICK_SETTINGS) as server,
-        connect(server.conninfo) as admin,
-    ):
-        assert ontoshell("init", server.conninfo).code == 0
-        admin.execute("CREATE ROLE ann LOGIN SUPERUSER PASSWORD 'hunter2'")
-        (server.folder / "pgdata/pg_hba.conf").write_text("local all ann scram-sha-256\n")
-        admin.execute("SELECT pg_reload_conf()")
-        dsn = make_conninfo(server.conninfo, user="ann")
+    with asking_for_a_password(server_folder) as dsn:
         code, _, err = script(dsn, "RETURN 1")
         assert code == 3
         assert "PGPASSWORD" in err
-        for password, expected_code, expected in (("hunter2", 0, "42"), ("hunter3", 3, "Check the user")):
+        for password, expected_code, expected in ((PASSWORD, 0, "42"), ("hunter3", 3, "Check the user")):
             with on_terminal("connect", dsn, "-c", "RETURN 6 * 7") as program:
                 program.expect_exact("Password:")
                 program.sendline(password)

@@ -11,19 +11,22 @@ from tests.support.servers import wait_until
 
 
 class Repl:
-    def __init__(self, *arguments, **environment):
+    def __init__(self, *arguments, first="default>", results_to=None, **environment):
         self._screen = pyte.Screen(120, 40)
         self._stream = pyte.ByteStream(self._screen)
         self.raw = b""
+        words = [*COMMAND, "connect", "--repl", *arguments]
+        if results_to:
+            words = ["sh", "-c", 'exec "$@" > "$0"', str(results_to), *words]
         self.child = pexpect.spawn(
-            COMMAND[0],
-            [*COMMAND[1:], "connect", "--repl", *arguments],
+            words[0],
+            words[1:],
             dimensions=(40, 120),
             env={**os.environ, "TERM": "xterm-256color", "PAGER": "", **environment},
         )
         self.child.delaybeforesend = None
         self._screen.write_process_input = self.child.send  # answers requests for the cursor's position
-        self.see("default>")
+        self.see(first)
 
     @property
     def text(self):

@@ -1,10 +1,12 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
+from tests.cli.servers import PASSWORD, asking_for_a_password
 from tests.support.servers import open_engine, wait_until
 
 F2, F4, F5, UP, CTRL_C, CTRL_D = "\x1bOQ", "\x1bOS", "\x1b[15~", "\x1b[A", "\x03", "\x04"
@@ -193,6 +195,63 @@ def test_a_wait_for_a_lock_is_named(repl, builtin_database):
     repl.enter(f":begin\r{change};", "1 property set")
     repl.enter(":sessions two", "two:default>")
     repl.enter(change + ";", "a lock that session 1 holds")
+
+
+def test_a_deadlock_is_explained_and_costs_one_statement(repl, builtin_database):
+    mark = "MATCH (j:Jar {{n: {}}}) SET j.n = j.n * 10"
+    repl.enter("CREATE (:Jar {n: 1}), (:Jar {n: 2});", "2 nodes created")
+    repl.enter(f":begin\r{mark.format(1)};", "1 property set")
+    with open_engine(builtin_database) as other, ThreadPoolExecutor() as background:
+        other.connection.execute("BEGIN")
+        other.run("default", mark.format(2), {})
+        waiting = background.submit(other.run, "default", mark.format(1), {})
+        try:
+            # Each side looks for a deadlock once, a second into its wait. After that it is the REPL's turn.
+            blocked = "wait_event_type = 'Lock' AND now() - query_start > '1.5 s'"
+            wait_until(lambda: on_others(builtin_database, "pid", blocked))
+            repl.enter(f"{mark.format(2)};", "Deadlock: this transaction and another", "still open")
+            repl.enter(":commit", "Committed.")
+            waiting.result()
+        finally:
+            other.connection.cancel()
+    assert jars(builtin_database) == [2, 10]
+
+
+def test_a_password_is_asked_for_and_kept_for_reconnecting(start, server_folder):
+    with asking_for_a_password(server_folder) as dsn:
+        wrong = start(dsn, first="Password:")
+        wrong.type("hunter3\r")
+        assert wrong.exit_code() == 3
+        assert b"Check the user and the password." in wrong.raw
+        repl = start(dsn, first="Password:")
+        repl.type(PASSWORD + "\r", "default>")
+        on_others(f"{dsn} password={PASSWORD}", "pg_terminate_backend(pid, 5000)", "usename = 'ann'")
+        repl.enter("RETURN 40 + 2 AS n;", "42", "Reconnected")
+    assert b"hunter" not in wrong.raw + repl.raw
+
+
+def test_with_results_sent_to_a_file_the_prompt_stays_on_the_terminal(start, builtin_database, tmp_path):
+    repl = start(builtin_database, "--format=csv", results_to=tmp_path / "out")
+    repl.enter("RETURN 42 AS n;", "1 row")
+    assert (tmp_path / "out").read_text() == "n\n42\n"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_does_not_cost_the_transaction(start, builtin_database):
+    repl = start(builtin_database, results_to="/dev/full")
+    repl.enter(":begin\rCREATE (j:Jar {n: 1}) RETURN j;", "No space left on device", "still open")
+    repl.enter(":commit", "Committed.")
+    assert jars(builtin_database) == [1]
+
+
+def test_psqls_commands_are_understood_or_named(repl):
+    repl.enter("\\l", "│ default │")
+    repl.enter("\\timing off", "Timing is off.")
+    repl.enter("\\x", "There is no command :x.")
+    repl.enter("\\?", ":rollback")
+    assert max(len(line) for line in repl.text.splitlines() if "│" in line) <= 80
+    repl.enter("\\q")
+    assert repl.exit_code() == 0
 
 
 def test_history_is_recalled_and_searched_in_the_next_process(start, builtin_database):
