@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,10 +15,11 @@ from ontoshell.bench.suite import Suite, load_suite
 from ontoshell.bench.targets import AskPassword
 from ontoshell.config.settings import Settings
 from ontoshell.model.errors import OntoshellError, UsageError
+from ontoshell.model.frozen import frozen
 from ontoshell.output.console import Console
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BenchOptions:
     output: Path | None = None
     markdown: Path | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ontoshell.model.errors import OntoshellError, UsageError
+from ontoshell.model.frozen import frozen
 
 _FORMAT = "ontoshell-bench"
 _VERSION = 1
@@ -70,7 +71,7 @@ class Cell:
         self.samples_ms, self.pages, self.plans = [], [], []
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Mismatch:
     parameters: str
     first: str

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from ontoshell.bench.sql_variants import parse_sql, temporal
 from ontoshell.config.settings import anchored_dsn
 from ontoshell.config.tables import Table, read_table, suggestion
 from ontoshell.cypher.text import parameters_in
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters, Row
 from ontoshell.tuning.answers import FLOAT_TOLERANCE
 
@@ -17,7 +18,7 @@ _VERSION = 1
 LEAST_RUNS = 3  # fewer have no spread
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Target:
     name: str
     dsn: str = field(repr=False)
@@ -25,7 +26,7 @@ class Target:
     settings: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Variant:
     name: str
     language: str  # "cypher" or "sql"
@@ -33,7 +34,7 @@ class Variant:
     targets: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Question:
     name: str
     variants: tuple[Variant, ...]
@@ -44,7 +45,7 @@ class Question:
     depth: float | None = None  # hops, where the Cypher doesn't tell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Suite:
     name: str
     targets: tuple[Target, ...]

@@ -10,18 +10,19 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from ontoshell.config.folders import state_folder
 from ontoshell.config.private_files import Complaints, open_private, replace_private, require_version
 from ontoshell.config.secrets import without_passwords
+from ontoshell.model.frozen import frozen
 
 _VERSION = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Draft:
     text: str
     title: str = ""

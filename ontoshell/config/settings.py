@@ -1,7 +1,7 @@
 """The settings file: which keys it has, and their defaults."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from pathlib import Path
 
 from ontoshell.config.folders import settings_file
@@ -9,12 +9,13 @@ from ontoshell.config.tables import Table, read_table, suggestion
 from ontoshell.config.themes import theme_names
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.errors import UsageError
+from ontoshell.model.frozen import frozen
 
 _VERSION = 1
 _EMBEDDED = "embedded:"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ConnectionSettings:
     dsn: str = field(repr=False)
     graph: str | None = None
@@ -25,7 +26,7 @@ class ConnectionSettings:
     role: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Settings:
     default_connection: str | None = None  # a key of `connections`
     connections: Mapping[str, ConnectionSettings] = field(default_factory=dict)

@@ -1,46 +1,14 @@
 """What every node of the syntax tree shares: a span, immutability, and equality that ignores spans."""
 
-from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
-from typing import Any, TypeVar, cast, dataclass_transform
+from dataclasses import field
 
 from ontoshell.model.findings import Span
+from ontoshell.model.frozen import frozen
 
 NOWHERE = Span(0, 0)
 
-_T = TypeVar("_T")
 
-
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
-def node(cls: type[_T]) -> type[_T]:
-    """A frozen, slotted dataclass, whose constructor is generated at first use to keep start-up quick."""
-    cls.__doc__ = cls.__doc__ or cls.__name__
-    made: Any = dataclass(slots=True, init=False, eq=False, repr=False)(cls)
-
-    def first_use(self: object, *values: object, **named: object) -> None:
-        made.__init__ = _constructor(made)
-        made.__init__(self, *values, **named)
-
-    made.__init__ = first_use
-    return cast(type[_T], made)
-
-
-def _constructor(cls: Any) -> Any:
-    """It writes straight to the slots, as `__setattr__` refuses."""
-    space: dict[str, Any] = {}
-    positional: list[str] = []
-    keywords: list[str] = []
-    body = []
-    for each in fields(cls):
-        name = each.name
-        space[f"set_{name}"], space[f"default_{name}"] = getattr(cls, name).__set__, each.default
-        parameter = name if each.default is MISSING else f"{name}=default_{name}"
-        (keywords if each.kw_only else positional).append(parameter)
-        body.append(f"set_{name}(self, {name})")
-    exec(f"def {cls.__name__}({', '.join(['self', *positional, '*', *keywords])}): {'; '.join(body)}", space)
-    return space[cls.__name__]
-
-
-@node
+@frozen
 class Node:
     span: Span = field(default=NOWHERE, kw_only=True)
 
@@ -51,9 +19,6 @@ class Node:
 
     def identity(self) -> tuple[object, ...]:
         return tuple(self.named_fields().values())
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise FrozenInstanceError(name)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import field, replace
 from typing import TypeAlias, TypeVar
 
-from ontoshell.cypher.nodes import NOWHERE, node
+from ontoshell.cypher.nodes import NOWHERE
 from ontoshell.cypher.nodes import Node as Node
 from ontoshell.model.findings import Span
+from ontoshell.model.frozen import frozen
 
 
 class Expression(Node):
@@ -27,29 +28,29 @@ class Clause(Node):
 # Labels and relationship types
 
 
-@node
+@frozen
 class Name(Node):
     """A label, type or property name, without its backticks."""
 
     name: str
 
 
-@node
+@frozen
 class LabelOr(Node):
     operands: tuple[LabelTerm, ...]
 
 
-@node
+@frozen
 class LabelAnd(Node):
     operands: tuple[LabelTerm, ...]
 
 
-@node
+@frozen
 class LabelNot(Node):
     operand: LabelTerm
 
 
-@node
+@frozen
 class AnyLabel(Node):
     """`%`: at least one label."""
 
@@ -60,7 +61,7 @@ LabelTerm: TypeAlias = Name | LabelOr | LabelAnd | LabelNot | AnyLabel
 # Expressions
 
 
-@node
+@frozen
 class Literal(Expression):
     """A minus sign before a number is part of it. `1`, `1.0` and `true` are three different literals."""
 
@@ -70,36 +71,36 @@ class Literal(Expression):
         return type(self.value), self.value
 
 
-@node
+@frozen
 class Parameter(Expression):
     name: str
 
 
-@node
+@frozen
 class Variable(Expression):
     """Both a use and, in patterns and aliases, a declaration."""
 
     name: str
 
 
-@node
+@frozen
 class ListLiteral(Expression):
     items: tuple[Expression, ...]
 
 
-@node
+@frozen
 class MapEntry(Node):
     key: str
     value: Expression
     key_span: Span = field(default=NOWHERE, kw_only=True)
 
 
-@node
+@frozen
 class MapLiteral(Expression):
     entries: tuple[MapEntry, ...]
 
 
-@node
+@frozen
 class MapProjection(Expression):
     """`n {.*, .a, b, c: 1}`. The entry of `.a` is `a: n.a`, and that of `b` is `b: b`."""
 
@@ -108,27 +109,27 @@ class MapProjection(Expression):
     all_properties: bool = False
 
 
-@node
+@frozen
 class Property(Expression):
     subject: Expression
     key: str
     key_span: Span = field(default=NOWHERE, kw_only=True)
 
 
-@node
+@frozen
 class Subscript(Expression):
     subject: Expression
     index: Expression
 
 
-@node
+@frozen
 class Slice(Expression):
     subject: Expression
     start: Expression | None
     end: Expression | None
 
 
-@node
+@frozen
 class HasLabels(Expression):
     """`n:A:B`; all of `labels` must hold."""
 
@@ -136,13 +137,13 @@ class HasLabels(Expression):
     labels: tuple[LabelTerm, ...]
 
 
-@node
+@frozen
 class Unary(Expression):
     operator: typing.Literal["-", "+", "NOT"]
     operand: Expression
 
 
-@node
+@frozen
 class Binary(Expression):
     """Operators: `+ - * / % ^ || = <> < <= > >= =~ IN`, `STARTS WITH`, `ENDS WITH` and `CONTAINS`.
 
@@ -154,7 +155,7 @@ class Binary(Expression):
     right: Expression
 
 
-@node
+@frozen
 class Logical(Expression):
     """A whole run of one operator, so a thousand ORs are no deeper than one."""
 
@@ -162,13 +163,13 @@ class Logical(Expression):
     operands: tuple[Expression, ...]
 
 
-@node
+@frozen
 class IsNull(Expression):
     operand: Expression
     negated: bool = False
 
 
-@node
+@frozen
 class FunctionCall(Expression):
     """`name` is in lower case, with its namespace: `toupper`, `duration.between`."""
 
@@ -178,18 +179,18 @@ class FunctionCall(Expression):
     name_span: Span = field(default=NOWHERE, kw_only=True)
 
 
-@node
+@frozen
 class CountStar(Expression):
     pass
 
 
-@node
+@frozen
 class When(Node):
     condition: Expression
     result: Expression
 
 
-@node
+@frozen
 class Case(Expression):
     """With a `subject`, each condition is a value to compare it with."""
 
@@ -198,7 +199,7 @@ class Case(Expression):
     default: Expression | None
 
 
-@node
+@frozen
 class ListComprehension(Expression):
     variable: Variable
     source: Expression
@@ -206,7 +207,7 @@ class ListComprehension(Expression):
     projection: Expression | None
 
 
-@node
+@frozen
 class Quantifier(Expression):
     kind: typing.Literal["all", "any", "none", "single"]
     variable: Variable
@@ -214,7 +215,7 @@ class Quantifier(Expression):
     where: Expression
 
 
-@node
+@frozen
 class Reduce(Expression):
     accumulator: Variable
     initial: Expression
@@ -223,14 +224,14 @@ class Reduce(Expression):
     step: Expression
 
 
-@node
+@frozen
 class PatternComprehension(Expression):
     pattern: PathPattern
     where: Expression | None
     projection: Expression
 
 
-@node
+@frozen
 class PatternPredicate(Expression):
     """`(a)-->(b)` as a condition, or with `in_exists`, as `exists((a)-->(b))`."""
 
@@ -238,14 +239,14 @@ class PatternPredicate(Expression):
     in_exists: bool = False
 
 
-@node
+@frozen
 class ShortestPathExpression(Expression):
     """`shortestPath(…)` or `allShortestPaths(…)` outside MATCH; `pattern.shortest` says which."""
 
     pattern: PathPattern
 
 
-@node
+@frozen
 class SubqueryExpression(Expression):
     """The short form `EXISTS { (a)-->(b) WHERE … }` is a query of one MATCH. Only COLLECT needs a RETURN."""
 
@@ -256,7 +257,7 @@ class SubqueryExpression(Expression):
 # Patterns
 
 
-@node
+@frozen
 class NodePattern(Node):
     """All of `labels` must hold: `:A:B` and `:A&B` are two Names, and `:A|B` is one LabelOr."""
 
@@ -271,7 +272,7 @@ class NodePattern(Node):
         return tuple(label.name for label in self.labels if isinstance(label, Name))
 
 
-@node
+@frozen
 class Length(Node):
     """`*` is 1 to None, `*3` is 3 to 3 and `*..3` is 1 to 3."""
 
@@ -282,7 +283,7 @@ class Length(Node):
 Direction: TypeAlias = typing.Literal["right", "left", "both"]
 
 
-@node
+@frozen
 class RelationshipPattern(Node):
     """Any of `types` may hold: `:A|B` is two Names. The span runs from arrow end to arrow end."""
 
@@ -300,7 +301,7 @@ class RelationshipPattern(Node):
         return names if len(names) == len(self.types) else ()
 
 
-@node
+@frozen
 class PathPattern(Node):
     """`relationships[i]` joins `nodes[i]` and `nodes[i + 1]`."""
 
@@ -313,7 +314,7 @@ class PathPattern(Node):
 # Clauses
 
 
-@node
+@frozen
 class Match(Clause):
     """Planner hints (`USING INDEX …`) change no answer, and are dropped."""
 
@@ -322,13 +323,13 @@ class Match(Clause):
     optional: bool = False
 
 
-@node
+@frozen
 class Unwind(Clause):
     source: Expression
     variable: Variable
 
 
-@node
+@frozen
 class ReturnItem(Node):
     """`text` is the expression as it was typed."""
 
@@ -343,13 +344,13 @@ class ReturnItem(Node):
         return self.expression.name if isinstance(self.expression, Variable) else self.text
 
 
-@node
+@frozen
 class SortItem(Node):
     expression: Expression
     descending: bool = False
 
 
-@node
+@frozen
 class Projection(Node):
     """With `star`, the variables in scope come first, sorted by name."""
 
@@ -361,29 +362,29 @@ class Projection(Node):
     limit: Expression | None = None
 
 
-@node
+@frozen
 class With(Clause):
     projection: Projection
     where: Expression | None = None
 
 
-@node
+@frozen
 class Return(Clause):
     projection: Projection
 
 
-@node
+@frozen
 class Create(Clause):
     patterns: tuple[PathPattern, ...]
 
 
-@node
+@frozen
 class SetProperty(Node):
     target: Property
     value: Expression
 
 
-@node
+@frozen
 class SetProperties(Node):
     """`n = map`, or with `merge`, `n += map`."""
 
@@ -392,7 +393,7 @@ class SetProperties(Node):
     merge: bool
 
 
-@node
+@frozen
 class SetLabels(Node):
     variable: Variable
     labels: tuple[Name, ...]
@@ -401,48 +402,48 @@ class SetLabels(Node):
 SetItem: TypeAlias = SetProperty | SetProperties | SetLabels
 
 
-@node
+@frozen
 class Set(Clause):
     items: tuple[SetItem, ...]
 
 
-@node
+@frozen
 class RemoveProperty(Node):
     target: Property
 
 
-@node
+@frozen
 class RemoveLabels(Node):
     variable: Variable
     labels: tuple[Name, ...]
 
 
-@node
+@frozen
 class Remove(Clause):
     items: tuple[RemoveProperty | RemoveLabels, ...]
 
 
-@node
+@frozen
 class Merge(Clause):
     pattern: PathPattern
     on_create: tuple[SetItem, ...] = ()
     on_match: tuple[SetItem, ...] = ()
 
 
-@node
+@frozen
 class Delete(Clause):
     targets: tuple[Expression, ...]
     detach: bool = False
 
 
-@node
+@frozen
 class Foreach(Clause):
     variable: Variable
     source: Expression
     clauses: tuple[Clause, ...]
 
 
-@node
+@frozen
 class LoadCsv(Clause):
     source: Expression
     variable: Variable
@@ -450,7 +451,7 @@ class LoadCsv(Clause):
     delimiter: str | None = None
 
 
-@node
+@frozen
 class YieldItem(Node):
     """`variable` is the alias, or else the column's own name."""
 
@@ -458,7 +459,7 @@ class YieldItem(Node):
     variable: Variable
 
 
-@node
+@frozen
 class CallProcedure(Clause):
     """`name` is as typed. `arguments` is None without parentheses, `yields` without named columns."""
 
@@ -470,7 +471,7 @@ class CallProcedure(Clause):
     name_span: Span = field(default=NOWHERE, kw_only=True)
 
 
-@node
+@frozen
 class CallSubquery(Clause):
     """`imports` is None for `CALL { … }`, which imports by a leading WITH. `CALL (*)` sets `import_all`."""
 
@@ -483,12 +484,12 @@ class CallSubquery(Clause):
 # Statements
 
 
-@node
+@frozen
 class SingleQuery(Node):
     clauses: tuple[Clause, ...]
 
 
-@node
+@frozen
 class Query(Node):
     """More than one part is a UNION."""
 
@@ -496,7 +497,7 @@ class Query(Node):
     union_all: bool = False
 
 
-@node
+@frozen
 class CreateIndex(Node):
     """`kind` is the word before INDEX, or empty: RANGE, BTREE, TEXT or POINT."""
 
@@ -508,7 +509,7 @@ class CreateIndex(Node):
     kind: str = ""
 
 
-@node
+@frozen
 class DropIndex(Node):
     """By name, or in the old spelling by label and properties."""
 
@@ -521,7 +522,7 @@ class DropIndex(Node):
 ConstraintKind: TypeAlias = typing.Literal["unique", "key", "exists"]
 
 
-@node
+@frozen
 class CreateConstraint(Node):
     name: str | None
     label: Name
@@ -531,7 +532,7 @@ class CreateConstraint(Node):
     if_not_exists: bool = False
 
 
-@node
+@frozen
 class DropConstraint(Node):
     """By name, or in the old spelling by its definition."""
 
@@ -540,7 +541,7 @@ class DropConstraint(Node):
     definition: CreateConstraint | None = None
 
 
-@node
+@frozen
 class Show(Node):
     """`yields` is None without YIELD; its ORDER BY, SKIP and LIMIT are in the projection."""
 

@@ -7,11 +7,11 @@ final `;`, but no EXPLAIN or PROFILE prefix.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ontoshell.model.findings import Finding
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
@@ -19,13 +19,13 @@ from ontoshell.model.values import Parameters, Value
 from ontoshell.postgres.connecting import Connection
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EngineOptions:
     open_side_connection: Callable[[], Connection]  # for work that must not join the user's transaction
     stream_reads: bool = False  # on Ontological, run reads as compiled SQL, unaudited
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunOptions:
     import_folders: tuple[
         Path, ...
@@ -33,7 +33,7 @@ class RunOptions:
     on_progress: Callable[[int, int], None] | None = None  # bytes of a CSV file read, and its size
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IndexDefinition:
     cypher: str  # what the user runs
     sql: tuple[str, ...]  # plain CREATE INDEX statements of the same effect, for HypoPG

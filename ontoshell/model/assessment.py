@@ -1,13 +1,12 @@
 """Everything known about a statement before it runs."""
 
-from dataclasses import dataclass
-
 from ontoshell.model.findings import Finding, Severity
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.results import Check, Explained
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Thresholds:
     rows: int = 1_000_000
     cost: int = 1_000_000
@@ -16,7 +15,7 @@ class Thresholds:
     created: int = 1_000_000
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Assessment:
     """Figures are None where there is nothing to estimate. A write's are those of its reading part.
 

@@ -1,8 +1,9 @@
 """What is said about a statement before it runs."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from ontoshell.model.frozen import frozen
 
 
 class Span(NamedTuple):
@@ -17,13 +18,13 @@ class Severity(StrEnum):
     HINT = "hint"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Edit:
     span: Span
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fix:
     """A mechanical remedy: edits to the statement, or another `statement` to run, such as CREATE INDEX."""
 
@@ -37,7 +38,7 @@ class Fix:
         return text
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finding:
     code: str
     severity: Severity

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+from ontoshell.model.frozen import frozen
 
 # One node of `EXPLAIN (FORMAT JSON)`, or the whole object that has the key "Plan".
 RawPlan: TypeAlias = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Actuals:
     """Totals over all loops and workers. The own times of a tree add up to its root's `total_ms`."""
 
@@ -22,7 +23,7 @@ class Actuals:
     misestimate: float | None = None  # actual over estimated rows, when they are 10× or more apart
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlanNode:
     title: str  # "expand -[:ATTENDS]->"
     postgres: str  # "Index Only Scan using … on …"

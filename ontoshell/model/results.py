@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Row
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Check:
     clauses: tuple[str, ...] = ()  # "MATCH", "RETURN", …
     write: bool = False
@@ -21,7 +22,7 @@ class Check:
         return self.error is None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Compiled:
     """A read as one SQL statement. `arguments` are the texts bound to `$1`, `$2`, …, each cast in `sql`.
 
@@ -35,13 +36,13 @@ class Compiled:
     lists_paths: bool = True  # false if every variable-length pattern is answered by reachability
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Explained:
     compiled: Compiled
     plan: RawPlan
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EngineVerdict:
     """An engine's own opinion of a read."""
 

@@ -1,16 +1,16 @@
 """What a graph holds, for the browser, completion and estimates."""
 
-from dataclasses import dataclass
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PropertyInfo:
     name: str
     type: str = ""  # Cypher's name for it, such as "INTEGER"; empty if mixed or unknown
     inherited_from: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LabelInfo:
     """`count` includes subtypes, and may be an estimate."""
 
@@ -22,13 +22,13 @@ class LabelInfo:
     stale_statistics: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RoleInfo:
     name: str
     player: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Link:
     """About `count` relationships of one type go from `source` to `target`. None is an unlabelled node.
 
@@ -40,7 +40,7 @@ class Link:
     count: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TypeInfo:
     name: str
     count: int
@@ -51,7 +51,7 @@ class TypeInfo:
     stale_statistics: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IndexInfo:
     name: str
     label: str  # or a relationship type
@@ -60,7 +60,7 @@ class IndexInfo:
     on_relationships: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Schema:
     """`sampled` says that properties and links come from a sample, so a rare one may be missing."""
 
@@ -77,7 +77,7 @@ class Schema:
         return next((info for info in self.types if info.name == name), None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Degree:
     """How one relationship type fans out in one direction, from a sample.
 

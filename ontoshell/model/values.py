@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from ontoshell.model.frozen import frozen
 
 TemporalKind: TypeAlias = Literal["date", "time", "localtime", "datetime", "localdatetime", "duration"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Node:
     id: int
     labels: tuple[str, ...]
     properties: dict[str, Value]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Relationship:
     id: int
     type: str
@@ -25,13 +26,13 @@ class Relationship:
     properties: dict[str, Value]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Path:
     nodes: tuple[Node, ...]
     relationships: tuple[Relationship, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Temporal:
     """Kept as ISO 8601 text, because Python's own types have neither nanoseconds nor months."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
+from ontoshell.model.frozen import frozen
 from ontoshell.session import replies, session_commands
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
 from ontoshell.session.replies import Reply
@@ -17,7 +17,7 @@ from ontoshell.session.session import Session
 from ontoshell.tuning.codes import FINDING_CODES
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Command:
     name: str
     arguments: str

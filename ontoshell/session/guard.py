@@ -1,18 +1,18 @@
 """Which warnings hold a statement back, given what the user has waved through."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
 
 _SNOOZE_GROWTH = 10
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Verdict:
     """The exact statement that was judged. A session runs verdicts, so nothing can change in between.
 

@@ -1,9 +1,9 @@
 """One use of a colon command, and the ways to read its argument."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 from ontoshell.session.guard import Verdict
 from ontoshell.session.session import Session
 
@@ -12,7 +12,7 @@ class WrongArguments(Exception):
     """Answered with the command's usage."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Invocation:
     session: Session
     argument: str

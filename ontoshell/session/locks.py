@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ontoshell.model.errors import Blocked, Cancelled, OntoshellError
+from ontoshell.model.frozen import frozen
 
 if TYPE_CHECKING:
     from ontoshell.session.session import Session
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _LOOK_EVERY_SECONDS = 0.3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LockHolder:
     backend_pid: int
     session: Session | None  # None for another program's connection

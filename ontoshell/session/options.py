@@ -1,13 +1,14 @@
 """What a session is opened with, and how that becomes the state of its connections."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
 from ontoshell.config.settings import ConnectionSettings
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, UsageError
+from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 
 # An estimate gives up on a lock quickly, and on anything else in the end.
@@ -20,7 +21,7 @@ _FIXED_SETTINGS = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SessionOptions:
     graph: str | None = None
     read_only: bool = False

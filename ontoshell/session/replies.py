@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Row
 
@@ -24,88 +24,88 @@ class ConfirmationNeeded(OntoshellError):
     """Only in an interactive session. `message` is a question; after a yes, repeat with `anyway`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Done:
     """An acknowledgement, which a script needn't print."""
 
     message: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Listing:
     columns: tuple[str, ...]
     rows: Sequence[Row]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Text:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowSchema:
     schema: Schema
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowAssessment:
     assessment: Assessment
     part: Literal["estimate", "plan"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowProfile:
     profile: Profile
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowPreview:
     """The counters of a write that was rolled back."""
 
     counters: Mapping[str, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowComparison:
     comparison: Comparison
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowDiagnosis:
     diagnosis: Diagnosis
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowWhatIf:
     trials: tuple[WhatIf, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShowHistory:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunFile:
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SwitchSession:
     session: Session
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetFormat:
     name: str | None  # None asks which it is; the front end checks the name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetTiming:
     on: bool | None  # None toggles
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exit:
     code: int = 0
 

@@ -4,7 +4,6 @@ A binding's id is what the settings remap, so ids are public. The default keys a
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 from textual.binding import Binding, BindingType
 from textual.keys import format_key
@@ -12,9 +11,10 @@ from textual.widget import Widget
 
 from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Group:
     title: str
     about: str  # the opening of the group's F1 help

@@ -8,9 +8,9 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
 from ontoshell.tuning.figures import exactly
 from ontoshell.tuning.rewrites import order_of
@@ -25,7 +25,7 @@ _ROWS_SHOWN = 10
 _Form: TypeAlias = Any
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     """`order` holds the columns that the rows are sorted on, or is None if they come in any order.
 
@@ -37,7 +37,7 @@ class Answer:
     order: tuple[int, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Difference:
     reason: str
     only_left: tuple[Row, ...] = ()

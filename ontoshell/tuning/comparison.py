@@ -4,11 +4,12 @@ import statistics
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.answers import Answer, Difference, compare_answers
@@ -25,7 +26,7 @@ _TOO_SLOW_TO_REPEAT = 10.0  # seconds
 _NOTICEABLE = 1.1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Query:
     graph: str
     text: str
@@ -33,7 +34,7 @@ class Query:
     settings: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Measurement:
     """`seconds` is the median of warm runs, from sending the query to having its last row."""
 
@@ -46,7 +47,7 @@ class Measurement:
     counters: Mapping[str, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison:
     pinned: Measurement
     current: Measurement

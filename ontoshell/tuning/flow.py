@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ontoshell.model.findings import Span
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Value
 from ontoshell.tuning.graph_shape import Hop, Population
 
@@ -37,7 +38,7 @@ class Part:
         return self.rows <= NAMESAKES if self.anchored else 0 < self.rows <= ABOUT_ONE
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lookup:
     """Clauses that find a variable's values from constants alone. The last of `names` is that variable."""
 
@@ -54,7 +55,7 @@ class Lookup:
         return Lookup(f"{self.clauses} {later.clauses}", self.names + later.names)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bound:
     """What is known of one variable or expression."""
 
@@ -72,7 +73,7 @@ class Bound:
     item: Bound | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Product:
     """Unconnected parts, of which every combination is made."""
 

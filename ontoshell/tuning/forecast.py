@@ -5,11 +5,12 @@ variables are connected, and what a write does with its rows.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import UPDATES, contains_aggregate, is_write, variable_names
 from ontoshell.cypher.text import quote_name
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.effects import Effects
 from ontoshell.tuning.filtering import PATTERN_EXPRESSIONS
@@ -26,7 +27,7 @@ from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 from ontoshell.tuning.writing import Writing
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Forecast:
     rows: float  # for a write, those that reach its first change
     touched: float

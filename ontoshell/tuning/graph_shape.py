@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Degree, Schema, TypeInfo
 from ontoshell.tuning.figures import ASTRONOMICAL
 
@@ -15,7 +15,7 @@ _DEEPEST = 2000  # by then a walk has either exploded or run dry
 _SINGLE = 1.05  # a sampled degree that means "never more than one"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hop:
     types: tuple[str, ...]  # empty for any type
     outgoing: bool | None  # None for either way

@@ -1,12 +1,12 @@
 """Which filters an index could serve."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
 from ontoshell.tuning.rewrites import source
 
@@ -14,7 +14,7 @@ _SYMMETRIC = ("=", "<", "<=", ">", ">=")
 _PROPERTY_FIRST = ("IN", "STARTS WITH")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IndexAdvice:
     label: str
     key: str

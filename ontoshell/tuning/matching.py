@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts
 from ontoshell.cypher.text import quote_name
+from ontoshell.model.frozen import frozen
 from ontoshell.tuning.filtering import Filtering
 from ontoshell.tuning.flow import NAMESAKES, Bound, Flow, Lookup, Part
 from ontoshell.tuning.graph_shape import Hop, Population, distinct_among
@@ -18,7 +19,7 @@ from ontoshell.tuning.walking import Walking
 _USUAL_PATH_LENGTH = 4
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Step:
     """One relationship of the pattern, taken in one of its two directions."""
 

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import Actuals, PlanNode, RawPlan
 from ontoshell.tuning.figures import counted, exactly
 from ontoshell.tuning.plan_shares import Step, divide_cost, divide_time, steps_of
@@ -97,7 +97,7 @@ def scanned_tables(raw: RawPlan) -> list[RawPlan]:
     return [step.raw for step in steps_of(raw["Plan"]).walk() if step.kind == "Seq Scan"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Recursion:
     """As the planner sees it, over all the times that it starts."""
 

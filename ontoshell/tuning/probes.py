@@ -10,6 +10,7 @@ from typing import Protocol
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
+from ontoshell.model.frozen import frozen
 from ontoshell.tuning.flow import Bound, Lookup
 from ontoshell.tuning.graph_shape import Hop
 from ontoshell.tuning.index_advice import compared_property
@@ -38,7 +39,7 @@ class Planner(Protocol):
         """The same for a read of a file, which has no plan."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Count:
     figure: float
     is_whole: bool  # else the cap was reached

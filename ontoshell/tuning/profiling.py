@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
@@ -14,7 +15,7 @@ from ontoshell.tuning.plan_tree import build_plan, pages_touched
 from ontoshell.tuning.rewrites import plannable_text, tree_of
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Profile:
     """A write's `execution_ms` is for all of it, while its plan, rows and pages are its reading part's."""
 

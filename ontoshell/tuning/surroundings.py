@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ontoshell.cypher import syntax as s
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.flow import Flow
 from ontoshell.tuning.graph_shape import GraphShape
@@ -12,7 +13,7 @@ from ontoshell.tuning.selectivity import Selectivity
 from ontoshell.tuning.spread import Spread
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Walk:
     """A variable-length pattern."""
 
@@ -34,7 +35,7 @@ class Walk:
         return self.paths_up_to(self.bounds.maximum)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scan:
     """A pattern starts from this node. `shares` has the part of its label that each filter keeps."""
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from ontoshell.engines.protocol import Engine, IndexDefinition
 from ontoshell.model.errors import OntoshellError, Unsupported
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode, RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import about
@@ -22,7 +22,7 @@ class BuildNeeded(OntoshellError):
     """Only a real build can tell, and that takes the user's consent."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WhatIf:
     advice: IndexAdvice
     statement: str

@@ -1,7 +1,6 @@
 """Where an empty result's rows ran out: the query is grown a step at a time, and each step is run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
@@ -9,6 +8,7 @@ from ontoshell.cypher.parser import parse
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Span
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import exactly
 from ontoshell.tuning.isolation import shielded
@@ -19,7 +19,7 @@ COUNTED_ROWS = 1000  # enough to show a step's size, without running a large one
 _LONGEST_DESCRIPTION = 70
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Step:
     description: str
     span: Span
@@ -31,7 +31,7 @@ class Step:
         return f"{self.rows:,} rows or more" if self.capped else exactly(self.rows, "row")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Diagnosis:
     steps: tuple[Step, ...]
 
@@ -48,14 +48,14 @@ class Diagnosis:
         return f"The rows ran out at {self.culprit.description}{had}."
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Trial:
     description: str
     span: Span
     clauses: str  # all of the query up to this step
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Growth:
     description: str
     span: Span

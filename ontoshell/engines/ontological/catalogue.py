@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from ontoshell.engines.ontological.recent import Recent
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 
 # An id holds its type's id, above the serial number that the element has within that type.
@@ -49,7 +50,7 @@ class Role(NamedTuple):
     position: int  # 0 is a relationship's start, and 1 its end
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StoredType:
     """A label or a relationship type. `columns` is keyed by property, and includes inherited ones."""
 

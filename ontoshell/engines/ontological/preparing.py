@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from ontoshell.cypher import lexer
@@ -14,13 +13,14 @@ from ontoshell.cypher.text import comments, strip_terminator
 from ontoshell.engines.ontological.paths import MARK, Paths
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Edit, Span
+from ontoshell.model.frozen import frozen
 
 # A row is built by one SQL function call, which takes at most 100 arguments.
 MOST_COLUMNS = 50
 _KEEPS_ITS_NAME = re.compile(r"\w+(\.\w+)?")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Prepared:
     original: str
     text: str

@@ -1,7 +1,6 @@
 """The frame that all dialogs share, and the two plain ones: a choice and a line of text."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from rich.text import Text
@@ -14,6 +13,7 @@ from textual.suggester import Suggester
 from textual.widgets import Input, OptionList
 
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.frozen import frozen
 from ontoshell.tui.parts import Pane, Words, worded
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ class Dialog(ModalScreen[T | None]):
         self.answer(None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Option(Generic[T]):
     key: str
     label: str

@@ -1,11 +1,10 @@
 """Which statements a key acts on: those in the selection, or else the one under the cursor."""
 
-from dataclasses import dataclass
-
 from ontoshell.cypher.scripts import Piece, piece_at, split
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Snapshot:
     """The editor's text and selection at one moment, so that a thread can split it."""
 

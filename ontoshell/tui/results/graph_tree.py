@@ -10,6 +10,7 @@ from textual.binding import BindingType
 from textual.message import Message
 from textual.widgets.tree import TreeNode
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Row, Value
 from ontoshell.tui import keys
 from ontoshell.tui.parts import FoldingTree
@@ -28,7 +29,7 @@ class Stop:
     explored: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bundle:
     """A node's relationships of one type in one direction, and how many more there are."""
 

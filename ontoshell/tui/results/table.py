@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
 from ontoshell.output.values import cell_text
 from ontoshell.tuning.figures import exactly
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Arrangement:
     search: str = ""
     sort_column: int | None = None

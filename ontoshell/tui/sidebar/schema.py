@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.widgets.tree import TreeNode
 
 from ontoshell.cypher.text import quote_name
+from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import IndexInfo, LabelInfo, PropertyInfo, Schema, TypeInfo
 from ontoshell.output.text import visible
 from ontoshell.tui import keys
@@ -21,7 +22,7 @@ Info = TypeVar("Info", LabelInfo, TypeInfo)
 _SAMPLE = "LIMIT 25"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Entry:
     note: str = ""  # shown dimly at the right
     insert: str = ""

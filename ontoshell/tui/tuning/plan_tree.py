@@ -1,7 +1,6 @@
 """A plan as a foldable tree, with each step's figures in columns at the right."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,6 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets.tree import TreeNode
 
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.output.text import visible
 from ontoshell.tui import keys
@@ -57,7 +57,7 @@ def _misestimate(node: PlanNode) -> Text:
     return Text.assemble((f"▲{compact(factor)}×" if factor > 1 else f"▼{compact(1 / factor)}×", "warning"))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Column:
     heading: str
     width: int

@@ -6,13 +6,14 @@ cancels the round in hand, so only the newest text's replies are ever shown.
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ontoshell.cypher.completion import signature_at
 from ontoshell.cypher.scripts import Piece
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.frozen import frozen
 from ontoshell.model.results import Check
 from ontoshell.session.commands import Command, find_command
 from ontoshell.session.session import Session
@@ -24,7 +25,7 @@ _CHECK_DELAY = 0.025
 _ESTIMATE_DELAY = 0.03  # after the check is shown
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outlook:
     """As much as is known so far about the statement or command under the cursor."""
 

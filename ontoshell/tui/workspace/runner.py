@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -18,6 +17,7 @@ from ontoshell.cypher.scripts import Piece, split
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
 from ontoshell.model.findings import Fix
+from ontoshell.model.frozen import frozen
 from ontoshell.session import replies, tuning_loop
 from ontoshell.session.commands import run_command
 from ontoshell.session.guard import Held, Verdict
@@ -48,7 +48,7 @@ class _Stopped(Exception):
     """The job ends here, and the user has been told why."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Script:
     pieces: Sequence[Piece]
     files: tuple[Path, ...] = ()  # the chain of :source that led here; empty for the editor's own text

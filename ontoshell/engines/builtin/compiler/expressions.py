@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_aggregate, variable_names
@@ -24,12 +24,13 @@ from ontoshell.engines.builtin.compiler.terms import (
 from ontoshell.engines.builtin.values import containers, entities, filters, functions, operators
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect, literal
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Value
 
 _OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scope:
     """`known` holds expressions that were computed earlier: grouping keys and aggregates."""
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.select import Carry, Select, carried
 from ontoshell.engines.builtin.compiler.terms import Term, lifted
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 
 _MOST_STAGES = 500  # Each nests the SQL one deeper, and PostgreSQL's stack is finite.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Key:
     sql: Callable[[], str]
     descending: bool = False
@@ -37,7 +38,7 @@ class Key:
         return replace(self, sql=carried(self.sql, carry))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Order:
     """SQL keeps no order from one step to the next, so it is carried as keys and applied where it shows.
 

@@ -25,9 +25,10 @@ from ontoshell.engines.builtin.compiler.terms import (
 from ontoshell.engines.builtin.values.aggregates import aggregate, integer_part
 from ontoshell.engines.builtin.values.fragments import Fragment
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Call:
     expression: s.Expression
     name: str

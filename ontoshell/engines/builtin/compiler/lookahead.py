@@ -1,16 +1,16 @@
 """What the clauses after a MATCH can see of it. Where they can't count paths, none need be listed."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_aggregate, is_write, variable_names
 from ontoshell.engines.builtin.values.functions import is_volatile
+from ontoshell.model.frozen import frozen
 
 SUBQUERIES = (s.PatternComprehension, s.PatternPredicate, s.ShortestPathExpression, s.SubqueryExpression)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lookahead:
     """`as_set` says that whoever reads the last clause's rows ignores duplicates, as EXISTS and UNION do."""
 

@@ -1,7 +1,6 @@
 """The procedures that CALL knows, each as a query. Their signatures are the vocabulary's."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
@@ -9,12 +8,13 @@ from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.engines.builtin.storage.indexes import described
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.values.fragments import Fragment, literal, quote
+from ontoshell.model.frozen import frozen
 
 # Gives a query with one jsonb column for each of the signature's outputs.
 Body: TypeAlias = Callable[[Graph, Sequence[Fragment]], str]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Procedure:
     signature: Signature
     body: Body

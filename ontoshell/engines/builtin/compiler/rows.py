@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import permutations
 from typing import Literal
 
@@ -31,12 +31,13 @@ from ontoshell.engines.builtin.compiler.terms import (
 from ontoshell.engines.builtin.values.codec import row_decoder
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, unify
 from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Row
 
 _AN_ID = Fragment("", Type.INTEGER)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Slot:
     """How a variable is kept in one column: a node or a relationship as its id, all else as `value` says."""
 
@@ -52,7 +53,7 @@ class Slot:
         return self.value.type.sql
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Output:
     sql: str
     columns: tuple[str, ...]

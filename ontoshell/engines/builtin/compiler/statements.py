@@ -1,7 +1,6 @@
 """A whole read as one SQL statement, and the cache that spares compiling it again."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler.context import Context
@@ -9,6 +8,7 @@ from ontoshell.engines.builtin.compiler.procedures import Procedure
 from ontoshell.engines.builtin.compiler.rows import Output, Rows
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.values.fragments import parameter_shape
+from ontoshell.model.frozen import frozen
 from ontoshell.model.results import Compiled
 from ontoshell.model.values import Parameters
 
@@ -16,7 +16,7 @@ _CACHED_READS = 256
 _LONGEST_CACHED_TEXT = 100_000
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read:
     context: Context
     output: Output

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler.expressions import Scope
@@ -11,11 +10,12 @@ from ontoshell.engines.builtin.compiler.select import Select
 from ontoshell.engines.builtin.compiler.terms import Entity, entity_alias, has_labels, looked_up, table_of
 from ontoshell.engines.builtin.values.fragments import Type
 from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.frozen import frozen
 
 ELEMENT = "\0element"  # No query can spell this name.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filter:
     """A condition on each relationship, or each node, of a traversal."""
 
@@ -24,7 +24,7 @@ class Filter:
     condition: s.Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Step:
     relationship: Entity
     near: str

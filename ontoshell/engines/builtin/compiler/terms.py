@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from functools import cache
 from typing import TypeAlias
@@ -15,6 +15,7 @@ from ontoshell.engines.builtin.compiler.select import Carry, Select, Source, all
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.values import entities
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, quote
+from ontoshell.model.frozen import frozen
 
 NO_IDS = "'{}'::bigint[]"
 
@@ -27,7 +28,7 @@ class Spread(Enum):
     SCANNED = "many, each paired with every other row"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Entity:
     """A node or a relationship. Asking for a `column` of its table may add the join that gives it.
 
@@ -42,7 +43,7 @@ class Entity:
     spread: Spread = Spread.PINNED
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EntityList:
     """Nodes or relationships as a bigint array that holds no nulls."""
 
@@ -51,7 +52,7 @@ class EntityList:
     names: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PathTerm:
     nodes: EntityList
     relationships: EntityList

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
@@ -12,12 +11,13 @@ from ontoshell.engines.builtin.compiler.select import Select, all_of, union_all
 from ontoshell.engines.builtin.compiler.steps import Filter, Step, add_step, node_conditions
 from ontoshell.engines.builtin.compiler.terms import NO_IDS, EntityList, PathTerm
 from ontoshell.engines.builtin.values.fragments import Type
+from ontoshell.model.frozen import frozen
 
 _JOINED_OUT = 3
 _SHALLOW = 16
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Traversal:
     """`pattern` walked from the node `start`, which is its left end if `forward`."""
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ontoshell.model.frozen import frozen
+
 SCHEMA = "ontoshell"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Index:
     """An index or a constraint. `label` is a relationship type if `on_relationships`."""
 

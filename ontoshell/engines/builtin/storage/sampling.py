@@ -1,14 +1,13 @@
 """How big a table is, and how to look at a bounded, repeatable part of it."""
 
-from dataclasses import dataclass
-
 from ontoshell.engines.builtin.storage.connections import one_row
+from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 
 _COUNTED_PAGES = 1000  # A table up to this size is cheap to read whole.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TableSize:
     table: str
     rows: int

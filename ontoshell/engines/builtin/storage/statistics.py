@@ -7,7 +7,6 @@ So writes do it themselves, for each table that PostgreSQL's own counters show t
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -17,6 +16,7 @@ from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.sampling import measure
 from ontoshell.engines.builtin.values.filters import index_expressions
 from ontoshell.model.errors import Blocked
+from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 
 BULK_ROWS = 1000
@@ -42,7 +42,7 @@ _HELD_BY_AUTOVACUUM = """
     WHERE relation = $1::regclass AND mode = 'ShareUpdateExclusiveLock' AND granted AND usesysid IS NULL"""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Activity:
     """A table's rows at its last ANALYZE, and the changes since: those reported, and this backend's own."""
 

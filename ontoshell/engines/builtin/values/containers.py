@@ -1,7 +1,7 @@
 """Lists and maps: building them, reaching into them, and going through their elements."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ontoshell.engines.builtin.values.codec import checked_key
 from ontoshell.engines.builtin.values.entities import properties_of
@@ -19,6 +19,7 @@ from ontoshell.engines.builtin.values.fragments import (
     unboxed,
 )
 from ontoshell.engines.builtin.values.kinds import ENTITIES, TEMPORALS, Type
+from ontoshell.model.frozen import frozen
 
 _PAIRS_IN_A_CALL = 50  # A PostgreSQL function takes at most 100 arguments.
 _END_OF_ANY_LIST = str(2**31)
@@ -88,7 +89,7 @@ def slice_of(value: Fragment, start: Fragment | None, end: Fragment | None) -> F
     )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Elements:
     """A list as rows. `source` is a FROM item, and the rest refers to it."""
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 
 from ontoshell.engines.builtin.values.codec import checked_text, encode
 from ontoshell.engines.builtin.values.kinds import TEMPORALS, UNKNOWN, Type
 from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
 
 __all__ = ["Type"]  # Whoever uses a Fragment needs its Type too.
@@ -25,7 +26,7 @@ class Varies(IntEnum):
     BY_ROW = 2
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fragment:
     """`sql` can be embedded anywhere without further brackets."""
 

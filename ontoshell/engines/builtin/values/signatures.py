@@ -1,14 +1,14 @@
 """An entry of the function table, and the usual way to make one: a SQL template over typed arguments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.engines.builtin.values.fragments import Fragment, Varies, expect
 from ontoshell.engines.builtin.values.kinds import Type
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Function:
     build: Callable[[str, Sequence[Fragment]], Fragment]  # given "name()", for messages, and the arguments
     varies: Varies = Varies.BY_STATEMENT  # when its arguments don't

@@ -6,10 +6,10 @@ from itertools import count, groupby
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.cypher.nodes import node
 from ontoshell.engines.builtin.compiler.lookahead import has_volatile_call
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.frames import hidden
+from ontoshell.model.frozen import frozen
 
 # The elements made by one SQL statement. Each takes a few of the 1,664 columns that a query can have.
 _ELEMENTS_AT_ONCE = 200
@@ -19,7 +19,7 @@ _numbers = count()
 Item = s.SetItem | s.RemoveProperty | s.RemoveLabels
 
 
-@node
+@frozen
 class NodeElement(s.Node):
     """A node of a pattern. It is new unless its variable is bound by the time that it is reached."""
 
@@ -28,7 +28,7 @@ class NodeElement(s.Node):
     properties: s.MapLiteral | s.Parameter | None
 
 
-@node
+@frozen
 class RelationshipElement(s.Node):
     variable: s.Variable
     type: str
@@ -40,12 +40,12 @@ class RelationshipElement(s.Node):
 Element = NodeElement | RelationshipElement
 
 
-@node
+@frozen
 class CreateElements(s.Clause):
     elements: tuple[Element, ...]
 
 
-@node
+@frozen
 class BindPath(s.Clause):
     """Reads only. `parts` are a node, a relationship, a node and so on."""
 
@@ -53,14 +53,14 @@ class BindPath(s.Clause):
     parts: tuple[s.Variable, ...]
 
 
-@node
+@frozen
 class TakeSnapshots(s.Clause):
     """Reads only. Variables stop being ids and become values, which outlast a deletion."""
 
     nodes_too: bool
 
 
-@node
+@frozen
 class JoinRecords(s.Clause):
     """Reads only. `records` is a relation of file, line and record, with `{}` for each of its `arguments`."""
 
@@ -72,7 +72,7 @@ class JoinRecords(s.Clause):
     large: bool
 
 
-@node
+@frozen
 class ChangeLabels(s.Clause):
     variable: s.Variable
     labels: tuple[s.Name, ...]

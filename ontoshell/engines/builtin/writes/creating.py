@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
@@ -18,10 +17,11 @@ from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden, i
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Value
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Properties:
     """`count` is None unless it is the same for every row."""
 

@@ -6,7 +6,6 @@ a header is followed, with a notice, where they leave no doubt. Where they do, t
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -16,12 +15,13 @@ import orjson
 from ontoshell.engines.builtin.values.codec import checked_key
 from ontoshell.engines.builtin.writes.csv_files import SEPARATORS, Dialect, Record, records
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 
 _HEAD_LINES = 20
 _RESAVE = 'save it as "CSV UTF-8"'
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CsvReader:
     """`keys` and `positions` are the columns that the statement reads."""
 

@@ -7,12 +7,13 @@ That needs no temporary table, so a script of small writes leaves the system cat
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeAlias
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.compiler import Slot
 from ontoshell.engines.builtin.values.fragments import NULL
+from ontoshell.model.frozen import frozen
 
 Live: TypeAlias = Callable[[str], bool]  # whether a later clause needs this variable
 
@@ -41,7 +42,7 @@ def array_literal(cells: Iterable[str | None]) -> str:
     return f"{{{','.join(quoted)}}}"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Held:
     """A variable's value if it is a constant, else the array of its values unless a table has them."""
 
@@ -57,7 +58,7 @@ class Held:
 NOTHING = Held(Slot("", "value", NULL), None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Frame:
     """`size` rows, to which the reading clauses in `pending` are still to be applied.
 

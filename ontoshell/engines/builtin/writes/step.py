@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ontoshell.cypher import syntax as s
@@ -16,9 +16,10 @@ from ontoshell.engines.builtin.writes import snapshots
 from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Captured:
     """A CTE that has `ord` and a column for each slot. The `constants` are as the step found them."""
 

@@ -6,7 +6,7 @@ the row before, and on whatever other sessions have committed.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from ontoshell.cypher import syntax as s
@@ -22,11 +22,12 @@ from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step
 from ontoshell.model.errors import StatementError
+from ontoshell.model.frozen import frozen
 
 _REPLACES = f"jsonb_build_object({quote(TAG)}, NULL)"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Change:
     """What a clause does to one target. In a frame, `id` and `patch` are the variables that hold those."""
 
