@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,12 @@ from ontoshell.engines.detect import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import ONTOLOGICAL_DSN, POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine
+
+# A shell's `&` and nohup start the run with these ignored, which the programs under test would inherit.
+# A handler is not inherited.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

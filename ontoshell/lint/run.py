@@ -51,7 +51,8 @@ def check_files(
 
     counts = Counter(problem.severity for problem in problems.values())
     found = ", ".join(exactly(counts[kind], kind) for kind in ("error", "warning", "hint") if counts[kind])
-    console.say(f"Checked {exactly(checker.statements, 'statement')}: {found or 'nothing found'}.")
+    if checker.statements or not unread:
+        console.say(f"Checked {exactly(checker.statements, 'statement')}: {found or 'nothing found'}.")
     if unread:
         return UsageError.exit_code
     return OntoshellError.exit_code if counts["error"] or counts["warning"] else 0

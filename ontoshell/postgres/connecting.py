@@ -27,6 +27,11 @@ _REMEDIES = (
 
 
 def parse_conninfo(conninfo: str) -> dict[str, str]:
+    if re.match(r"(neo4j|bolt)(\+\w+)?://", conninfo, re.IGNORECASE):
+        raise UsageError(
+            "That is a Neo4j address, and ontoshell connects to PostgreSQL. "
+            "Give a URI such as postgresql://user@host/database, or embedded:DIR."
+        )
     try:
         return {key: str(value) for key, value in conninfo_to_dict(conninfo).items()}
     except (psycopg.ProgrammingError, UnicodeError):

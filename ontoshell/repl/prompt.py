@@ -99,6 +99,9 @@ class Prompt:
         return _as_command(entered) or entered
 
     def _started(self) -> None:
+        # The terminal has echoed what was typed ahead, which would push the prompt along its line.
+        self._prompt.output.write_raw("\r")
+        self._prompt.output.erase_end_of_line()
         buffer, loop = self._prompt.default_buffer, self._prompt.app.loop
 
         def complete_again() -> None:

@@ -43,6 +43,13 @@ def test_a_malformed_dsn_is_not_quoted(dsn):
     assert "hunter" not in error.value.message
 
 
+@pytest.mark.parametrize("dsn", ["neo4j://localhost:7687", "BOLT+s://me:hunter2@db"])
+def test_a_neo4j_address_is_named(dsn):
+    with pytest.raises(UsageError, match=r"^That is a Neo4j address") as error:
+        connect(dsn)
+    assert "hunter" not in error.value.message
+
+
 def test_a_passwords_tail_in_the_host_is_hidden():
     error = describe_failure("failed to resolve host 'ter2@db': [Errno -2] Name or service not known")
     assert error.message == (

@@ -197,6 +197,16 @@ def test_a_wait_for_a_lock_is_named(repl, builtin_database):
     repl.enter(change + ";", "a lock that session 1 holds")
 
 
+def test_text_typed_during_a_statement_waits_at_the_next_prompt(repl, builtin_database):
+    repl.enter("CREATE (:Jar {n: 1});", "1 node created")
+    change = "MATCH (j:Jar) SET j.n = j.n + 1"
+    with open_engine(builtin_database) as other, other.connection.transaction():
+        other.run("default", change, {})
+        repl.enter(change + ";", "Waiting for a lock")
+        repl.type("RETURN 42")
+    repl.see("1 property set", "\ndefault> RETURN 42\n")
+
+
 def test_a_deadlock_is_explained_and_costs_one_statement(repl, builtin_database):
     mark = "MATCH (j:Jar {{n: {}}}) SET j.n = j.n * 10"
     repl.enter("CREATE (:Jar {n: 1}), (:Jar {n: 2});", "2 nodes created")
