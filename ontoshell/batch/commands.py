@@ -52,4 +52,7 @@ def explain_or_profile(stage: Stage, step: Step, verdict: Verdict) -> None:
 
 def _print(stage: Stage, report: Report) -> None:
     as_json = stage.printer.format in ("json", "jsonl")
-    stage.printer.line(visible_lines(json_text(reply_record(report))) if as_json else reply_text(report))
+    if as_json:
+        stage.printer.line(visible_lines(json_text(reply_record(report))))
+    else:
+        stage.printer.line(reply_text(report, stage.printer.columns))

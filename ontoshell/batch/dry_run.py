@@ -17,7 +17,11 @@ def dry_run(stage: Stage) -> None:
     """In a format for programs, it is one result with a row for each statement."""
     printer, assessed = stage.printer, _assess_all(stage)
     if printer.format in ("table", "plain"):
-        reports = (assessment_text(each, source) for each, source in assessed if each.check.ok)
+        reports = (
+            assessment_text(each, source, columns=printer.columns)
+            for each, source in assessed
+            if each.check.ok
+        )
         for position, report in enumerate(reports):
             printer.line(f"\n{report}" if position else report)
     else:

@@ -8,7 +8,7 @@ from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
-from ontoshell.output.console import Console
+from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import write_rows
 from ontoshell.output.reports import Source, counters_text, finding_report
 from ontoshell.output.text import visible
@@ -25,7 +25,8 @@ class Printer:
     def __init__(self, format: str, console: Console) -> None:
         self.format = format
         self._console = console
-        self._terminal = sys.stdout.isatty()
+        self.columns = columns_of(sys.stdout)
+        self._terminal = self.columns is not None
         self._hints_given: set[tuple[str, str]] = set()
 
     def result(self, result: Result, *, write: bool) -> None:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ontoshell.bench.results import BenchResult, Cell, QuestionResult, Status, TargetResult
-from ontoshell.output.reports import aligned, bar
-from ontoshell.output.text import visible
+from ontoshell.output.text import aligned, bar, visible
 from ontoshell.tuning.figures import exactly
 
 _HEADER = ["variant", "target", "median ms", "p95 ms", "spread", "pages"]

@@ -7,10 +7,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from typing import Self, TextIO
 
-from ontoshell.output.reports import bar
-from ontoshell.output.text import clipped, visible
+from ontoshell.output.text import bar, clipped, visible, wrapped
 
 _PATIENCE_SECONDS = 1.0  # quicker work shows no progress
 _TICK_SECONDS = 0.2
@@ -20,10 +19,16 @@ _COLORS = {"error": "1;31", "warning": "1;33", "hint": "36"}
 _SEVERITY = re.compile(r"^(.*?:\d+:\d+: )?(error|warning|hint):")
 
 
+def columns_of(stream: TextIO) -> int | None:
+    """None unless it is a terminal."""
+    return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else None
+
+
 class Console:
     """Progress is drawn only inside its `with` block."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, wrap: bool = False) -> None:
+        self._wrap = wrap
         self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._color = self._terminal and not os.environ.get("NO_COLOR")
         self._progress: tuple[str, float | None] | None = None
@@ -42,6 +47,8 @@ class Console:
 
     def say(self, text: str) -> None:
         """`text` must be safe already."""
+        if self._wrap and (columns := columns_of(sys.stderr)):
+            text = wrapped(text, columns)
         if self._color:
             text = _SEVERITY.sub(lambda m: f"{m[1] or ''}\x1b[{_COLORS[m[2]]}m{m[2]}:\x1b[0m", text)
         with self._screen:
@@ -71,8 +78,7 @@ class Console:
                     text, share = self._progress
                     gauge = "" if share is None else f"{share:4.0%} ▕{bar(share, 20)}▏ "
                     line = f"{gauge}{time.monotonic() - started:.0f} s  {visible(text)}"
-                    columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-                    self._write(_ERASE_LINE + clipped(line, columns - 1))
+                    self._write(_ERASE_LINE + clipped(line, (columns_of(sys.stderr) or 80) - 1))
                     self._drawn = True
 
     def _erase(self) -> None:

@@ -7,9 +7,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeAlias
 
 from ontoshell.model.values import Row
+from ontoshell.output.plans import plan_text
 from ontoshell.output.records import Record, assessment_record, plan_record
-from ontoshell.output.reports import aligned, assessment_text, counters_text, plan_text, schema_text
-from ontoshell.output.text import clipped, visible, visible_lines
+from ontoshell.output.reports import assessment_text, counters_text, schema_text
+from ontoshell.output.text import aligned, clipped, visible, visible_lines
 from ontoshell.output.values import literal
 from ontoshell.session import replies
 from ontoshell.tuning.figures import about, duration, exactly
@@ -32,25 +33,28 @@ Report: TypeAlias = (
 _WIDEST_ROW = 200
 
 
-def reply_text(reply: Report) -> str:
+def reply_text(reply: Report, columns: int | None = None) -> str:
+    """`columns` is the width of the terminal, if that is where it goes."""
     match reply:
         case replies.Text(text):
             return visible_lines(text).rstrip("\n")
         case replies.ShowSchema(schema):
             return schema_text(schema)
         case replies.ShowAssessment(assessment, part):
-            return assessment_text(assessment, plan=part == "plan")
+            return assessment_text(assessment, plan=part == "plan", columns=columns)
         case replies.ShowProfile(profile):
-            return _profile_text(profile)
+            return _profile_text(profile, columns)
         case replies.ShowPreview(counters):
             return f"It would make these changes, and was rolled back: {counters_text(counters)}."
         case replies.ShowComparison(comparison):
-            return _comparison_text(comparison)
+            return _comparison_text(comparison, columns)
         case replies.ShowDiagnosis(diagnosis):
             steps = aligned([[visible(step.description), step.count] for step in diagnosis.steps], right=[1])
             return f"{steps}\n{visible(diagnosis.summary)}".lstrip("\n")
         case replies.ShowWhatIf(trials):
-            return "\n\n".join(f"{visible(trial.summary)}\n{plan_text(trial.plan_after)}" for trial in trials)
+            return "\n\n".join(
+                f"{visible(trial.summary)}\n{plan_text(trial.plan_after, columns)}" for trial in trials
+            )
 
 
 def reply_record(reply: Report) -> Record:
@@ -87,11 +91,11 @@ def row_text(row: Row) -> str:
     return clipped(", ".join(map(literal, row)), _WIDEST_ROW)
 
 
-def _profile_text(profile: Profile) -> str:
+def _profile_text(profile: Profile, columns: int | None) -> str:
     figures = [f"ran in {duration(profile.execution_ms / 1000)}"]
     lines = []
     if profile.plan:
-        lines.append(plan_text(profile.plan))
+        lines.append(plan_text(profile.plan, columns))
         planning = f"planned in {duration(profile.planning_ms / 1000)}"
         figures = [exactly(profile.rows, "row"), exactly(profile.pages, "page"), planning, *figures]
     lines.append(", ".join(figures))
@@ -112,9 +116,9 @@ def _profile_record(profile: Profile) -> Record:
     }
 
 
-def _comparison_text(comparison: Comparison) -> str:
+def _comparison_text(comparison: Comparison, columns: int | None) -> str:
     sides = {"pinned": comparison.pinned, "current": comparison.current}
-    lines = [f"{name}:\n{plan_text(side.plan)}\n" for name, side in sides.items() if side.plan]
+    lines = [f"{name}:\n{plan_text(side.plan, columns)}\n" for name, side in sides.items() if side.plan]
     figures = [_figures(name, side) for name, side in sides.items()]
     lines.append(aligned([["", "cost", "time", "pages", "rows"], *figures], right=range(1, 5)))
     lines.append(visible(comparison.summary))

@@ -1,20 +1,19 @@
-"""Errors, findings, estimates, plans and schemas as safe plain text."""
+"""Errors, findings, estimates and schemas as safe plain text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ontoshell.config.secrets import without_passwords
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Finding, Span, line_and_column
-from ontoshell.model.plans import PlanNode
 from ontoshell.model.schema import PropertyInfo, Schema
-from ontoshell.output.text import clipped, padded, visible, visible_lines, width
-from ontoshell.tuning.figures import about, duration, exactly, time_range
+from ontoshell.output.plans import plan_text
+from ontoshell.output.text import visible, visible_lines, width
+from ontoshell.tuning.figures import about, exactly, time_range
 
 _CONTEXT = 80  # characters kept on each side of a fault in a long line
 _SEARCHED = 1000  # characters looked through for a password that reaches into those
-_BAR_CELLS = 10
 _COUNTED = ("nodes", "relationships", "properties", "labels")
 
 
@@ -116,7 +115,9 @@ def estimate_text(assessment: Assessment) -> str:
     return visible(", ".join(parts))
 
 
-def assessment_text(assessment: Assessment, source: Source | None = None, *, plan: bool = True) -> str:
+def assessment_text(
+    assessment: Assessment, source: Source | None = None, *, plan: bool = True, columns: int | None = None
+) -> str:
     if error := assessment.check.error:
         return error_text(error, assessment.text, source)
     kind = "write" if assessment.check.write else "read"
@@ -126,53 +127,8 @@ def assessment_text(assessment: Assessment, source: Source | None = None, *, pla
         lines[0] += f": {estimate}"
     lines += [finding_report(finding, assessment.text, source) for finding in assessment.findings]
     if plan and assessment.plan:
-        lines.append(plan_text(assessment.plan))
+        lines.append(plan_text(assessment.plan, columns))
     return "\n".join(lines)
-
-
-def bar(share: float, cells: int = _BAR_CELLS) -> str:
-    """A share from 0 to 1, to an eighth of a cell."""
-    whole, eighths = divmod(round(max(0.0, min(share, 1.0)) * cells * 8), 8)
-    return ("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(cells)
-
-
-def plan_text(plan: PlanNode, postgres: bool = False) -> str:
-    """A tree with a bar for each node's share. `postgres` gives PostgreSQL's own names."""
-    profiled = ["actual", "own time", "pages"] if plan.actuals else []
-    rows = [["step", "rows", "cost", *profiled, "share".ljust(_BAR_CELLS), ""]]
-    for branch, node in _branches(plan):
-        cells = [branch + clipped(visible(node.postgres if postgres else node.title), _CONTEXT)]
-        cells += [about(node.rows), about(node.cost)]
-        notes = ["hot spot"] if node.hot else []
-        if plan.actuals and (actuals := node.actuals):
-            cells += [f"{actuals.rows:,.0f}", duration(actuals.own_ms / 1000), f"{actuals.pages:,}"]
-            notes += [_misestimate(actuals.misestimate)] if actuals.misestimate is not None else []
-        else:
-            cells += ["" for _ in profiled]
-        rows.append([*cells, bar(node.share), ", ".join(notes)])
-    return aligned(rows, right=range(1, len(rows[0]) - 1))
-
-
-def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
-    """Visible cells in columns without rules; `right` lists the columns that hold figures."""
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(padded(cell, widths[n], right=n in right) for n, cell in enumerate(row)).rstrip()
-        for row in rows
-    )
-
-
-def _misestimate(factor: float) -> str:
-    if factor == 0:
-        return "no rows came"
-    return f"{about(factor)}× more rows" if factor > 1 else f"{about(1 / factor)}× fewer rows"
-
-
-def _branches(node: PlanNode, branch: str = "", trunk: str = "") -> Iterator[tuple[str, PlanNode]]:
-    yield branch, node
-    for position, child in enumerate(node.children, 1):
-        last = position == len(node.children)
-        yield from _branches(child, trunk + ("└─ " if last else "├─ "), trunk + ("   " if last else "│  "))
 
 
 def schema_text(schema: Schema) -> str:

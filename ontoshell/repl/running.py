@@ -13,11 +13,11 @@ from ontoshell.cypher.scripts import Piece, split
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
-from ontoshell.output.console import Console
+from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import format_named, render_rows
 from ontoshell.output.replies import reply_text
 from ontoshell.output.reports import Source, counters_text, error_text, finding_report
-from ontoshell.output.text import visible, visible_lines
+from ontoshell.output.text import visible, visible_lines, wrapped
 from ontoshell.repl import screen
 from ontoshell.repl.background import Foreground
 from ontoshell.repl.questions import LIMIT, Choice, ask_about, first_fix, with_fix
@@ -197,7 +197,10 @@ class Runner:
             case replies.Exit(code):
                 raise screen.Leave(code)
             case _:
-                self._show(reply_text(reply))
+                cells = columns_of(sys.stdout)
+                text = reply_text(reply, cells)
+                # A plain text may be SQL, which a line break could change.
+                self._show(text if isinstance(reply, replies.Text) or not cells else wrapped(text, cells))
 
     def _show(self, text: str) -> None:
         if text:

@@ -12,7 +12,7 @@ from prompt_toolkit.application import get_app_session
 from prompt_toolkit.input.typeahead import clear_typeahead
 
 from ontoshell.model.errors import OntoshellError
-from ontoshell.output.text import width
+from ontoshell.output.text import is_prose, width
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it could not run
 _LINES_FOR_THE_PROMPT = 4
@@ -58,7 +58,7 @@ def _overflows(text: str) -> bool:
     if text.count("\n") > size.lines - _LINES_FOR_THE_PROMPT:
         return True
     # A long sentence may wrap, but wrapped columns can't be read.
-    return any(width(line) > size.columns for line in text.split("\n") if "│" in line or "  " in line.strip())
+    return any(width(line) > size.columns for line in text.split("\n") if not is_prose(line.strip()))
 
 
 def _page(content: bytes) -> bool:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def run_repl(session: Session, settings: Settings, *, format: str = "table") -> int:
     if not sys.stdin.isatty():
         raise UsageError("--repl needs a terminal. To run piped text, use --batch.")
-    console = Console()
+    console = Console(wrap=True)
     console.say(visible(f"ontoshell {__version__}, {session.engine_name} engine, {session.database.title}"))
     # With the results sent to a file, the prompt still belongs on the terminal.
     with create_app_session(output=create_output(always_prefer_tty=True)):

@@ -3,8 +3,10 @@ from ontoshell.model.errors import CypherSyntaxError, TimedOut
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.plans import Actuals, PlanNode
 from ontoshell.model.results import Check
+from ontoshell.output.plans import plan_text
 from ontoshell.output.records import assessment_record
-from ontoshell.output.reports import Source, counters_text, error_text, estimate_text, plan_text
+from ontoshell.output.reports import Source, counters_text, error_text, estimate_text
+from ontoshell.output.text import wrapped
 
 
 def test_the_caret_is_under_the_fault_after_wide_text_and_tabs():
@@ -56,6 +58,17 @@ def test_a_profiled_plan():
         "sort              10     9     400     10 ms      0  ██▌",
         "└─ scan :P (a)    10     5     400     30 ms      8  ███████▌    hot spot, 40× more rows",
     ]
+    assert plan_text(root, 88) == plan_text(root)
+    assert plan_text(root, 80).splitlines() == [
+        "step           rows  actual  own time  share",
+        "sort             10     400     10 ms  █▎",
+        "└ scan :P (a)    10     400     30 ms  ███▊   ◆ ▲40×",
+    ]
+
+
+def test_only_prose_is_wrapped():
+    text = "hint: no-limit on a long line\n  RETURN 'a b c d e f g'\na  b c d e f g h i j k"
+    assert wrapped(text, 12).split("\n") == ["hint:", "no-limit on", "a long line", *text.split("\n")[1:]]
 
 
 def test_a_findings_record_has_its_place_in_the_file_and_the_rewritten_text():
