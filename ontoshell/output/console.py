@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self, TextIO
 
+from ontoshell.output.reports import with_excerpts_fitted
 from ontoshell.output.text import bar, clipped, visible, wrapped
 
 _PATIENCE_SECONDS = 1.0  # quicker work shows no progress
@@ -47,8 +48,8 @@ class Console:
 
     def say(self, text: str) -> None:
         """`text` must be safe already."""
-        if self._wrap and (columns := columns_of(sys.stderr)):
-            text = wrapped(text, columns)
+        if columns := columns_of(sys.stderr):
+            text = with_excerpts_fitted(wrapped(text, columns) if self._wrap else text, columns)
         if self._color:
             text = _SEVERITY.sub(lambda m: f"{m[1] or ''}\x1b[{_COLORS[m[2]]}m{m[2]}:\x1b[0m", text)
         with self._screen:

@@ -1,5 +1,6 @@
 """Errors, findings, estimates and schemas as safe plain text."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Finding, Span, line_and_column
 from ontoshell.model.schema import PropertyInfo, Schema
 from ontoshell.output.plans import plan_text
-from ontoshell.output.text import visible, visible_lines, width
+from ontoshell.output.text import clipped, visible, visible_lines, width
 from ontoshell.tuning.figures import about, exactly, time_range
 
 _CONTEXT = 80  # characters kept on each side of a fault in a long line
 _SEARCHED = 1000  # characters looked through for a password that reaches into those
+_EXCERPT = re.compile(r"^  (.*)\n  ( *)(\^+)$", re.MULTILINE)
 _COUNTED = ("nodes", "relationships", "properties", "labels")
 
 
@@ -54,6 +56,22 @@ def excerpt(text: str, span: Span, source: Source | None = None) -> str:
         visible(part.replace("\t", "    ")) for part in (before, rest[: max(span.end - start, 0)], rest)
     )
     return f"  {before}{rest}\n  {' ' * width(before)}{'^' * max(width(marked), 1)}"
+
+
+def with_excerpts_fitted(report: str, columns: int) -> str:
+    """Each excerpt is cut to a window around its carets, which would point elsewhere if the line wrapped."""
+    room = columns - len("  ")
+
+    def fitted(match: re.Match[str]) -> str:
+        line, start, marked = match[1], len(match[2]), len(match[3])
+        wanted = min(start - room // 3, width(line) - room)  # cells to drop on the left
+        if wanted > 0:
+            kept = next(line[cut:] for cut in range(len(line) + 1) if width(line[:cut]) > wanted)
+            start -= width(line) - width(f"…{kept}")
+            line = f"…{kept}"
+        return f"  {clipped(line, room)}\n  {' ' * start}{'^' * max(min(marked, room - start), 1)}"
+
+    return _EXCERPT.sub(fitted, report) if room > 2 else report
 
 
 def error_text(error: OntoshellError, text: str = "", source: Source | None = None) -> str:
@@ -128,7 +146,8 @@ def assessment_text(
     lines += [finding_report(finding, assessment.text, source) for finding in assessment.findings]
     if plan and assessment.plan:
         lines.append(plan_text(assessment.plan, columns))
-    return "\n".join(lines)
+    report = "\n".join(lines)
+    return with_excerpts_fitted(report, columns) if columns else report
 
 
 def schema_text(schema: Schema) -> str:

@@ -166,8 +166,7 @@ class Runner:
             self._go_on(ask_about(held.verdict, self._console, None, rewritable=False), held.verdict, text)
             reply = perform(anyway=True)
         except replies.ConfirmationNeeded as question:
-            self._console.say(visible_lines(question.message))
-            if not screen.confirmed("Go ahead?"):
+            if not screen.confirmed(wrapped(visible_lines(question.message), columns_of(sys.stdin) or 80)):
                 raise _Stopped from None
             reply = perform(anyway=True)
         self._reply(reply)

@@ -1,11 +1,13 @@
+import pytest
+
 from ontoshell.model.assessment import Assessment
-from ontoshell.model.errors import CypherSyntaxError, TimedOut
+from ontoshell.model.errors import CypherSyntaxError, StatementError, TimedOut
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.plans import Actuals, PlanNode
 from ontoshell.model.results import Check
 from ontoshell.output.plans import plan_text
 from ontoshell.output.records import assessment_record
-from ontoshell.output.reports import Source, counters_text, error_text, estimate_text
+from ontoshell.output.reports import Source, counters_text, error_text, estimate_text, with_excerpts_fitted
 from ontoshell.output.text import wrapped
 
 
@@ -64,6 +66,21 @@ def test_a_profiled_plan():
         "sort             10     400     10 ms  █▎",
         "└ scan :P (a)    10     400     30 ms  ███▊   ◆ ▲40×",
     ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "line", "carets"),
+    [
+        ("a ", " b", "a FAULT b", "  ^^^^^"),
+        ("a ", " " + "b" * 30, "a FAULT bbbbbbbbb…", "  ^^^^^"),
+        ("a" * 30 + " ", "", "…aaaaaaaaaaa FAULT", "             ^^^^^"),
+        ("한" * 20 + " ", " " + "b" * 30, "…한한 FAULT bbbbb…", "      ^^^^^"),
+    ],
+)
+def test_an_excerpt_is_cut_to_the_terminal_around_its_fault(before, after, line, carets):
+    error = StatementError("Bad.", Span(len(before), len(before) + 5))
+    report = with_excerpts_fitted(error_text(error, f"{before}FAULT{after}"), 20)
+    assert report == f"error: Bad.\n  {line}\n  {carets}"
 
 
 def test_only_prose_is_wrapped():
