@@ -80,6 +80,9 @@ class Engine(Protocol):
 
     def degrees(self, graph: str) -> Sequence[Degree]: ...
 
+    def file_lines(self, url: str, options: RunOptions) -> float | None:
+        """About how many lines the file has that LOAD CSV would read. None if that can't be told."""
+
     def refresh_statistics(self, graph: str, label: str | None = None) -> None: ...
 
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition: ...

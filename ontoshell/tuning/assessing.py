@@ -127,7 +127,7 @@ class Assessing:
             )
         if expected is None:
             return figures
-        suffix = f" for {expected.file_part}" if expected.file_part else ""
+        suffix = " for each row of the file" if expected.for_each_record else ""
         figures = replace(figures, effects=tuple(effect.words + suffix for effect in expected.effects.all()))
         if self._read is None or not self._prefers(expected, figures.estimated_rows):
             return figures
@@ -157,7 +157,7 @@ class Assessing:
 
     def _size_findings(self, figures: Assessment, expected: Forecast | None) -> Iterator[Finding]:
         if expected:
-            yield from limits.product_findings(expected.products, with_figures=not expected.file_part)
+            yield from limits.product_findings(expected.products, with_figures=not expected.for_each_record)
             yield from limits.walk_findings(self._text, expected.walks, self._thresholds)
         if expected and self._query and not reads_nothing(self._query):
             yield from limits.write_findings(expected.effects, self._thresholds)

@@ -19,6 +19,12 @@ def counted(number: float, noun: str) -> str:
     return f"{figure} {noun}{'' if figure == '1' else 's'}"
 
 
+def over(number: float, limit: int) -> str:
+    """Rounding can make a figure read the same as the limit that it passes, or lower."""
+    is_near = float(f"{number:.2g}") <= limit
+    return f"{'just ' if is_near else ''}over the limit of {limit:,}"
+
+
 def exactly(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -110,13 +110,15 @@ class Filtering:
             return
         # After a hop the statement meets only some of the label, and a count would read all of it.
         share_of = self.own_share if element.after else self._kept_share
-        share, part = share_of(name, element, conditions), element.part.root
+        lookup = self._narrowed(name, element, conditions)
+        is_worth_counting = element.after and lookup and self._around.writes
+        counted = self._around.probes.share_found(element.lookup, lookup) if is_worth_counting else None
+        share, part = counted or share_of(name, element, conditions), element.part.root
         self.drop(conditions)
         looked_up = any(is_equality(condition.expression) for condition in conditions)
         part.rows *= share
         part.anchored |= looked_up
         picked = element.picked or (looked_up and self._selectivity.size(element) * share <= ABOUT_ONE)
-        lookup = self._narrowed(name, element, conditions)
         distinct = element.distinct * share
         self._flow.variables[name] = replace(element, distinct=distinct, picked=picked, lookup=lookup)
 
@@ -124,8 +126,7 @@ class Filtering:
         """How to find the node again, now that it has met these conditions."""
         own = self._around.probes.lookup(name, element, conditions) if element.kind == "node" else None
         if own and element.lookup and element.lookup.name == name:
-            carried = ", ".join(map(quote_name, element.lookup.names))
-            clauses = f"{element.lookup.clauses} WITH {carried} WHERE {all_of(conditions)}"
+            clauses = f"{element.lookup.clauses} MATCH ({quote_name(name)}) WHERE {all_of(conditions)}"
             return replace(element.lookup, clauses=clauses)
         # After a hop it may be reached many times or never, so its own degree would mislead.
         return None if element.after else own

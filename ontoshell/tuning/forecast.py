@@ -40,7 +40,7 @@ class Forecast:
     knows_better: bool  # than the planner may: it met a hop, a list of known length, a UNION or a mere guess
     planner_inflated: bool  # it takes a label for far larger than it is
     needed: float  # the share of the rows that the last LIMIT takes
-    file_part: str  # what the figures are for, if not for all of a file
+    for_each_record: bool  # the figures are for one row of a file whose size is unknown
 
 
 def forecast(
@@ -75,7 +75,7 @@ class _Forecaster:
         self._matches: dict[int, float] = {}
         self._rows_written: float | None = None
         self._sized_lists = False
-        self._file_part = ""
+        self._for_each_record = False
         self._result: s.Projection | None = None
         self._needed = 1.0
         self._gathered = 0.0
@@ -99,7 +99,7 @@ class _Forecaster:
             bool(around.hops or self._sized_lists or query.parts[1:] or self._selectivity.overruled),
             self._selectivity.inflated,
             self._needed,
-            self._file_part,
+            self._for_each_record,
         )
 
     def _query(self, query: s.Query, new_flow: Callable[[], Flow]) -> tuple[float, Flow]:
@@ -156,13 +156,9 @@ class _Forecaster:
                 self._look_into(clause, flow)
 
     def _records(self, clause: s.LoadCsv) -> float:
-        """A load that only adds is not worth reading its file twice."""
-        records = self._around.probes.records(clause) if self._around.changes_existing else None
-        if records is None:
-            self._file_part = "each row of the file"
-        elif not records.is_whole:
-            self._file_part = f"the file's first {records.figure:,.0f} rows"
-        return records.figure if records else 1.0
+        records = self._around.probes.records(clause)
+        self._for_each_record |= records is None
+        return 1.0 if records is None else records
 
     def _look_into(self, root: s.Node, flow: Flow) -> None:
         """Patterns inside expressions add no rows, but may walk as far as any other."""

@@ -105,6 +105,7 @@ class GraphShape:
         edges = self.relationships(hop.types)
         onward = self._onward(hop) * passing
         deepest = min(_DEEPEST if maximum is None else maximum, _DEEPEST, edges, self._tree_depth(hop))
+        one_way = hop.outgoing is not None and self.is_forest(hop)
         walked = kept = 0.0
         level = first * passing
         for depth in range(1, math.ceil(deepest) + 1):
@@ -112,7 +113,8 @@ class GraphShape:
             kept += level if depth >= minimum else 0.0
             if walked > ASTRONOMICAL:
                 return ASTRONOMICAL, ASTRONOMICAL
-            level *= onward * (1 - depth / edges)  # a path takes no relationship twice
+            # A path takes no relationship twice, which costs it nothing where it can't come back to one.
+            level *= onward if one_way else onward * (1 - depth / edges)
         if self.is_forest(hop):
             return min(walked, edges), min(kept, edges)
         return walked, kept
@@ -120,11 +122,6 @@ class GraphShape:
     def is_forest(self, hop: Hop) -> bool:
         """Whether no node has two parents, as in a hierarchy or a chain: then two nodes have one path."""
         return any(way.first <= _SINGLE for way in self._both_ways(hop))
-
-    def descends(self, hop: Hop) -> bool:
-        """Whether it goes down a hierarchy."""
-        degree = self._degree(hop)
-        return bool(degree and degree.first > _SINGLE and self.is_forest(hop))
 
     def narrowed(self, hop: Hop, source: Population) -> Hop:
         """Without the types that no walk from `source` can come to."""

@@ -9,7 +9,7 @@ from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.results import EngineVerdict
 from ontoshell.tuning.calibration import COST_OF_A_ROW
 from ontoshell.tuning.effects import Effect, Effects
-from ontoshell.tuning.figures import about, counted, listed
+from ontoshell.tuning.figures import about, counted, listed, over
 from ontoshell.tuning.flow import Product
 from ontoshell.tuning.rewrites import limit_fix, source
 from ontoshell.tuning.surroundings import Walk
@@ -31,7 +31,7 @@ def row_findings(query: s.Query | None, rows: float, thresholds: Thresholds) -> 
     span = last.span if last else None
     fix = limit_fix(query, _SUGGESTED_LIMIT) if query else None
     if rows > thresholds.rows:
-        message = f"About {counted(rows, 'row')} would come back, over the limit of {thresholds.rows:,}."
+        message = f"About {counted(rows, 'row')} would come back, {over(rows, thresholds.rows)}."
         yield _warning("too-many-rows", f"{message} Add a filter or a LIMIT.", span, fix)
     elif rows > thresholds.rows_without_limit and isinstance(last, s.Return) and not last.projection.limit:
         message = f"About {counted(rows, 'row')} will come back, and there is no LIMIT."
@@ -44,7 +44,7 @@ def cost_findings(
     """`for_real_paths` is the cost without the paths that the planner expects and the graph doesn't have."""
     if cost <= thresholds.cost:
         return
-    message = f"The planner's cost is about {about(cost)}, over the limit of {thresholds.cost:,}."
+    message = f"The planner's cost is about {about(cost)}, {over(cost, thresholds.cost)}."
     if is_fiction:
         message += " But it has no statistics, and takes this small graph for a large one."
         fix = Fix("Make them with :analyze", statement=":analyze")
@@ -95,8 +95,8 @@ def walk_findings(text: str, walks: Sequence[Walk], thresholds: Thresholds) -> I
                 else "Lower its upper bound, or start from fewer nodes."
             )
             message = (
-                f"{pattern} would walk about {counted(walk.paths, 'path')}, over the limit of "
-                f"{thresholds.rows:,}. {remedy}"
+                f"{pattern} would walk about {counted(walk.paths, 'path')}, "
+                f"{over(walk.paths, thresholds.rows)}. {remedy}"
             )
             yield _warning("exploding-path", message, span, _depth_fix(walk, _DEEPEST_TRIED, thresholds))
         elif bounds.maximum is None and not walk.shortest:
@@ -120,9 +120,9 @@ def write_findings(effects: Effects, thresholds: Thresholds) -> Iterator[Finding
 
 
 def _over(code: str, effects: list[Effect], limit: int, which: str) -> Iterator[Finding]:
-    if sum(effect.count for effect in effects) > limit:
+    if (total := sum(effect.count for effect in effects)) > limit:
         what = listed([effect.words for effect in effects])
-        message = f"{what[0].upper()}{what[1:]}: over the limit of {limit:,} {which} elements in one write."
+        message = f"{what[0].upper()}{what[1:]}: {over(total, limit)} {which} elements in one write."
         yield _warning(code, message, effects[0].span)
 
 

@@ -11,7 +11,7 @@ from ontoshell.model.frozen import frozen
 from ontoshell.tuning.filtering import Filtering
 from ontoshell.tuning.flow import NAMESAKES, Bound, Flow, Lookup, Part
 from ontoshell.tuning.graph_shape import Hop, Population, distinct_among
-from ontoshell.tuning.probes import Condition, arrow, node_pattern
+from ontoshell.tuning.probes import Condition, Count, arrow, node_pattern
 from ontoshell.tuning.rewrites import source
 from ontoshell.tuning.surroundings import Scan, Surroundings, Walk
 from ontoshell.tuning.walking import Walking
@@ -166,14 +166,21 @@ class Matching:
     def _fan(self, step: _Step, target: Population) -> float:
         start = self._flow.variables[step.start]
         fan = self._shape.fan_out(step.hop, start.population, target, picked=start.picked, after=start.after)
-        # Only where the guard hangs on it: for a plain read, counting would be running the query.
-        may_grow = step.relationship.length or (self._around.writes and step.end in self._unbound)
-        if fan and may_grow and (degree := self._around.probes.degree(start.lookup, step.hop)):
+        if fan and (degree := self._counted_degree(step, start)):
             share = self._shape.share_to(step.hop, start.population, target)
             fan = (degree.or_more(fan / share) or fan / share) * share
         came_by = self._arrived_by.get(step.start)
         # Within one MATCH, the relationship just walked can't be walked back.
         return max(fan / 10, fan - 1) if came_by == step.hop.reversed() and came_by.types else fan
+
+    def _counted_degree(self, step: _Step, start: Bound) -> Count | None:
+        """A few named nodes may be hubs. For more, a plain read's count would be running the query."""
+        probes, is_new = self._around.probes, step.end in self._unbound
+        if step.relationship.length or (is_new and self._around.writes):
+            return probes.degree(start.lookup, step.hop)
+        if is_new and self._flow.distinct(start) <= NAMESAKES:
+            return probes.degree(start.lookup, step.hop, "cheap")
+        return None
 
     def _effort(self, step: _Step) -> tuple[bool, float]:
         rows = math.prod(part.rows for part in self._flow.parts_of([step.start]))

@@ -10,6 +10,7 @@ from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.isolation import shielded
 from ontoshell.tuning.plan_tree import walks_on_demand
+from ontoshell.tuning.probes import Effort
 from ontoshell.tuning.statistics import Statistics
 
 _MOST_QUESTIONS = 30  # for one statement
@@ -22,8 +23,6 @@ _DEAREST_WALK = 250_000
 
 @dataclass(slots=True)
 class EnginePlanner:
-    """A count may cost what is cheap anyway, or a little more than the statement itself."""
-
     engine: Engine
     statistics: Statistics
     parameters: Parameters
@@ -36,23 +35,24 @@ class EnginePlanner:
         answers = self.statistics.answers
         return self._answer(answers, read, lambda: float(self._plan(read)["Plan"]["Plan Rows"]))
 
-    def count(self, read: str, *, is_walk: bool = False) -> float | None:
+    def count(self, read: str, effort: Effort = "fair") -> float | None:
         def counted() -> float | None:
             plan = self._plan(read)
             # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
-            if is_walk and not walks_on_demand(plan):
+            if effort == "walk" and not walks_on_demand(plan):
                 return None
-            budget = _DEAREST_WALK if is_walk else min(_DEAREST, _CHEAP + 2 * self.statement_cost)
-            if plan["Plan"]["Total Cost"] > budget:
+            fair = min(_DEAREST, _CHEAP + 2 * self.statement_cost)
+            if plan["Plan"]["Total Cost"] > {"cheap": _CHEAP, "fair": fair, "walk": _DEAREST_WALK}[effort]:
                 return None
             return float(self._plan(read, analyze=True)["Plan"]["Actual Rows"])
 
         return self._answer(self.counts, read, counted)
 
-    def count_records(self, read: str) -> float | None:
-        def counted() -> float:
-            with self.engine.run(self.statistics.graph, read, self.parameters, self.options) as result:
-                return sum(1 for _ in result)
+    def file_lines(self, read: str) -> float | None:
+        def counted() -> float | None:
+            with self.engine.run(self.statistics.graph, read, self.parameters) as result:
+                ((url,),) = result
+            return self.engine.file_lines(url, self.options or RunOptions()) if isinstance(url, str) else None
 
         return self._answer({}, read, counted)  # a file may change at any moment
 

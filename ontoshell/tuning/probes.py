@@ -5,7 +5,7 @@ No mean can tell a hub from any other node or a root from a leaf, and the planne
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
@@ -20,6 +20,9 @@ SAMPLE = 2000
 MOST_COUNTED = 50_000
 MOST_WALKED = 20_000
 
+# What a count may cost: little; a little more than the statement itself; or what a LIMIT leaves of a walk.
+Effort: TypeAlias = Literal["cheap", "fair", "walk"]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Condition:
@@ -32,11 +35,11 @@ class Planner(Protocol):
     def rows(self, read: str) -> float | None:
         """The planner's figure for a read, or None if there is none to be had."""
 
-    def count(self, read: str, *, is_walk: bool = False) -> float | None:
+    def count(self, read: str, effort: Effort = "fair") -> float | None:
         """A read's true rows, or None unless counting them is cheap."""
 
-    def count_records(self, read: str) -> float | None:
-        """The same for a read of a file, which has no plan."""
+    def file_lines(self, read: str) -> float | None:
+        """The lines of the file that a read's one value names."""
 
 
 @frozen
@@ -72,15 +75,22 @@ class Probes:
         lookup = self.lookup(name, element, conditions)
         return self._count(lookup.clauses, MOST_COUNTED) if lookup else None
 
+    def share_found(self, before: Lookup | None, after: Lookup | None) -> float | None:
+        """Of the few nodes that one lookup finds, the share that a narrower one does, unless that is none."""
+        every, kept = (self._count(each.clauses, MOST_COUNTED) if each else None for each in (before, after))
+        return kept.figure / every.figure if every and every.is_whole and kept and kept.figure else None
+
     def kept_of_sample(self, name: str, element: Bound, condition: Condition) -> float | None:
         if not is_harmless(condition.expression):
             return None
-        sample = f"{scan(name, element)} WITH {quote_name(name)} LIMIT {SAMPLE} WHERE {condition.text}"
+        # Tested before the WITH, behind which an engine may forget a property's type.
+        kept = f"CASE WHEN {condition.text} THEN 1 ELSE 0 END"
+        sample = f"{scan(name, element)} WITH {kept} AS kept LIMIT {SAMPLE} WHERE kept = 1"
         return self._planner.count(sample + ANY_ROW) if self._planner else None
 
-    def degree(self, lookup: Lookup | None, hop: Hop) -> Count | None:
+    def degree(self, lookup: Lookup | None, hop: Hop, effort: Effort = "fair") -> Count | None:
         """The hops that leave one of the nodes that a lookup finds."""
-        return self._each(lookup, arrow(hop), MOST_COUNTED)
+        return self._each(lookup, arrow(hop), MOST_COUNTED, effort)
 
     def paths(self, lookup: Lookup | None, hop: Hop, minimum: int, maximum: int | None) -> Count | None:
         """The paths that leave one of the nodes that a lookup finds."""
@@ -91,26 +101,26 @@ class Probes:
             if not (walked and walked.is_whole):
                 return None
         bounds = f"*{max(1, minimum)}..{'' if maximum is None else maximum}"
-        return self._each(lookup, arrow(hop, bounds), MOST_WALKED, is_walk=True)
+        return self._each(lookup, arrow(hop, bounds), MOST_WALKED, "walk")
 
-    def records(self, clause: s.LoadCsv) -> Count | None:
+    def records(self, clause: s.LoadCsv) -> float | None:
         if variable_names(clause.source) or not is_harmless(clause.source) or not self._planner:
             return None
-        rows = self._planner.count_records(f"{source(self._text, clause)}{ANY_ROW} LIMIT {MOST_COUNTED}")
-        return None if rows is None else Count(rows, rows < MOST_COUNTED)
+        lines = self._planner.file_lines(f"RETURN {source(self._text, clause.source)} AS file")
+        return None if lines is None else max(0.0, lines - clause.headers)
 
-    def _each(self, lookup: Lookup | None, step: str, most: int, *, is_walk: bool = False) -> Count | None:
+    def _each(self, lookup: Lookup | None, step: str, most: int, effort: Effort) -> Count | None:
         if lookup is None:
             return None
-        starts = self._count(lookup.clauses, MOST_COUNTED)
+        starts = self._count(lookup.clauses, MOST_COUNTED, "fair" if effort == "walk" else effort)
         if not (starts and starts.figure and starts.is_whole):
             return None
-        found = self._count(f"{lookup.clauses} MATCH ({quote_name(lookup.name)}){step}()", most, is_walk)
+        found = self._count(f"{lookup.clauses} MATCH ({quote_name(lookup.name)}){step}()", most, effort)
         return Count(found.figure / starts.figure, found.is_whole) if found else None
 
-    def _count(self, clauses: str, most: int, is_walk: bool = False) -> Count | None:
+    def _count(self, clauses: str, most: int, effort: Effort = "fair") -> Count | None:
         read = f"{clauses}{ANY_ROW} LIMIT {most}"
-        rows = self._planner.count(read, is_walk=is_walk) if self._planner else None
+        rows = self._planner.count(read, effort) if self._planner else None
         return None if rows is None else Count(rows, rows < most)
 
 

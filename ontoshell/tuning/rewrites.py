@@ -52,9 +52,9 @@ def leading_reads(query: s.Query) -> tuple[s.Clause, ...]:
 
 
 def reads_nothing(query: s.Query) -> bool:
-    """Whether it neither looks at the graph nor makes rows from a list."""
+    """Whether it neither looks at the graph nor makes rows from a list or a file."""
     clauses = (clause for part in query.parts for clause in part.clauses if not isinstance(clause, s.Create))
-    multiplying = (s.PathPattern, s.Unwind, s.Foreach)
+    multiplying = (s.PathPattern, s.Unwind, s.Foreach, s.LoadCsv)
     return not any(isinstance(node, multiplying) for clause in clauses for node in s.walk(clause))
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
 from ontoshell.tuning.flow import Bound
 from ontoshell.tuning.graph_shape import GraphShape
@@ -34,6 +35,9 @@ class Selectivity:
     def measured(self, name: str, element: Bound, conditions: Sequence[Condition]) -> float | None:
         """The share kept by conditions on this element alone, unless the planner would only be guessing."""
         if conditions[1:] and any(self.measured(name, element, [each]) is None for each in conditions):
+            return None
+        if any(_computes_with(name, each.expression) for each in conditions):
+            self.overruled = True
             return None
         share = self._share(name, element, all_of(conditions))
         if share is None or conditions[1:]:
@@ -103,3 +107,16 @@ class Selectivity:
         total = self._total(element) or 0.0
         guesses = (_PLANNER_GUESS, *_OTHER_GUESSES)
         return any(math.isclose(share * total, max(1.0, total * guess), abs_tol=0.51) for guess in guesses)
+
+
+def _computes_with(name: str, condition: s.Expression) -> bool:
+    """Statistics are of properties as they are stored. Under OR or IN, a guess can't be told by its size."""
+    for node in s.walk(condition):
+        match node:
+            case s.FunctionCall("id" | "elementid"):
+                pass
+            case s.FunctionCall() | s.Binary("+" | "-" | "*" | "/" | "%" | "^") if name in variable_names(
+                node
+            ):
+                return True
+    return False

@@ -45,10 +45,10 @@ class Walking:
         return self._as_done(walked)
 
     def _worth_counting(self, start: Bound, starts: float) -> Lookup | None:
-        """Degrees can't tell a root from a leaf, nor see that layers or small cycles run dry."""
+        """Degrees can't tell a root from a leaf or a chain's head from its tail, nor see layers run dry."""
         if self.walked(self._bounds.maximum) * starts > _SUSPECT:
             return start.lookup or Lookup(scan("n", start), ("n",))
-        if self._around.writes or self._around.shape.descends(self._hop):
+        if self._around.writes or self._around.shape.is_forest(self._hop):
             return start.lookup
         return None
 

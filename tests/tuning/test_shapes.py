@@ -85,6 +85,7 @@ def write(graph, estimator):
         ("MATCH (g:Group) WHERE g.no IN [7, 8] DETACH DELETE g", "1,500 relationships deleted"),
         ("UNWIND [7] AS no MATCH (g:Group {no: no}) DETACH DELETE g", "1,500 relationships deleted"),
         ("MATCH (:User {no: 1})-[:IN]->(g:Group) DETACH DELETE g", "1,500 relationships deleted"),
+        ("MATCH (:User {no: 1})-[:IN]->(g:Group) WHERE g.no IN [7] DETACH DELETE g", "1,500 relationships"),
         ("MATCH (:Folder {no: 0})-[:HOLDS*1..20]->(f:Folder) DETACH DELETE f", "2,000 nodes deleted"),
         ("MATCH (:Link {no: 0})-[:NEXT*1..5000]->(l:Link) SET l.seen = true", "1,200 nodes changed"),
     ],
@@ -117,6 +118,13 @@ def test_its_small_twin_is_not(judge, text):
         ("MATCH (:Folder {no: 0})-[:HOLDS*3..4]->(f:Folder) RETURN f.no", 24),
         ("MATCH (:Folder {no: 9})-[*1..20]->(f:Folder) RETURN f.no", 254),
         ("MATCH (:Task {no: 0})-[:NEEDS*1..40]->(t:Task) RETURN t.no", 20),
+        ("MATCH (:Link {no: 0})-[:NEXT*1..900]->(l:Link) RETURN l.no", 900),
+        ("MATCH (:Link {no: 1190})-[:NEXT*1..900]->(l:Link) RETURN l.no", 9),
+        ("MATCH (:Link)-[:NEXT*1..100]->(l:Link) RETURN l.no", 114_950),
+        ("MATCH (:Group {no: 7})<-[:IN]-(u:User) RETURN u.no", 1515),
+        ("MATCH (g:Group)<-[:IN]-(u:User) WHERE g.no IN [8, 9] RETURN u.no", 30),
+        ("MATCH (:User {no: 1})-[:IN]->(:Group)<-[:IN]-(u:User) RETURN u.no", 1514),
+        ("MATCH (f:Folder) WHERE f.no % 4 IN [0, 1] OR f.no IN [2, 3] RETURN f.no", 1026),
         ("MATCH (u:User) WHERE u.seen IS NULL RETURN u.no", 3000),
         ("MATCH (f:Folder) WHERE NOT (f)-[:HOLDS]->() RETURN f.no", 1024),
         ("MATCH (t:Task) WITH avg(t.no) AS mean MATCH (t:Task) WHERE t.no < mean / 1.5 RETURN t.no", 100),
@@ -188,3 +196,14 @@ def test_a_file_decides_the_size_of_the_write_that_it_drives(judge, tmp_path, ro
     assert assessment.effects == (f"about {rows:,} nodes changed",)
     assert ("large-change" in codes(assessment)) == held
     assert judge(text).effects == ("about 1 node changed for each row of the file",)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("rows", "expected"), [(500, []), (501, ["large-create"])])
+def test_a_file_decides_how_much_a_load_creates(judge, estimator, tmp_path, line_end, rows, expected):
+    (tmp_path / "new.csv").write_bytes(line_end.join(["no", *map(str, range(rows))]).encode())
+    estimator.thresholds = Thresholds(created=1000)
+    text = "LOAD CSV WITH HEADERS FROM 'file:///' + $name AS row CREATE (:Old {no: row.no}), (:New)"
+    assessment = judge(text, quick=True, options=RunOptions((tmp_path,)), name="new.csv")
+    assert codes(assessment) == expected
+    assert all("about 1,000 nodes created: just over" in each.lower() for each in assessment.advice)

@@ -122,6 +122,11 @@ class BuiltinEngine:
     def degrees(self, graph: str) -> Sequence[Degree]:
         return self._store.degrees(graph)
 
+    def file_lines(self, url: str, options: RunOptions) -> float | None:
+        from ontoshell.engines.builtin.writes.csv_files import count_lines, locate
+
+        return count_lines(locate(url, options.import_folders))
+
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         self._store.refresh_statistics(graph, label)
 

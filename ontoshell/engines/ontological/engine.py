@@ -185,6 +185,10 @@ class OntologicalEngine:
         with self._errors():
             return read_degrees(self.connection, self._catalogue(graph))
 
+    def file_lines(self, url: str, options: RunOptions) -> float | None:
+        """The extension has no LOAD CSV."""
+        return None
+
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         catalogue = self._catalogue(graph)
         stored = catalogue.with_tables(catalogue.types if label is None else catalogue.family(label))

@@ -5,6 +5,7 @@ The `csv` module is of no use here: it cannot tell an empty field, which is null
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
@@ -53,6 +54,18 @@ def locate(url: str, folders: Sequence[Path]) -> Path:
     raise StatementError(
         f"{fault}. LOAD CSV reads nowhere else, unless you name the folder with --import-folder."
     )
+
+
+def count_lines(path: Path) -> float | None:
+    """Exact up to 64 MiB, and scaled from those beyond. None if the file can't be read."""
+    lines, last = 0, b"\n"
+    try:
+        with path.open("rb") as file:
+            for chunk in islice(iter(lambda: file.read(1 << 20), b""), 64):
+                lines, last = lines + (chunk.count(b"\n") or chunk.count(b"\r")), chunk[-1:]
+            return (lines + (last not in b"\r\n")) * path.stat().st_size / max(1, file.tell())
+    except OSError:
+        return None
 
 
 def records(lines: Iterator[str], dialect: Dialect, name: str) -> Iterator[tuple[int, Record]]:
