@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.text import quote_name
 from ontoshell.engines.ontological.catalogue import unknown_graph
 from ontoshell.engines.ontological.preparing import Prepared
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
@@ -58,6 +59,12 @@ _MEANINGS = [
             r"jsonb_array_length\(text\)|operator does not exist: text -> ",
             "In a read Ontological's size() and [] don't work on a string, nor on a list that is still a "
             "property. Hand a list on first: WITH n.tags AS tags",
+        ),
+        (
+            "42883",
+            r"operator does not exist: text @> ",
+            "Ontological's IN can't look into a list that is still a property. Hand it on first: WITH n, "
+            "n.tags AS tags",
         ),
         (
             "42883",
@@ -190,11 +197,7 @@ def syntax_error(message: str, prepared: Prepared) -> StatementError:
     if prepared.statement is None:
         return CypherSyntaxError(_sentence(cause), span, kind="UnexpectedSyntax")
     for node in s.walk(prepared.statement):
-        feature = (
-            "shortestPath()"
-            if isinstance(node, s.PathPattern) and node.shortest
-            else _FEATURES.get(type(node))
-        )
+        feature = _feature(node)
         if feature and (position is None or node.span.start <= position <= node.span.end):
             return Unsupported(f"Ontological does not support {feature}.", node.span, kind="Unsupported")
     if span and cause == "expected an expression" and prepared.original[span.start : span.end][:1] == "`":
@@ -202,10 +205,24 @@ def syntax_error(message: str, prepared: Prepared) -> StatementError:
     return Unsupported(f"Ontological does not support this syntax: {cause}.", span, kind="Unsupported")
 
 
+def _feature(node: s.Node) -> str | None:
+    match node:
+        case s.PathPattern() if node.shortest:
+            return "shortestPath()"
+        case s.NodePattern(properties=s.Parameter()) | s.RelationshipPattern(properties=s.Parameter()):
+            return "a parameter as a pattern's whole map. Leave it out, and add SET n = $map"
+    return _FEATURES.get(type(node))
+
+
 def refusal(state: str, message: str, prepared: Prepared | None) -> StatementError | None:
     """None for an error that is nothing peculiar to Ontological."""
     if state == "XX000":
         return _own_error(message, prepared)
+    for node in s.walk(prepared.statement) if state == "22P02" and prepared and prepared.statement else ():
+        match node:
+            case s.Subscript(_, s.Literal(str(key))) if message.endswith(f'"{key}"'):
+                meaning = f"Ontological takes [] for the items of a list only. Write .{quote_name(key)}."
+                return Unsupported(meaning, node.span, kind=state)
     for known_state, pattern, meaning in _MEANINGS if prepared else ():
         if state == known_state and (found := pattern.search(message)):
             error = StatementError if state in _FAILURES_OF_RIGHTS else Unsupported
@@ -252,7 +269,10 @@ def _own_error(message: str, prepared: Prepared | None) -> StatementError:
         span = place(lambda node: isinstance(node, s.SetLabels | s.RemoveLabels))
         return Unsupported(message, span, kind="Unsupported")
     if cause.startswith("property access is only supported"):
-        message = "In a read Ontological takes a property of a variable only. Pass the field as a parameter."
+        message = (
+            "In a read Ontological takes a property of a variable only. Name the value first, in a pattern "
+            "or with WITH, or pass the field as a parameter."
+        )
         span = place(lambda node: isinstance(node, s.Property) and not isinstance(node.subject, s.Variable))
         return Unsupported(message, span, kind="Unsupported")
     if "requires a label" in cause:

@@ -102,6 +102,14 @@ HELD = [
     ),
     ("return", "MATCH (n:P) SET n.ok = true RETURN n.name AS name SKIP 1"),
     ("return", "MATCH (n:P) SET n.ok = true RETURN count(*) + 1 AS n"),
+    ("return", "MATCH (n:P {name: 'Ann'}) SET n.ok = true RETURN n LIMIT 0"),
+    ("return", "MATCH (n:P {name: 'Ann'})-[:K]->(m:P) SET n.ok = true RETURN m LIMIT 1"),
+    ("skipped-clause", "MATCH (:P)-[:K]->(n:P) WITH DISTINCT n CREATE (n)-[:N]->(n)"),
+    ("skipped-clause", "MATCH (:P)-[:K]->(n:P) WITH DISTINCT n DETACH DELETE n RETURN count(*)"),
+    ("grouping", "MATCH (n:P) WHERE 1 < (n.age) <= 30 RETURN n"),
+    ("grouping", "MATCH (n:P) SET n.ok = true <> (n.city) is null"),
+    ("grouping", "MATCH (n:P) WHERE n.ok = n.ok IN [false] DETACH DELETE n"),
+    ("grouping", "MATCH (n:P) SET n.age = toInteger(2 ^ abs(3) ^ 2)"),
     ("time", "MATCH (n:P) SET n += {age: TIMESTAMP()}"),
     ("time", "RETURN datetime({year: 2020}) AS at"),
     ("escape", r'MATCH (n:P) WHERE n.name =~ "^\w+$" DELETE n'),
@@ -135,6 +143,7 @@ HELD = [
 ]
 
 HINTED = [
+    ("grouping", "RETURN false = (true IS NULL), (2 ^ 3) ^ 2 AS x, 1 < 2 AND 2 < 3 AS y", False),
     (
         "optional",
         "MATCH (a:P) OPTIONAL MATCH (a)-[:K]->(b) RETURN a.name, count(*), collect(b.name) AS x",
@@ -208,6 +217,11 @@ HABITS = [
     "MATCH (n:P) SET n:P, n.ok = true RETURN count(n) AS changed, sum(n.age) AS years",
     "CREATE (n:P:Admin {name: 'Eve'}) RETURN n LIMIT 1",
     "MATCH p = (a:P {name: 'Bob'})-[r:K]->(:P) SET r.since = 1 RETURN p",
+    "CREATE (n:P {name: 'Eve'}) RETURN n LIMIT 25",
+    "MATCH (n:P {name: 'Ann'}) SET n.ok = false RETURN DISTINCT n ORDER BY n.name LIMIT $int",
+    "MATCH (:P)-[:K]->(n:P) WITH DISTINCT n SET n.ok = false REMOVE n.city",
+    "MATCH (:P)-[:K]->(n:P) WITH DISTINCT n DETACH DELETE n",
+    "MATCH (n:P {name: 'Ann'}) SET n.tags = [tag IN n.tags WHERE tag <> 'a']",
 ]
 
 
@@ -249,6 +263,9 @@ def test_those_habits_are_faithful(both, text):
         "MATCH (n:P) WHERE n.score + 1 <> 5 DETACH DELETE n",
         "MATCH (n:P) SET n.rank = toInteger(toInteger(n.score) + 1)",
         "MATCH (a:P) OPTIONAL MATCH (a)-[r:K]->() RETURN a.name, sum(r.since) AS s ORDER BY s DESC LIMIT 1",
+        "RETURN false = false = false AS x",
+        "RETURN 2 ^ abs(3) ^ 2 AS x",
+        "MATCH (n:P) SET n.ok = false = n.city IS NULL",
     ],
 )
 def test_one_fix_leaves_no_finding_and_gives_the_standard_outcome(both, text):
@@ -283,12 +300,32 @@ def test_an_aggregate_that_is_a_column_passes_over_missing_values(both, text, ex
         ("MATCH (n:P) RETURN 'all' AS kind, count(*)", "can't group by a constant"),
         ("RETURN 2147483647 + 1", "32 bits"),
         ("MATCH (n) WHERE labels(n)[0] = 'P' RETURN n", "value IN ['text']"),
-        ("MATCH (n:P) WHERE n.age = $map.age RETURN n", "Pass the field as a parameter"),
+        ("MATCH (n:P) WHERE n.age = $map.age RETURN n", "pass the field as a parameter"),
+        ("MATCH (n:P) RETURN n['age']", "Write .age"),
+        ("MATCH (n:P) WHERE $text IN n.tags RETURN n", "n.tags AS tags"),
+        ("CREATE (n:P $map)", "SET n = $map"),
     ],
 )
 def test_a_refusal_names_the_way_round(both, text, advice):
     with pytest.raises(StatementError, match=re.escape(advice)):
         outcome(both[0], text, PARAMETERS)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_faithful"),
+    [
+        ("(a)-[:M]->(b:T)", True),
+        ("(a)<-[:K]-(b:P)", True),
+        ("(a)-->(b:T)", False),
+        ("(a)-[:K]->(b:T)", False),
+        ("(a)-[:M*0..1]->(b:T)", False),
+    ],
+)
+def test_an_optional_hop_may_name_the_label_at_which_it_always_arrives(both, pattern, is_faithful):
+    text = f"MATCH (a:P) OPTIONAL MATCH {pattern} RETURN a.name, b.name"
+    theirs, ours = (outcome(engine, text, {}, write=False) for engine in both)
+    assert (theirs == ours) == is_faithful
+    assert codes(both[0].findings("default", text, {})) == ([] if is_faithful else ["optional"])
 
 
 def test_a_finding_points_at_the_part_that_falls_outside(guard):

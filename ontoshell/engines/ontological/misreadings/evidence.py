@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import psycopg
+from psycopg.sql import Literal
 
-from ontoshell.engines.ontological.catalogue import StoredType, quoted
+from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, StoredType, quoted
 from ontoshell.engines.ontological.recent import Recent
 from ontoshell.engines.ontological.replies import bound
 from ontoshell.model.values import Value
@@ -38,6 +39,9 @@ PROBES = {
     "null-inequality": Probe("RETURN null <> 1 AS x", [None]),
     "null-in": Probe("RETURN 1 IN [2, null] AS x", [None]),
     "null-item": Probe("UNWIND [null] AS v RETURN v IS NULL AS x", [True]),
+    "chain": Probe("RETURN false = false = false AS x", [True]),
+    "predicate": Probe("RETURN false = true IS NULL AS x", [True]),
+    "power": Probe("RETURN 2 ^ 3 ^ 2 = 64 AS x", [True]),
     "wildcard": Probe("RETURN 'ab' STARTS WITH '_' OR 'ab' ENDS WITH '%' AS x", [False]),
     "regex": Probe("RETURN 'abc' =~ 'b' AS x", [False]),
     "escape": Probe(r"RETURN '\u0041' AS x", ["A"]),
@@ -54,6 +58,7 @@ PROBES = {
 _PROBE_PARAMETERS = '{"n": 5}'
 
 _ROWS_READ_FOR_A_HINT = 20_000
+_HOPS_READ_FOR_A_HINT = 100_000
 
 
 class Evidence:
@@ -76,6 +81,10 @@ class Evidence:
 
     def repeats(self, types: Sequence[StoredType], key: str, value: str | int) -> bool:
         """Whether several elements of these types have this value."""
+        return True
+
+    def leads_elsewhere(self, types: Sequence[StoredType], end: str, labels: Sequence[StoredType]) -> bool:
+        """Whether a relationship of these types has, as its `src` or `dst`, a node of another label."""
         return True
 
     def expect_gaps(self, types: Sequence[StoredType]) -> None:
@@ -158,6 +167,16 @@ class ServerEvidence(Evidence):
         tables = " UNION ALL ".join(_having(stored, key) for stored in types)
         return bool(types) and self._finds(f"{tables} OFFSET 1", str(value))
 
+    def leads_elsewhere(self, types: Sequence[StoredType], end: str, labels: Sequence[StoredType]) -> bool:
+        most, ids = _HOPS_READ_FOR_A_HINT, [label.id for label in labels]
+        return any(
+            self._finds(
+                f"SELECT FROM (SELECT {end} FROM {stored.table} LIMIT {most}) hops HAVING count(*) = {most} "
+                f"OR bool_or(({end} >> {SERIAL_BITS}) & {TYPE_MASK} <> ALL (ARRAY{ids}::int8[]))"
+            )
+            for stored in types
+        )
+
     def _finds(self, sql: str, *arguments: str | None) -> bool:
         """What can't be looked up counts as found, which is always the cautious answer."""
         try:
@@ -168,7 +187,9 @@ class ServerEvidence(Evidence):
 
 
 def _value_sql(stored: StoredType, key: str) -> str:
-    return quoted(stored.columns[key].name) if key in stored.columns else "NULL"
+    if key in stored.columns:
+        return quoted(stored.columns[key].name)
+    return f"(__ext ->> {Literal(key).as_string()})"
 
 
 def _having(stored: StoredType, key: str) -> str:

@@ -4,6 +4,7 @@ from functools import partial
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.misreadings import functions, operators, rewrites
+from ontoshell.engines.ontological.misreadings.grouping import check_grouping
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.state import Review
@@ -38,6 +39,7 @@ def read(review: Review, node: s.Expression, use: Use = Use.VALUE) -> Shape:
 
 
 def _read(review: Review, node: s.Expression, use: Use) -> Shape:
+    check_grouping(review, node)
     match node:
         case s.Literal(value):
             check_literal(review, node)

@@ -223,11 +223,7 @@ def _arithmetic(review: Review, node: s.Binary, left: Shape, right: Shape) -> Sh
     kinds = left.kinds | right.kinds
     nullable = left.nullable or right.nullable
     check_divisor(review, node, right)
-    if node.operator == "^" and isinstance(node.left, s.Binary) and node.left.operator == "^":
-        if not review.source(node.left).endswith(")"):
-            fix = replacing(node.left, f"({review.source(node.left)})", "Add parentheses")
-            review.report("misread-number", node, "Ontological groups ^ from the right.", fix, sure=True)
-    elif node.operator == "/":
+    if node.operator == "/":
         _division(review, node, left, right)
     if not kinds <= NUMBER:
         if kinds & (STRING | LIST | ELEMENT):

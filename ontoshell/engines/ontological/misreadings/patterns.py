@@ -253,7 +253,7 @@ def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool
     elif not _joins_at_once(review, clause, earlier):
         message = (
             "Ontological joins an OPTIONAL MATCH piece by piece, so a piece that fits when the next doesn't "
-            "leaves an extra row. One unfiltered hop from a bound node is right."
+            "leaves an extra row. One hop from a bound node, with no filter or label to fail, is right."
         )
         pattern = clause.patterns[0]
         ends_bound = [bool(node.variable and node.variable.name in earlier) for node in pattern.nodes]
@@ -278,9 +278,17 @@ def _joins_at_once(review: Review, clause: s.Match, earlier: set[str]) -> bool:
 
 
 def _always_arrives_at(review: Review, hop: s.RelationshipPattern, labels: tuple[str, ...]) -> bool:
+    if labels and hop.length and not hop.length.minimum:
+        return False  # it also ends where it starts
     catalogue = review.catalogue
     ends = catalogue.names(relationships=False)
     if len(hop.type_names) == 1 and hop.type_names[0] in catalogue.types and hop.direction != "both":
         roles = catalogue.types[hop.type_names[0]].roles
         ends = tuple(r.player for r in roles if r.player and r.position == (hop.direction == "right")) or ends
-    return all(set(labels) <= set(catalogue.lineage(end)) for end in ends)
+    if all(set(labels) <= set(catalogue.lineage(end)) for end in ends):
+        return True
+    hops, nodes = (
+        review.tables(shape) for shape in (hop_shape(review, hop.type_names), node_shape(review, labels))
+    )
+    columns = {"right": ("dst",), "left": ("src",), "both": ("src", "dst")}[hop.direction]
+    return not any(review.evidence.leads_elsewhere(hops, column, nodes) for column in columns)

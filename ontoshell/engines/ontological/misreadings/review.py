@@ -72,14 +72,14 @@ def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
             case s.Unwind(source, variable):
                 review.scope[variable.name] = shape = unpacked(read(review, source))
                 review.sources.append(RowSource(None, shape, {}, unwinds=variable.name))
-            case s.With() if not (writer and write_shape.hands_on_only(clause)):
+            case s.With() if not (writer and write_shape.changes_nothing(clause, query.clauses[index + 1 :])):
                 projections.carry(review, clause)
             case s.With():
                 pass
             case s.CallProcedure(yields=yields):
                 review.scope |= {item.variable.name: Shape(form=Form.NATIVE) for item in yields or ()}
             case s.Return() if writer:
-                columns = write_shape.give_after_write(writer, query, clause)
+                columns = write_shape.give_after_write(writer, clause)
             case s.Return(projection):
                 columns = projections.give(review, query, projection)
                 for later in query.clauses[index + 1 : index + 2]:

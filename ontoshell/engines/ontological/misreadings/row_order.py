@@ -139,12 +139,7 @@ class RowOrder:
         ]
         if own and len(others) == 1 and _picks_another_each_time(own, others[0]):
             return False
-        return not all(map(self._is_single, others))
-
-    def _is_single(self, source: RowSource) -> bool:
-        review = self._review
-        tables = review.tables(source.shape)
-        return any(not review.evidence.repeats(tables, key, value) for key, value in source.constants)
+        return not all(map(self._review.is_single, others))
 
 
 def _overlap(one: Access, other: Access) -> bool:

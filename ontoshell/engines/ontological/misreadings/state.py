@@ -175,6 +175,11 @@ class Review:
                     )
         return shape.nullable
 
+    def is_single(self, source: RowSource) -> bool:
+        """Whether it gives one row at most, as a node does that is found by a value which no other has."""
+        tables = self.tables(source.shape)
+        return any(not self.evidence.repeats(tables, key, value) for key, value in source.constants)
+
     def parameter(self, parameter: s.Parameter, form: Form) -> Shape:
         if parameter.name in self.parameters:
             return of_values([self.parameters[parameter.name]], form)

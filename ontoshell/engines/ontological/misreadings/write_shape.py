@@ -2,9 +2,12 @@
 then a plain RETURN.
 """
 
+from dataclasses import replace
+
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import contains_aggregate, is_aggregate, is_write
+from ontoshell.cypher.facts import contains_aggregate, is_aggregate
 from ontoshell.engines.ontological.misreadings import rewrites
+from ontoshell.engines.ontological.misreadings.expressions import read
 from ontoshell.engines.ontological.misreadings.patterns import node_shape
 from ontoshell.engines.ontological.misreadings.projections import as_column, repeated_names
 from ontoshell.engines.ontological.misreadings.state import Review, replacing
@@ -25,12 +28,12 @@ def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
             )
             review.report("misread-invalid", clause, message)
         match clause:
-            case s.With() if not hands_on_only(clause) or _reuses_a_name(
+            case s.With() if not changes_nothing(clause, clauses[index + 1 :]) or _reuses_a_name(
                 clause, clauses[:index], clauses[index:]
             ):
                 message = (
                     "In a write Ontological passes over WITH: its filter, order, limit and new names do "
-                    "nothing."
+                    "nothing, so every matched row is written."
                 )
                 review.report(
                     "misread-skipped-clause",
@@ -50,7 +53,14 @@ def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
                 review.report("misread-skipped-clause", clause, message)
 
 
-def hands_on_only(clause: s.With) -> bool:
+def changes_nothing(clause: s.With, later: tuple[s.Clause, ...]) -> bool:
+    """Setting, removing or deleting twice is the same as once, so before those even DISTINCT may be lost."""
+    if all(isinstance(each, s.Set | s.Remove | s.Delete) for each in later):
+        clause = replace(clause, projection=replace(clause.projection, distinct=False))
+    return _hands_on_only(clause)
+
+
+def _hands_on_only(clause: s.With) -> bool:
     projection = clause.projection
     plain = all(item.expression == s.Variable(item.name) for item in projection.items)
     return plain and not clause.where and not _modified(projection)
@@ -89,25 +99,25 @@ def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause
 
 
 def _in_leading_part(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
-    if hands_on_only(s.With(clause.projection)):
+    if _hands_on_only(s.With(clause.projection)):
         return rewrites.with_as_where(review, before, clause)
     return None if clause.where or _modified(clause.projection) else rewrites.with_as_unwind(review, clause)
 
 
 def _without_with(before: s.Clause | None) -> Fix | None:
-    if isinstance(before, s.With) and hands_on_only(before):
+    if isinstance(before, s.With) and _hands_on_only(before):
         return replacing(before, "", "Drop the WITH")
     return None
 
 
-def give_after_write(writer: Writer, query: s.SingleQuery, clause: s.Return) -> dict[str, Shape]:
+def give_after_write(writer: Writer, clause: s.Return) -> dict[str, Shape]:
     review, projection = writer.review, clause.projection
     writer.clause = clause
     repeated_names(review, projection)
     aggregated = [item for item in projection.items if contains_aggregate(item.expression)]
-    one_row = is_write(query.clauses[0]) or len(aggregated) == len(projection.items) > 0
     if _modified(projection) and not (
-        one_row and not projection.skip and projection.limit in (None, s.Literal(1))
+        _keeps_the_first_row(review, projection)
+        and (len(aggregated) == len(projection.items) > 0 or all(map(review.is_single, review.sources)))
     ):
         message = (
             "After a write Ontological ignores DISTINCT, ORDER BY, SKIP and LIMIT. Read in a second "
@@ -130,6 +140,11 @@ def give_after_write(writer: Writer, query: s.SingleQuery, clause: s.Return) -> 
                 name, writer.values.value(variable) if review.scope[name].types else review.scope[name]
             )
     return shapes
+
+
+def _keeps_the_first_row(review: Review, projection: s.Projection) -> bool:
+    limits = read(review, projection.limit).values if projection.limit else (1,)
+    return not projection.skip and isinstance(limit := (limits or (0,))[0], int) and limit >= 1
 
 
 def _column(writer: Writer, node: s.Expression) -> Shape:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.misreadings import functions
 from ontoshell.engines.ontological.misreadings.expressions import all_fields, path_as_ids
+from ontoshell.engines.ontological.misreadings.grouping import check_grouping
 from ontoshell.engines.ontological.misreadings.literals import check_literal
 from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES, check_divisor
@@ -50,6 +51,7 @@ class Evaluator:
 
     def _value(self, node: s.Expression, use: Use) -> Shape:
         review = self._review
+        check_grouping(review, node)
         match node:
             case s.Literal(value):
                 check_literal(review, node)
@@ -189,8 +191,6 @@ class Evaluator:
                 return self._fault(
                     node, message, f"toInteger({review.source(node)})" if kinds == INTEGER else None
                 )
-            if operator == "^" and isinstance(node.left, s.Binary) and node.left.operator == "^":
-                review.unproven(node)
             meant = FLOAT if "FLOAT" in kinds or operator == "^" else kinds
             return Shape(meant, left.nullable or right.nullable, arrives=FLOAT if meant else None)
         if operator == "=~":
@@ -252,6 +252,7 @@ class Evaluator:
                 return either(shapes)._replace(nullable=all(shape.nullable for shape in shapes), values=None)
             case "tointeger" | "tofloat", (argument,):
                 if name == "tointeger" and isinstance(argument, s.Binary):
+                    check_grouping(review, argument)
                     shape = self._binary(argument, Use.VALUE, truncated=True)
                 else:
                     shape = self.value(argument)
