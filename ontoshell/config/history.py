@@ -16,7 +16,7 @@ from ontoshell.config.secrets import without_passwords
 _VERSION = 1
 _HEADER = json.dumps({"version": _VERSION}).encode()
 KEPT_ENTRIES = 5_000
-_LONGEST_ENTRY = 100_000  # characters; anything longer is pasted data, which nobody recalls
+LONGEST_ENTRY = 100_000  # characters; anything longer is pasted data, which nobody recalls
 
 
 class History:
@@ -36,7 +36,7 @@ class History:
         return (stored + self._unsaved)[-KEPT_ENTRIES:]
 
     def add(self, text: str) -> None:
-        if len(text) > _LONGEST_ENTRY:
+        if len(text) > LONGEST_ENTRY:
             return
         text = without_passwords(text.strip())
         if not text or text == self._last:

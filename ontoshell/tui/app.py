@@ -1,13 +1,9 @@
 """The application: themes, the keymap, help, the command palette and quitting."""
 
-from collections.abc import Iterable
-from functools import partial
 from typing import ClassVar
 
 from textual import work
-from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
-from textual.screen import Screen
 
 from ontoshell.config.history import History
 from ontoshell.config.settings import Settings
@@ -16,8 +12,10 @@ from ontoshell.output.text import visible_lines
 from ontoshell.session.session import Session
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.help import Help
+from ontoshell.tui.dialogs.palette import THEME, Palette
 from ontoshell.tui.draft_keeper import DraftKeeper
 from ontoshell.tui.key_order import OrderedKeysApp
+from ontoshell.tui.keymap import KeyNames
 from ontoshell.tui.parts import Said
 from ontoshell.tui.screen import MainScreen
 from ontoshell.tui.theming import text_roles, textual_theme
@@ -29,6 +27,7 @@ _TOAST_SECONDS = 8
 class Workbench(OrderedKeysApp[int]):
     TITLE = "ontoshell"
     CSS_PATH = "workbench.tcss"
+    ENABLE_COMMAND_PALETTE = False  # ours is smaller, and lists a command on one line
     BINDINGS: ClassVar[list[BindingType]] = [
         *keys.APPLICATION.bindings,
         Binding("ctrl+c", "name_quit_key", show=False),
@@ -37,13 +36,12 @@ class Workbench(OrderedKeysApp[int]):
     main: MainScreen
 
     def __init__(self, session: Session, settings: Settings, starter_text: str = "") -> None:
-        self.key_names = keys.KeyNames(settings.keys)
+        self.key_names = KeyNames(settings.keys)
         super().__init__()
         self.animation_level = "none"
         self._session, self._starter_text = session, starter_text
         self.crash: Exception | None = None
         self._leaving = False
-        self._remapped = settings.keys
         for name in theme_names():
             self.register_theme(textual_theme(name))
         # Assigning `theme` would have the whole style sheet parsed twice at the start.
@@ -58,22 +56,17 @@ class Workbench(OrderedKeysApp[int]):
         return self.main
 
     def on_mount(self) -> None:
-        self.set_keymap(self._remapped)
+        self.set_keymap(self.key_names.keymap)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        groups = [*keys.groups_around(screen.focused), *keys.EVERYWHERE]
-        for binding in (binding for group in groups for binding in group.keys):
-            if binding.id and binding.id != "palette":
-                perform = partial(self.main.perform, binding.id)
-                yield SystemCommand(binding.tooltip, self.key_names.first(binding.id), perform)
-        for name in theme_names():
-            yield SystemCommand(
-                f"Theme: {name}", "Set theme in the settings to keep it", partial(self._wear, name)
-            )
-
-    def action_command_palette(self) -> None:
-        if self.screen is self.main:
-            super().action_command_palette()
+    @work
+    async def action_palette(self) -> None:
+        if self.screen is not self.main:
+            return
+        chosen = await self.push_screen_wait(Palette(keys.groups_around(self.main.focused), self.key_names))
+        if chosen in keys.BY_ID:
+            await self.main.perform(chosen)
+        elif chosen:
+            self._wear(chosen.removeprefix(THEME))
 
     def action_help(self) -> None:
         if isinstance(self.screen, Help):
@@ -119,3 +112,4 @@ class Workbench(OrderedKeysApp[int]):
         self.console.pop_theme()
         self.console.push_theme(text_roles(name))
         self.theme = name
+        self.main.key_bar.flash(f'To keep this theme, put theme = "{name}" in the settings.')

@@ -79,13 +79,13 @@ class TabBar(Bar):
             self.post_message(self.Clicked(self.tabs[position]))
 
     def _label(self, tab: Workspace, *, brief: bool) -> Text:
-        sign, role = _STATES[tab.state]
+        sign, state, role = _state_of(tab)
         name = clipped(
             visible(f"{tab.session.name} {tab.file.title or tab.session.graph}"), _LONGEST_TAB_NAME
         )
         label = Text.assemble(f" {name.split()[0] if brief else name} ", (f"{sign} ", role))
         if not brief:
-            label.append(f"{tab.state} ", role)
+            label.append(f"{state} ", role)
         label.stylize_before("selection" if tab is self.front else "muted")
         return clickable(label, tab=self.tabs.index(tab))
 
@@ -93,17 +93,18 @@ class TabBar(Bar):
 class StatusLine(Bar):
     def line(self, front: Workspace, room: int) -> Text:
         session, activity = front.session, front.runner.activity
-        sign, role = _STATES[front.state]
-        state = f"{sign} {'cancelling' if activity and activity.cancelled else front.state}"
+        sign, state, role = _state_of(front)
         if front.state is State.FAILED and session.in_transaction:
             state += ": roll back to go on"
+        elif activity and not activity.asking:
+            state += f" {activity.progress}"
         facts = dotted(
             worded(f" {session.engine_name}", "header"),
             "unaudited" if session.unaudited else None,
             "read-only" if session.options.read_only else None,
             f"role {visible(session.options.role)}" if session.options.role else None,
             f"graph {visible(session.graph)}",
-            worded(f"{state} {activity.progress if activity else ''}".rstrip(), role),
+            worded(f"{sign} {state}".rstrip(), role),
         )
         return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
 
@@ -138,27 +139,32 @@ class KeyBar(Bar):
 
     def _useful(self, front: Workspace) -> Iterator[str]:
         session, outlook = front.session, front.outlook
-        if front.runner.activity:
+        if front.state is State.RUNNING:
             yield "cancel"
         if front.panes.current != "editor":
             groups = groups_around(self.screen.focused)
             yield from (
                 key.id for group in groups for key in group.keys if key.id and self._applies(key.id, front)
             )
+        if front.panes.current not in ("editor", "tuning"):
             yield from ("focus-editor", "zoom")
         yield "run"
         if session.in_transaction:
-            yield from ("commit", "rollback")
+            yield from ["rollback"] if session.state is State.FAILED else ["commit", "rollback"]
         codes = {finding.code for finding in outlook.assessment.findings} if outlook.assessment else set()
         if front.tuning.findings.next_to_fix:
             yield "fix"
-        if front.panes.current != "results":
-            yield "focus-results" if front.tuning.display else "focus-tuning"
-        yield "preview" if outlook.check and outlook.check.write else "profile"
         if "no-index" in codes:
             yield "what-if"
         if "missing-parameter" in codes:
             yield "focus-parameters"
+        if front.panes.current == "tuning":
+            yield from ("zoom", "focus-editor")
+        if front.panes.current != "results" and front.results.has_report:
+            yield "focus-results"
+        if not front.tuning.display:
+            yield "focus-tuning"
+        yield "preview" if outlook.check and outlook.check.write else "profile"
         yield "compare" if session.pinned else "pin"
         yield from ("focus-schema", "history", "focus-tuning", "new-tab")
         if not session.in_transaction:
@@ -167,6 +173,15 @@ class KeyBar(Bar):
     @staticmethod
     def _applies(name: str, front: Workspace) -> bool:
         return front.results.has_several or name not in ("results.earlier", "results.later")
+
+
+def _state_of(tab: Workspace) -> tuple[str, str, str]:
+    """Its sign, its name and its theme role."""
+    activity = tab.runner.activity
+    if activity and activity.asking:
+        return "?", "asking", "warning"
+    sign, role = _STATES[tab.state]
+    return sign, "cancelling" if activity and activity.cancelled else tab.state, role
 
 
 def _hints(*names: str) -> Text:

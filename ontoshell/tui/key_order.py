@@ -2,13 +2,16 @@
 
 Textual gives a typed letter to the focused widget's queue, and acts on a binding in the app's. So when keys
 come in a burst, as over SSH, Backspace overtakes letters, and Run gets a statement without its last ones.
+And a key that opens a tab or a dialog holds the next keys back until that is there to take them.
 """
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from typing import TypeVar
 
 from textual import events
+from textual._context import active_app
 from textual.app import App
 from textual.message import Message
 from textual.widget import Widget
@@ -17,10 +20,15 @@ T = TypeVar("T")
 
 _LOOK_SECONDS = 0.05
 _MOST_LOOKS = 60
+_LONGEST_HOLD_SECONDS = 5  # a server that doesn't answer must not block quitting
 
 
 class KeyDone(Message):
     """Follows a key from the focused widget up to the app, through the same queues."""
+
+
+class HoldEnded(Message):
+    pass
 
 
 class OrderedKeysApp(App[T], inherit_bindings=False):
@@ -28,10 +36,24 @@ class OrderedKeysApp(App[T], inherit_bindings=False):
         super().__init__()
         self._waiting_keys: deque[events.Event] = deque()
         self._awaited: tuple[KeyDone, asyncio.Task[None]] | None = None
+        self._holds: set[object] = set()
 
     @property
     def keys_pending(self) -> bool:
         return bool(self._awaited or self._waiting_keys)
+
+    def hold_keys(self) -> Callable[[], None]:
+        def release() -> None:
+            self._holds.discard(release)
+            limit.cancel()
+            self.post_message(HoldEnded())
+
+        self._holds.add(release)
+        limit = asyncio.get_running_loop().call_later(_LONGEST_HOLD_SECONDS, release)
+        return release
+
+    async def on_hold_ended(self) -> None:
+        await self._next_key()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -47,7 +69,7 @@ class OrderedKeysApp(App[T], inherit_bindings=False):
             await self._next_key()
 
     async def _next_key(self) -> None:
-        if self._awaited or not self._waiting_keys or not self.screen_stack:
+        if self._awaited or self._holds or not self._waiting_keys or not self.screen_stack:
             return
         done, target = KeyDone(), self.focused or self.screen
         self._awaited = done, asyncio.create_task(self._stand_in(done, target))
@@ -61,3 +83,10 @@ class OrderedKeysApp(App[T], inherit_bindings=False):
             if not target.is_attached:
                 break
         self.post_message(done)
+
+
+def hold_keys() -> Callable[[], None]:
+    """Later keys wait until the function that this gives is called."""
+    app = active_app.get()
+    assert isinstance(app, OrderedKeysApp)
+    return app.hold_keys()

@@ -3,14 +3,9 @@
 A binding's id is what the settings remap, so ids are public. The default keys all arrive through tmux.
 """
 
-from collections.abc import Iterator, Mapping
-
 from textual.binding import Binding, BindingType
-from textual.keys import format_key
 from textual.widget import Widget
 
-from ontoshell.config.tables import suggestion
-from ontoshell.model.errors import UsageError
 from ontoshell.model.frozen import frozen
 
 
@@ -91,7 +86,9 @@ TABS = Group(
     (
         _anywhere("new-tab", "ctrl+n", "New tab", "Open a tab with a new session"),
         _anywhere("next-tab", "ctrl+t,ctrl+pagedown", "Next tab", "Go to the next tab", "step_tab(1)"),
-        _anywhere("previous-tab", "alt+t,ctrl+pageup", "Last tab", "Go to the previous tab", "step_tab(-1)"),
+        _anywhere(
+            "previous-tab", "alt+t,ctrl+pageup", "Previous tab", "Go to the previous tab", "step_tab(-1)"
+        ),
         _anywhere("close-tab", "alt+w", "Close tab", "Close this tab"),
     ),
 )
@@ -101,7 +98,7 @@ APPLICATION = Group(
     "The command palette lists every command by name, and the themes.",
     (
         _anywhere("help", "f1", "Help", "Show help for this pane, and every key"),
-        _anywhere("palette", "ctrl+p", "Commands", "Open the command palette", "command_palette"),
+        _anywhere("palette", "ctrl+p", "Commands", "Open the command palette"),
         _anywhere("quit", "ctrl+q", "Quit", "Quit"),
     ),
 )
@@ -200,31 +197,3 @@ def groups_around(widget: Widget | None) -> list[Group]:
     """The groups that belong to the focused pane alone, innermost first."""
     bound = [binding for node in (widget.ancestors_with_self if widget else []) for binding in node.BINDINGS]
     return [group for key in bound for group in GROUPS if key is group.keys[0] and group not in EVERYWHERE]
-
-
-_KEY_WORDS = {"underscore": "/", "pagedown": "PgDn", "pageup": "PgUp", "space": "Space", "enter": "Enter"}
-
-
-class KeyNames:
-    """Keys as people read them, after the user's remapping."""
-
-    def __init__(self, keymap: Mapping[str, str]) -> None:
-        for name in keymap:
-            if name not in BY_ID:
-                raise UsageError(f"The settings' [keys] has no command '{name}'; {suggestion(name, BY_ID)}")
-        self._keymap = keymap
-
-    def first(self, name: str) -> str:
-        return next(self.all(name))
-
-    def all(self, name: str) -> Iterator[str]:
-        keys = self._keymap.get(name) or BY_ID[name].key
-        yield from dict.fromkeys(_spelled(key) for key in keys.split(",") if key != "ctrl+@")
-
-
-def _spelled(key: str) -> str:
-    *modifiers, last = key.split("+")
-    word = _KEY_WORDS.get(last) or format_key(last)
-    if modifiers or len(word) > 1:
-        word = word[0].upper() + word[1:]
-    return "+".join([*map(str.capitalize, modifiers), word])

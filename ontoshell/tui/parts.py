@@ -8,21 +8,26 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
+from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 from textual._context import active_app
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
+from textual.geometry import Size
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.widget import Widget
 from textual.widgets import Tree
 
 from ontoshell.output.text import visible, visible_lines
-from ontoshell.tui.keys import BY_ID, KeyNames
+from ontoshell.tui.keymap import KeyNames
+from ontoshell.tui.keys import BY_ID
 
 T = TypeVar("T")
+
+_DOT = " · "
 
 
 class Words(Widget):
@@ -43,10 +48,31 @@ class Words(Widget):
     def _still_fits(self) -> bool:
         """Laying the screen out again takes long enough to delay a keystroke."""
         width, height = self.size
-        return bool(width) and Content(self.text.plain).get_height(self.styles.get_rules(), width) == height
+        return bool(width) and self.get_content_height(self.size, self.size, width) == height
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        plain = _broken_at_dots(self.text, width).plain
+        return Content(plain).get_height(self.styles.get_rules(), width) if width else 0
 
     def render(self) -> Text:
-        return self.text
+        return _broken_at_dots(self.text, self.size.width)
+
+
+def _broken_at_dots(text: Text, width: int) -> Text:
+    """A line of figures wraps between two of them, and so never between a number and its unit."""
+    if _DOT not in text.plain:
+        return text
+    rows = []
+    for line in text.plain.split("\n"):
+        row, *parts = line.split(_DOT)
+        for part in parts:
+            if cell_len(row + _DOT + part + _DOT.rstrip()) > width:
+                rows.append(row + _DOT.rstrip())
+                row = part
+            else:
+                row += _DOT + part
+        rows.append(row)
+    return Text("\n".join(rows), text.style, spans=list(text.spans))
 
 
 class Pane(Vertical):
@@ -111,7 +137,7 @@ def lines(*parts: Text | None) -> Text:
 def dotted(*parts: Text | str | None) -> Text:
     """The parts that are there, with a dot between them."""
     texts = [Text(part) if isinstance(part, str) else part for part in parts if part]
-    return Text.assemble((" · ", "muted")).join(texts)
+    return Text.assemble((_DOT, "muted")).join(texts)
 
 
 @runtime_checkable

@@ -1,5 +1,6 @@
 """The main screen: the tabs, of which one is in front, between the bars."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 from rich.text import Text
@@ -10,7 +11,7 @@ from textual.screen import Screen
 from textual.widgets import TextArea
 
 from ontoshell.config.drafts import Draft
-from ontoshell.config.history import History
+from ontoshell.config.history import LONGEST_ENTRY, History
 from ontoshell.model.errors import OntoshellError
 from ontoshell.session.session import Session, State
 from ontoshell.tui import keys
@@ -18,6 +19,7 @@ from ontoshell.tui.background import in_thread, start_thread
 from ontoshell.tui.bars import KeyBar, KeyClicked, StatusLine, TabBar
 from ontoshell.tui.dialogs.dialog import Choice, Option
 from ontoshell.tui.draft_keeper import DraftKeeper
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import lines, say, worded
 from ontoshell.tui.workspace.workspace import Workspace
 
@@ -56,9 +58,9 @@ class MainScreen(Screen[None]):
         if owner := next((node for node in around if binding in node.BINDINGS), None):
             await self.app.run_action(binding.action, owner)
 
-    async def confirm_leaving(self, title: str, tabs: list[Workspace]) -> bool:
+    async def confirm_leaving(self, title: str, tabs: list[Workspace], *more: Text) -> bool:
         """True at once if nothing would be lost."""
-        losses = [loss for tab in tabs if (loss := _loss(tab))]
+        losses = [*(loss for tab in tabs if (loss := _loss(tab))), *more]
         if not losses:
             return True
         question = Choice(
@@ -68,8 +70,10 @@ class MainScreen(Screen[None]):
 
     @work
     async def action_new_tab(self) -> None:
+        release_keys = hold_keys()  # or a statement typed ahead would run in this tab's transaction
         if tab := await self._open_tab(Draft("")):
             self._bring_forward(tab)
+        self.call_after_refresh(release_keys)
 
     def action_step_tab(self, distance: int) -> None:
         self._bring_forward(self.tabs[(self.tabs.index(self.front) + distance) % len(self.tabs)])
@@ -79,7 +83,7 @@ class MainScreen(Screen[None]):
         tab = self.front
         if len(self.tabs) == 1:
             await self.app.run_action("quit")
-        elif await self.confirm_leaving("Close the tab", [tab]):
+        elif await self.confirm_leaving("Close the tab", [tab], *_unsaved(tab)):
             self._drop(tab)
 
     def on_tab_bar_clicked(self, event: TabBar.Clicked) -> None:
@@ -174,3 +178,11 @@ def _loss(tab: Workspace) -> Text | None:
     if tab.state is State.RUNNING:
         return worded(f"Tab {name} is still running, and would be cancelled.")
     return None
+
+
+def _unsaved(tab: Workspace) -> Iterator[Text]:
+    """Only closing a tab can lose text: quitting keeps it as a draft."""
+    if tab.file.modified and tab.file.path:
+        yield worded(f"The changes to {tab.file.path.name} are not saved.")
+    elif tab.file.modified and len(tab.editor.text) > LONGEST_ENTRY:
+        yield worded("The editor's text is not saved, and is too long for the history.")

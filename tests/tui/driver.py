@@ -1,9 +1,11 @@
 """Drives the workbench through Textual's Pilot, and reads what is on its screen."""
 
 import asyncio
+import subprocess
 import time
 from contextlib import asynccontextmanager
 
+from rich.cells import cell_len
 from textual import events
 from textual.keys import key_to_character
 
@@ -32,6 +34,12 @@ def stored(dsn, text):
     """What another client sees."""
     with open_engine(dsn) as engine, engine.run("default", text, {}) as result:
         return [list(row) for row in result]
+
+
+def has_ended(pid):
+    """An orphan may stay a zombie, where nothing reaps it."""
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return state.strip()[:1] in ("", "Z")
 
 
 @asynccontextmanager
@@ -74,9 +82,14 @@ class Driver:
         segments = (segment for strip in self.strips for segment in strip)
         return "".join(segment.text for segment in segments if segment.style and segment.style.underline)
 
+    def place_of(self, text):
+        """The column and row at which this text starts."""
+        y, line = next((y, line) for y, line in enumerate(self.screen.split("\n")) if text in line)
+        return cell_len(line[: line.index(text)]), y
+
     async def until(self, condition):
         """The condition's first true value. The limit only ends a test that would otherwise hang."""
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 60
         while not (value := condition()):
             if self.app.crash:
                 raise self.app.crash

@@ -10,6 +10,7 @@ from ontoshell.postgres.connecting import connect
 from ontoshell.session.commands import COMMANDS
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.help import Help
+from ontoshell.tui.keymap import KeyNames
 from tests.tui.driver import SMALL, workbench
 
 HIERARCHY = """
@@ -59,7 +60,7 @@ async def test_keys_are_remapped_everywhere(builtin_database):
 
 def test_an_unknown_binding_is_named():
     with pytest.raises(UsageError, match=r"no command 'profil'; did you mean 'profile'"):
-        keys.KeyNames({"profil": "f6"})
+        KeyNames({"profil": "f6"})
 
 
 async def test_the_palette_runs_commands_and_changes_the_theme(builtin_database):
@@ -71,7 +72,7 @@ async def test_the_palette_runs_commands_and_changes_the_theme(builtin_database)
         await ui.press("ctrl+p")
         await ui.until(lambda: ui.app.screen is not ui.app.main and ui.app.focused)
         await ui.type(words)
-        await ui.until(lambda: ui.app.screen.query_one("CommandList").option_count == 1)
+        await ui.until(lambda: len(ui.app.screen.matches) == 1)
         await ui.act("enter")
 
     async with workbench(builtin_database, theme="light") as ui:
@@ -150,5 +151,37 @@ async def test_neither_a_tiny_terminal_nor_dialogs_over_dialogs_lose_the_text(co
 def test_the_manual_lists_every_binding_with_its_keys():
     manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text()
     listed = dict(re.findall(r"^\| `([\w.-]+)` \| (.+?) \|", manual, re.MULTILINE))
-    names = keys.KeyNames({})
+    names = KeyNames({})
     assert listed == {name: ", ".join(names.all(name)) for name in keys.BY_ID}
+
+
+async def test_a_remapped_key_is_taken_from_the_command_that_had_it(builtin_database):
+    async with workbench(builtin_database, keys={"run": "f9", "results.sort": "f8"}) as ui:
+        await ui.run("UNWIND [2, 1] AS n RETURN n", "f9")
+        await ui.go("f3", "results")
+        await ui.press("f8")
+        await ui.until(lambda: ui.rows == [[1], [2]])
+        await ui.sees("F9 Run", "Ctrl+P Schema")
+        await ui.press("ctrl+p", *"schema browser", "enter")
+        await ui.until(lambda: ui.tab.browser.has_focus)
+
+
+def test_keys_may_be_written_as_the_manual_spells_them():
+    spelled = {name: ",".join(KeyNames({}).all(name)) for name in keys.BY_ID}
+    keymap = KeyNames({name: text.lower() for name, text in spelled.items()}).keymap
+    assert {name: set(text.split(",")) for name, text in keymap.items()} == {
+        name: set(keys.BY_ID[name].key.split(",")) for name in keymap
+    }
+
+
+@pytest.mark.parametrize(
+    ("remapped", "complaint"),
+    [
+        ({"run": "ctlr+l"}, "unknown key 'ctlr+l'"),
+        ({"run": "f5,ctrl-l"}, "unknown key 'ctrl-l'"),
+        ({"run": "f9", "results.sort": "f9"}, "F9 to both 'run' and 'results.sort'"),
+    ],
+)
+def test_a_key_that_could_never_work_is_refused(remapped, complaint):
+    with pytest.raises(UsageError, match=re.escape(complaint)):
+        KeyNames(remapped)

@@ -168,3 +168,39 @@ async def test_files_are_opened_and_saved_without_losing_anything(builtin_databa
         await ui.sees("Replace it")
         await ui.press("y", "enter")
         await ui.until(lambda: file.read_text() == " RETURN 1;\nRETURN '\x1b[31m';\n")
+
+
+async def test_lines_are_wrapped_anew_and_the_cursor_stays_in_sight_when_the_editor_changes_size(company):
+    long = "RETURN " + ", ".join(f"{n} AS word{n}" for n in range(10, 19))
+    async with workbench(company) as ui:
+        await ui.write(f"{long};" + "\n" * 15 + "RETURN 'last'")
+        await ui.sees("word18", "'last'")
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.until(lambda: "word10" not in ui.screen and "'last'" in ui.screen)
+        await ui.write(f"{long};\nRETURN 'last'")
+        await ui.sees("word18")
+        await ui.go("f9", "schema")
+        await ui.until(
+            lambda: (
+                "─ Schema" in ui.screen and re.findall(r"word\d+", ui.screen) == re.findall(r"word\d+", long)
+            )
+        )
+
+
+async def test_a_whole_variable_opens_no_menu_unless_it_is_asked_for(company):
+    async with workbench(company) as ui:
+        menu = ui.tab.editor.completer.menu
+        await ui.type("MATCH (no) RETURN n")
+        await ui.until(lambda: menu.items)
+        await ui.type("o")
+        await ui.until(lambda: not menu.items)
+        await ui.press("ctrl+space")
+        await ui.until(lambda: {"no", "nodes("} <= {item.text for item in menu.items})
+
+
+async def test_an_empty_graph_suggests_a_write_first(builtin_database):
+    async with workbench(builtin_database) as ui:
+        await ui.sees("CREATE (:Person")
+        await ui.run("CREATE (:A)")
+        await ui.write("")
+        await ui.sees("MATCH (n) RETURN n")

@@ -76,8 +76,13 @@ async def test_a_misreading_has_its_own_dialog_where_the_usual_letter_does_nothi
         await held(ui, "MATCH (e:Employee) WITH e LIMIT 1 DETACH DELETE e")
         await ui.sees("Ontological would misread this", "misread-")
         assert "WITH e LIMIT 1" in ui.underlined()
+        assert "about 1 row" not in ui.app.screen.text.plain
         await ui.act("r", "enter")
         assert stored(dsn, EMPLOYEES) == [[40]]
+        await ui.press("f5")
+        await ui.dialog(GuardDialog)
+        await ui.act("m", "enter")
+        assert "deleted" in ui.notes and "misread-" in ui.notes
 
 
 async def test_a_profile_is_held_like_a_run_and_explain_is_not(company):
@@ -89,3 +94,22 @@ async def test_a_profile_is_held_like_a_run_and_explain_is_not(company):
         await ui.dialog(GuardDialog)
         await ui.act("r", "enter")
         await ui.sees("1,600 rows · ran in")
+
+
+async def test_a_tab_that_asks_is_not_running_and_ctrl_c_goes_back(company):
+    async with workbench(company) as ui:
+        await held(ui, CARTESIAN)
+        await ui.until(lambda: "? asking" in ui.app.main.tab_bar.text.plain)
+        await ui.act("ctrl+c")
+        assert ui.tab.results.report.table is None
+        await held(ui, CARTESIAN)
+        await ui.app.run_action("quit")
+        await ui.until(lambda: ui.app.return_value == 0)
+
+
+async def test_the_dialog_puts_a_fix_in_the_editor_and_runs_nothing(company):
+    async with workbench(company, thresholds=Thresholds(rows=1500)) as ui:
+        await held(ui, f"RETURN '한글';\n{CARTESIAN}")
+        await ui.act("f", "enter")
+        assert ui.tab.editor.text.split() == f"RETURN '한글'; {CARTESIAN} LIMIT 1000".split()
+        assert ui.tab.results.report.table is None

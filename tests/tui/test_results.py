@@ -1,11 +1,14 @@
 import csv
 import json
 
+from textual import events
+
 from ontoshell.model.values import Node, Path, Relationship, Temporal
 from ontoshell.postgres.connecting import connect
 from ontoshell.tui.results.graph_tree import GraphTree, paths_in
 from ontoshell.tui.results.inspector import Inspector
 from ontoshell.tui.results.table import Arrangement
+from ontoshell.tui.results.value_text import brief, coloured_cell
 from tests.tui.driver import SMALL, stored, workbench
 
 BY_AGE = "MATCH (e:Employee) RETURN e.name AS name, e.age AS age ORDER BY e.age"
@@ -142,3 +145,26 @@ def test_a_rows_relationships_are_chained_between_its_nodes():
     ab, cb = Relationship(10, "R", 0, 1, {}), Relationship(11, "R", 2, 1, {})
     paths = paths_in([[a, [ab, cb], {"b": b}, c, alone, 7]])
     assert paths[-2:] == [Path((a, b, c), (ab, cb)), Path((alone,), ())]
+
+
+async def test_a_drag_selects_cells_and_a_click_on_a_heading_sorts(company):
+    async with workbench(company) as ui:
+        await ui.run(BY_AGE)
+        await ui.sees(" e3 ")
+        await ui.pilot.mouse_down(offset=ui.place_of("e1 "))
+        x, y = ui.place_of(" 23 ")
+        ui.app.post_message(events.MouseMove(None, x, y, 0, 0, 1, False, False, False))
+        await ui.until(lambda: ui.tab.results.table_view.grid.selection.area == 6)
+        await ui.pilot.mouse_up(offset=(x, y))
+        await ui.press("c")
+        assert ui.app.clipboard.splitlines() == ["name\tage", "e1\t21", "e2\t22", "e3\t23"]
+        await ui.pilot.click(ui.tab.results.table_view.grid, offset=(6, 0))
+        await ui.sees("name ▲")
+
+
+def test_a_cell_starts_with_what_tells_it_apart():
+    ada, team = Node(1, ("P",), {"born": 1815, "name": "Ada"}), Node(2, ("T",), {"size": 3})
+    path = Path((team, ada), (Relationship(9, "IN", 1, 2, {"since": 1}),))
+    assert brief([ada], 100) == "[(:P {name: 'Ada', born: 1815})]"
+    assert brief(path, 100) == coloured_cell(path, 100).plain == "(:T 3)<-[:IN]-(:P Ada)"
+    assert [brief(text, 5) for text in ("abcd efgh", "abcdefgh ")] == ["abcd ", "'abcd"]

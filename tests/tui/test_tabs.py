@@ -5,7 +5,7 @@ from ontoshell.postgres.connecting import connect
 from ontoshell.session.session import State
 from ontoshell.tui.dialogs.dialog import Choice
 from tests.support.sessions import kill_backend
-from tests.tui.driver import stored, workbench
+from tests.tui.driver import has_ended, stored, workbench
 
 TEAMS = "MATCH (t:Team) RETURN count(t)"
 NEW_TEAM = "CREATE (:Team {title: 'New'})"
@@ -19,14 +19,6 @@ def set_age(name):
 def on_server(dsn, sql, *arguments):
     with connect(dsn) as connection:
         return connection.execute(sql, arguments).fetchone()[0]
-
-
-def has_ended(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return True
-    return False
 
 
 async def start_endless(ui, dsn):
@@ -145,7 +137,8 @@ async def test_a_lost_transaction_is_said_and_never_carried_on(company):
         await ui.run(NEW_TEAM)
         kill_backend(company, ui.tab.session.backend_pid)
         await ui.run(NEW_TEAM)
-        await ui.sees("failed: roll back to go on")
+        await ui.sees("failed: roll back to go on", "Alt+R Roll back")
+        assert "Alt+C Commit" not in ui.screen
         await ui.run(NEW_TEAM)
         assert "transaction" in ui.notes and "created" not in ui.notes
         await ui.act("alt+r")
@@ -196,3 +189,36 @@ async def test_after_a_server_restart_the_tab_goes_on_with_its_graph(server_fold
         await ui.until(lambda: has_ended(ui.tab.session.backend_pid))
         await ui.run("MATCH (a:A) RETURN count(a)")
         assert (ui.rows, ui.tab.session.graph) == ([[1]], "kept")
+
+
+async def test_keys_typed_ahead_reach_the_tab_or_the_dialog_that_they_follow(builtin_database):
+    async with workbench(builtin_database) as ui:
+        first = ui.tab
+        await ui.act("alt+s")
+        await ui.act("ctrl+n", *"CREATE (:Ahead)", "f5")
+        assert (first.editor.text, ui.tab.editor.text) == ("", "CREATE (:Ahead)")
+        assert stored(builtin_database, "MATCH (a:Ahead) RETURN count(a)") == [[1]]
+        await ui.press("f8", *"zebra")
+        assert ui.app.screen.query_one("Input").value == "zebra"
+        await ui.press("escape", "ctrl+p", *"save", "enter")
+        await ui.sees("query.cypher")
+        assert ui.tab.editor.text == "CREATE (:Ahead)"
+
+
+async def test_a_tab_that_ends_in_the_background_takes_no_keys(company):
+    async with workbench(company) as ui:
+        await ui.act("alt+s")
+        await ui.run(set_age("e1"))
+        await ui.new_tab()
+        waiting = ui.tab
+        await ui.write(set_age("e1"))
+        await ui.press("f10", "f5")
+        await ui.sees("Waiting for a lock that tab 1 holds")
+        await ui.press("f2", "f10")
+        await ui.next_tab()
+        await ui.act("alt+c")
+        await ui.until(lambda: waiting.runner.activity is None)
+        await ui.press("ctrl+a", *"RETURN 1")
+        assert ui.tab.editor.text == "RETURN 1"
+        await ui.next_tab()
+        await ui.sees("1 property set")

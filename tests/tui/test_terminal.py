@@ -8,10 +8,13 @@ from contextlib import contextmanager, suppress
 
 import pexpect
 import pyte
+import pytest
+from psycopg.conninfo import make_conninfo
 
 from ontoshell.config.folders import state_folder
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
+from tests.cli.servers import PASSWORD, asking_for_a_password
 from tests.support.servers import QUICK_SETTINGS, wait_until
 from tests.tui.driver import CARTESIAN, stored
 
@@ -36,7 +39,7 @@ class Terminal:
 
     def sees(self, *texts):
         try:
-            wait_until(lambda: all(text in self.read() for text in texts), 12)
+            wait_until(lambda: all(text in self.read() for text in texts))
         except AssertionError:
             raise AssertionError(f"{texts} never showed:\n{self.read()}") from None
 
@@ -46,21 +49,30 @@ class Terminal:
 
     def exit_code(self):
         wait_until(lambda: self.read() and not self.process.isalive())
+        self.read()
         return self.process.exitstatus
 
 
 @contextmanager
-def terminal(dsn):
+def terminal(dsn, *options, ready=("F5 Run", "idle")):
     environment = os.environ | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
     process = pexpect.spawn(
-        sys.executable, ["-m", "ontoshell", "connect", dsn], dimensions=(24, 80), env=environment
+        sys.executable, ["-m", "ontoshell", "connect", dsn, *options], dimensions=(24, 80), env=environment
     )
     try:
         opened = Terminal(process)
-        opened.sees("F5 Run", "idle")
+        opened.sees(*ready)
         yield opened
     finally:
         process.close(force=True)
+
+
+def drafts():
+    return state_folder().glob("drafts/*.json")
+
+
+def postmaster(folder):
+    return next(folder.rglob("postmaster.pid")).read_text().split()[0]
 
 
 def test_the_guard_the_grid_and_transactions_in_tabs(either_company):
@@ -99,13 +111,92 @@ def test_the_guard_the_grid_and_transactions_in_tabs(either_company):
     assert stored(either_company, "MATCH (t:Team) RETURN count(t)") == [[2]]
 
 
-def test_the_editors_text_comes_back_after_kill_9(builtin_database):
-    with terminal(builtin_database) as term:
-        term.write("RETURN '잃지 않는다' AS kept")
-        wait_until(lambda: any("kept" in file.read_text() for file in state_folder().glob("drafts/*.json")))
+def test_after_kill_9_the_text_and_the_data_are_back_and_the_server_is_reused_then_stopped(server_folder):
+    folder = server_folder / "내 그래프"
+    with terminal(f"embedded:{folder}") as term:
+        term.write("CREATE (:Kept)")
+        term.process.send(F5)
+        term.sees("1 node created")
+        term.write("MATCH (k:Kept) RETURN count(k) + 7000 AS 잃지")
+        wait_until(lambda: any("7000 AS \\uc783\\uc9c0" in file.read_text() for file in drafts()))
+        server = postmaster(folder)
         term.process.kill(signal.SIGKILL)
+    with terminal(f"embedded:{folder}") as term:
+        term.sees("+ 7000 AS 잃지")
+        term.process.send(F5)
+        term.sees("7001")
+        assert postmaster(folder) == server
+        term.process.send(CTRL_Q)
+        assert term.exit_code() == 0
+    wait_until(lambda: not list(folder.rglob("postmaster.pid")))
+
+
+def test_two_first_starts_at_once_share_one_server(server_folder):
+    dsn = f"embedded:{server_folder / 'new'}"
+    with terminal(dsn, ready=()) as one, terminal(dsn) as other:
+        one.sees("F5 Run", "idle")
+        one.write("CREATE (:Shared)")
+        one.process.send(F5)
+        one.sees("1 node created")
+        one.process.send(CTRL_Q)
+        assert one.exit_code() == 0
+        other.write("MATCH (s:Shared) RETURN count(s) + 7000")
+        other.process.send(F5)
+        other.sees("7001")
+        assert "Reconnected" not in other.read()
+
+
+def test_a_closed_terminal_keeps_the_text_and_drops_the_transaction(builtin_database):
     with terminal(builtin_database) as term:
-        term.sees("RETURN '잃지 않는다' AS kept")
+        term.process.send(BEGIN)
+        term.sees("Transaction opened")
+        term.write("CREATE (:Lost)")
+        term.process.send(F5)
+        term.sees("not committed yet")
+        term.process.kill(signal.SIGHUP)
+        term.exit_code()
+    assert stored(builtin_database, "MATCH (n) RETURN count(n)") == [[0]]
+    with terminal(builtin_database) as term:
+        term.sees("CREATE (:Lost)")
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        ("host", "Check the host"),
+        ("database", "Check the database's name"),
+        ("graph", "Choose one of default"),
+        ("format", "upgrade ontoshell"),
+    ],
+)
+def test_a_failed_start_is_one_sentence_and_takes_no_screen(builtin_database, tmp_path, fault, remedy):
+    if fault == "format":
+        with connect(builtin_database) as admin:
+            admin.execute("UPDATE ontoshell.format SET version = 99")
+    words = {
+        "host": [f"host={tmp_path}"],
+        "database": [make_conninfo(builtin_database, dbname="absent")],
+        "graph": [builtin_database, "--graph", "absent"],
+        "format": [builtin_database],
+    }
+    with terminal(*words[fault], ready=()) as term:
+        assert term.exit_code() == 3
+    [line] = term.output.decode().splitlines()
+    assert remedy in line
+
+
+def test_a_password_is_asked_for_once_and_never_shown(server_folder):
+    with asking_for_a_password(server_folder) as dsn:
+        with terminal(dsn, ready=["Password:"]) as term:
+            term.process.sendline("hunter3")
+            assert term.exit_code() == 3
+            assert b"Check the user" in term.output
+        with terminal(dsn, ready=["Password:"]) as term:
+            term.process.sendline(PASSWORD)
+            term.sees("F5 Run", "idle")
+            term.process.send(f"{CTRL_N}RETURN 7000 + 1{F5}")
+            term.sees("2 default", "7001")
+            assert PASSWORD.encode() not in term.output
 
 
 def test_quitting_works_while_the_server_does_not_answer(server_folder):

@@ -2,6 +2,7 @@ import json
 
 from ontoshell.postgres.connecting import connect
 from ontoshell.tui.dialogs.dialog import Choice, Prompt
+from ontoshell.tui.parts import dotted
 from ontoshell.tui.tuning.plan_tree import compact
 from tests.tui.driver import SMALL, load_company, stored, workbench
 
@@ -130,3 +131,40 @@ async def test_the_sql_is_copied_ready_to_run_and_the_plan_is_saved(company, tmp
 def test_compact_figures_fit_their_column():
     numbers = [0, 0.26, 9.96, 842, 999.7, 8400, 84_000_000, 3e15]
     assert [compact(n) for n in numbers] == ["0", "0.3", "10", "842", "1k", "8.4k", "84M", "3e15"]
+
+
+async def test_on_a_small_screen_what_is_run_from_the_tuning_pane_comes_into_sight(company):
+    async with workbench(company, SMALL) as ui:
+        await ui.estimated("MATCH (e:Employee) RETURN e.name")
+        for key, outcome in (("f5", "Results 40 rows"), ("f6", "own time")):
+            await ui.go("f7", "tuning")
+            await ui.act(key)
+            await ui.until(lambda: ui.tab.results.has_focus_within)
+            await ui.sees(outcome)
+        await ui.go("f2", "editor")
+        await ui.sees("F3 Results", "F7 Plan")
+
+
+async def test_the_plan_is_back_once_the_focus_leaves_the_sql(company):
+    async with workbench(company) as ui:
+        await ui.estimated("MATCH (e:Employee) RETURN e.name")
+        await ui.go("f7", "tuning")
+        await ui.press("s")
+        await ui.until(lambda: "scan :Employee" not in ui.screen)
+        await ui.press("escape")
+        await ui.sees("scan :Employee", "SELECT")
+
+
+async def test_compared_plans_start_on_one_line_below_whole_statements(company):
+    async with workbench(company, SMALL) as ui:
+        await ui.run("MATCH (e:Employee) WHERE e.age < 30 RETURN e AS pinned", "alt+p")
+        await ui.run("MATCH (e:Employee) WHERE e.age < 21 RETURN e AS pinned", "alt+m")
+        await ui.until(lambda: any(line.count("scan :Employee (e)") == 2 for line in ui.screen.splitlines()))
+        assert (ui.screen.count("AS pinned"), ui.screen.count("only here: (:Employee")) == (2, 3)
+
+
+async def test_figures_wrap_between_two_of_them(company):
+    async with workbench(company, SMALL) as ui:
+        ui.tab.results.notes.show(dotted(*(f"{n}0,000 rows of it" for n in range(1, 9))))
+        await ui.go("f3", "results")
+        await ui.sees(*(f"{n}0,000 rows of it" for n in range(1, 9)))

@@ -14,6 +14,7 @@ from textual.widgets import Input, OptionList
 
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.frozen import frozen
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, Words, worded
 
 T = TypeVar("T")
@@ -22,13 +23,17 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None]):
     """Esc always leaves, with None. Subclasses give the `body`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "leave", show=False),
+        Binding("ctrl+c", "interrupt", show=False),
+    ]
     FOOT = "Esc closes"
 
     def __init__(self, title: str, note: str = "", *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self._frame = Pane(classes="frame")
         self._frame.entitle(title, note, self.FOOT)
+        self._release_keys = hold_keys()
 
     def compose(self) -> ComposeResult:
         with self._frame:
@@ -37,12 +42,21 @@ class Dialog(ModalScreen[T | None]):
     def body(self) -> ComposeResult:
         yield from ()
 
+    def on_descendant_focus(self) -> None:
+        self._release_keys()
+
     def answer(self, result: T | None) -> None:
         if self.is_active:  # A second key can arrive before the dialog has gone.
             self.dismiss(result)
 
     def action_leave(self) -> None:
         self.answer(None)
+
+    def action_interrupt(self) -> None:
+        if self.get_selected_text():
+            self.action_copy_text()
+        else:
+            self.answer(None)
 
 
 @frozen
@@ -84,6 +98,7 @@ class Prompt(Dialog[str]):
 
     AUTO_FOCUS = "Input"
     FOOT = "Enter accepts · Esc goes back"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", show=False)]
 
     def __init__(
         self,
@@ -93,15 +108,21 @@ class Prompt(Dialog[str]):
         *,
         accept: Callable[[str], Awaitable[object]] | None = None,
         suggester: Suggester | None = None,
+        problem: str = "",
     ) -> None:
         super().__init__(title)
         self._about = Words(worded(about, "muted"))
         self._input = Input(value, suggester=suggester)
         self._accept = accept
-        self.problem = Words()
+        self.problem = Words(worded(problem, "error"))
 
     def body(self) -> ComposeResult:
         yield from (self._about, self._input, self.problem)
+
+    async def action_complete(self) -> None:
+        box = self._input
+        if box.suggester and (whole := await box.suggester.get_suggestion(box.value)):
+            box.value, box.cursor_position = whole, len(whole)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():

@@ -44,7 +44,8 @@ class GuardDialog(Choice[Decision | Fix]):
 
 def _advice(verdict: Verdict) -> Text:
     assessment = verdict.assessment
-    paragraphs = [figures(assessment)]
+    # The figures are those of the statement as written, which is not what a misreading would run.
+    paragraphs = [] if verdict.is_misreading else [figures(assessment)]
     for finding in verdict.holding:
         place = finding.span and pointed_at(assessment.text, finding.span, "warning")
         paragraphs.append(lines(finding_line(finding), place))

@@ -9,7 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
 from ontoshell.tui.dialogs.dialog import Dialog
-from ontoshell.tui.keys import GROUPS, Group, KeyNames
+from ontoshell.tui.keymap import KeyNames
+from ontoshell.tui.keys import GROUPS, Group
 from ontoshell.tui.parts import Words, lines, worded
 
 _SHOWN_KEYS = 2

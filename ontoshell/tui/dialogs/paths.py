@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ from ontoshell.tui.background import in_thread
 from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
 from ontoshell.tui.parts import worded
 
-COMPLETES = "→ accepts the suggested name."
+COMPLETES = "Tab completes the name."
 
 
 class PathSuggester(Suggester):
@@ -40,10 +41,15 @@ def typed_path(text: str) -> Path:
     return Path(os.path.expanduser(text.strip())).absolute()
 
 
-async def ask_where_to_write(
-    asker: Widget, title: str, about: str, default: str, check: Callable[[Path], object] | None = None
+async def write_where_asked(
+    asker: Widget,
+    title: str,
+    about: str,
+    name: str,
+    write: Callable[[Path, BinaryIO], object],
+    check: Callable[[Path], object] | None = None,
 ) -> Path | None:
-    """None if the user backs out. An existing file is replaced only after a yes."""
+    """Asks until a file is written, or the user backs out. An existing one is replaced only after a yes."""
 
     async def accept(name: str) -> None:
         path = typed_path(name)
@@ -54,19 +60,32 @@ async def ask_where_to_write(
         if check:
             check(path)
 
-    prompt = Prompt(title, about, default, accept=accept, suggester=PathSuggester())
-    if (name := await asker.app.push_screen_wait(prompt)) is None:
-        return None
-    path = typed_path(name)
-    if os.path.exists(path):
-        question = Choice(title, worded(f"{path} exists."), "Keep it", [Option("y", "Replace it", True)])
-        return path if await asker.app.push_screen_wait(question) else None
-    return path
+    problem = ""
+    while answer := await asker.app.push_screen_wait(
+        Prompt(title, about, name, accept=accept, suggester=PathSuggester(), problem=problem)
+    ):
+        name, path, problem = answer, typed_path(answer), ""
+        if os.path.exists(path) and not await may_replace(asker, title, f"{path} exists."):
+            continue
+        try:
+            await write_file(path, partial(write, path))
+        except OntoshellError as error:
+            problem = error.message
+        else:
+            return path
+    return None
+
+
+async def may_replace(asker: Widget, title: str, reason: str) -> bool:
+    question = Choice(title, worded(reason), "Keep it", [Option("y", "Replace it", True)])
+    return bool(await asker.app.push_screen_wait(question))
 
 
 async def read_text(path: Path) -> str:
     def read() -> str:
         with _reported("read", path):
+            if path.exists() and not path.is_file():  # A pipe or a device may never end.
+                raise OntoshellError(f"Cannot read {path}: it is not a file.")
             return path.read_text(encoding="utf-8-sig")
 
     return await in_thread(read)
@@ -80,15 +99,15 @@ async def write_file(path: Path, write: Callable[[BinaryIO], object]) -> None:
             target = path.resolve()
             if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
                 raise OntoshellError(f"Cannot write {path}: it is not a file that you may change.")
-            partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+            unfinished = target.with_name(f".{target.name}.{os.getpid()}.partial")
             try:
-                with partial.open("wb") as file:
+                with unfinished.open("wb") as file:
                     if target.exists():
-                        shutil.copymode(target, partial)
+                        shutil.copymode(target, unfinished)
                     write(file)
-                partial.replace(target)
+                unfinished.replace(target)
             finally:
-                partial.unlink(missing_ok=True)
+                unfinished.unlink(missing_ok=True)
 
     await in_thread(replace)
 

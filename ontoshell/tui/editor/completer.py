@@ -28,10 +28,11 @@ class Completer:
         self._suggest = suggest
         self._lookup = Debounced(editor, self._offer, _DELAY)
         self._active = False  # a word is being typed, or completions were asked for
+        self._asked = False
         self._offered: tuple[Snapshot, Completions] | None = None
 
-    def start(self) -> None:
-        self._active = True
+    def start(self, *, asked: bool = False) -> None:
+        self._active, self._asked = True, asked
         self._lookup.restart()
 
     def stop(self) -> None:
@@ -63,7 +64,11 @@ class Completer:
             return
         self._offered = snapshot, found
         typed = snapshot.text[found.span.start : snapshot.end]
-        if found.items and [item.text for item in found.items] != [typed]:
+        # A whole variable needs no menu, which would cover the results and take the arrow keys.
+        whole = any(
+            item.text == typed and (item.kind == "variable" or len(found.items) == 1) for item in found.items
+        )
+        if found.items and (self._asked or not whole):
             self.menu.open(found.items, self._editor.screen_offset_of(found.span.start))
         else:
             self.menu.close()

@@ -28,6 +28,9 @@ from ontoshell.tui.editor.highlighting import LineColours
 from ontoshell.tui.editor.statements import Snapshot
 from ontoshell.tui.parts import say
 
+FIRST_READ = "MATCH (n) RETURN n LIMIT 25"
+FIRST_WRITE = "CREATE (:Person {name: 'Ada'})"  # for an empty graph
+
 _COMMENT = "//"
 _INDENT = "  "
 _KEPT_LINES = 256
@@ -45,9 +48,7 @@ class Editor(TextArea):
         self.completer = Completer(self, suggest)
         self._drawn: LRUCache[object, Strip] = LRUCache(_KEPT_LINES)
         self._sought = ""
-        super().__init__(
-            text, show_line_numbers=True, placeholder="MATCH (n) RETURN n LIMIT 25", compact=True
-        )
+        super().__init__(text, show_line_numbers=True, placeholder=FIRST_READ, compact=True)
         self.cursor_blink = False
         self.highlight_cursor_line = False  # It would paint over the line's colours.
         self.indent_width = len(_INDENT)
@@ -127,7 +128,9 @@ class Editor(TextArea):
             return self._draw(y, row)
         text = self.get_line(row)
         looks = (text.plain, *text.spans, row in self._statement_rows)
-        key = (row, column, looks, self.wrap_width, self.gutter_width)
+        # After a resize, a line is drawn at the new width before it is wrapped anew.
+        breaks = tuple(self.wrapped_document.get_offsets(row))
+        key = (row, column, looks, breaks, self.wrap_width, self.gutter_width)
         if (strip := self._drawn.get(key)) is None:
             strip = self._drawn[key] = self._draw(y, row)
         return strip
@@ -183,6 +186,10 @@ class Editor(TextArea):
             return key.startswith("alt+") and len(key) == len("alt+x")  # or its letter would be typed
         return True
 
+    def on_resize(self) -> None:
+        self.completer.stop()
+        self.call_after_refresh(self.scroll_cursor_visible)
+
     def on_blur(self) -> None:
         self.completer.stop()
 
@@ -190,7 +197,7 @@ class Editor(TextArea):
         self.completer.stop()
 
     def action_complete(self) -> None:
-        self.completer.start()
+        self.completer.start(asked=True)
 
     def action_comment(self) -> None:
         (top, _), (bottom, column) = sorted(self.selection)

@@ -18,9 +18,8 @@ from textual.strip import Strip
 
 from ontoshell.model.values import Row, Value
 from ontoshell.output.text import visible
-from ontoshell.output.values import cell_text
 from ontoshell.tui.results.table import Table
-from ontoshell.tui.results.value_text import coloured_cell
+from ontoshell.tui.results.value_text import brief, coloured_cell
 
 _SAMPLED_ROWS = 100
 _NARROWEST_CUT = 28  # a long column is cut to its share of the pane, but never below this
@@ -48,6 +47,7 @@ def _shifted(key: str) -> str:
 
 
 class Grid(ScrollView, can_focus=True):
+    ALLOW_SELECT = False  # A drag selects cells, not text.
     COMPONENT_CLASSES: ClassVar[set[str]] = {"grid--header", "grid--cursor", "grid--selected", "grid--row"}
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key, f"move({x}, {y})", show=False) for key, (x, y) in _MOVES.items()),
@@ -69,6 +69,7 @@ class Grid(ScrollView, can_focus=True):
         self.cursor = self._anchor = Offset(0, 0)
         self._wanted: list[int] = []
         self._widths: list[int] = []
+        self._dragging = False
 
     def show(self, table: Table) -> None:
         self.table = table
@@ -103,17 +104,27 @@ class Grid(ScrollView, can_focus=True):
         top = round(new_value)
         self._widen_for(self.table.rows[top : top + self.size.height])
 
-    def on_click(self, event: events.Click) -> None:
+    def on_mouse_down(self, event: events.MouseDown) -> None:
         if (offset := event.get_content_offset(self)) is None:
             return
-        x = offset.x + self.scroll_offset.x - self._gutter
-        column = sum(x >= edge for edge in self._edges[1:-1])
         if offset.y == 0:
-            self.post_message(self.HeaderClicked(column))
-            return
-        self._go(Offset(column, offset.y - 1 + self.scroll_offset.y), event.shift)
-        if event.chain == 2:
+            self.post_message(self.HeaderClicked(self._cell_at(offset).x))
+        else:
+            self._dragging = True
+            self._go(self._cell_at(offset), event.shift)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._dragging &= bool(event.button)
+        if self._dragging and (offset := event.get_content_offset(self)):
+            self._go(self._cell_at(offset), select=True)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2 and event.y > 0:
             self.post_message(self.CellDoubleClicked())
+
+    def _cell_at(self, offset: Offset) -> Offset:
+        x = offset.x + self.scroll_offset.x - self._gutter
+        return Offset(sum(x >= edge for edge in self._edges[1:-1]), offset.y - 1 + self.scroll_offset.y)
 
     def render_line(self, y: int) -> Strip:
         base = self.rich_style
@@ -171,7 +182,7 @@ class Grid(ScrollView, can_focus=True):
     def _widen_for(self, rows: Sequence[Row]) -> None:
         for row in rows:
             for column, value in enumerate(row):
-                self._wanted[column] = max(self._wanted[column], cell_len(cell_text(value)[:_LONGEST_CELL]))
+                self._wanted[column] = max(self._wanted[column], cell_len(brief(value, _LONGEST_CELL)))
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -191,6 +202,8 @@ class Grid(ScrollView, can_focus=True):
         return Offset(clamp(cell.x, 0, last_column), clamp(cell.y, 0, last_row))
 
     def _go(self, cell: Offset, select: bool) -> None:
+        if not self.table.columns:
+            return
         self.cursor = x, y = self._inside(cell)
         if not select:
             self._anchor = self.cursor

@@ -42,6 +42,10 @@ class ResultsPane(Pane):
         self._show(Report(text=hints))
 
     @property
+    def has_report(self) -> bool:
+        return bool(self._reports)
+
+    @property
     def has_several(self) -> bool:
         return len(self._reports) > 1
 

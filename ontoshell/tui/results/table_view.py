@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import BinaryIO, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -18,7 +18,7 @@ from ontoshell.output.text import visible_lines
 from ontoshell.output.values import literal
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread
-from ontoshell.tui.dialogs.paths import ask_where_to_write, write_file
+from ontoshell.tui.dialogs.paths import write_where_asked
 from ontoshell.tui.parts import copy, say
 from ontoshell.tui.results.grid import Grid
 from ontoshell.tui.results.inspector import Inspector
@@ -124,13 +124,12 @@ class TableView(Vertical):
     async def action_export(self) -> None:
         table, rows, extent = self.table, list(self.table.rows), self.table.extent
         about = f"This writes {extent}.\nThe name's ending picks the format: .{', .'.join(_EXPORTS)}."
-        if path := await ask_where_to_write(self, "Export", about, "results.csv", _format_of):
-            try:
-                await write_file(path, lambda out: write_rows(_format_of(path), table.columns, [rows], out))
-            except OntoshellError as error:
-                say(self, error.message, "error")
-            else:
-                say(self, f"Exported {extent}, to {path}.", "warning" if table.partial else "information")
+
+        def write(path: Path, file: BinaryIO) -> None:
+            write_rows(_format_of(path), table.columns, [rows], file)
+
+        if path := await write_where_asked(self, "Export", about, "results.csv", write, _format_of):
+            say(self, f"Exported {extent}, to {path}.", "warning" if table.partial else "information")
 
     def _close_search(self) -> None:
         if self._search:

@@ -1,6 +1,7 @@
 """Values as coloured text: on one line for the grid and the graph tree, and spread out for the inspector."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from rich.text import Text
 
@@ -13,11 +14,21 @@ from ontoshell.tuning.figures import exactly
 
 _NAMING_KEYS = ("name", "title", "topic", "label")
 _LONGEST_INLINE = 60
+_CAPTIONED_STEPS = 50  # more than a cell has room for
 _INDENT = "  "
 
 
+def brief(value: Value, longest: int) -> str:
+    """For a cell that may be cut: what tells one value from the next comes first."""
+    if isinstance(value, Path):
+        return _path_caption(value).plain[:longest]
+    return cell_text(_front(value, longest))[:longest]
+
+
 def coloured_cell(value: Value, longest: int) -> Text:
-    text = cell_text(value)[:longest]
+    if isinstance(value, Path):
+        return _path_caption(value)[:longest]
+    text = brief(value, longest)
     match value:
         case str():
             return Text(text)
@@ -26,6 +37,25 @@ def coloured_cell(value: Value, longest: int) -> Text:
         case Temporal():
             return Text.assemble((text, "constant"))
     return cypher_text(text)
+
+
+def _front(value: Value, longest: int) -> Value:
+    """Enough of it to fill a cell, since a huge value would slow every repaint. A node's name goes first."""
+    match value:
+        case str() if len(value) > longest:
+            return value[:longest] + value[-1]  # The last decides whether it is quoted.
+        case list():
+            return [_front(item, longest) for item in value[: longest // 2]]
+        case Node(id, labels, properties):
+            names = [*(key for key in _NAMING_KEYS if key in properties), *properties]
+            return Node(id, labels, {key: _front(properties[key], longest) for key in names})
+    return value
+
+
+def _path_caption(path: Path) -> Text:
+    steps = islice(zip(path.nodes, path.relationships, path.nodes[1:], strict=False), _CAPTIONED_STEPS)
+    rest = [arrow(step, origin) + node_caption(node) for origin, step, node in steps]
+    return Text().join([node_caption(path.nodes[0]), *rest])
 
 
 def node_caption(node: Node) -> Text:

@@ -101,13 +101,18 @@ class SchemaTree(FoldingTree[Entry]):
         return self._room(node)
 
     def _room(self, node: TreeNode[Entry]) -> int:
-        room, above = self.size.width - self.styles.scrollbar_size_vertical, node.parent
+        room, above = self.size.width - self.styles.scrollbar_size_vertical - 1, node.parent
         while above and above.parent:
             room, above = room - self.guide_depth, above.parent
         return max(1, room)
 
     def _section(self, title: str, count: int) -> TreeNode[Entry]:
-        return self.root.add(_named(title, "bold"), Entry(str(count)), expand=True, allow_expand=count > 0)
+        return self.root.add(
+            _named(title if count else f"  {title}", "bold"),
+            Entry(str(count)),
+            expand=True,
+            allow_expand=count > 0,
+        )
 
     def _add_label(self, parent: TreeNode[Entry], label: LabelInfo, schema: Schema) -> None:
         name = quote_name(label.name)

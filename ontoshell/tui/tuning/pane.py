@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalScroll
@@ -94,6 +95,7 @@ class TuningPane(Pane):
         compiled = assessment.explained.compiled if assessment and assessment.explained else None
         self.sql.show(sql_text(compiled) if compiled else None)
         self._sql_box.display = compiled is not None
+        self.plan.styles.max_height = self.plan.wanted_height  # The SQL gets what a short plan leaves.
         title = "SQL of the reading part" if assessment and assessment.check.write else "SQL"
         if title != self._sql_box.border_title:
             self._sql_box.border_title = title
@@ -134,7 +136,9 @@ class TuningPane(Pane):
         elif self._sql_box.display:
             self._sql_box.focus()
 
-    def on_descendant_focus(self) -> None:
+    @on(events.DescendantFocus)
+    @on(events.DescendantBlur)
+    def _give_room_to_the_focus(self) -> None:
         self.set_class(self._sql_box.has_focus, "-sql")
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

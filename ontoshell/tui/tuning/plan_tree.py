@@ -21,6 +21,7 @@ from ontoshell.tuning.figures import duration
 _BAR_CELLS = 12
 _NARROWEST_STEP = 38  # cells for a step's name and bar; columns are dropped to keep them
 _WIDEST_LINE = 120
+_AROUND_THE_STEPS = 4  # lines, for the heading and the details
 
 
 def compact(number: float) -> str:
@@ -123,7 +124,8 @@ class PlanTree(FoldingTree[PlanNode]):
             (" ◆ ", "hot") if step.hot else " ",
             Text(visible(step.postgres)) if self.postgres else _title(step.title),
         )
-        share = _share(step, min(_BAR_CELLS, self.size.width // 9))
+        roomy = self.size.width > _NARROWEST_STEP
+        share = _share(step, min(_BAR_CELLS, self.size.width // 9) if roomy else 0)
         text = clickable(self._with_figures(label, share, lambda column: column.cell(step)), line=line)
         style = self.rich_style
         if self.has_focus and line == self.cursor_line:
@@ -157,6 +159,10 @@ class PlanTree(FoldingTree[PlanNode]):
         node = parent.add(Text(), step, expand=True, allow_expand=bool(step.children))
         for child in step.children:
             self._add(node, child)
+
+
+def _steps_in(plan: PlanNode) -> int:
+    return 1 + sum(map(_steps_in, plan.children))
 
 
 def _guides(node: TreeNode[PlanNode]) -> str:
@@ -196,6 +202,10 @@ class PlanView(Vertical):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self.steps, self.details)
+
+    @property
+    def wanted_height(self) -> int:
+        return _AROUND_THE_STEPS + _steps_in(self.steps.plan) if self.steps.plan else 0
 
     def show(self, plan: PlanNode | None) -> None:
         if plan != self.steps.plan:

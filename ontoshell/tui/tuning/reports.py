@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rich.text import Text
-from textual.containers import Horizontal, Vertical
+from textual.containers import Grid, Vertical
 from textual.widget import Widget
 
 from ontoshell.model.assessment import Assessment
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
-from ontoshell.model.values import Row
+from ontoshell.model.values import Row, Value
 from ontoshell.output.reports import counters_text
-from ontoshell.output.text import visible
 from ontoshell.output.values import literal
 from ontoshell.tui.editor.highlighting import cypher_text, one_line
 from ontoshell.tui.parts import Words, dotted, lines, worded
 from ontoshell.tui.results.report import Report
+from ontoshell.tui.results.value_text import coloured_cell
 from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.tuning.wording import figure, figures, finding_line
 from ontoshell.tuning.comparison import Comparison, Measurement
@@ -24,7 +25,16 @@ from ontoshell.tuning.profiling import Profile
 from ontoshell.tuning.what_if import WhatIf
 from ontoshell.tuning.why_empty import Diagnosis
 
-_DIFFERING_ROWS = 4
+_DIFFERING_ROWS = 3
+_LONGEST_CELL = 100
+
+
+@frozen
+class _Side:
+    title: str
+    text: Text
+    plan: PlanNode | None
+    only_here: Sequence[Row] = ()
 
 
 def plan_report(assessment: Assessment) -> Report:
@@ -68,9 +78,9 @@ def diagnosis_report(diagnosis: Diagnosis) -> Report:
 
 def what_if_report(trial: WhatIf) -> Report:
     def view() -> Widget:
-        return Horizontal(
-            _side("Now", figure(about(trial.cost_before), "cost "), trial.plan_before),
-            _side("With the index", figure(about(trial.cost_after), "cost "), trial.plan_after),
+        return _side_by_side(
+            _Side("Now", figure(about(trial.cost_before), "cost "), trial.plan_before),
+            _Side("With the index", figure(about(trial.cost_after), "cost "), trial.plan_after),
         )
 
     return Report(
@@ -83,18 +93,18 @@ def comparison_report(comparison: Comparison) -> Report:
 
     def view() -> Widget:
         left, right = (difference.only_left, difference.only_right) if difference else ((), ())
-        return Horizontal(
-            _side("Pinned", _measured(comparison.pinned, left), comparison.pinned.plan),
-            _side("Current", _measured(comparison.current, right), comparison.current.plan),
+        return _side_by_side(
+            _Side("Pinned", _measured(comparison.pinned), comparison.pinned.plan, left),
+            _Side("Current", _measured(comparison.current), comparison.current.plan, right),
         )
 
     summary = worded(comparison.summary, "warning" if difference else "success")
     return Report("Comparison", "", summary, view=view, roomy=True)
 
 
-def _measured(side: Measurement, only_here: Sequence[Row]) -> Text:
+def _measured(side: Measurement) -> Text:
     statement = one_line(side.query.text)
-    statement.truncate(200, overflow="ellipsis")
+    statement.truncate(150, overflow="ellipsis")
     numbers = dotted(
         figure(duration(side.seconds)),
         None if side.cost is None else figure(about(side.cost), "cost "),
@@ -103,17 +113,24 @@ def _measured(side: Measurement, only_here: Sequence[Row]) -> Text:
         counters_text(side.counters) if side.counters else None,
         *(worded(f"{name} = {value}", "accent") for name, value in side.query.settings.items()),
     )
-    rows = [worded("only here: ", "warning") + _row_text(row) for row in only_here[:_DIFFERING_ROWS]]
-    return lines(numbers, *rows, statement)
+    return lines(statement, numbers)
 
 
-def _row_text(row: Row) -> Text:
-    text = cypher_text(", ".join(map(literal, row))[:200])
-    text.truncate(100, overflow="ellipsis")
-    return text
+def _only_here(rows: Sequence[Row]) -> Text:
+    distinct = list({literal(list(row)): row for row in rows}.values())[:_DIFFERING_ROWS]
+    cells = (Text(", ").join(_cell(value) for value in row) for row in distinct)
+    return lines(*(worded("only here: ", "warning") + text for text in cells))
 
 
-def _side(title: str, text: Text, plan: PlanNode | None) -> Widget:
-    side = Vertical(Words(text), PlanView(plan), classes="side")
-    side.border_title = visible(title)
-    return side
+def _cell(value: Value) -> Text:
+    if isinstance(value, str):
+        return cypher_text(literal(value)[:_LONGEST_CELL])
+    return coloured_cell(value, _LONGEST_CELL)
+
+
+def _side_by_side(*sides: _Side) -> Widget:
+    """The plans start on the same line, however long the words above them."""
+    tops = [Vertical(Words(side.text), Words(_only_here(side.only_here), classes="rows")) for side in sides]
+    for top, side in zip(tops, sides, strict=True):
+        top.add_class("side").border_title = side.title
+    return Grid(*tops, *(PlanView(side.plan) for side in sides), classes="sides")

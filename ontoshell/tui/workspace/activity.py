@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from rich.text import Text
 
@@ -19,6 +19,7 @@ _TICK_SECONDS = 0.4
 class Activity:
     def __init__(self, session: Session) -> None:
         self.cancelled = False
+        self.asking = False  # nothing runs until the user answers
         self.step = ""  # "statement 3 of 40"
         self.holders: tuple[LockHolder, ...] = ()
         self._session = session
@@ -46,6 +47,16 @@ class Activity:
         if self.cancelled:
             raise Cancelled("Cancelled.")
         self.step, self._share_read = step or self.step, None
+
+    @contextmanager
+    def question(self) -> Iterator[None]:
+        """The clock stands still meanwhile."""
+        self.asking, asked = True, time.monotonic()
+        try:
+            yield
+        finally:
+            self.asking = False
+            self._started += time.monotonic() - asked
 
     def note_progress(self, done: int, size: int) -> None:
         """From the statement's thread."""

@@ -1,19 +1,25 @@
 """The file behind an editor."""
 
+import codecs
+import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from ontoshell.model.errors import OntoshellError
-from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
+from ontoshell.tui.dialogs.dialog import Prompt
 from ontoshell.tui.dialogs.paths import (
     COMPLETES,
     PathSuggester,
-    ask_where_to_write,
+    may_replace,
     read_text,
     typed_path,
     write_file,
+    write_where_asked,
 )
 from ontoshell.tui.editor.editor import Editor
-from ontoshell.tui.parts import say, worded
+from ontoshell.tui.parts import key_hint, say
 
 _LONGEST_EDITED = 2_000_000  # characters; the text area takes seconds to lay out more
 
@@ -36,6 +42,13 @@ class EditorFile:
         self.path, self._saved = path, text
         self._editor.load_text(text)
 
+    async def compare_with_disk(self) -> None:
+        """A recovered draft is unmodified if its file says the same."""
+        text = self._editor.text
+        with suppress(OntoshellError):
+            if self.path and await read_text(self.path) == text:
+                self._saved = text
+
     async def ask_to_open(self) -> tuple[Path, str] | None:
         opened: list[tuple[Path, str]] = []
 
@@ -54,29 +67,40 @@ class EditorFile:
         return opened[-1] if await self._editor.app.push_screen_wait(prompt) else None
 
     async def save(self, *, ask: bool) -> None:
-        editor, path = self._editor, self.path
+        editor, path, text = self._editor, self.path, self._editor.text
+
+        def write(_: Path, file: BinaryIO) -> None:
+            file.write(_encoded_like(self.path, text))
+
         if ask or path is None:
-            path = await ask_where_to_write(editor, "Save", COMPLETES, str(path or "query.cypher"))
-        elif not await self._may_replace(path):
-            return
-        if path is None:
-            return
-        text = editor.text
-        try:
-            await write_file(path, lambda file: file.write(text.encode()))
-        except OntoshellError as error:
-            say(editor, error.message, "error")
+            path = await write_where_asked(editor, "Save", COMPLETES, str(path or "query.cypher"), write)
+        elif await self._may_replace(path):
+            try:
+                await write_file(path, partial(write, path))
+            except OntoshellError as error:
+                say(editor, f"{error.message} {key_hint('save-as', 'saves it elsewhere.').plain}", "error")
+                return
         else:
+            return
+        if path:
             self.path, self._saved = path, text
             say(editor, f"Saved {path}.")
 
     async def _may_replace(self, path: Path) -> bool:
-        try:
-            on_disk = await read_text(path)
-        except OntoshellError:
-            return True
-        if on_disk in (self._saved, self._editor.text):
-            return True
-        text = worded(f"{path} may have been changed since this tab read it.")
-        question = Choice("Save", text, "Keep it", [Option("y", "Replace it", True)])
-        return bool(await self._editor.app.push_screen_wait(question))
+        with suppress(OntoshellError):
+            if not os.path.exists(path) or await read_text(path) in (self._saved, self._editor.text):
+                return True
+        return await may_replace(
+            self._editor, "Save", f"{path} may have been changed since this tab read it."
+        )
+
+
+def _encoded_like(original: Path | None, text: str) -> bytes:
+    """With the original's byte order mark and line ends, so that saving changes only what was edited."""
+    first_line = b""
+    if original and original.is_file():
+        with suppress(OSError), original.open("rb") as file:
+            first_line = file.readline()
+    if first_line.endswith(b"\r\n"):
+        text = text.replace("\n", "\r\n")
+    return text.encode("utf-8-sig" if first_line.startswith(codecs.BOM_UTF8) else "utf-8")

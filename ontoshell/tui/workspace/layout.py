@@ -31,6 +31,7 @@ class Layout(Horizontal):
         self._top = Horizontal(editor, tuning, classes="top")
         self._main = Vertical(self._top, results, classes="main")
         self.current = "editor"
+        self.in_front = True
         self._zoomed = False
         self._plan_below = True
         self._width = 0
@@ -44,13 +45,15 @@ class Layout(Horizontal):
 
     def go(self, name: str) -> None:
         self._move_to(name)
-        self._panes[name].enter()
+        if self.in_front:  # or it would take the keys from the tab that is
+            self._panes[name].enter()
 
     def show_results(self, *, roomy: bool) -> None:
         self._plan_below = False
-        if (roomy and self.narrow) or self._zoomed:
+        zoom = (roomy and self.narrow) or self._zoomed
+        if zoom or (self.narrow and self.current == "tuning"):
             self.go("results")
-            self._zoomed = True
+            self._zoomed = zoom
         self._arrange()
 
     def toggle_zoom(self) -> None:
@@ -72,9 +75,11 @@ class Layout(Horizontal):
 
     def _move_to(self, name: str) -> None:
         if name != self.current:
-            self._panes[self.current].remove_class("-current")
+            self._panes[before := self.current].remove_class("-current")
             self._panes[name].add_class("-current")
             self.current, self._zoomed = name, False
+            if self._panes[before].has_focus_within:  # If it is now hidden, Textual would pick its neighbour.
+                self.screen.set_focus(None)
         if name in ("tuning", "results"):
             self._plan_below = name == "tuning"
         self._arrange()
@@ -84,7 +89,8 @@ class Layout(Horizontal):
         if self._width < _ROOM_FOR_SIDEBAR and self.current not in ("schema", "parameters"):
             shown -= {"schema", "parameters"}
         if self.narrow:
-            shown.remove("results" if self._plan_below else "tuning")
+            plan_below = self._plan_below or self.current == "tuning"
+            shown.remove("results" if plan_below else "tuning")
         if self._zoomed:
             shown = {self.current}
         boxes: dict[Widget, set[str]] = {pane: {name} for name, pane in self._panes.items()}
@@ -95,5 +101,6 @@ class Layout(Horizontal):
             box.display = bool(names & shown)
         self._top.set_class(self.narrow, "-stacked")
         self._top.set_class("results" not in shown, "-tall")
+        self._top.set_class(self.narrow and self.current == "tuning", "-reading")
         self.set_class(self._zoomed, "-zoomed")
         self.post_message(self.Rearranged())

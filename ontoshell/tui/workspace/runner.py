@@ -7,8 +7,8 @@ fails or that the user backs out of.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -180,10 +180,19 @@ class Runner:
             if error.kind != "MissingParameter" or not missing:
                 raise
         for name in missing:
-            await self._workspace.come_forward()
-            if not await self._workspace.parameters.ask_for(name):
-                raise _Stopped
+            async with self._asking():
+                if not await self._workspace.parameters.ask_for(name):
+                    raise _Stopped
         return await in_thread(work)
+
+    @asynccontextmanager
+    async def _asking(self) -> AsyncIterator[None]:
+        assert self.activity
+        with self.activity.question():
+            self._workspace.state_changed()
+            await self._workspace.come_forward()
+            yield
+        self._workspace.state_changed()
 
     async def _ask_guard(
         self, verdict: Verdict, piece: Piece, script: Script, *, can_limit: bool
@@ -193,9 +202,9 @@ class Runner:
         text = verdict.assessment.text
         statement = piece._replace(text=text, offset=piece.offset + piece.text.find(text))
         in_editor = not script.files and text in piece.text and workspace.editor.holds(statement)
-        await workspace.come_forward()
-        dialog = GuardDialog(verdict, self._session.engine_name, can_limit=can_limit, can_fix=in_editor)
-        decision = await workspace.app.push_screen_wait(dialog)
+        async with self._asking():
+            dialog = GuardDialog(verdict, self._session.engine_name, can_limit=can_limit, can_fix=in_editor)
+            decision = await workspace.app.push_screen_wait(dialog)
         if decision is Decision.SNOOZE:
             self._session.guard.snooze(verdict)
         elif decision is Decision.PREVIEW:
@@ -231,10 +240,12 @@ class Runner:
             await self._ask_guard(held.verdict, piece, script, can_limit=False)
             reply = await in_thread(partial(perform, anyway=True))
         except replies.ConfirmationNeeded as question:
-            await self._workspace.come_forward()
-            dialog = Choice("Are you sure?", worded(question.message), "Go back", [Option("y", "Yes", True)])
-            if not await self._workspace.app.push_screen_wait(dialog):
-                raise _Stopped from question
+            async with self._asking():
+                text, options = worded(question.message), [Option("y", "Yes", True)]
+                if not await self._workspace.app.push_screen_wait(
+                    Choice("Are you sure?", text, "Go back", options)
+                ):
+                    raise _Stopped from question
             reply = await in_thread(partial(perform, anyway=True))
         if isinstance(reply, replies.RunFile):
             await self._source(reply.path, script, activity)

@@ -28,8 +28,9 @@ from ontoshell.session.session import Session, State
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread, start_thread
 from ontoshell.tui.dialogs.history import HistoryDialog
-from ontoshell.tui.dialogs.paths import ask_where_to_write, write_file
-from ontoshell.tui.editor.editor import Editor
+from ontoshell.tui.dialogs.paths import write_where_asked
+from ontoshell.tui.editor.editor import FIRST_READ, FIRST_WRITE, Editor
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, copy, say
 from ontoshell.tui.results.graph_tree import GraphTree
 from ontoshell.tui.results.pane import ResultsPane
@@ -106,6 +107,7 @@ class Workspace(Widget):
 
     def on_mount(self) -> None:
         self._show_outlook(self.outlook)
+        self.run_worker(self.file.compare_with_disk())
 
     def on_unmount(self) -> None:
         self._live.close()
@@ -114,7 +116,7 @@ class Workspace(Widget):
 
     @property
     def state(self) -> State:
-        if self.runner.activity:
+        if self.runner.activity and not self.runner.activity.asking:
             return State.RUNNING
         return State.FAILED if self.runner.failed and not self.session.in_transaction else self.session.state
 
@@ -125,7 +127,7 @@ class Workspace(Widget):
         )
 
     def set_in_front(self, in_front: bool) -> None:
-        self.display = in_front
+        self.display = self.panes.in_front = in_front
         if not in_front:
             self._in_front.clear()
             return
@@ -156,7 +158,7 @@ class Workspace(Widget):
 
     def show_report(self, report: Report) -> None:
         self.results.add(report)
-        self.panes.show_results(roomy=report.roomy and self.display)
+        self.panes.show_results(roomy=report.roomy)
 
     def remember(self, pieces: Sequence[Piece]) -> None:
         start_thread(lambda: self._history.add(";\n".join(piece.text for piece in pieces)))
@@ -218,15 +220,11 @@ class Workspace(Widget):
     async def action_save_plan(self) -> None:
         if not (explained := await self._explained()):
             return
-        if path := await ask_where_to_write(
-            self, "Save the plan", "As EXPLAIN gives it, in JSON.", "plan.json"
+        plan, about = json_text([explained.plan], True).encode(), "As EXPLAIN gives it, in JSON."
+        if path := await write_where_asked(
+            self, "Save the plan", about, "plan.json", lambda _, file: file.write(plan)
         ):
-            try:
-                await write_file(path, lambda file: file.write(json_text([explained.plan], True).encode()))
-            except OntoshellError as error:
-                say(self, error.message, "error")
-            else:
-                say(self, f"Saved the plan to {path}.")
+            say(self, f"Saved the plan to {path}.")
 
     def action_go(self, pane: str) -> None:
         self.panes.go(pane)
@@ -236,7 +234,10 @@ class Workspace(Widget):
 
     @work
     async def action_history(self) -> None:
-        if entry := await self.app.push_screen_wait(HistoryDialog(await in_thread(self._history.entries))):
+        release_keys = hold_keys()
+        dialog = HistoryDialog(await in_thread(self._history.entries))
+        release_keys()
+        if entry := await self.app.push_screen_wait(dialog):
             self._append(entry)
 
     @work
@@ -331,6 +332,7 @@ class Workspace(Widget):
         else:
             self._schema_pane.entitle("Schema")
             self.browser.show(self._graphs, session.graph, self.schema)
+            self.editor.placeholder = FIRST_READ if self.schema.labels else FIRST_WRITE
 
     async def _explained(self) -> Explained | None:
         snapshot = self.editor.snapshot()
