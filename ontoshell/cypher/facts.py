@@ -1,11 +1,15 @@
 """Plain questions about a syntax tree."""
 
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
 from ontoshell.cypher import syntax as s
 
 AGGREGATES = frozenset(
     {"avg", "collect", "count", "max", "min", "percentilecont", "percentiledisc", "stdev", "stdevp", "sum"}
 )
 UPDATES = (s.Create, s.Merge, s.Set, s.Remove, s.Delete, s.Foreach)
+_RANDOM = ("rand", "randomuuid")
 _SCHEMA_CHANGES = (s.CreateIndex, s.DropIndex, s.CreateConstraint, s.DropConstraint)
 _NAMES: dict[type[s.Node], str] = {
     s.LoadCsv: "LOAD CSV",
@@ -53,8 +57,23 @@ def is_write(root: s.Node) -> bool:
     return isinstance(root, UPDATES + _SCHEMA_CHANGES)
 
 
+def is_written_out(node: s.Node) -> bool:
+    """Whether it is a literal, or a list or map of nothing else."""
+    match node:
+        case s.ListLiteral(items):
+            return {*map(type, items)} == {s.Literal} or all(map(is_written_out, items))
+        case s.MapLiteral(entries):
+            return all(is_written_out(entry.value) for entry in entries)
+    return isinstance(node, s.Literal)
+
+
+def skim(root: s.Node) -> Iterator[s.Node]:
+    """Like `walk`, but it passes over what is inside a list of data, which may be most of a statement."""
+    return s.walk(root, lambda node: not (isinstance(node, s.ListLiteral) and is_written_out(node)))
+
+
 def parameter_names(root: s.Node) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(node.name for node in s.walk(root) if isinstance(node, s.Parameter)))
+    return tuple(dict.fromkeys(node.name for node in skim(root) if isinstance(node, s.Parameter)))
 
 
 def is_aggregate(node: s.Node) -> bool:
@@ -66,11 +85,21 @@ def contains_aggregate(root: s.Node) -> bool:
     return any(map(is_aggregate, s.walk(root, lambda node: not isinstance(node, s.SubqueryExpression))))
 
 
+def starred(projection: s.Projection, names: Iterable[str], *, last: bool) -> list[str]:
+    """The variables that its `*` stands for, in order. The line number is never a column or a key."""
+    if not projection.star:
+        return []
+    only_passes_on = not (last or projection.distinct or contains_aggregate(projection))
+    return sorted(name for name in names if only_passes_on or name != s.LINE_NUMBER)
+
+
 def variable_names(root: s.Node) -> set[str]:
     """Every variable mentioned, apart from those that a list comprehension, quantifier or reduce binds."""
     match root:
         case s.Variable(name):
             return {name}
+        case s.ListLiteral() if is_written_out(root):
+            return set()
         case s.ListComprehension() | s.Quantifier():
             outside, bound = [root.source], {root.variable.name}
         case s.Reduce():
@@ -84,8 +113,20 @@ def variable_names(root: s.Node) -> set[str]:
     return names
 
 
+def shares_a_draw(chain: s.Logical) -> bool:
+    """Whether it was written like `a < rand() < b`, so that its comparisons must see the same number."""
+    return any(
+        isinstance(one, s.Binary)
+        and isinstance(other, s.Binary)
+        and one.right.span == other.left.span
+        and one.right == other.left
+        and any(isinstance(part, s.FunctionCall) and part.name in _RANDOM for part in skim(one.right))
+        for one, other in pairwise(chain.operands)
+    )
+
+
 def conjuncts(condition: s.Expression | None) -> list[s.Expression]:
     """The conditions that must all hold."""
-    if isinstance(condition, s.Logical) and condition.operator == "AND":
+    if isinstance(condition, s.Logical) and condition.operator == "AND" and not shares_a_draw(condition):
         return [part for operand in condition.operands for part in conjuncts(operand)]
     return [] if condition is None else [condition]

@@ -83,6 +83,10 @@ class Variable(Expression):
     name: str
 
 
+# `linenumber()` is read as this variable, which LOAD CSV binds.
+LINE_NUMBER = "linenumber()"
+
+
 @frozen
 class ListLiteral(Expression):
     items: tuple[Expression, ...]
@@ -167,6 +171,21 @@ class Logical(Expression):
 class IsNull(Expression):
     operand: Expression
     negated: bool = False
+
+
+class ValueType(typing.NamedTuple):
+    """Any of `kinds`, such as "null", "localtime" or "any" but null; or a list of one of `lists`."""
+
+    kinds: frozenset[str]
+    lists: tuple[ValueType, ...] = ()
+
+
+@frozen
+class IsType(Expression):
+    """`x IS :: INTEGER`. `IS NOT ::` is read as NOT before it."""
+
+    operand: Expression
+    type: ValueType
 
 
 @frozen
@@ -274,7 +293,7 @@ class NodePattern(Node):
 
 @frozen
 class Length(Node):
-    """`*` is 1 to None, `*3` is 3 to 3 and `*..3` is 1 to 3."""
+    """`*` is 1 to None, `*3` is 3 to 3 and `*..3` is 1 to 3. After the arrow, `*` and `{,3}` start at 0."""
 
     minimum: int
     maximum: int | None
@@ -285,7 +304,7 @@ Direction: TypeAlias = typing.Literal["right", "left", "both"]
 
 @frozen
 class RelationshipPattern(Node):
-    """Any of `types` may hold: `:A|B` is two Names. The span runs from arrow end to arrow end."""
+    """Any of `types` may hold: `:A|B` is two Names. The span has the whole arrow, and its quantifier."""
 
     variable: Variable | None = None
     types: tuple[LabelTerm, ...] = ()
@@ -479,6 +498,7 @@ class CallSubquery(Clause):
     imports: tuple[Variable, ...] | None = None
     import_all: bool = False
     optional: bool = False
+    in_transactions: bool = False
 
 
 # Statements
@@ -576,7 +596,7 @@ def walk(root: Node, descend: Callable[[Node], bool] | None = None) -> Iterator[
     while pending:
         current = pending.pop()
         yield current
-        if descend is None or descend(current):
+        if type(current) is not Literal and (descend is None or descend(current)):
             pending += reversed(children(current))
 
 

@@ -143,11 +143,11 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
     ("text", "feature"),
     [
         ("MATCH ((a)-->(b)){1,3} RETURN a", "quantified"),
-        ("MATCH (a)-[:K]->+(b) RETURN a", "quantified relationship"),
         ("MATCH p = SHORTEST 1 (a)-->(b) RETURN p", "SHORTEST"),
-        ("CALL { CREATE () } IN TRANSACTIONS", "IN TRANSACTIONS"),
+        ("CALL { CREATE () } IN TRANSACTIONS ON ERROR CONTINUE", "ON ERROR"),
+        ("CALL { CREATE () } IN TRANSACTIONS OF 5 ROWS REPORT STATUS AS s", "REPORT STATUS"),
         ("USE other MATCH (n) RETURN n", "USE"),
-        ("RETURN 1 IS :: INTEGER", "type predicate"),
+        ("RETURN '1'::integer", ":: without IS"),
         ("MATCH (n:$($label)) RETURN n", "label or type taken from"),
         ("MATCH (n) SET n[$key] = 1", "subscript"),
         ("RETURN filter(x IN [] WHERE x)", "filter()"),
@@ -225,3 +225,19 @@ def test_transform_rebuilds_only_what_changes():
     changed = s.transform(tree, lambda node: B if node == A else None)
     assert changed == parse_expression("[b + 1, [2]]")
     assert changed.items[1] is tree.items[1]
+
+
+@pytest.mark.parametrize(
+    ("quantifier", "hops"),
+    [("+", "*"), ("*", "*0.."), ("{2}", "*2"), ("{1,3}", "*1..3"), ("{,3}", "*0..3"), ("{2,}", "*2..")],
+)
+def test_a_quantified_relationship_is_a_range_of_hops(quantifier, hops):
+    assert parse(f"MATCH (a)<-[r:K]-{quantifier}(b) RETURN r") == parse(
+        f"MATCH (a)<-[r:K{hops}]-(b) RETURN r"
+    )
+
+
+@pytest.mark.parametrize("arrow", ["-[*]->+", "-->{}", "-->{3,1}", "-->{0}", "-->{$n}"])
+def test_a_quantifier_that_allows_no_clear_length_is_an_error(arrow):
+    with pytest.raises(CypherSyntaxError, match=r"quantifier|number of hops"):
+        parse(f"MATCH (a){arrow}(b) RETURN a")

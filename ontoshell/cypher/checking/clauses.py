@@ -113,6 +113,7 @@ class QueryChecker(ProjectionChecker):
             case s.LoadCsv(source, variable, headers):
                 self.expect(source, context, "LOAD CSV", "STRING")
                 declare(variable, t.MAP if headers else t.list_of(t.STRING), scope)
+                scope.own[s.LINE_NUMBER] = t.INTEGER
             case s.CallProcedure():
                 self._procedure(clause, scope, standalone=False)
             case s.CallSubquery():

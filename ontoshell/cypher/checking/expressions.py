@@ -15,7 +15,7 @@ from ontoshell.model.errors import CypherSyntaxError, Unsupported
 from ontoshell.model.findings import Span
 
 _NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
-_NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file", "linenumber"})
+_NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file"})
 _OTHER_NAMES = {  # in older and newer releases of Neo4j
     "ceiling": "ceil",
     "has": "exists",
@@ -85,6 +85,12 @@ class ExpressionChecker(ABC):
 
     def variable(self, variable: s.Variable, scope: Scope) -> Type:
         found = scope.find(variable.name)
+        if found is None and variable.name == s.LINE_NUMBER:
+            message = (
+                "linenumber() is known from LOAD CSV to the next WITH, and not inside CALL { }. "
+                "Pass it on: WITH row, linenumber() AS line."
+            )
+            raise Unsupported(message, variable.span, kind="Unsupported")
         if found is None:
             remedy = suggestion(variable.name, scope.visible())
             if variable.name in self.dropped:
@@ -124,7 +130,7 @@ class ExpressionChecker(ABC):
                 return t.BOOLEAN
             case s.Unary(sign, operand):
                 return self.expect(operand, context, f"The sign {sign}", "NUMBER")
-            case s.IsNull(operand):
+            case s.IsNull(operand) | s.IsType(operand):
                 self.check(operand, context)
                 return t.BOOLEAN
             case s.HasLabels(subject):

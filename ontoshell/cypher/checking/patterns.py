@@ -60,7 +60,10 @@ class PatternChecker(ExpressionChecker):
         context = Context(scope)
         for element in elements:
             self._properties(element, context, "MATCH")
-            self.condition(element.where, context)
+            # In its own WHERE, the variable of a variable-length pattern is one relationship at a time.
+            is_list = isinstance(element, s.RelationshipPattern) and element.length
+            own = {element.variable.name: t.RELATIONSHIP} if is_list and element.variable else {}
+            self.condition(element.where, context.binding(own))
 
     def _properties(self, element: _Element, context: Context, clause: str) -> None:
         if isinstance(element.properties, s.Parameter) and clause != "CREATE":

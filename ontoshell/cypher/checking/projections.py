@@ -15,7 +15,8 @@ class ProjectionChecker(PatternChecker):
     def project(self, clause: s.With | s.Return, scope: Scope, *, needs_names: bool) -> dict[str, Type]:
         """The clause's columns. A scope's `outer` holds a subquery's imports, which no WITH drops."""
         projection = clause.projection
-        columns = dict(sorted(scope.own.items())) if projection.star else {}
+        starred = facts.starred(projection, scope.own, last=isinstance(clause, s.Return))
+        columns = {name: scope.own[name] for name in starred}
         projected: dict[s.Expression, Type] = {}
         context = Context(scope, aggregates=True)
         named: set[str] = set()
@@ -28,7 +29,7 @@ class ProjectionChecker(PatternChecker):
             columns[item.name] = projected[item.expression] = kind
 
         aggregating = {expression for expression in projected if facts.contains_aggregate(expression)}
-        keys = {*projected, *map(s.Variable, scope.own if projection.star else ())} - aggregating
+        keys = {*projected, *map(s.Variable, starred)} - aggregating
         # `RETURN a {.name, friends: collect(b)}` has long been Neo4j's idiom for grouping by `a`.
         keys |= {each.subject for each in aggregating if isinstance(each, s.MapProjection)}
         for item in projection.items:

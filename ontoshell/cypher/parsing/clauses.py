@@ -286,9 +286,24 @@ class ClauseParser(ExpressionParser):
         self.expect("{")
         query = self.nested(lambda: self.query("}"))
         self.expect("}")
-        if self.key == "IN":
-            self.refuse("CALL { … } IN TRANSACTIONS", "Leave it out to run the write as one transaction.")
-        return s.CallSubquery(query, imports, import_all, optional, span=self.since(start))
+        if batched := self.accept("IN"):
+            self._batching()
+        return s.CallSubquery(query, imports, import_all, optional, batched, span=self.since(start))
+
+    def _batching(self) -> None:
+        """The sizes are dropped. What would go on after a failed batch can't be done in one transaction."""
+        if self.key in ("integer", "parameter"):
+            self.expression()
+        self.accept("CONCURRENT")
+        self.expect("TRANSACTIONS")
+        while self.key in ("OF", "ON", "REPORT"):
+            if self.accept("OF"):
+                self.expression()
+                if not self.accept("ROW"):
+                    self.expect("ROWS")
+            elif not (self.phrase("ON", "ERROR") and self.accept("FAIL")):
+                feature = "REPORT STATUS" if self.key == "REPORT" else "ON ERROR other than FAIL"
+                self.refuse(feature, "All the rows are written in one transaction, or none is.")
 
     _READERS: ClassVar[dict[str, Callable[["ClauseParser", int], s.Clause]]] = {
         "MATCH": _match,

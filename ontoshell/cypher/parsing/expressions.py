@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.patterns import SHORTEST, PatternParser
+from ontoshell.cypher.parsing.value_types import value_type
 from ontoshell.cypher.spelling import nearest
 from ontoshell.model.findings import Span
 
@@ -81,7 +82,7 @@ class ExpressionParser(PatternParser):
             elif level == _COMPARISON:
                 left = self._comparisons(left, start)
             elif self.key == "IS":
-                left = self._null_test(left, start)
+                left = self._is_test(left, start)
             else:
                 operator = self.key
                 self.advance()
@@ -129,11 +130,13 @@ class ExpressionParser(PatternParser):
             left = right
         return links[0] if len(links) == 1 else s.Logical("AND", tuple(links), span=self.since(start))
 
-    def _null_test(self, operand: s.Expression, start: int) -> s.Expression:
+    def _is_test(self, operand: s.Expression, start: int) -> s.Expression:
         self.advance()
         negated = self.accept("NOT")
-        if self.key in (":", "TYPED"):
-            self.refuse("A type predicate (IS ::)")
+        if self.phrase(":", ":") or self.accept("TYPED"):
+            wanted = value_type(self, bar_may_end=self.bar_ends_expression)
+            test = s.IsType(operand, wanted, span=self.since(start))
+            return s.Unary("NOT", test, span=test.span) if negated else test
         if "NORMALIZED" in (self.key, self.peek()):
             self.refuse("IS NORMALIZED")
         may_be_label = (
@@ -151,7 +154,8 @@ class ExpressionParser(PatternParser):
             return s.Property(subject, key, key_span=key_span, span=self.since(start))
         if self.key == ":":
             if self.peek() == ":":
-                self.refuse("A type predicate (::)", "To convert a value, use toInteger() and its kin.")
+                remedy = "To test a type, write IS ::. To convert a value, use toInteger() and its kin."
+                self.refuse(":: without IS", remedy)
             labels = self.labels(bar_may_end=self.bar_ends_expression)
             return s.HasLabels(subject, labels, span=self.since(start))
         self.advance()
@@ -289,6 +293,9 @@ class ExpressionParser(PatternParser):
         self.advance()
         if name == "count" and self.phrase("*", ")"):
             return s.CountStar(span=self.since(start))
+        if name == "linenumber":
+            self.expect(")")
+            return s.Variable(s.LINE_NUMBER, span=self.since(start))
         if name == "reduce":
             return self._reduce(start)
         if name in ("filter", "extract"):

@@ -9,7 +9,7 @@ from ontoshell.cypher.parsing.cursor import Cursor
 
 SHORTEST: dict[str, Literal["one", "all"]] = {"SHORTESTPATH": "one", "ALLSHORTESTPATHS": "all"}
 _AFTER_NODE_VARIABLE = frozenset({")", ":", "{", "parameter", "WHERE"})
-_USE_A_RANGE = "Use a variable-length relationship, such as -[:KNOWS*1..3]->."
+_USE_A_RANGE = "Repeat one relationship instead, as in -[:KNOWS]->{1,3}."
 
 
 class PatternParser(Cursor, ABC):
@@ -47,7 +47,7 @@ class PatternParser(Cursor, ABC):
             )
         if key != "-":
             return False
-        return self.token_at(position)[1] == ">" or self._node_opening(position) is not None
+        return self.token_at(position)[1] in (">", "{") or self._node_opening(position) is not None
 
     def _node_opening(self, position: int) -> int | None:
         _, key, opened = self.token_at(position)
@@ -126,7 +126,9 @@ class PatternParser(Cursor, ABC):
         self.expect("-", "'-' to go on with the relationship, as in --> or -[:TYPE]->")
         right = self.accept(">")
         if self.key in ("{", "+", "*"):
-            self.refuse("A quantified relationship", _USE_A_RANGE)
+            if length:
+                self.error("A relationship takes a range of hops or a quantifier, not both.", self.here)
+            length = self._quantifier()
         direction: s.Direction = "both" if left == right else "left" if left else "right"
         return s.RelationshipPattern(
             variable, types, direction, length, properties, where, span=self.since(start)
@@ -142,6 +144,22 @@ class PatternParser(Cursor, ABC):
         if self.accept(".."):
             maximum = self._bound()
         return s.Length(1 if minimum is None else minimum, maximum, span=self.since(start))
+
+    def _quantifier(self) -> s.Length:
+        start, sign = self.start, self.key
+        self.advance()
+        if sign != "{":
+            return s.Length(1 if sign == "+" else 0, None, span=self.since(start))
+        minimum = maximum = self._bound()
+        if self.accept(","):
+            maximum = self._bound()
+        elif minimum is None:
+            self.fail("a number of hops, as in {1,3}")
+        self.expect("}")
+        if maximum is not None and maximum < max(minimum or 0, 1):
+            message = "A quantifier's upper bound must be at least 1, and at least its lower bound."
+            self.error(message, self.since(start), "InvalidRelationshipPattern")
+        return s.Length(minimum or 0, maximum, span=self.since(start))
 
     def _bound(self) -> int | None:
         if self.key in ("-", "float", "parameter"):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, variable_names
+from ontoshell.cypher.facts import is_aggregate, is_written_out, shares_a_draw, variable_names
 from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.failing import Constants, is_constant, must_wait
@@ -100,7 +100,7 @@ class Scope:
             match expression:
                 case _ if self.known and expression in self.known:
                     pass
-                case s.Logical("AND" | "OR" as operator, operands):
+                case s.Logical("AND" | "OR" as operator, operands) if not shares_a_draw(expression):
                     parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
                     return f"({f' {operator} '.join(parts)})"
                 case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
@@ -150,7 +150,7 @@ class Scope:
                 return literal(value)
             case s.Parameter(name):
                 return self.context.parameter(name)
-            case s.ListLiteral() | s.MapLiteral() if _is_written_out(expression):
+            case s.ListLiteral() | s.MapLiteral() if is_written_out(expression):
                 return literal(_constant(expression))
             case s.ListLiteral(items):
                 return containers.list_of([self.value(item) for item in items])
@@ -169,10 +169,14 @@ class Scope:
             case s.IsNull(operand, negated):
                 witness = shortcuts.witness(self.term(operand))
                 return operators.unary("IS NOT NULL" if negated else "IS NULL", witness)
+            case s.IsType(operand, wanted):
+                return operators.is_type(self.value(operand), wanted)
             case s.Binary("=~", text, pattern):  # The pattern is slow to translate for each row.
                 return self._binary("=~", self.term(text), self.planned().term(pattern))
             case s.Binary(operator, left, right):
                 return self._binary(operator, self.term(left), self.term(right))
+            case s.Logical() if shares_a_draw(expression):
+                return self.term(_drawn_once(expression))
             case s.Logical(operator, operands):
                 return _logical(operator, self._guard_first(operands))
             case s.Case(subject, branches, default):
@@ -242,15 +246,14 @@ class Scope:
     def _iteration(self, expression: s.ListComprehension | s.Quantifier | s.Reduce) -> Fragment:
         alias = self.context.alias(expression.variable.name)
         elements, element = self.elements(self.per_row().term(expression.source), alias)
-        inner = self.per_row().deferring().binding(expression.variable.name, element)
+        inner = self.per_row(alias).deferring().binding(expression.variable.name, element)
         match expression:
             case s.Quantifier(kind, _, _, where):
-                return containers.quantifier(kind, elements, inner.per_row(alias).value(where))
+                return containers.quantifier(kind, elements, inner.value(where))
             case s.Reduce(accumulator, initial, _, _, step):
                 total = self.context.alias(accumulator.name)
                 stepped = inner.binding(accumulator.name, containers.accumulator(total)).value(step)
                 return containers.reduce(total, self.value(initial), elements, stepped)
-        inner = inner.per_row(alias)
         kept = inner.optional(expression.where)
         return containers.comprehension(
             elements, kept, inner.value(expression.projection or expression.variable)
@@ -267,10 +270,16 @@ def _logical(operator: str, operands: Sequence[Fragment]) -> Fragment:
     )
 
 
-def _is_written_out(expression: s.Expression) -> bool:
-    return all(
-        isinstance(part, s.Literal | s.ListLiteral | s.MapLiteral | s.MapEntry) for part in s.walk(expression)
+def _drawn_once(chain: s.Logical) -> s.Expression:
+    """`a < b < c` as `all(v IN [[a, b, c]] WHERE v[0] < v[1] AND v[1] < v[2])`."""
+    links = [link for link in chain.operands if isinstance(link, s.Binary)]
+    values = s.Variable("\0chain")
+    tests = tuple(
+        s.Binary(link.operator, s.Subscript(values, s.Literal(at)), s.Subscript(values, s.Literal(at + 1)))
+        for at, link in enumerate(links)
     )
+    operands = s.ListLiteral((links[0].left, *(link.right for link in links)))
+    return s.Quantifier("all", values, s.ListLiteral((operands,)), s.Logical("AND", tests))
 
 
 def _constant(expression: s.Expression) -> Value:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from enum import Enum
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, variable_names
+from ontoshell.cypher.facts import is_aggregate, is_written_out, skim, variable_names
 from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES
 from ontoshell.engines.builtin.compiler.terms import Term
 from ontoshell.engines.builtin.values.fragments import Fragment, Varies
@@ -34,7 +34,9 @@ def can_fail(part: s.Node) -> bool:
 
 def at_risk(condition: s.Expression) -> set[str]:
     """The variables that have values for which the condition could raise an error."""
-    parts = s.walk(condition, lambda part: not (can_fail(part) or isinstance(part, SUBQUERIES)))
+    parts = s.walk(
+        condition, lambda part: not (can_fail(part) or isinstance(part, SUBQUERIES) or is_written_out(part))
+    )
     return {name for part in parts if can_fail(part) for name in variable_names(part)}
 
 
@@ -50,7 +52,7 @@ def is_constant(expression: s.Expression, variables: Mapping[str, Term]) -> bool
                 return is_volatile(name) or is_aggregate(part)
         return isinstance(part, (s.CountStar, *SUBQUERIES))
 
-    return not any(map(varies, s.walk(expression)))
+    return not any(map(varies, skim(expression)))
 
 
 def must_wait(expression: s.Expression, variables: Mapping[str, Term]) -> bool:

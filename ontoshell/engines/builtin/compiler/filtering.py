@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import skim, variable_names
 from ontoshell.engines.builtin.compiler.expressions import Scope
 from ontoshell.engines.builtin.compiler.failing import at_risk, is_constant
 from ontoshell.engines.builtin.compiler.lookahead import has_volatile_call
@@ -87,7 +87,7 @@ def match_conditions(
 
 def _can_be_repeated(condition: s.Expression) -> bool:
     """Subqueries nest, and each would double those inside it."""
-    nests = any(isinstance(part, s.SubqueryExpression | s.PatternComprehension) for part in s.walk(condition))
+    nests = any(isinstance(part, s.SubqueryExpression | s.PatternComprehension) for part in skim(condition))
     return not (nests or has_volatile_call(condition))
 
 

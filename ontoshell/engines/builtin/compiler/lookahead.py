@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, is_write, variable_names
+from ontoshell.cypher.facts import is_aggregate, is_write, skim, variable_names
 from ontoshell.engines.builtin.values.functions import is_volatile
 from ontoshell.model.frozen import frozen
 
@@ -33,7 +33,7 @@ class Lookahead:
 
     def sees_any(self, names: Collection[str]) -> bool:
         return bool(names) and any(
-            not variable_names(clause).isdisjoint(names) or any(map(_takes_all_variables, s.walk(clause)))
+            not variable_names(clause).isdisjoint(names) or any(map(_takes_all_variables, skim(clause)))
             for clause in self.clauses
         )
 
@@ -47,7 +47,7 @@ def aggregate_calls(roots: Sequence[s.Node]) -> list[s.Expression]:
 
 
 def has_volatile_call(root: s.Node) -> bool:
-    return any(isinstance(part, s.FunctionCall) and is_volatile(part.name) for part in s.walk(root))
+    return any(isinstance(part, s.FunctionCall) and is_volatile(part.name) for part in skim(root))
 
 
 def _ignores_duplicates(call: s.Expression) -> bool:

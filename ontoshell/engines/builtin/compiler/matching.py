@@ -288,7 +288,7 @@ class _Matcher:
                 names & variable_names(each) or has_volatile_call(each) for each in self.layout.conditions
             )
             and not any(
-                names & variable_names(each.condition)
+                names & (variable_names(each.condition) - {each.variable})
                 for other in self.layout.links
                 for each in other.filters
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, variable_names
+from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, starred, variable_names
 from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.expressions import Scope
 from ontoshell.engines.builtin.compiler.failing import at_risk, is_constant
@@ -26,7 +26,7 @@ _SHORT_SQL = 200  # A constant of up to this many characters is repeated whereve
 
 def project(frame: Frame, projection: s.Projection, where: s.Expression | None = None, *, last: bool) -> None:
     """Leave the items as the frame's variables. After the `last` clause nothing is joined or filtered."""
-    items = _items(frame, projection)
+    items = _items(frame, projection, last)
     scope = Scope.of(frame)
     calls = aggregate_calls([*items.values(), *projection.order])
     if calls or projection.distinct:
@@ -46,8 +46,8 @@ def project(frame: Frame, projection: s.Projection, where: s.Expression | None =
     frame.variables = {name: scope.variables[name] for name in items}
 
 
-def _items(frame: Frame, projection: s.Projection) -> dict[str, s.Expression]:
-    names = sorted(frame.variables) if projection.star else []
+def _items(frame: Frame, projection: s.Projection, last: bool) -> dict[str, s.Expression]:
+    names = starred(projection, frame.variables, last=last)
     items: dict[str, s.Expression] = {name: s.Variable(name) for name in names if name not in frame.kept}
     items |= {item.name: item.expression for item in projection.items}
     return items | {name: s.Variable(name) for name in frame.kept}

@@ -1,5 +1,7 @@
 """Operators and functions that can be answered from ids and columns, without building an element's jsonb."""
 
+from dataclasses import replace
+
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.terms import (
     Entity,
@@ -11,7 +13,7 @@ from ontoshell.engines.builtin.compiler.terms import (
 )
 from ontoshell.engines.builtin.values import containers, entities, functions
 from ontoshell.engines.builtin.values.comparison import text_or_null
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, literal
+from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect, helper, literal
 
 
 def witness(term: Term) -> Fragment:
@@ -48,6 +50,9 @@ def subscript(context: Context, subject: Term, index: Fragment) -> Term:
         ids = subject.ids()
         position = index.constant + 1 if index.constant >= 0 else f"cardinality({ids}) + {index.constant + 1}"
         return looked_up(context, subject.item, f"(({ids})[{position}])", subject.names)
+    if isinstance(subject, EntityList):  # Only one element is read, and an index with rand() is drawn once.
+        picked = helper("id_at", subject.ids(), expect(index, Type.INTEGER, "a list index"))
+        subject, index = replace(subject, ids=lambda: f"ARRAY[{picked}]"), literal(0)
     if isinstance(subject, Entity) and isinstance(index.constant, str):
         return entities.stored(subject.column("props"), index.constant)
     return containers.subscript(

@@ -13,7 +13,7 @@ from ontoshell.model.results import Compiled
 from ontoshell.model.values import Parameters
 
 _CACHED_READS = 256
-_LONGEST_CACHED_TEXT = 100_000
+_LONG_TEXT = 100_000
 
 
 @frozen
@@ -63,7 +63,8 @@ class ReadCache:
         return self._reads.get(text)
 
     def put(self, text: str, read: Read) -> None:
-        if len(text) <= _LONGEST_CACHED_TEXT:
-            self._reads[text] = read
+        if len(text) > _LONG_TEXT:  # Only the latest is kept, which is estimated and then run.
+            self._reads = {other: each for other, each in self._reads.items() if len(other) <= _LONG_TEXT}
+        self._reads[text] = read
         if len(self._reads) > _CACHED_READS:
             del self._reads[next(iter(self._reads))]

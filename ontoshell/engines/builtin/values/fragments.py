@@ -111,8 +111,11 @@ def _is_definite(value: Value) -> bool:
 
 
 def _shape(value: Value) -> tuple[Type, Type, bool]:
-    item = common_type({type_of(element) for element in value}) if isinstance(value, list) else Type.ANY
-    return type_of(value), item, _is_definite(value)
+    if not isinstance(value, list):
+        return type_of(value), Type.ANY, _is_definite(value)
+    if (classes := {*map(type, value)}) in ({int}, {str}):  # as long lists of keys are
+        return Type.LIST, _PYTHON_TYPES[classes.pop()], True
+    return Type.LIST, common_type({*map(type_of, value)}), _is_definite(value)
 
 
 def parameter_shape(value: Value) -> Hashable:

@@ -58,7 +58,9 @@ def _coalesce(_: str, arguments: Sequence[Fragment]) -> Fragment:
 def _range(_: str, arguments: Sequence[Fragment]) -> Fragment:
     first, last, *step = [expect(value, INTEGER, "each argument of range") for value in arguments]
     series = f"{first}, {last}, {helper('range_step', *step) if step else '1'}"
-    return Fragment(helper("range", series), LIST, INTEGER, series=series)
+    sql = helper("range", series)
+    is_made_once = all(value.varies < Varies.BY_ROW for value in arguments)
+    return Fragment(f"(SELECT {sql})" if is_made_once else sql, LIST, INTEGER, series=series)
 
 
 def _size(what: str, value: Fragment) -> Fragment:

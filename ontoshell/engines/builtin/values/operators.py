@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ontoshell.cypher.syntax import ValueType
 from ontoshell.engines.builtin.values.comparison import compare, equals, is_in, string_test, text_or_null
 from ontoshell.engines.builtin.values.fragments import (
     NULL,
@@ -11,6 +12,7 @@ from ontoshell.engines.builtin.values.fragments import (
     derived,
     expect,
     helper,
+    literal,
     quote,
     require,
     unboxed,
@@ -18,6 +20,7 @@ from ontoshell.engines.builtin.values.fragments import (
 )
 from ontoshell.engines.builtin.values.kinds import INSTANTS, NUMBERS, TEMPORALS, Type
 from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.values import Value
 
 STRING_TESTS = ("STARTS WITH", "ENDS WITH", "CONTAINS", "=~")
 _HAVE_TEXT = NUMBERS | TEMPORALS | {Type.STRING, Type.BOOLEAN}
@@ -59,6 +62,13 @@ def unary(op: str, value: Fragment) -> Fragment:
         return value
     sql = f"(- {value.sql})" if value.type.native else helper("negate", value.sql)
     return derived(Fragment(sql, value.type), [value])
+
+
+def is_type(value: Fragment, wanted: ValueType) -> Fragment:
+    def listed(type_: ValueType) -> list[Value]:
+        return [*sorted(type_.kinds), *map(listed, type_.lists)]
+
+    return Fragment(helper("has_type", value.boxed, literal(listed(wanted)).sql), Type.BOOLEAN)
 
 
 def _concatenation(a: Fragment, b: Fragment) -> Fragment:

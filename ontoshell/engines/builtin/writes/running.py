@@ -86,6 +86,8 @@ def _run_query(run: Run, query: s.Query) -> Result:
         raise
     run.store.statistics.note(run.graph, run.rows_written)
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
+    if any(isinstance(each, s.CallSubquery) and each.in_transactions for each in nested_clauses(clauses)):
+        run.notices.append("IN TRANSACTIONS made no batches: the whole statement ran in one transaction.")
     result.notices = list(dict.fromkeys(run.notices))
     return result
 

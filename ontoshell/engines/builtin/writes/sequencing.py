@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import contains_aggregate, variable_names
+from ontoshell.cypher.facts import contains_aggregate, starred, variable_names
 from ontoshell.engines.builtin.compiler import Entity, as_value
 from ontoshell.engines.builtin.values.fragments import Fragment
 from ontoshell.engines.builtin.writes import dependence
@@ -55,8 +55,8 @@ def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Liv
     for at, step in enumerate(steps):
 
         def live(name: str, at: int = at) -> bool:
-            starred = at < last_star and not is_hidden(name)
-            return last_use.get(name, -1) > at or starred or name in kept or needed(name)
+            is_starred = at < last_star and not is_hidden(name)
+            return last_use.get(name, -1) > at or is_starred or name in kept or needed(name)
 
         wanted = {*mentions[at], *kept}
         if _sees_every_variable(step):
@@ -234,12 +234,8 @@ def _returned(run: Run, call: s.CallSubquery, frame: Frame) -> list[str]:
     last = call.query.parts[0].clauses[-1]
     if not isinstance(last, s.Return):
         return []
-    starred = (
-        sorted(run.analysis.scope_before(last).keys() - frame.variables.keys())
-        if last.projection.star
-        else []
-    )
-    return [*starred, *(item.name for item in last.projection.items)]
+    own = run.analysis.scope_before(last).keys() - frame.variables.keys()
+    return [*starred(last.projection, own, last=True), *(item.name for item in last.projection.items)]
 
 
 def _call_for_all_rows(

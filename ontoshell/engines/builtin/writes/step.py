@@ -225,6 +225,7 @@ class Step:
         rows.order = rows.order.then(Order((Key.position(f"{alias}.line"),)))
         type_ = Type.MAP if clause.headers else Type.LIST
         rows.variables[clause.variable.name] = Fragment(f"{alias}.record", type_, Type.STRING)
+        rows.variables[s.LINE_NUMBER] = Fragment(f"{alias}.line", Type.INTEGER)
 
 
 def _types(slot: Slot) -> tuple[str, ...]:

@@ -146,3 +146,26 @@ def test_a_page_of_a_range_is_read_from_the_index_in_order(network, rest, expect
     assert [n for (n,) in network.run("default", query, {"last": 8})] == expected
     (scan,) = network.explain("default", query, {"last": 8}, analyze=True).plan["Plan"]["Plans"]
     assert (scan["Node Type"], scan["Actual Rows"]) == ("Index Scan", 2)
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("MATCH (p:P) WHERE p.n IN range(1, 1000) RETURN count(*)", 1000),
+        ("MATCH (p:P) WHERE NOT p.n IN range(1, 1000) RETURN count(*)", SIZE - 1000),
+        ("MATCH (p:P) WHERE p.n IN [x IN range(1, 500) | x * 2] RETURN count(*)", 500),
+        ("MATCH (p:P) WITH collect(p) AS all UNWIND range(1, 500) AS i RETURN count(all[i].n)", 500),
+        ("MATCH (:P {n: 0})-[r:K WHERE r.n IS NULL]->+(p) RETURN count(DISTINCT p)", SIZE),
+    ],
+)
+def test_work_does_not_grow_with_rows_times_elements(network, query, rows):
+    assert [tuple(row) for row in network.run("default", query, {})] == [(rows,)]
+    if network.connection.info.server_version >= 170000:
+        nodes = [network.explain("default", query, {}, analyze=True).plan["Plan"]]
+        for node in nodes:
+            nodes += node.get("Plans", ())
+        handled = (
+            (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
+            for node in nodes
+        )
+        assert max(handled) < 50 * SIZE

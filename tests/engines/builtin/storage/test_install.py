@@ -48,6 +48,17 @@ def test_installing_makes_the_default_graph_and_doing_it_again_changes_nothing(c
         assert engine.schema("default").label("Kept").count == 1
 
 
+def test_a_database_that_publishes_all_its_tables(connection, database):
+    if connection.info.parameter_status("is_superuser") != "on":
+        pytest.skip("only a superuser can publish all tables")
+    connection.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+    install(connection)
+    with open_engine(database) as engine:
+        graph = Client(engine, "default", database)
+        graph("CREATE (:A {n: 1})-[:R]->(:B)")
+        assert graph("MATCH (a)-[r]->(b) SET a.n = 2, r.n = 3 DETACH DELETE b RETURN a.n") == [(2,)]
+
+
 def test_two_installs_at_once(connection, database):
     with connect(database) as other, ThreadPoolExecutor(1) as pool:
         with connection.transaction():

@@ -213,3 +213,26 @@ def test_a_large_file_through_several_clauses(graph, save, monkeypatch):
     assert graph("MATCH (:A)-[r]->(:B {seen: true}) RETURN count(r), min(r.n), max(r.n)") == [(350, 2, 2)]
     assert progress[-1] == (len(text), len(text))
     assert graph.sql("SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()") == [(0,)]
+
+
+def test_linenumber_is_where_the_row_starts(graph, save):
+    save('name\nAnn\n\n"B\no"\nAnn\n')
+    load = "LOAD CSV WITH HEADERS FROM 'people.csv' AS row "
+    assert graph.column(load + "RETURN linenumber()") == [2, 4, 6]
+    assert graph(load + "WITH * WHERE linenumber() <> 4 WITH DISTINCT * RETURN *") == [({"name": "Ann"},)]
+    assert graph(load + "WITH row WHERE linenumber() = 6 RETURN *") == [({"name": "Ann"},)]
+    graph(
+        load + "MERGE (p:P {name: row.name}) ON CREATE SET p.first = linenumber() SET p.last = linenumber()"
+    )
+    assert graph("MATCH (p:P) RETURN p.first, p.last ORDER BY p.first") == [(2, 6), (4, 4)]
+    assert "linenumber() AS line" in graph.error(load + "WITH row RETURN linenumber()").message
+
+
+def test_in_transactions_is_one_transaction_and_says_so(graph, save):
+    load = """LOAD CSV FROM 'people.csv' AS row
+        CALL (row) { CREATE (:P {n: 6 / toInteger(row[0])}) } IN TRANSACTIONS OF 1 ROW"""
+    save("1\n2\n0\n")
+    assert graph.error(load).kind == "DivisionByZero"
+    save("1\n2\n3\n")
+    assert "one transaction" in graph.run(load).notices[0]
+    assert graph.column("MATCH (p:P) RETURN p.n ORDER BY p.n") == [2, 3, 6]

@@ -1,7 +1,7 @@
 -- Storage format 1. Any change to these tables, or to those of graphs.py, is a new format.
 
 CREATE TABLE ontoshell.format (
-    version integer NOT NULL,
+    version integer PRIMARY KEY,  -- A database that publishes its tables can update none without a key.
     helpers_release integer[] NOT NULL DEFAULT '{}',  -- of the ontoshell that last wrote the functions
     helpers_digest text NOT NULL DEFAULT ''
 );

@@ -10,6 +10,13 @@ BEGIN
     RAISE EXCEPTION USING ERRCODE = '22Y00', MESSAGE = message, DETAIL = kind;
 END $$;
 
+-- STABLE, so that planning does not call it: a bad constant beside a row's value fails only if there is a row.
+CREATE OR REPLACE FUNCTION ontoshell.fail_when_run(kind text, message text) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN ontoshell.fail(kind, message);
+END $$;
+
 CREATE OR REPLACE FUNCTION ontoshell.tag(x jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN x ->> E'\x01';
 
@@ -127,6 +134,10 @@ BEGIN
     RETURN CASE
         WHEN ontoshell.type_of(x) = 'float' THEN ontoshell.float_text(ontoshell.to_float(x))
         WHEN jsonb_typeof(x) IN ('string', 'number', 'boolean') THEN x #>> '{}'
-        WHEN ontoshell.tag(x) IS NOT NULL THEN x ->> 'text'
+        WHEN ontoshell.tag(x) IN ('date', 'duration') THEN x ->> 'text'
+        -- As in Neo4j, a time always has its seconds here, and their fraction ends in no zero.
+        WHEN ontoshell.tag(x) IS NOT NULL THEN regexp_replace(
+            regexp_replace(x ->> 'text', '((?:^|T)[0-9:]{5})($|[Z+-])', E'\\1:00\\2'),
+            '([.][0-9]*[1-9])0+($|[Z+-])', E'\\1\\2')
     END;
 END $$;

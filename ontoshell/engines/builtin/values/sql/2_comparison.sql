@@ -54,11 +54,11 @@ BEGIN
     RETURN answer;
 END $$;
 
--- A list of just x, if x is in the list.
+-- A list of just x, if x is in the list. Without an x, the whole list.
 CREATE OR REPLACE FUNCTION ontoshell.found_in(x jsonb, list jsonb) RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 AS $$
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 10 AS $$
 BEGIN
-    RETURN CASE WHEN ontoshell.is_in(x, list) THEN jsonb_build_array(x) END;
+    RETURN CASE WHEN x IS NULL THEN list WHEN ontoshell.is_in(x, list) THEN jsonb_build_array(x) END;
 END $$;
 
 CREATE OR REPLACE FUNCTION ontoshell.server_version() RETURNS int
@@ -67,11 +67,12 @@ BEGIN
     RETURN current_setting('server_version_num');
 END $$;
 
--- The list to go through for `x IN (SELECT …)`. PostgreSQL 17 turns that into a join, as this is then inlined
--- to `list` alone. Older ones run it for each row, and looking into the list is quicker than making rows of it.
+-- The list to go through for `x IN (SELECT …)`. PostgreSQL 17 turns that into a join, as x is gone once this is
+-- inlined. Older ones run it for each row, and looking into the list is quicker than making rows of it.
+-- It would not be inlined if it mentioned a costly `list` twice.
 CREATE OR REPLACE FUNCTION ontoshell.candidates(x jsonb, list jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN ontoshell.server_version() >= 170000 THEN list ELSE ontoshell.found_in(x, list) END;
+RETURN ontoshell.found_in(CASE WHEN ontoshell.server_version() < 170000 THEN x END, list);
 
 -- These three turn a list into the array of what can be equal to something, for `= ANY`, which indexes serve.
 

@@ -131,13 +131,12 @@ RETURN E' \t\n\x0B\f\r\x1C\x1D\x1E\x1F'
 
 -- A position or a length in a string.
 CREATE OR REPLACE FUNCTION ontoshell.extent(x bigint, what text) RETURNS int
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 2 AS $$
-BEGIN
-    IF x < 0 THEN
-        PERFORM ontoshell.fail('NegativeIntegerArgument', format('%s cannot take a negative number: %s.', what, x));
-    END IF;
-    RETURN least(x, 1073741823);
-END $$;
+LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE
+    WHEN x < 0 THEN ontoshell.fail_when_run(
+        'NegativeIntegerArgument', format('%s cannot take a negative number: %s.', what, x))
+    WHEN x > 1073741823 THEN 1073741823
+    ELSE x
+END;
 
 CREATE OR REPLACE FUNCTION ontoshell.replace_text(x text, search text, replacement text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE

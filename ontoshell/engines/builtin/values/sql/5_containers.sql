@@ -70,6 +70,11 @@ CREATE OR REPLACE FUNCTION ontoshell.element(list jsonb, i bigint) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN nullif(list -> CASE WHEN i BETWEEN -2147483647 AND 2147483647 THEN i::int END, 'null');
 
+CREATE OR REPLACE FUNCTION ontoshell.id_at(ids bigint[], i bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ids[CASE WHEN i BETWEEN 0 AND 2147483646 THEN i + 1
+                WHEN i BETWEEN -2147483647 AND -1 THEN cardinality(ids) + i + 1 END];
+
 CREATE OR REPLACE FUNCTION ontoshell.subscript(x jsonb, i jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
 BEGIN
@@ -102,11 +107,10 @@ CREATE OR REPLACE FUNCTION ontoshell.unwound(x jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN jsonb_typeof(x) = 'array' THEN x ELSE '[]' || x END;
 
 CREATE OR REPLACE FUNCTION ontoshell.range_step(step bigint) RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
-BEGIN
-    IF step = 0 THEN PERFORM ontoshell.fail('NumberOutOfRange', 'The step of range() cannot be zero.'); END IF;
-    RETURN step;
-END $$;
+LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE
+    WHEN step = 0 THEN ontoshell.fail_when_run('NumberOutOfRange', 'The step of range() cannot be zero.')
+    ELSE step
+END;
 
 -- STABLE, so that planning never builds the list.
 CREATE OR REPLACE FUNCTION ontoshell.range(first bigint, last bigint, step bigint) RETURNS jsonb
@@ -167,6 +171,19 @@ BEGIN
     FROM (SELECT DISTINCT ontoshell.value_type(v), array_position(kinds, ontoshell.type_of(v))
           FROM jsonb_array_elements(x) AS v WHERE v <> 'null') AS types(name, rank);
     RETURN format('LIST<%s> NOT NULL', coalesce(inner_types, CASE WHEN x = '[]' THEN 'NOTHING' ELSE 'NULL' END));
+END $$;
+
+-- `wanted` lists the names of types, and for each type of list, what is wanted of its elements.
+CREATE OR REPLACE FUNCTION ontoshell.has_type(x jsonb, wanted jsonb) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 5 AS $$
+DECLARE
+    kind CONSTANT text := coalesce(ontoshell.type_of(x), 'null');
+BEGIN
+    IF wanted ? kind OR (wanted ? 'any' AND kind <> 'null') THEN RETURN true; END IF;
+    IF kind <> 'list' THEN RETURN false; END IF;
+    RETURN EXISTS (
+        SELECT FROM jsonb_array_elements(wanted) AS items WHERE jsonb_typeof(items) = 'array'
+            AND NOT EXISTS (SELECT FROM jsonb_array_elements(x) AS v WHERE NOT ontoshell.has_type(v, items)));
 END $$;
 
 -- What may be stored as a property.
