@@ -1,6 +1,6 @@
 """How close estimated rows come to actual rows, on the demo graph.
 
-    python benchmarks/estimates.py [--dsn DSN] [--ontological DSN] [--each]
+    python benchmarks/estimates.py [--dsn DSN] [--ontological DSN] [--each] [--queries FILE]
 
 The built-in engine runs in a temporary embedded server unless --dsn names a database. The graph "demo" is
 loaded where it is missing. A query's factor of error is the larger of estimate / actual and its inverse, with

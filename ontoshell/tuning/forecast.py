@@ -228,8 +228,9 @@ class _Forecaster:
         reshapes = (
             projection.distinct or projection.skip or projection.limit or contains_aggregate(projection)
         )
+        is_last = projection is self._result  # then nothing needs to be found out about its columns
         if not reshapes:
-            passed = {name: self._passed_on(flow, expression) for name, expression in items.items()}
+            passed = {name: self._passed_on(flow, each) for name, each in items.items() if not is_last}
             flow.variables = flow.variables | passed if projection.star else passed
             return
         if projection.star:
@@ -240,12 +241,13 @@ class _Forecaster:
             self._gathered = max(self._gathered, rows * flow.repeats)
         if aggregates or projection.distinct:
             keys = [expression for name, expression in items.items() if name not in aggregates]
-            kept = groups(flow, keys, self._selectivity) if keys else 1.0
+            kept = groups(flow, keys, self._around) if keys else 1.0
         variables = {
             name: self._collected(flow, expression, rows / max(1.0, kept))
             if name in aggregates
             else self._passed_on(flow, expression)
             for name, expression in items.items()
+            if not is_last
         }
         whole = self._settle(flow)
         skip, limit = (
@@ -254,7 +256,7 @@ class _Forecaster:
         whole.rows = max(0.0, kept - (skip or 0.0))
         if projection.limit:
             whole.rows = min(whole.rows, USUAL_LENGTH if limit is None else limit)
-        if projection is self._result and limit is not None and rows:
+        if is_last and limit is not None and rows:
             self._needed = min(1.0, ((skip or 0.0) + limit) / rows)
         whole.anchored |= len(aggregates) == len(items) or bool(projection.limit and (limit or 0) <= 1)
         regrouped = bool(aggregates or projection.distinct)
@@ -270,7 +272,7 @@ class _Forecaster:
         if isinstance(expression, PATTERN_EXPRESSIONS):
             bound = Bound(size=self._matches_per_row(flow, expression))
         return replace(
-            bound, part=parts[0] if parts else None, distinct=groups(flow, [expression], self._selectivity)
+            bound, part=parts[0] if parts else None, distinct=groups(flow, [expression], self._around)
         )
 
     def _collected(self, flow: Flow, expression: s.Expression, rows_each: float) -> Bound:

@@ -9,7 +9,7 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.isolation import shielded
-from ontoshell.tuning.plan_tree import walks_on_demand
+from ontoshell.tuning.plan_tree import recursions, walks_on_demand
 from ontoshell.tuning.probes import Effort
 from ontoshell.tuning.statistics import Statistics
 
@@ -39,10 +39,11 @@ class EnginePlanner:
         def counted() -> float | None:
             plan = self._plan(read)
             # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
-            if effort == "walk" and not walks_on_demand(plan):
-                return None
-            fair = min(_DEAREST, _CHEAP + 2 * self.statement_cost)
-            if plan["Plan"]["Total Cost"] > {"cheap": _CHEAP, "fair": fair, "walk": _DEAREST_WALK}[effort]:
+            if effort == "walk" and recursions(plan):
+                budget = _DEAREST_WALK if walks_on_demand(plan) else -1.0
+            else:  # an engine may spell a short walk as plain joins
+                budget = _CHEAP if effort == "cheap" else min(_DEAREST, _CHEAP + 2 * self.statement_cost)
+            if plan["Plan"]["Total Cost"] > budget:
                 return None
             return float(self._plan(read, analyze=True)["Plan"]["Actual Rows"])
 

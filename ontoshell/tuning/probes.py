@@ -88,6 +88,14 @@ class Probes:
         sample = f"{scan(name, element)} WITH {kept} AS kept LIMIT {SAMPLE} WHERE kept = 1"
         return self._planner.count(sample + ANY_ROW) if self._planner else None
 
+    def few_values(self, name: str, element: Bound, expression: s.Expression) -> float | None:
+        """How many values something computed from an element has, if a sample shows that they are few."""
+        if not (is_harmless(expression) and self._planner):
+            return None
+        sample = f"{scan(name, element)} WITH {source(self._text, expression)} AS value LIMIT {SAMPLE}"
+        values = self._planner.count(f"{sample} RETURN DISTINCT value")
+        return values if values and values <= SAMPLE / 10 else None
+
     def degree(self, lookup: Lookup | None, hop: Hop, effort: Effort = "fair") -> Count | None:
         """The hops that leave one of the nodes that a lookup finds."""
         return self._each(lookup, arrow(hop), MOST_COUNTED, effort)

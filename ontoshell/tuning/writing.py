@@ -56,7 +56,7 @@ class Writing:
         added = {variable.name for variable in variables if variable.name not in flow.variables}
         # It creates at most once for each different set of values.
         keys = [*variables, *(element.properties for element in elements if element.properties)]
-        self._create(flow, (pattern,), "merged", groups(flow, keys, self._around.selectivity), clause.span)
+        self._create(flow, (pattern,), "merged", groups(flow, keys, self._around), clause.span)
         flow.settle().rows *= max(1.0, found)
         for name in added:
             matched, made = inner.variables[name], flow.variables[name]
