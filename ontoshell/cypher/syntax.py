@@ -297,6 +297,7 @@ class Length(Node):
 
     minimum: int
     maximum: int | None
+    is_quantifier: bool = field(default=False, kw_only=True)  # written after the arrow
 
 
 Direction: TypeAlias = typing.Literal["right", "left", "both"]

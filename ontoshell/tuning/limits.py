@@ -100,7 +100,7 @@ def walk_findings(text: str, walks: Sequence[Walk], thresholds: Thresholds) -> I
             )
             yield _warning("exploding-path", message, span, _depth_fix(walk, _DEEPEST_TRIED, thresholds))
         elif bounds.maximum is None and not walk.shortest:
-            message = f"{pattern} has no upper bound, so it goes as deep as the graph does."
+            message = f"{pattern} has no upper bound, so it asks for paths as deep as the graph goes."
             fix = _depth_fix(walk, bounds.minimum + _SUGGESTED_DEPTH - 1, thresholds)
             yield Finding("unbounded-path", Severity.HINT, message, span, fix)
 
@@ -111,7 +111,8 @@ def _depth_fix(walk: Walk, deepest: int, thresholds: Thresholds) -> Fix | None:
     depth = next((depth for depth in depths if walk.paths_up_to(depth) <= thresholds.rows), None)
     if depth is None:
         return None
-    return Fix(f"Stop at {counted(depth, 'hop')}", (Edit(bounds.span, f"*{bounds.minimum}..{depth}"),))
+    written = f"{{{bounds.minimum},{depth}}}" if bounds.is_quantifier else f"*{bounds.minimum}..{depth}"
+    return Fix(f"Stop at {counted(depth, 'hop')}", (Edit(bounds.span, written),))
 
 
 def write_findings(effects: Effects, thresholds: Thresholds) -> Iterator[Finding]:

@@ -94,6 +94,12 @@ def test_an_unbounded_pattern_gets_a_bound(written, fixed):
     assert found.fix.apply(text) == text.replace(written, fixed)
 
 
+def test_an_unbounded_quantifier_gets_a_bound():
+    text = "MATCH (a {k: 1})-[:K]->+(b) RETURN b"
+    (found,) = static_findings(text)
+    assert found.fix.apply(text) == text.replace("+", "{1,5}")
+
+
 def test_bad_text_raises():
     with pytest.raises(CypherSyntaxError):
         static_findings("MATCH (a RETURN a")

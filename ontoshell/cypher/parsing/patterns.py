@@ -149,7 +149,7 @@ class PatternParser(Cursor, ABC):
         start, sign = self.start, self.key
         self.advance()
         if sign != "{":
-            return s.Length(1 if sign == "+" else 0, None, span=self.since(start))
+            return s.Length(1 if sign == "+" else 0, None, is_quantifier=True, span=self.since(start))
         minimum = maximum = self._bound()
         if self.accept(","):
             maximum = self._bound()
@@ -159,7 +159,7 @@ class PatternParser(Cursor, ABC):
         if maximum is not None and maximum < max(minimum or 0, 1):
             message = "A quantifier's upper bound must be at least 1, and at least its lower bound."
             self.error(message, self.since(start), "InvalidRelationshipPattern")
-        return s.Length(minimum or 0, maximum, span=self.since(start))
+        return s.Length(minimum or 0, maximum, is_quantifier=True, span=self.since(start))
 
     def _bound(self) -> int | None:
         if self.key in ("-", "float", "parameter"):

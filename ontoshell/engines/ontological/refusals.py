@@ -23,6 +23,7 @@ _FEATURES: dict[type[s.Node], str] = {
     s.CallSubquery: "subqueries. Use MATCH and WITH",
     s.Foreach: "FOREACH. Lead the statement with UNWIND",
     s.LoadCsv: "LOAD CSV. Pass the rows as a parameter, and UNWIND it",
+    s.IsType: "type predicates",
     s.Slice: "list slices",
     s.Reduce: "reduce()",
     s.ShortestPathExpression: "shortestPath()",
@@ -209,6 +210,8 @@ def _feature(node: s.Node) -> str | None:
     match node:
         case s.PathPattern() if node.shortest:
             return "shortestPath()"
+        case s.RelationshipPattern(length=s.Length(is_quantifier=True)):
+            return "quantified relationships. Write -[:TYPE*1..3]->"
         case s.NodePattern(properties=s.Parameter()) | s.RelationshipPattern(properties=s.Parameter()):
             return "a parameter as a pattern's whole map. Leave it out, and add SET n = $map"
     return _FEATURES.get(type(node))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ontoshell.engines.builtin.compiler.procedures import Procedure
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.values.fragments import Fragment, Varies, parameter
+from ontoshell.engines.builtin.values.fragments import Fragment, Varies, argument, parameter
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Parameters
 
@@ -45,7 +45,7 @@ class Context:
                 )
             placeholder = self.reserve()
             self._placeholders[placeholder] = name
-            self._fragments[name] = parameter(self._parameters[name], placeholder)[0]
+            self._fragments[name] = parameter(self._parameters[name], placeholder)
         return self._fragments[name]
 
     def on_demand(self, value: Fragment) -> Fragment:
@@ -83,6 +83,6 @@ class Context:
     ) -> list[str | None]:
         """The texts to bind. The SQL serves any parameters of the shapes that it was compiled for."""
         return [
-            (reserved or {})[placeholder] if name is None else parameter(parameters[name], placeholder)[1]
+            (reserved or {})[placeholder] if name is None else argument(parameters[name])
             for placeholder, name in self._placeholders.items()
         ]

@@ -11,7 +11,7 @@ from ontoshell.engines.builtin.compiler import shortcuts
 from ontoshell.engines.builtin.compiler.context import Context
 from ontoshell.engines.builtin.compiler.failing import Constants, is_constant, must_wait
 from ontoshell.engines.builtin.compiler.frame import Frame
-from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES
+from ontoshell.engines.builtin.compiler.lookahead import SUBQUERIES, has_volatile_call
 from ontoshell.engines.builtin.compiler.terms import (
     Entity,
     EntityList,
@@ -103,6 +103,8 @@ class Scope:
                 case s.Logical("AND" | "OR" as operator, operands) if not shares_a_draw(expression):
                     parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
                     return f"({f' {operator} '.join(parts)})"
+                case _ if has_volatile_call(expression):
+                    pass  # The forms that indexes serve repeat an operand, which would draw again.
                 case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
                     entity := self.term(subject), Entity
                 ):
@@ -185,6 +187,12 @@ class Scope:
                 return operators.case(self.optional(subject), arms, later.optional(default))
             case s.FunctionCall("coalesce", (first, *rest)):
                 return self._call("coalesce", [self.term(first), *map(self.deferring().term, rest)])
+            case s.FunctionCall("startnode" | "endnode" as name, (link,)) if has_volatile_call(link):
+                drawn = s.Variable("\0drawn")  # once, though each column of the node is looked up apart
+                ends = s.ListComprehension(
+                    drawn, s.ListLiteral((link,)), None, s.FunctionCall(name, (drawn,))
+                )
+                return self.term(s.Subscript(ends, s.Literal(0)))
             case s.FunctionCall() | s.CountStar() if is_aggregate(expression):
                 raise CypherSyntaxError(
                     "An aggregating function belongs in the items of WITH or RETURN.",

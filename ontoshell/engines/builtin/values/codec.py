@@ -124,6 +124,10 @@ def _revive(fields: dict[str, Any]) -> Value:
     match fields.get(TAG):
         case None:
             return fields
+        case "node" if fields["labels"] is None:  # Another session deleted it between two steps of a write.
+            return Node(fields["id"], (), {})
+        case "relationship" if fields["type"] is None:
+            return Relationship(fields["id"], "", -1, -1, {})
         case "node":
             return Node(fields["id"], tuple(fields["labels"]), fields["properties"])
         case "relationship":

@@ -123,14 +123,18 @@ def parameter_shape(value: Value) -> Hashable:
     return _shape(value)
 
 
-def parameter(value: Value, placeholder: str) -> tuple[Fragment, str | None]:
-    """The fragment for a placeholder such as `$1`, and the text to bind to it.
+def parameter(value: Value, placeholder: str) -> Fragment:
+    """The fragment for a placeholder such as `$1`.
 
     It is bound as jsonb, since the planner can work out the way from there to a native type, but not back.
     """
     type_, item, definite = _shape(value)
-    fragment = replace(unboxed(f"{placeholder}::jsonb", type_, item), definite=definite, varies=Varies.NEVER)
-    return fragment, None if value is None else encode(value)
+    return replace(unboxed(f"{placeholder}::jsonb", type_, item), definite=definite, varies=Varies.NEVER)
+
+
+def argument(value: Value) -> str | None:
+    """The text to bind to a parameter's placeholder."""
+    return None if value is None else encode(value)
 
 
 def literal(value: Value) -> Fragment:

@@ -10,7 +10,7 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
 from ontoshell.engines.builtin.writes.clauses import JoinRecords, passes_on
 from ontoshell.engines.builtin.writes.csv_files import locate
-from ontoshell.engines.builtin.writes.csv_reading import CsvReader
+from ontoshell.engines.builtin.writes.csv_reading import Column, CsvReader
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, array_literal, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
@@ -27,9 +27,9 @@ _MAY_MAKE_TABLES = """
 
 def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]) -> Frame:
     frame, urls = _urls(run, frame, clause, live)
-    keys, positions = _wanted(clause.variable, later)
+    columns, numeric = _wanted(clause.variable, later)
     reader = CsvReader(
-        clause.headers, clause.delimiter, keys, positions, run.notices, run.options.on_progress
+        clause.headers, clause.delimiter, columns, numeric, run.notices, run.options.on_progress
     )
     files = (islice(_records(run, url, reader, clause.source.span), _most_needed(later)) for url in urls)
     records = ((file, line, record) for file, each in enumerate(files) for line, record in each)
@@ -103,21 +103,24 @@ def _records(run: Run, url: str, reader: CsvReader, span: Span) -> Iterator[tupl
         raise
 
 
-def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[frozenset[str], frozenset[int]]:
-    """The columns that later clauses read by name and by position, while the variable is the record."""
-    keys: set[str] = set()
-    positions: set[int] = set()
+def _wanted(variable: s.Variable, later: Sequence[s.Clause]) -> tuple[set[Column], set[Column]]:
+    """The columns that later clauses read while the variable is the record, and those read as numbers."""
+
+    def column(node: s.Node) -> list[Column]:
+        match node:
+            case s.Property(subject, key) | s.Subscript(subject, s.Literal(str(key) | int(key))):
+                return [key] if subject == variable else []
+        return []
+
+    columns: set[Column] = set()
+    numeric: set[Column] = set()
     for clause in later:
         if isinstance(clause, s.LoadCsv) and clause.variable == variable:
             break
         for node in s.walk(clause, lambda node: variable.name in variable_names(node)):
-            match node:
-                case s.Property(subject, key) | s.Subscript(subject, s.Literal(str(key))) if (
-                    subject == variable
-                ):
-                    keys.add(key)
-                case s.Subscript(subject, s.Literal(int(position))) if subject == variable:
-                    positions.add(position)
+            columns.update(column(node))
+            if isinstance(node, s.FunctionCall) and node.name in ("tointeger", "tofloat"):
+                numeric.update(column(node.arguments[0]))
         if isinstance(clause, s.With) and not passes_on(clause.projection, variable.name):
             break
-    return frozenset(keys), frozenset(positions)
+    return columns, numeric

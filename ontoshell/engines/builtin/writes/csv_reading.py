@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 import orjson
 
@@ -17,20 +17,26 @@ from ontoshell.engines.builtin.writes.csv_files import SEPARATORS, Dialect, Reco
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 
+Column: TypeAlias = str | int  # a header, or a position
 _HEAD_LINES = 20
+_NUMBER = re.compile(r"\s*+(?:[+-]?(?:(?:\d++\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|Infinity)|NaN)?\s*", re.ASCII)
 _RESAVE = 'save it as "CSV UTF-8"'
 
 
 @frozen
 class CsvReader:
-    """`keys` and `positions` are the columns that the statement reads."""
+    """`columns` are those that the statement reads, and `numeric` those that it converts to numbers."""
 
     headers: bool
     separator: str | None
-    keys: frozenset[str]
-    positions: frozenset[int]
+    columns: set[Column]
+    numeric: set[Column]
     notices: list[str]
     on_progress: Callable[[int, int], None] | None
+
+    @property
+    def keys(self) -> set[str]:
+        return {column for column in self.columns if isinstance(column, str)}
 
     def read(self, path: Path) -> Iterator[tuple[int, bytes]]:
         """The line number and the JSON of each record."""
@@ -42,9 +48,34 @@ class CsvReader:
                 separator, head[0] = separator or declared[1], "\n"
             found = records(chain(head, lines), self._dialect(head, separator, path.name), path.name)
             if not self.headers:
+                positions = {
+                    at: f"at position {at}" for at in self.numeric if isinstance(at, int) and at >= 0
+                }
+                found = self._noting_lost_numbers(found, positions, path.name)
                 yield from ((line, orjson.dumps(record)) for line, record in found)
             elif first := next(found, None):
-                yield from self._as_maps(found, self._keys(first[1], path.name), path.name)
+                keys = self._keys(first[1], path.name)
+                positions = {at: f'"{key}"' for at, key in enumerate(keys) if key in self.numeric}
+                yield from self._as_maps(
+                    self._noting_lost_numbers(found, positions, path.name), keys, path.name
+                )
+
+    def _noting_lost_numbers(
+        self, found: Iterator[tuple[int, Record]], titles: dict[int, str], name: str
+    ) -> Iterator[tuple[int, Record]]:
+        """Cypher makes a null of `1,000` or `12 kg` without a word, and an import would lose the value."""
+        positions = sorted(titles)
+        for numbered in found:
+            line, record = numbered
+            for at in positions:
+                field = record[at] if at < len(record) else None
+                if field and not ((field.isdigit() and field.isascii()) or _NUMBER.fullmatch(field)):
+                    self.notices.append(
+                        f"The column {titles[at]} of {name} has text that toInteger() and toFloat() turn "
+                        f'into null, first "{field[:40]}" in line {line}.'
+                    )
+                    positions = [other for other in positions if other != at]
+            yield numbered
 
     def _lines(self, file: TextIO, path: Path) -> Iterator[str]:
         size = path.stat().st_size
@@ -69,7 +100,7 @@ class CsvReader:
         if self.headers and self.keys:
             if not self._has_wanted(first, separator):
                 separator = self._find_header(filled, others, named, name)
-        elif others and separator not in first and not named and (self.headers or any(self.positions)):
+        elif others and separator not in first and not named and (self.headers or self.columns - {0}):
             raise StatementError(
                 f"The first line of {name} has no comma. If its separator is {SEPARATORS[others[0]]}, add "
                 f"FIELDTERMINATOR {SEPARATORS[others[0]]}; if it is one field, add FIELDTERMINATOR ','."

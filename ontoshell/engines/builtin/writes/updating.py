@@ -77,9 +77,8 @@ def set_properties(
     frame, repeats = step.execute(captured, needing(cumulative), *figures)
     run.snapshots_stale = True
     for at, (change, repeated) in enumerate(zip(cumulative, repeats, strict=True)):
-        frame = _accumulate(
-            run, frame, change, tables[change.number], needing(cumulative[at + 1 :]), repeated
-        )
+        later = needing(cumulative[at + 1 :])
+        frame = _accumulate(run, frame, change, tables[change.number], later, repeated and frame.size > 1)
     return frame
 
 
@@ -243,7 +242,10 @@ def lock_count(table: str, ids: str) -> str:
 
 
 def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> str:
-    """Locks the targets, so that the next statement reads their latest values. True if one comes twice."""
+    """Locks the targets, so that the next statement reads their latest values.
+
+    True if one comes twice, or has just been deleted by another session.
+    """
     ids = f"SELECT {captured.column(change.id)} FROM {captured.name}"
     locked = " + ".join(lock_count(table, ids) for table in tables)
     return f"{locked} < (SELECT count({captured.column(change.id)}) FROM {captured.name})"

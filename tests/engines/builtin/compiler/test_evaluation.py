@@ -157,3 +157,14 @@ def test_the_text_of_a_time_has_its_seconds_and_no_trailing_zero(ask):
         "10:00:00.5+01:00",
         "2020-01-01T10:00:10.00105",
     ]
+
+
+def test_an_operand_that_is_needed_twice_is_drawn_once(ask):
+    prefix = "['A', 'Z'][toInteger(rand() * 2)]"
+    query = (
+        f"UNWIND range(1, 100) AS i MATCH (p:Person) WHERE p.name STARTS WITH {prefix} RETURN DISTINCT p.name"
+    )
+    assert ask(query) == [("Ann",)]
+    links = "MATCH (p)-[r:KNOWS]->() WITH collect(r) + [] AS links, collect(p) AS people "
+    drawn = ask(links + "UNWIND range(1, 50) AS i RETURN startNode(links[toInteger(rand() * 5)]), people")
+    assert all(node.properties == {p.id: p for p in people}[node.id].properties for node, people in drawn)

@@ -93,6 +93,32 @@ def test_a_create_behind_a_delete_fails(sessions):
         behind(first, second, "MATCH (a:P {k: 1}), (b:P {k: 3}) CREATE (a)-[:K]->(b)")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "SET p.n = p.n + 1",
+        "SET p.n = 5",
+        "SET p:Q",
+        "SET r.n = r.n + 1",
+        "UNWIND [1, 2] AS i SET p.n = p.n + i",
+    ],
+)
+def test_a_change_behind_a_delete_changes_nothing(sessions, change):
+    first, second = sessions
+    first("MATCH (p:P {k: 1}) DETACH DELETE p")
+    query = f"MATCH path = (p:P {{k: 1}})-[r]->() {change} RETURN p, r, p.n, [p], path"
+    result = behind(first, second, query)
+    assert result.counters == {}
+    assert {(p.labels, r.type, n, len(path.nodes)) for p, r, n, _, path in result} == {((), "", None, 2)}
+
+
+def test_a_path_from_a_node_that_is_gone_is_null(sessions):
+    first, second = sessions
+    first("MATCH (p:P {k: 3}) DELETE p")
+    query = "MATCH (p:P {k: 3}) SET p.n = 1 WITH p MATCH path = (p)-[*0..1]->() RETURN path"
+    assert [tuple(row) for row in behind(first, second, query)] == [(None,)]
+
+
 def test_a_delete_behind_a_create_fails(sessions):
     first, second = sessions
     first("MATCH (a:P {k: 1}), (b:P {k: 3}) CREATE (a)-[:K]->(b)")

@@ -236,3 +236,14 @@ def test_in_transactions_is_one_transaction_and_says_so(graph, save):
     save("1\n2\n3\n")
     assert "one transaction" in graph.run(load).notices[0]
     assert graph.column("MATCH (p:P) RETURN p.n ORDER BY p.n") == [2, 3, 6]
+
+
+@pytest.mark.parametrize(
+    "field", ["7", " -1.5e3 ", ".5", "5.", "+2", "1,000", "12 kg", "n/a", "\uff11", "1_0", "0x1F", "1e", "-"]
+)
+@pytest.mark.parametrize(("headers", "column"), [("WITH HEADERS", "row.n"), ("", "row[1]")])
+def test_a_notice_names_a_number_that_is_lost(graph, save, field, headers, column):
+    save(("name,n\n" if headers else "\n") + f'Ann,1\nBo,"{field}"\nCy,\nDi\n')
+    result = graph.run(f"LOAD CSV {headers} FROM 'people.csv' AS row RETURN toFloat({column})")
+    _, (number,), *_ = result
+    assert [f'first "{field}" in line 3' in notice for notice in result.notices] == [True] * (number is None)

@@ -11,7 +11,9 @@ RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE WHEN id IS NOT NULL 
 CREATE OR REPLACE FUNCTION ontoshell.path(nodes jsonb, relationships jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
 BEGIN
+    -- A part is missing if another session deleted it between two steps of a write.
     RETURN CASE WHEN NOT (nodes @> 'null' OR relationships @> 'null')
+                 AND jsonb_array_length(nodes) = jsonb_array_length(relationships) + 1
                 THEN jsonb_build_object(E'\x01', 'path', 'nodes', nodes, 'relationships', relationships) END;
 END $$;
 

@@ -27,12 +27,17 @@ CREATE OR REPLACE AGGREGATE ontoshell.max(jsonb)
 
 -- A sum is gathered in three parts by PostgreSQL's own aggregates: integers, floats, and a list of the rest.
 
+-- These two call no other function that is inlined, which would add a third to the planning of a small query.
 CREATE OR REPLACE FUNCTION ontoshell.if_integer(x jsonb) RETURNS bigint
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN ontoshell.is_integer(x) THEN x::bigint END;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN jsonb_typeof(x) = 'number' THEN CASE WHEN scale(x::numeric) = 0 THEN x::bigint END END;
 
 CREATE OR REPLACE FUNCTION ontoshell.if_float(x jsonb) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN ontoshell.type_of(x) = 'float' THEN ontoshell.to_float(x) END;
+RETURN CASE
+    WHEN jsonb_typeof(x) = 'number' THEN CASE WHEN scale(x::numeric) > 0 THEN ontoshell.as_float(x, '') END
+    WHEN x ->> E'\x01' = 'nan' THEN 'NaN'
+END;
 
 -- The sum, or with a count the mean.
 CREATE OR REPLACE FUNCTION ontoshell.total(integers numeric, floats float8, others jsonb, count bigint)
