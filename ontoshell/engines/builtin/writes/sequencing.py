@@ -174,11 +174,7 @@ def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
 def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     frame = _before_body(run, frame, call, live)
     parts = call.query.parts
-    if (
-        frame.size != 1
-        and _keeps_rows_apart(call)
-        and (body := dependence.for_all_rows(parts[0].clauses, frame.plain))
-    ):
+    if frame.size != 1 and (body := _body_for_all_rows(run, call, frame)):
         return _call_for_all_rows(run, frame, call, body, live)
 
     returned = _returned(run, call, frame)
@@ -195,15 +191,33 @@ def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     return frame.with_rows(filter(live, [*frame.columns, *returned]), results).only(live)
 
 
-def _keeps_rows_apart(call: s.CallSubquery) -> bool:
-    """A projection that sorts, cuts or groups would mix the rows of different calls."""
+def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: Frame) -> Sequence[s.Clause] | None:
+    """Clauses that sort, cut or group would mix the rows of different calls.
+
+    Before the first write they can be a CALL of their own, which only reads, and so is a lateral join.
+    """
     part, *others = call.query.parts
-    projections = (each.projection for each in part.clauses if isinstance(each, s.With | s.Return))
-    mixing = (
-        each.distinct or each.order or each.skip or each.limit or contains_aggregate(each)
-        for each in projections
-    )
-    return not (others or call.optional or any(mixing))
+    if others or call.optional or not (body := dependence.for_all_rows(part.clauses, frame.plain)):
+        return None
+    cut = max((at for at, clause in enumerate(body, 1) if _mixes_rows(clause)), default=0)
+    if not cut:
+        return body
+    if any(map(_is_own, body[:cut])):
+        return None
+    rest = s.SingleQuery(tuple(body[cut:]))
+    if any(isinstance(each, s.Projection) and each.star for each in s.walk(rest)):
+        return None
+    names = sorted(run.analysis.scope_before(part.clauses[cut]).keys() & variable_names(rest))
+    passed = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
+    reads = s.Query((s.SingleQuery((*body[:cut], s.Return(passed))),))
+    return [replace(call, query=reads), s.With(passed), *rest.clauses]
+
+
+def _mixes_rows(clause: s.Clause) -> bool:
+    if not isinstance(clause, s.With | s.Return):
+        return False
+    each = clause.projection
+    return bool(each.distinct or each.order or each.skip or each.limit or contains_aggregate(each))
 
 
 def _imports(call: s.CallSubquery, part: s.SingleQuery, frame: Frame) -> list[str]:

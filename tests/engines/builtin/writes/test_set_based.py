@@ -23,6 +23,9 @@ SET_BASED = [
     "CALL (row) { MERGE (n:P {k: row.a}) SET n += row }",
     "CALL (row) { MATCH (a:P {k: row.a}) CREATE (a)-[:K]->(b:Q) SET b.k = row.b }",
     "CALL (row) { MATCH (a:P {k: row.a}) SET a.last = row.b RETURN a } SET a:Seen",
+    "CALL (row) { MATCH (a:P) WHERE a.k < row.a WITH count(a) AS n CREATE (:Q {n: n, of: row.a}) }",
+    "MATCH (a:P) CALL (*) { MATCH (b:P) WITH b ORDER BY (b.k + row.a) % 3 LIMIT 1 MERGE (a)-[:L]->(b) }",
+    "CALL { WITH row MATCH (a:P) WITH row, max(a.k) AS k MATCH (a:P) SET a.x = k + row.a RETURN a } SET a:S",
 ]
 IN_TURN = [
     "MERGE (:P {k: row.a})-[:K]-(:P {k: row.b})",
