@@ -28,9 +28,10 @@ class KeyNames:
                 raise UsageError(f"The settings' [keys] has no command '{name}'; {suggestion(name, BY_ID)}")
         chosen = {name: list(_keys_in(text, name)) for name, text in remapped.items()}
         self._keys = {name: binding.key.split(",") for name, binding in BY_ID.items()} | chosen
-        for name, taken in chosen.items():
+        for name, wanted in chosen.items():
+            taken = set(wanted) - set(BY_ID[name].key.split(","))  # Some defaults are shared on purpose.
             for other in (other for other in BY_ID if other != name and _can_clash(name, other)):
-                if other in chosen and (both := set(taken) & set(chosen[other])):
+                if other in chosen and (both := taken & set(chosen[other])):
                     raise UsageError(
                         f"The settings' [keys] gives {_spelled(min(both))} to both '{name}' and '{other}'."
                     )

@@ -6,9 +6,11 @@ from textual import events
 from ontoshell.model.values import Node, Path, Relationship, Temporal
 from ontoshell.postgres.connecting import connect
 from ontoshell.tui.results.graph_tree import GraphTree, paths_in
+from ontoshell.tui.results.grid import Grid
 from ontoshell.tui.results.inspector import Inspector
 from ontoshell.tui.results.table import Arrangement
 from ontoshell.tui.results.value_text import brief, coloured_cell
+from ontoshell.tui.tuning.plan_tree import PlanTree
 from tests.tui.driver import SMALL, stored, workbench
 
 BY_AGE = "MATCH (e:Employee) RETURN e.name AS name, e.age AS age ORDER BY e.age"
@@ -168,3 +170,26 @@ def test_a_cell_starts_with_what_tells_it_apart():
     assert brief([ada], 100) == "[(:P {name: 'Ada', born: 1815})]"
     assert brief(path, 100) == coloured_cell(path, 100).plain == "(:T 3)<-[:IN]-(:P Ada)"
     assert [brief(text, 5) for text in ("abcd efgh", "abcdefgh ")] == ["abcd ", "'abcd"]
+
+
+async def test_the_focus_stays_in_the_results_when_one_view_takes_anothers_place(company):
+    async with workbench(company) as ui:
+        await ui.run("MATCH (t:Team) RETURN t")
+        await ui.go("f3", "results")
+        steps = [
+            ("g", GraphTree),
+            ("f6", PlanTree),
+            ("f5", Grid),
+            ("g", GraphTree),
+            ("g", Grid),
+            ("f6", PlanTree),
+        ]
+        for key, kind in steps:
+            await ui.act(key)
+            await ui.until(
+                lambda kind=kind: isinstance(ui.app.focused, kind) and ui.tab.results.has_focus_within
+            )
+        await ui.act("alt+y")
+        await ui.until(
+            lambda: ui.tab.results.report.title == "Why empty?" and ui.tab.results.has_focus_within
+        )

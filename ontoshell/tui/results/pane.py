@@ -106,6 +106,10 @@ class ResultsPane(Pane):
 
     def _swap_view(self, view: Widget | None) -> None:
         focused = self.has_focus_within
+        if focused and (self.view or view or self.report.table is None):
+            self.screen.set_focus(
+                None
+            )  # Its widget may be going, and Textual would pick one in another pane.
         if self.view:
             self.view.remove()
         self.view = view
