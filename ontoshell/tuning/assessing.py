@@ -102,8 +102,7 @@ class Assessing:
     def _forecast(self, query: s.Query, explained: Explained | None) -> Forecast:
         reads = s.walk(query, lambda node: not isinstance(node, s.Create))
         has_hops = any(isinstance(node, s.RelationshipPattern) for node in reads)
-        with shielded(self._engine):
-            degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
+        degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
         shape = GraphShape(self._statistics.schema, degrees)
         cost = explained.plan["Plan"]["Total Cost"] if explained else 0.0
         statistics = self._statistics

@@ -17,6 +17,7 @@ from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.calibration import COST_OF_A_ROW, Calibration
+from ontoshell.tuning.isolation import shielded, usual_planner
 from ontoshell.tuning.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
 from ontoshell.tuning.statistics import Statistics
@@ -104,7 +105,8 @@ class Estimator:
         earlier = remembered.get(graph)
         if earlier and (earlier.is_fresh if leeway is None else earlier.stands(leeway)):
             return earlier
-        remembered[graph] = statistics = Statistics(graph, engine.schema(graph))
+        with usual_planner(engine):
+            remembered[graph] = statistics = Statistics(graph, engine.schema(graph))
         if earlier:
             statistics.inherit_degrees(earlier)
         return statistics
@@ -121,9 +123,8 @@ class Estimator:
         key: Hashable | None,
         options: RunOptions | None,
     ) -> Assessment:
-        # Imported here so that a script of simple statements starts without them.
+        # Imported here so that a script of simple statements starts without it.
         from ontoshell.tuning.assessing import Assessing
-        from ontoshell.tuning.isolation import shielded
 
         leeway = self._leeway(tree)
 

@@ -8,6 +8,11 @@ from psycopg.pq import TransactionStatus
 from ontoshell.engines.protocol import Engine
 from ontoshell.postgres.errors import translated_errors
 
+_RESET_PLANNER = """
+SELECT set_config(name, reset_val, true) FROM pg_settings
+WHERE source = 'session' AND starts_with(name, 'enable_')
+"""
+
 
 @contextmanager
 def rolled_back(engine: Engine) -> Iterator[None]:
@@ -28,6 +33,14 @@ def shielded(engine: Engine) -> AbstractContextManager[None]:
     """For reads that may fail: an error would abort an open transaction, and there may be none to protect."""
     idle = engine.connection.info.transaction_status == TransactionStatus.IDLE
     return translated_errors(engine.connection) if idle else rolled_back(engine)
+
+
+@contextmanager
+def usual_planner(engine: Engine) -> Iterator[None]:
+    """For sampling a graph by index probes, which take minutes after `:set enable_indexscan off`."""
+    with rolled_back(engine):
+        engine.connection.execute(_RESET_PLANNER)
+        yield
 
 
 def set_locally(engine: Engine, name: str, value: str | None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.schema import Degree, Schema
+from ontoshell.tuning.isolation import usual_planner
 
 _FRESH_SECONDS = 5.0  # how soon another session's writes are seen
 _STANDING_SECONDS = 60.0
@@ -43,7 +44,8 @@ class Statistics:
 
     def sampled_degrees(self, engine: Engine) -> tuple[Degree, ...]:
         if self.degrees is None:
-            self.degrees, self.degrees_at = tuple(engine.degrees(self.graph)), time.monotonic()
+            with usual_planner(engine):
+                self.degrees, self.degrees_at = tuple(engine.degrees(self.graph)), time.monotonic()
         return self.degrees
 
     def inherit_degrees(self, earlier: "Statistics") -> None:

@@ -10,6 +10,7 @@ from ontoshell.tuning.profiling import preview_write, profile
 from ontoshell.tuning.psql import psql_script
 from ontoshell.tuning.what_if import BuildNeeded, has_hypopg, what_if
 from ontoshell.tuning.why_empty import why_empty
+from tests.tuning.helpers import within
 
 RENAME = "MATCH (t:Team) SET t.name = 'gone'"
 RENAMED = "MATCH (t:Team {name: 'gone'}) RETURN t.name"
@@ -168,3 +169,16 @@ def test_what_if_finds_the_way_of_writing_that_uses_the_index(net):
     trial = what_if(net, "default", text, {}, advice, build=True)
     assert trial.cost_after < trial.cost_before / 5
     assert ("moved from WHERE into the pattern" in trial.summary) == (net.name == "Ontological")
+
+
+def test_a_planner_setting_holds_for_the_estimate_and_not_for_sampling_the_graph(net):
+    scans = "SELECT sum(seq_scan) FROM pg_stat_xact_user_tables"
+    text = "MATCH (a:Person {name: 'p1'})-[:KNOWS]->(b:Person) RETURN b.name"
+    with net.connection.transaction(force_rollback=True):
+        net.connection.execute("SET enable_indexscan = off; SET enable_bitmapscan = off")
+        (before,) = net.connection.execute(scans).fetchone()
+        assessment = Estimator(Thresholds()).assess(net, "default", text, {}, engine_advice=False)
+        assert net.connection.execute(scans).fetchone()[0] - before < 200
+    titles = [node.title for node in assessment.plan.walk()]
+    assert "scan :Person (a)" in titles
+    assert within(1.5, assessment.estimated_rows, 12)
