@@ -75,6 +75,7 @@ def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> N
         f"Ontological {verb} {review.quote(node)} as text here, not as "
         f"{in_words(shape.kinds - STRING)}{effect}.",
         review.wrapped(node, CASTS[shape.kinds]) if shape.kinds in CASTS else None,
+        sure=verb == "looks for" and shape.within(NUMBER | BOOLEAN),  # it is then never found
         probe=probe,
     )
 
