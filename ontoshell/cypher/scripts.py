@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from ontoshell.model.findings import Span
 
 _START = re.compile(r"[^\s\ufeff]")
+# Neo4j Browser wants `:auto` before a statement with IN TRANSACTIONS. It means nothing here.
+_SKIPPED = re.compile(r";|:auto(?=\s)")
 _IN_STATEMENT = re.compile(r"""[;'"`/]""")
 _IN_COMMAND = re.compile(r"""[;'"`/\n()\[\]{}]""")
 _ENDS = {
@@ -55,7 +57,7 @@ class Splitter:
         self._kind: Literal["statement", "command"] | None = None
         self._open = ""  # the sign that opened the string, name or comment being read
         self._brackets = 0
-        self._undecided = ""  # a last character whose meaning depends on the next one
+        self._undecided = ""  # last characters whose meaning depends on the next one
         self._parts: list[str] = []  # what has been read since `offset`
         self._comments_only = False  # `_parts` holds comments that wait for their statement
         self._line_of_last = 0  # where the last piece ended
@@ -84,7 +86,7 @@ class Splitter:
     def finish(self) -> list[Piece]:
         """The last piece needs no terminator. An unclosed comment is given too, to be reported."""
         if self._kind is None and self.unfinished:
-            self._kind = "statement"
+            self._kind = "command" if self._undecided.startswith(":") else "statement"
         self._parts.append(self._undecided)
         self._undecided = self._open = ""
         return [self._take()] if self._kind else []
@@ -100,13 +102,13 @@ class Splitter:
             self._drop()
         if not sign:
             return start
-        if sign == ";":
-            self._parts.append(sign)
+        if skipped := _SKIPPED.match(text, start):
+            self._parts.append(skipped[0])
             self._drop()
-            return start + 1
-        if text[start : start + 2] == "/":
-            self._undecided = sign
-            return start + 1
+            return skipped.end()
+        if (rest := text[start : start + 6]) == "/" or ":auto".startswith(rest):
+            self._undecided = rest
+            return len(text)
         if text.startswith(("//", "/*"), start):
             self._open = text[start : start + 2]
             self._parts.append(self._open)

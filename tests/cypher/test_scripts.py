@@ -19,6 +19,7 @@ from tests.cypher.streaming import split_by_character
         (":source 'a;b.cypher' // c\n:commit// d", [":source 'a;b.cypher'", ":commit"]),
         ("a; /* never closed", ["a", "/* never closed"]),
         ("a; /", ["a", "/"]),
+        (":auto a\nb; :auto\nc; :autox\n:au", ["a\nb", "c", ":autox", ":au"]),
     ],
 )
 def test_pieces_are_the_same_however_the_text_arrives(text, expected):
