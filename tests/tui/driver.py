@@ -105,7 +105,7 @@ class Driver:
         for key in keys:
             self.app.post_message(events.Key(key, key if len(key) == 1 else key_to_character(key)))
         await self.pilot.pause(0)
-        await self.until(lambda: not self.app.keys_pending)
+        await self.until(lambda: not self.app.keys_pending or not self.app.is_running)
 
     async def type(self, text):
         await self.press(*text)

@@ -102,14 +102,14 @@ class Runner:
         workspace.state_changed()
 
         async def run() -> None:
-            watching = workspace.run_worker(activity.watch(workspace.state_changed))
+            watching = workspace.run_worker(partial(activity.watch, workspace.state_changed))
             with suppress(_Stopped):
                 await job(activity)
             watching.cancel()
             self.activity = None
             workspace.job_ended()
 
-        workspace.run_worker(run())
+        workspace.run_worker(run)
 
     async def _run_chosen(
         self, choose: Callable[[], Sequence[Piece]], remember: bool, activity: Activity
