@@ -36,6 +36,8 @@ from ontoshell.tui.workspace.replies import show_reply
 from ontoshell.tuning.rewrites import with_limit
 
 if TYPE_CHECKING:
+    from textual.worker import Worker
+
     from ontoshell.tui.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -102,14 +104,14 @@ class Runner:
         workspace.state_changed()
 
         async def run() -> None:
-            watching = workspace.run_worker(partial(activity.watch, workspace.state_changed))
+            watching: Worker[object] = workspace.run_worker(partial(activity.watch, workspace.state_changed))
             with suppress(_Stopped):
                 await job(activity)
             watching.cancel()
             self.activity = None
             workspace.job_ended()
 
-        workspace.run_worker(run)
+        workspace.run_worker(run())
 
     async def _run_chosen(
         self, choose: Callable[[], Sequence[Piece]], remember: bool, activity: Activity
