@@ -41,6 +41,8 @@ class EnginePlanner:
             # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
             if effort == "walk" and recursions(plan):
                 budget = _DEAREST_WALK if walks_on_demand(plan) else -1.0
+            elif effort == "sample":
+                budget = _DEAREST
             else:  # an engine may spell a short walk as plain joins
                 budget = _CHEAP if effort == "cheap" else min(_DEAREST, _CHEAP + 2 * self.statement_cost)
             if plan["Plan"]["Total Cost"] > budget:

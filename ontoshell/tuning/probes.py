@@ -20,8 +20,9 @@ SAMPLE = 2000
 MOST_COUNTED = 50_000
 MOST_WALKED = 20_000
 
-# What a count may cost: little; a little more than the statement itself; or what a LIMIT leaves of a walk.
-Effort: TypeAlias = Literal["cheap", "fair", "walk"]
+# What a count may cost: little; a little more than the statement itself; an index probe for each row of a
+# sample, at any server's price for a page; or what a LIMIT leaves of a walk.
+Effort: TypeAlias = Literal["cheap", "fair", "sample", "walk"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,7 +87,7 @@ class Probes:
         # Tested before the WITH, behind which an engine may forget a property's type.
         kept = f"CASE WHEN {condition.text} THEN 1 ELSE 0 END"
         sample = f"{scan(name, element)} WITH {kept} AS kept LIMIT {SAMPLE} WHERE kept = 1"
-        return self._planner.count(sample + ANY_ROW) if self._planner else None
+        return self._planner.count(sample + ANY_ROW, "sample") if self._planner else None
 
     def few_values(self, name: str, element: Bound, expression: s.Expression) -> float | None:
         """How many values something computed from an element has, if a sample shows that they are few."""

@@ -94,6 +94,12 @@ def test_a_large_write_is_held_with_its_true_size(judge, text, words):
     assert words in finding(judge(text), "large-change").message
 
 
+def test_a_pattern_is_sampled_at_postgres_own_price_for_a_page(graph, judge):
+    graph.connection.execute("SET LOCAL random_page_cost = 4")
+    held = finding(judge("MATCH (u:User) WHERE (u)-[:IN]->() SET u.seen = true"), "large-change")
+    assert "3,000 nodes changed" in held.message
+
+
 @pytest.mark.parametrize(
     "text",
     [
