@@ -222,7 +222,7 @@ def test_indexes_and_constraints_are_listed(builtin):
 def test_a_role_brings_its_limits(builtin):
     connection = builtin.connection
     with connection.transaction(force_rollback=True):
-        connection.execute("CREATE ROLE hurried")
+        connection.execute("CREATE ROLE hurried; GRANT hurried TO CURRENT_USER")
         connection.execute("ALTER ROLE hurried SET statement_timeout = '7s'")
         builtin.apply_role("hurried")
         found = connection.execute("SELECT current_user, current_setting('statement_timeout')").fetchall()

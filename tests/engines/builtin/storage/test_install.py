@@ -25,7 +25,7 @@ def new_role(server, database):
 
         def make(options=""):
             names.append(f"ontoshell_test_{uuid.uuid4().hex[:12]}")
-            admin.execute(f"CREATE ROLE {names[-1]} {options}")
+            admin.execute(f"CREATE ROLE {names[-1]} {options}; GRANT {names[-1]} TO CURRENT_USER")
             return names[-1]
 
         yield make
