@@ -26,6 +26,8 @@ from ontoshell.engines.builtin.writes.updating import change_labels, lock_count,
 from ontoshell.model.errors import StatementError, Unsupported
 
 _CREATED = s.Variable(hidden("created"))
+# What a creation clashed with may be deleted before it is matched; a true violation comes back.
+_MOST_VAIN_TRIES = 3
 
 _Pattern = TypeVar("_Pattern", s.NodePattern, s.RelationshipPattern)
 
@@ -136,6 +138,7 @@ class _Merge:
         matched, missing = self._match(frame, live, lock=True)
         if missing and self.ends:
             matched, missing = self._match(frame, live, lock=False)
+        vain_tries = 0
         while missing:
             try:
                 with self.run.connection.transaction() if self._is_constrained() else nullcontext():
@@ -146,7 +149,8 @@ class _Merge:
                     raise
                 before = missing
                 matched, missing = self._match(frame, live, lock=False)
-                if missing >= before:
+                vain_tries += missing >= before
+                if vain_tries == _MOST_VAIN_TRIES:
                     raise
         return matched, 0
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ontoshell.engines.builtin.writes import merging
 from ontoshell.model.errors import StatementError
 from tests.support.servers import wait_until
 
@@ -77,6 +78,25 @@ def test_merges_under_a_constraint_make_one_node(new_session, end, made_by, matc
     )
     assert behind(first, second, merge, end).counters["nodes-created"] == (2 if matched else 3)
     assert first("MATCH (u:U {k: 2}) RETURN u.by, u.matched") == [(made_by, matched)]
+
+
+def test_a_merge_whose_rival_is_deleted_at_once_makes_the_node(new_session, monkeypatch):
+    merger, rival = new_session(), new_session()
+    rival("CREATE CONSTRAINT FOR (u:U) REQUIRE u.k IS UNIQUE")
+    match = merging._Merge._match
+    around = [("RETURN 1", "CREATE (:U {k: 1})"), ("MATCH (u:U) DELETE u", "RETURN 1")]
+
+    def interrupted(*arguments, **options):
+        before, after = around.pop(0)
+        rival(before)
+        found = match(*arguments, **options)
+        rival(after)
+        return found
+
+    monkeypatch.setattr(merging._Merge, "_match", interrupted)
+    merger("MERGE (u:U {k: 1}) ON CREATE SET u.by = 'merger'")
+    assert around == []
+    assert rival("MATCH (u:U) RETURN u.k, u.by") == [(1, "merger")]
 
 
 def test_merges_of_a_relationship_make_one(sessions):
