@@ -12,7 +12,7 @@ from ontoshell.bench.suite import Target, Variant
 from ontoshell.config.settings import Settings
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.protocol import Engine
-from ontoshell.model.errors import ConnectionFailed, OntoshellError, PasswordNeeded, StatementError
+from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.errors import translated_errors
@@ -56,13 +56,8 @@ class OpenTarget:
         self._options = SessionOptions(target.graph, stream_reads=settings.stream_reads, timeout=timeout)
         self._options = self._options.with_defaults(self._database.named)
         self._writes: dict[str, bool] = {}
-        try:
-            self._engine = self._connect()
-        except PasswordNeeded:
-            self._database.password = ask_password(f"Password for {target.name}: ")
-            if self._database.password is None:
-                raise
-            self._engine = self._connect()
+        question = f"Password for {target.name}: "
+        self._engine = self._database.with_password(self._connect, lambda: ask_password(question))
         cleanup.callback(self._hang_up)
         self._graph = choose_graph(self._options.graph, self._engine.graphs())
         self.record = TargetResult(target.name, graph=self._graph)

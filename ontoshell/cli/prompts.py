@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from ontoshell.model.errors import PasswordNeeded
 from ontoshell.output.text import visible
 from ontoshell.session.database import Database
 
@@ -12,13 +11,7 @@ T = TypeVar("T")
 
 
 def with_password(database: Database, connect: Callable[[], T]) -> T:
-    try:
-        return connect()
-    except PasswordNeeded:
-        database.password = ask_password("Password: ")
-        if database.password is None:
-            raise
-        return connect()
+    return database.with_password(connect, lambda: ask_password("Password: "))
 
 
 def ask_password(question: str) -> str | None:

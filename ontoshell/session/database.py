@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from ontoshell.config.folders import embedded_folder
 from ontoshell.config.settings import ConnectionSettings, Settings
 from ontoshell.engines.detect import EngineFactory, detect_engine, install_builtin
 from ontoshell.engines.protocol import Engine, EngineOptions
-from ontoshell.model.errors import ConnectionFailed, UsageError
+from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
 from ontoshell.postgres.connecting import Connection, connect
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.session.link import Link
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ontoshell.session.session import Session
 
 DEFAULT_GRAPH = "default"
+
+T = TypeVar("T")
 
 _EMBEDDED = "embedded:"
 _LIBPQ_DEFAULTS = ("PGHOST", "PGDATABASE", "PGSERVICE")
@@ -33,12 +36,12 @@ class NotInitialised(ConnectionFailed):
 class Database:
     """Shared by a process's sessions. Use it as a context manager: leaving closes them all.
 
-    Nothing connects until a session opens. After `PasswordNeeded`, set `password` and open it again.
+    Nothing connects until a session opens.
     """
 
     def __init__(self, dsn: str | None, settings: Settings) -> None:
         self.settings = settings
-        self.password: str | None = None
+        self._password: str | None = None
         self.title = ""  # where it is, never with a password; known once connected
         self.sessions: list[Session] = []
         self.named = _look_up(dsn, settings)
@@ -66,7 +69,7 @@ class Database:
             connection = connect(self._server.conninfo)
             self.title = f"{_EMBEDDED}{self._server.folder.name}"
         else:
-            connection = connect(self._conninfo, self.password)
+            connection = connect(self._conninfo, self._password)
             info = connection.info
             self.title = f"{info.user}@{'local' if info.host.startswith('/') else info.host}/{info.dbname}"
         with translated_errors(connection):
@@ -75,6 +78,16 @@ class Database:
                 "SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1"
             )
         return connection
+
+    def with_password(self, first_use: Callable[[], T], ask: Callable[[], str | None]) -> T:
+        """If the server wants a password, `first_use` is repeated with the answer, unless that is None."""
+        try:
+            return first_use()
+        except PasswordNeeded:
+            self._password = ask()
+            if self._password is None:
+                raise
+            return first_use()
 
     def open_engine(self, *, stream_reads: bool = False) -> Engine:
         """An engine on a new connection, which the caller closes."""
