@@ -161,10 +161,6 @@ class PlanTree(FoldingTree[PlanNode]):
             self._add(node, child)
 
 
-def _steps_in(plan: PlanNode) -> int:
-    return 1 + sum(map(_steps_in, plan.children))
-
-
 def _guides(node: TreeNode[PlanNode]) -> str:
     guides, signs = "", "├└"
     while node.parent:
@@ -205,7 +201,7 @@ class PlanView(Vertical):
 
     @property
     def wanted_height(self) -> int:
-        return _AROUND_THE_STEPS + _steps_in(self.steps.plan) if self.steps.plan else 0
+        return _AROUND_THE_STEPS + sum(1 for _ in self.steps.plan.walk()) if self.steps.plan else 0
 
     def show(self, plan: PlanNode | None) -> None:
         if plan != self.steps.plan:
