@@ -37,15 +37,7 @@ class EnginePlanner:
 
     def count(self, read: str, effort: Effort = "fair") -> float | None:
         def counted() -> float | None:
-            plan = self._plan(read)
-            # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
-            if effort == "walk" and recursions(plan):
-                budget = _DEAREST_WALK if walks_on_demand(plan) else -1.0
-            elif effort == "sample":
-                budget = _DEAREST
-            else:  # an engine may spell a short walk as plain joins
-                budget = _CHEAP if effort == "cheap" else min(_DEAREST, _CHEAP + 2 * self.statement_cost)
-            if plan["Plan"]["Total Cost"] > budget:
+            if not self._is_affordable(self._plan(read), effort):
                 return None
             return float(self._plan(read, analyze=True)["Plan"]["Actual Rows"])
 
@@ -58,6 +50,18 @@ class EnginePlanner:
             return self.engine.file_lines(url, self.options or RunOptions()) if isinstance(url, str) else None
 
         return self._answer({}, read, counted)  # a file may change at any moment
+
+    def _is_affordable(self, plan: RawPlan, effort: Effort) -> bool:
+        cost: float = plan["Plan"]["Total Cost"]
+        match effort:
+            case "cheap":
+                return cost <= _CHEAP
+            case "sample":
+                return cost <= _DEAREST
+            case "walk" if recursions(plan):  # an engine may spell a short walk as plain joins
+                # The planner prices a walk badly, so what keeps one cheap is a LIMIT that can stop it.
+                return walks_on_demand(plan) and cost <= _DEAREST_WALK
+        return cost <= min(_DEAREST, _CHEAP + 2 * self.statement_cost)
 
     def _plan(self, read: str, *, analyze: bool = False) -> RawPlan:
         return self.engine.explain(self.statistics.graph, read, self.parameters, analyze=analyze).plan
