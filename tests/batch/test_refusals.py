@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import uuid
 
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -10,6 +9,7 @@ from psycopg.conninfo import make_conninfo
 from ontoshell.postgres.connecting import connect
 from tests.cli.command import COMMAND, script
 from tests.cli.servers import replica
+from tests.support.servers import temporary_role
 
 NUMBERS = "MATCH (p:P) RETURN p.n AS n ORDER BY n;\n"
 WRITES = "CREATE (:P {n: 2});\nCREATE (:New);\n:graphs create other\n"
@@ -18,11 +18,8 @@ WRITES = "CREATE (:P {n: 2});\nCREATE (:New);\n:graphs create other\n"
 @pytest.fixture
 def newcomer(dsn):
     """A role with no rights, and its DSN."""
-    role = f"ontoshell_test_{uuid.uuid4().hex[:12]}"
-    with connect(dsn) as admin:
-        admin.execute(f"CREATE ROLE {role}; GRANT {role} TO CURRENT_USER")
+    with connect(dsn) as admin, temporary_role(admin) as role:
         yield role, make_conninfo(dsn, options=f"-c role={role}")
-        admin.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 def test_a_replica_answers_reads_and_sends_writes_to_its_primary(server_folder):

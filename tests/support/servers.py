@@ -31,6 +31,17 @@ def new_database(server, template="template0"):
 
 
 @contextmanager
+def temporary_role(admin, options=""):
+    """The name of a role with no rights, which the user of the connection `admin` may act as."""
+    name = f"ontoshell_test_{uuid.uuid4().hex[:12]}"
+    admin.execute(f"CREATE ROLE {name} {options}; GRANT {name} TO CURRENT_USER")
+    try:
+        yield name
+    finally:
+        admin.execute(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+
+
+@contextmanager
 def open_engine(conninfo, **options):
     with connect(conninfo) as connection:
         engine = detect_engine(connection)(connection, EngineOptions(lambda: connect(conninfo), **options))

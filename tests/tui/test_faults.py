@@ -3,7 +3,6 @@
 import os
 import signal
 import stat
-import uuid
 
 import pytest
 from textual import events
@@ -11,6 +10,7 @@ from textual import events
 from ontoshell.config.folders import state_folder
 from ontoshell.postgres.connecting import connect
 from tests.cli.servers import replica
+from tests.support.servers import temporary_role
 from tests.support.sessions import kill_backend
 from tests.tui.driver import has_ended, stored, workbench
 
@@ -20,14 +20,12 @@ COUNT = "MATCH (a:A) RETURN count(a)"
 @pytest.fixture
 def reader(company):
     """A role that may only read."""
-    role = f"ontoshell_test_{uuid.uuid4().hex[:12]}"
-    with connect(company) as admin:
+    with connect(company) as admin, temporary_role(admin) as role:
         admin.execute(
-            f"CREATE ROLE {role}; GRANT {role} TO CURRENT_USER; GRANT USAGE ON SCHEMA ontoshell TO {role};"
+            f"GRANT USAGE ON SCHEMA ontoshell TO {role};"
             f"GRANT SELECT ON ALL TABLES IN SCHEMA ontoshell TO {role}"
         )
         yield role
-        admin.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 async def test_a_missing_right_is_named_and_the_role_and_limits_outlast_a_reconnection(company, reader):

@@ -1,6 +1,7 @@
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -10,7 +11,7 @@ from ontoshell.model.errors import ConnectionFailed, StatementError
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.launching import program
 from tests.engines.builtin.storage.graphs import Client
-from tests.support.servers import new_database, open_engine, wait_until
+from tests.support.servers import new_database, open_engine, temporary_role, wait_until
 
 BREAK_A_HELPER = """
     CREATE OR REPLACE FUNCTION ontoshell.patched(map jsonb, patch jsonb) RETURNS jsonb
@@ -20,17 +21,8 @@ BREAK_A_HELPER = """
 @pytest.fixture
 def new_role(server, database):
     """Makes a role that is no superuser, and gives its name."""
-    names = []
-    with connect(database) as admin:
-
-        def make(options=""):
-            names.append(f"ontoshell_test_{uuid.uuid4().hex[:12]}")
-            admin.execute(f"CREATE ROLE {names[-1]} {options}; GRANT {names[-1]} TO CURRENT_USER")
-            return names[-1]
-
-        yield make
-        for name in names:
-            admin.execute(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+    with connect(database) as admin, ExitStack() as roles:
+        yield lambda options="": roles.enter_context(temporary_role(admin, options))
 
 
 def acting_as(conninfo, role):
