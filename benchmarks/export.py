@@ -23,7 +23,7 @@ from harness import (
 )
 
 from ontoshell.postgres.launching import program
-from ontoshell.tuning.psql import psql_script
+from ontoshell.tuning.tools.psql import psql_script
 
 # Each :Item is returned once for each node of the second label, so that ten times the rows need no more data.
 _QUERY = "MATCH (i:Item), (:{}) RETURN i.no AS no, i.name AS name, i.price AS price, i.sold AS sold"

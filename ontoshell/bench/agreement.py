@@ -9,7 +9,7 @@ from ontoshell.bench.targets import Run
 from ontoshell.model.values import Row
 from ontoshell.output.replies import row_text
 from ontoshell.output.values import literal
-from ontoshell.tuning.answers import Answer, Difference, compare_answers, digest, order_of
+from ontoshell.tuning.tools.answers import Answer, Difference, compare_answers, digest, order_of
 
 _EXPECTED = "the expected answer"
 # What both engines count in the same way.

@@ -12,7 +12,7 @@ from ontoshell.config.tables import Table, read_table, suggestion
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters, Row
-from ontoshell.tuning.answers import FLOAT_TOLERANCE
+from ontoshell.tuning.tools.answers import FLOAT_TOLERANCE
 
 _VERSION = 1
 LEAST_RUNS = 3  # fewer have no spread

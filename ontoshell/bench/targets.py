@@ -21,8 +21,8 @@ from ontoshell.session.database import Database
 from ontoshell.session.options import SessionOptions, apply_settings
 from ontoshell.session.session import choose_graph
 from ontoshell.tuning.isolation import rolled_back
-from ontoshell.tuning.plan_tree import pages_touched, plan_fingerprint
-from ontoshell.tuning.profiling import profile, writes
+from ontoshell.tuning.plans.tree import pages_touched, plan_fingerprint
+from ontoshell.tuning.tools.profiling import profile, writes
 
 AskPassword = Callable[[str], str | None]  # None: there is nobody to ask
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
-from ontoshell.tuning.codes import FINDING_CODES, is_finding_code
+from ontoshell.tuning.rules.codes import FINDING_CODES, is_finding_code
 
 
 def require_known_codes(codes: Iterable[str]) -> None:

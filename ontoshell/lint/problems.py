@@ -19,7 +19,7 @@ from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.values import Value
 from ontoshell.output.reports import Source
-from ontoshell.tuning.static import static_findings
+from ontoshell.tuning.rules.static import static_findings
 
 if TYPE_CHECKING:
     from ontoshell.session.session import Session

@@ -16,8 +16,8 @@ from ontoshell.session import replies
 from ontoshell.tuning.figures import about, duration, exactly
 
 if TYPE_CHECKING:
-    from ontoshell.tuning.comparison import Comparison, Measurement
-    from ontoshell.tuning.profiling import Profile
+    from ontoshell.tuning.tools.comparison import Comparison, Measurement
+    from ontoshell.tuning.tools.profiling import Profile
 
 Report: TypeAlias = (
     replies.Text

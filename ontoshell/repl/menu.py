@@ -35,7 +35,7 @@ def menu(document: Document, session: Session, live: Live, *, asked: bool) -> li
 def _commands(session: Session, live: Live) -> tuple[Mapping[str, str], dict[str, list[str]]]:
     """Their help and their arguments. Loading them would delay the first keystroke."""
     from ontoshell.session.commands import command_help
-    from ontoshell.tuning.codes import FINDING_CODES
+    from ontoshell.tuning.rules.codes import FINDING_CODES
 
     functions = [signature.name for signature in vocabulary().functions.values()]
     return command_help(), {

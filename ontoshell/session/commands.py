@@ -14,7 +14,7 @@ from ontoshell.session import replies, session_commands
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
 from ontoshell.session.replies import Reply
 from ontoshell.session.session import Session
-from ontoshell.tuning.codes import FINDING_CODES
+from ontoshell.tuning.rules.codes import FINDING_CODES
 
 
 @frozen

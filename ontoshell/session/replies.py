@@ -14,10 +14,10 @@ from ontoshell.model.values import Row
 
 if TYPE_CHECKING:
     from ontoshell.session.session import Session
-    from ontoshell.tuning.comparison import Comparison
-    from ontoshell.tuning.profiling import Profile
-    from ontoshell.tuning.what_if import WhatIf
-    from ontoshell.tuning.why_empty import Diagnosis
+    from ontoshell.tuning.tools.comparison import Comparison
+    from ontoshell.tuning.tools.profiling import Profile
+    from ontoshell.tuning.tools.what_if import WhatIf
+    from ontoshell.tuning.tools.why_empty import Diagnosis
 
 
 class ConfirmationNeeded(OntoshellError):

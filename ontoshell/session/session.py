@@ -33,7 +33,7 @@ from ontoshell.session.transactions import Transaction, Transactions
 from ontoshell.tuning.estimator import Estimator
 
 if TYPE_CHECKING:
-    from ontoshell.tuning.comparison import Query
+    from ontoshell.tuning.tools.comparison import Query
 
 T = TypeVar("T")
 

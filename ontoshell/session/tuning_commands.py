@@ -10,8 +10,8 @@ from ontoshell.model.results import Explained
 from ontoshell.session import replies, tuning_loop
 from ontoshell.session.invocation import Invocation, unquoted
 from ontoshell.session.replies import Reply
-from ontoshell.tuning.psql import psql_script
-from ontoshell.tuning.what_if import BuildNeeded
+from ontoshell.tuning.tools.psql import psql_script
+from ontoshell.tuning.tools.what_if import BuildNeeded
 
 
 def estimate(call: Invocation) -> Reply:

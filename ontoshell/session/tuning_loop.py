@@ -8,10 +8,10 @@ from pathlib import Path
 from ontoshell.model.errors import StatementError
 from ontoshell.session.guard import Verdict
 from ontoshell.session.session import Session
-from ontoshell.tuning import comparison, profiling
-from ontoshell.tuning import what_if as index_trials
-from ontoshell.tuning import why_empty as diagnosis
-from ontoshell.tuning.index_advice import IndexAdvice
+from ontoshell.tuning.rules.index_advice import IndexAdvice
+from ontoshell.tuning.tools import comparison, profiling
+from ontoshell.tuning.tools import what_if as index_trials
+from ontoshell.tuning.tools import why_empty as diagnosis
 
 
 def profile(

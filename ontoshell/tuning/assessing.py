@@ -14,23 +14,23 @@ from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
-from ontoshell.tuning import limits
+from ontoshell.tuning.estimation.forecast import Forecast, forecast
+from ontoshell.tuning.estimation.graph_shape import GraphShape
+from ontoshell.tuning.estimation.planner import EnginePlanner
+from ontoshell.tuning.estimation.statistics import Statistics
 from ontoshell.tuning.figures import about
-from ontoshell.tuning.forecast import Forecast, forecast
-from ontoshell.tuning.graph_shape import GraphShape
-from ontoshell.tuning.index_hints import index_findings
 from ontoshell.tuning.isolation import shielded
-from ontoshell.tuning.plan_tree import (
+from ontoshell.tuning.plans.tree import (
     build_plan,
     recursions,
     rows_touched,
     scanned_tables,
     walks_on_demand,
 )
-from ontoshell.tuning.planner import EnginePlanner
 from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, reads_nothing
-from ontoshell.tuning.schema_hints import schema_findings
-from ontoshell.tuning.statistics import Statistics
+from ontoshell.tuning.rules import limits
+from ontoshell.tuning.rules.index_hints import index_findings
+from ontoshell.tuning.rules.schema_hints import schema_findings
 
 _DEAREST_ROW = 1000  # in the planner's units
 _AGREEMENT = 1.5

@@ -16,15 +16,15 @@ from ontoshell.model.errors import Blocked, StatementError, TimedOut
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.calibration import COST_OF_A_ROW, Calibration
+from ontoshell.tuning.estimation.calibration import COST_OF_A_ROW, Calibration
+from ontoshell.tuning.estimation.reuse import LONGEST_TEXT, Verdicts
+from ontoshell.tuning.estimation.statistics import Statistics
 from ontoshell.tuning.isolation import shielded, usual_planner
-from ontoshell.tuning.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
-from ontoshell.tuning.statistics import Statistics
-from ontoshell.tuning.waivers import standing
+from ontoshell.tuning.rules.waivers import standing
 
 if TYPE_CHECKING:
-    from ontoshell.tuning.index_advice import IndexAdvice
+    from ontoshell.tuning.rules.index_advice import IndexAdvice
 
 _NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction")
 
@@ -88,7 +88,7 @@ class Estimator:
         return self._current(engine, graph).schema
 
     def index_advice(self, engine: Engine, graph: str, text: str) -> tuple[IndexAdvice, ...]:
-        from ontoshell.tuning.index_advice import missing_indexes
+        from ontoshell.tuning.rules.index_advice import missing_indexes
 
         tree = tree_of(text)
         return missing_indexes(tree, self.schema(engine, graph)) if tree else ()

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
+from ontoshell.compiler.procedures import Procedure
+from ontoshell.compiler.values.fragments import literal
 from ontoshell.cypher.vocabulary import Argument, Signature
-from ontoshell.engines.builtin.compiler.procedures import Procedure
-from ontoshell.engines.builtin.values.fragments import literal
 from ontoshell.model.errors import OntoshellError, StatementError
 from tests.tck.notation import canonical, read_value
 from tests.tck.scenarios import named_graph

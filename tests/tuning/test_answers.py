@@ -1,7 +1,7 @@
 import pytest
 
 from ontoshell.model.values import Node, Path, Relationship
-from ontoshell.tuning.answers import Answer, compare_answers, digest, order_of
+from ontoshell.tuning.tools.answers import Answer, compare_answers, digest, order_of
 
 
 def answer(*rows, order=None):

@@ -5,9 +5,9 @@ from ontoshell.demo.starters import STARTER_PARAMETERS, STARTERS
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.results import EngineVerdict
 from ontoshell.postgres.connecting import connect
-from ontoshell.tuning.codes import FINDING_CODES
 from ontoshell.tuning.estimator import Estimator
-from ontoshell.tuning.limits import verdict_findings
+from ontoshell.tuning.rules.codes import FINDING_CODES
+from ontoshell.tuning.rules.limits import verdict_findings
 from tests.support.servers import open_engine
 from tests.tuning.helpers import codes, finding, place, within
 

@@ -10,10 +10,10 @@ from ontoshell.cypher.parser import parse
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.results import Check
 from ontoshell.model.schema import LabelInfo, Link, PropertyInfo, Schema, TypeInfo
-from ontoshell.tuning.codes import FINDING_CODES
+from ontoshell.tuning.estimation.graph_shape import GraphShape, Hop
 from ontoshell.tuning.estimator import Estimator
-from ontoshell.tuning.graph_shape import GraphShape, Hop
-from ontoshell.tuning.schema_hints import schema_findings
+from ontoshell.tuning.rules.codes import FINDING_CODES
+from ontoshell.tuning.rules.schema_hints import schema_findings
 
 ZOO = Schema(
     labels=(

@@ -4,12 +4,12 @@ import pytest
 
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.errors import StatementError
-from ontoshell.tuning.comparison import Query, compare
 from ontoshell.tuning.estimator import Estimator
-from ontoshell.tuning.profiling import preview_write, profile
-from ontoshell.tuning.psql import psql_script
-from ontoshell.tuning.what_if import BuildNeeded, has_hypopg, what_if
-from ontoshell.tuning.why_empty import why_empty
+from ontoshell.tuning.tools.comparison import Query, compare
+from ontoshell.tuning.tools.profiling import preview_write, profile
+from ontoshell.tuning.tools.psql import psql_script
+from ontoshell.tuning.tools.what_if import BuildNeeded, has_hypopg, what_if
+from ontoshell.tuning.tools.why_empty import why_empty
 from tests.tuning.helpers import within
 
 RENAME = "MATCH (t:Team) SET t.name = 'gone'"

@@ -4,7 +4,7 @@ import pytest
 
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.explaining import explain_sql
-from ontoshell.tuning.plan_tree import build_plan, pages_touched, plan_fingerprint, rows_touched
+from ontoshell.tuning.plans.tree import build_plan, pages_touched, plan_fingerprint, rows_touched
 from tests.support.servers import new_database
 
 PARALLEL = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0"

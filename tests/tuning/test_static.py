@@ -2,12 +2,12 @@ import pytest
 
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.results import Compiled
-from ontoshell.tuning.calibration import Calibration
+from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.figures import about
-from ontoshell.tuning.psql import psql_script
 from ontoshell.tuning.rewrites import with_limit
-from ontoshell.tuning.static import static_findings
-from ontoshell.tuning.waivers import waived_codes
+from ontoshell.tuning.rules.static import static_findings
+from ontoshell.tuning.rules.waivers import waived_codes
+from ontoshell.tuning.tools.psql import psql_script
 from tests.tuning.helpers import place
 
 

@@ -26,8 +26,8 @@ from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import stream_rows
 
 if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
-    from ontoshell.engines.builtin.compiler.procedures import Procedure
-    from ontoshell.engines.builtin.compiler.statements import Read, ReadCache
+    from ontoshell.compiler.procedures import Procedure
+    from ontoshell.compiler.statements import Read, ReadCache
 
 _ROLE_LIMITS = """
     SELECT set_config(name, value, false)
@@ -103,7 +103,7 @@ class BuiltinEngine:
         return ()
 
     def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
-        from ontoshell.engines.builtin.compiler.plan_words import describe
+        from ontoshell.compiler.plan_words import describe
 
         return partial(describe, self._store.graph(graph), explained.compiled.aliases)
 
@@ -156,7 +156,7 @@ class BuiltinEngine:
 
     @cached_property
     def _reads(self) -> ReadCache:
-        from ontoshell.engines.builtin.compiler.statements import ReadCache
+        from ontoshell.compiler.statements import ReadCache
 
         return ReadCache()
 
@@ -174,7 +174,7 @@ class BuiltinEngine:
             statement, analysis = self._analyzed(text)
             if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
                 return None
-            from ontoshell.engines.builtin.compiler.statements import compile_read
+            from ontoshell.compiler.statements import compile_read
 
             read = compile_read(
                 self._store.graph(graph), statement, analysis.columns, parameters, self._procedures

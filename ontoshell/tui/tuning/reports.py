@@ -19,11 +19,11 @@ from ontoshell.tui.results.report import Report
 from ontoshell.tui.results.value_text import coloured_cell
 from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.tuning.wording import figure, figures, finding_line
-from ontoshell.tuning.comparison import Comparison, Measurement
 from ontoshell.tuning.figures import about, duration, exactly
-from ontoshell.tuning.profiling import Profile
-from ontoshell.tuning.what_if import WhatIf
-from ontoshell.tuning.why_empty import Diagnosis
+from ontoshell.tuning.tools.comparison import Comparison, Measurement
+from ontoshell.tuning.tools.profiling import Profile
+from ontoshell.tuning.tools.what_if import WhatIf
+from ontoshell.tuning.tools.why_empty import Diagnosis
 
 _DIFFERING_ROWS = 3
 _LONGEST_CELL = 100

@@ -44,7 +44,7 @@ from ontoshell.tui.workspace.layout import Layout
 from ontoshell.tui.workspace.live import Live, Outlook
 from ontoshell.tui.workspace.neighbours import neighbourhood
 from ontoshell.tui.workspace.runner import Runner
-from ontoshell.tuning.psql import psql_script
+from ontoshell.tuning.tools.psql import psql_script
 
 _SCHEMA_DELAY = 0.1
 _SCHEMA_RETRY = 5.0

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 import psycopg
 
+from ontoshell.compiler.values.codec import checked_text
 from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.graphs import add_tables, graph_names
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
-from ontoshell.engines.builtin.values.codec import checked_text
 from ontoshell.model.errors import ConnectionFailed
 from ontoshell.postgres.connecting import Connection
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ontoshell.compiler.values.codec import checked_text
+from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.builtin.storage.connections import acting_as_owner, one_row
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, slug
-from ontoshell.engines.builtin.values.codec import checked_text
-from ontoshell.engines.builtin.values.fragments import quote
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
 

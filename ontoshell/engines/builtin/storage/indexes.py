@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import psycopg
 
+from ontoshell.compiler.values.filters import index_expressions
+from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import checked_name
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
-from ontoshell.engines.builtin.values.filters import index_expressions
-from ontoshell.engines.builtin.values.fragments import quote
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Value
 from ontoshell.postgres.connecting import Connection

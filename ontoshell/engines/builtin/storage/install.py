@@ -11,9 +11,9 @@ from importlib.resources import files
 import psycopg
 
 import ontoshell
+from ontoshell.compiler.values.install import helper_sql
 from ontoshell.engines.builtin.storage.connections import acting_as_owner, one_row
 from ontoshell.engines.builtin.storage.graphs import create_graph
-from ontoshell.engines.builtin.values.install import helper_sql
 from ontoshell.model.errors import ConnectionFailed
 from ontoshell.postgres.connecting import Connection
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from ontoshell.compiler.values.codec import encode
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.values.codec import encode
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Temporal, Value
 from ontoshell.postgres.connecting import Connection

@@ -11,10 +11,10 @@ from contextlib import contextmanager, nullcontext, suppress
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.sampling import measure
-from ontoshell.engines.builtin.values.filters import index_expressions
 from ontoshell.model.errors import Blocked
 from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, groupby
 
+from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.builtin.compiler.lookahead import has_volatile_call
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.frames import hidden
 from ontoshell.model.frozen import frozen

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from ontoshell.compiler import Entity, Rows, as_entity
+from ontoshell.compiler.terms import looked_up
+from ontoshell.compiler.values import containers, entities
+from ontoshell.compiler.values.fragments import Fragment, Type, helper, quote
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.builtin.compiler import Entity, Rows, as_entity
-from ontoshell.engines.builtin.compiler.terms import looked_up
 from ontoshell.engines.builtin.storage.loading import encode_properties
-from ontoshell.engines.builtin.values import containers, entities
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, helper, quote
 from ontoshell.engines.builtin.writes.clauses import Element, NodeElement, RelationshipElement
 from ontoshell.engines.builtin.writes.dependence import reads_patterns
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden, is_hidden

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.builtin.storage.connections import one_row
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
 from ontoshell.engines.builtin.writes.clauses import JoinRecords, passes_on
 from ontoshell.engines.builtin.writes.csv_files import locate
 from ontoshell.engines.builtin.writes.csv_reading import Column, CsvReader

@@ -12,7 +12,7 @@ from typing import TextIO, TypeAlias
 
 import orjson
 
-from ontoshell.engines.builtin.values.codec import checked_key
+from ontoshell.compiler.values.codec import checked_key
 from ontoshell.engines.builtin.writes.csv_files import SEPARATORS, Dialect, Record, records
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen

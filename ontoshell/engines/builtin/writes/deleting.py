@@ -4,9 +4,9 @@ Nodes go first and their relationships in a later statement. Deleting a node wai
 making a relationship to it, so the later statement sees them all, and none is left dangling.
 """
 
+from ontoshell.compiler import Entity, EntityList, PathTerm, Term
+from ontoshell.compiler.values.fragments import Fragment, Type, helper
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.compiler import Entity, EntityList, PathTerm, Term
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, helper
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step

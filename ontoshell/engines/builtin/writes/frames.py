@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from typing import TypeAlias
 
+from ontoshell.compiler import Slot
+from ontoshell.compiler.values.fragments import NULL
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.compiler import Slot
-from ontoshell.engines.builtin.values.fragments import NULL
 from ontoshell.model.frozen import frozen
 
 Live: TypeAlias = Callable[[str], bool]  # whether a later clause needs this variable

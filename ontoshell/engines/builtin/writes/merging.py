@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import psycopg
 
+from ontoshell.compiler import Slot
+from ontoshell.compiler.values.fragments import Fragment, Type, literal
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.builtin.compiler import Slot
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, literal
 from ontoshell.engines.builtin.writes import creating, dependence
 from ontoshell.engines.builtin.writes.clauses import (
     ChangeLabels,

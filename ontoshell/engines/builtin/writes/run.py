@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
+from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.cypher.semantics import Analysis
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
 from ontoshell.engines.builtin.storage.store import Store
-from ontoshell.engines.builtin.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters

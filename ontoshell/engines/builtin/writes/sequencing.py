@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ontoshell.compiler import Entity, as_value
+from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, starred, variable_names
-from ontoshell.engines.builtin.compiler import Entity, as_value
-from ontoshell.engines.builtin.values.fragments import Fragment
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import (
     ChangeLabels,

@@ -1,10 +1,10 @@
 """Nodes and relationships inside jsonb values are copies. This keeps them true during a write."""
 
-from ontoshell.engines.builtin.compiler import Slot
+from ontoshell.compiler import Slot
+from ontoshell.compiler.values import entities
+from ontoshell.compiler.values.fragments import Fragment, helper, quote
+from ontoshell.compiler.values.kinds import ENTITIES, Type
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.values import entities
-from ontoshell.engines.builtin.values.fragments import Fragment, helper, quote
-from ontoshell.engines.builtin.values.kinds import ENTITIES, Type
 
 _CONTAINERS = (Type.LIST, Type.MAP, Type.ANY)
 _ANY_ENTITY = quote(r'strict $.** ? (@."\u0001" == "node" || @."\u0001" == "relationship")')

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ontoshell.compiler import Context, Entity, Rows, Slot, Term, as_entity, as_value
+from ontoshell.compiler.frame import Key, Order
+from ontoshell.compiler.lookahead import Lookahead
+from ontoshell.compiler.terms import looked_up
+from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.compiler import Context, Entity, Rows, Slot, Term, as_entity, as_value
-from ontoshell.engines.builtin.compiler.frame import Key, Order
-from ontoshell.engines.builtin.compiler.lookahead import Lookahead
-from ontoshell.engines.builtin.compiler.terms import looked_up
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, expect
 from ontoshell.engines.builtin.writes import snapshots
 from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden

@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import reduce
 
+from ontoshell.compiler import Entity, Rows, Term, as_entity, as_value
+from ontoshell.compiler.values.codec import TAG
+from ontoshell.compiler.values.fragments import Fragment, Type, helper, quote, require
+from ontoshell.compiler.values.kinds import ENTITIES
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.builtin.compiler import Entity, Rows, Term, as_entity, as_value
-from ontoshell.engines.builtin.values.codec import TAG
-from ontoshell.engines.builtin.values.fragments import Fragment, Type, helper, quote, require
-from ontoshell.engines.builtin.values.kinds import ENTITIES
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import ChangeLabels
 from ontoshell.engines.builtin.writes.creating import key_count, storable_map

@@ -1,0 +1,172 @@
+"""WITH and RETURN. Where the rows stay as they are, the names change and the SELECT goes on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ontoshell.compiler import shortcuts
+from ontoshell.compiler.error_deferral import at_risk, is_constant
+from ontoshell.compiler.expressions import Scope
+from ontoshell.compiler.filtering import in_turn, row_condition
+from ontoshell.compiler.frame import Frame, Key
+from ontoshell.compiler.grouping import group
+from ontoshell.compiler.lookahead import SUBQUERIES, aggregate_calls, has_volatile_call
+from ontoshell.compiler.terms import Entity, Term, as_value, lifted
+from ontoshell.compiler.values.fragments import Fragment, Type, expect, helper, quote
+from ontoshell.compiler.values.ordering import sort_keys
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, starred, variable_names
+from ontoshell.model.errors import CypherSyntaxError
+
+_RANK = "\0rank"
+_MOST_TIE_BREAKERS = 8  # Rows that ORDER BY finds equal keep their earlier order, by this many of its keys.
+_SHORT_SQL = 200  # A constant of up to this many characters is repeated wherever it is used.
+
+
+def project(frame: Frame, projection: s.Projection, where: s.Expression | None = None, *, last: bool) -> None:
+    """Leave the items as the frame's variables. After the `last` clause nothing is joined or filtered."""
+    items = _items(frame, projection, last)
+    scope = Scope.of(frame)
+    calls = aggregate_calls([*items.values(), *projection.order])
+    if calls or projection.distinct:
+        scope = _grouped(scope, list(items.values()), calls)
+    terms = {name: scope.term(item) if last else _passed_on(scope, item) for name, item in items.items()}
+    scope = _with_aliases(scope, items, terms)
+    if any(_needs_a_column(items[name], term, projection, last) for name, term in terms.items()):
+        frame.query.offset = "0"  # or PostgreSQL would copy the expression into each of its uses
+        scope = _wrapped(scope)
+    if projection.order:
+        keys = [key for item in projection.order for key in _sort_keys(scope, item)]
+        frame.order = replace(frame.order, keys=(*keys, *frame.order.keys[:_MOST_TIE_BREAKERS]))
+    if projection.skip or projection.limit:
+        scope = _cut(scope, projection, last)
+    if where is not None:
+        scope = _filtered(scope, conjuncts(where))
+    frame.variables = {name: scope.variables[name] for name in items}
+
+
+def _items(frame: Frame, projection: s.Projection, last: bool) -> dict[str, s.Expression]:
+    names = starred(projection, frame.variables, last=last)
+    items: dict[str, s.Expression] = {name: s.Variable(name) for name in names if name not in frame.kept}
+    items |= {item.name: item.expression for item in projection.items}
+    return items | {name: s.Variable(name) for name in frame.kept}
+
+
+def _passed_on(scope: Scope, item: s.Expression) -> Term:
+    """A constant goes on in both forms: one for conditions, and one for where no row may come."""
+    if isinstance(item, s.Literal | s.Parameter) or not is_constant(item, scope.variables):
+        return scope.term(item)
+    if isinstance(item, s.Variable):
+        return scope.planned().term(item)
+    return replace(scope.planned().value(item), deferred=scope.deferring().value(item).sql)
+
+
+def _grouped(scope: Scope, items: Sequence[s.Expression], calls: Sequence[s.Expression]) -> Scope:
+    frame = scope.frame
+    keys = [item for item in items if not contains_aggregate(item)]
+    for item in items:
+        keys += [s.Variable(name) for name in _ungrouped(item, keys) if name in frame.variables]
+    known = group(scope, list(dict.fromkeys(keys)), calls)
+    variables = {key.name: term for key, term in known.items() if isinstance(key, s.Variable)}
+    return replace(scope, variables={**frame.outer, **variables}, known=known)
+
+
+def _ungrouped(item: s.Expression, keys: Sequence[s.Expression]) -> list[str]:
+    """Variables beside an aggregate, as in `n {.name, friends: collect(f)}`, which group as well."""
+
+    def without_grouped(part: s.Node) -> s.Node | None:
+        is_grouped = isinstance(part, s.Expression) and (is_aggregate(part) or part in keys)
+        return s.Literal(None) if is_grouped else None
+
+    return sorted(variable_names(s.transform(item, without_grouped)))
+
+
+def _with_aliases(scope: Scope, items: Mapping[str, s.Expression], terms: Mapping[str, Term]) -> Scope:
+    """ORDER BY and WHERE see the new names, and the old ones that these leave free."""
+    renamed = {name for name, expression in items.items() if expression != s.Variable(name)}
+    known = {
+        expression: term
+        for expression, term in scope.known.items()
+        if is_aggregate(expression) or renamed.isdisjoint(variable_names(expression))
+    }
+    return replace(scope, variables={**scope.variables, **terms}, known=known)
+
+
+def _needs_a_column(expression: s.Expression, term: Term, projection: s.Projection, last: bool) -> bool:
+    """Whether the item must be computed once, instead of again at each use."""
+    match expression:
+        case s.Variable() | s.Literal() | s.Parameter() | s.Property(s.Variable()):
+            return False
+    if has_volatile_call(expression):
+        return not last or bool(projection.order)
+    if last:
+        return bool(projection.order) and any(isinstance(part, SUBQUERIES) for part in s.walk(expression))
+    if is_aggregate(expression):
+        return (
+            isinstance(expression, s.FunctionCall) and expression.distinct and not isinstance(term, Fragment)
+        )
+    is_short = isinstance(term, Fragment) and len(term.sql) <= _SHORT_SQL
+    return not is_short or any(isinstance(part, (s.Variable, *SUBQUERIES)) for part in s.walk(expression))
+
+
+def _wrapped(scope: Scope) -> Scope:
+    frame = scope.frame
+    frame.variables = {
+        name: term for name, term in scope.variables.items() if term is not frame.outer.get(name)
+    }
+    carry = frame.wrap()
+    known = {expression: lifted(term, carry) for expression, term in scope.known.items()}
+    return replace(scope, variables=frame.visible, known=known)
+
+
+def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
+    """The planner may move a condition down to a table's scan, so one that can fail waits behind a fence."""
+    frame, risky = scope.frame, [each for each in conditions if at_risk(each)]
+    frame.query.conditions += [row_condition(scope, each) for each in conditions if each not in risky]
+    if risky:
+        frame.query.offset = "0"
+        scope = _wrapped(scope)
+        frame.query.conditions.append(in_turn([scope.condition(each) for each in risky]))
+    return scope
+
+
+def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[Key]:
+    term = scope.term(item.expression)
+    value = shortcuts.witness(term) if isinstance(term, Entity) else as_value(scope.context, term)
+    indexed = scope.frame.query.index_orders.get(value.sql)
+    return (Key.of(sql, item.descending) for sql in ([indexed] if indexed else sort_keys(value)))
+
+
+def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
+    frame = scope.frame
+    skip = _row_count(scope, projection.skip, "SKIP") if projection.skip else None
+    limit = _row_count(scope, projection.limit, "LIMIT") if projection.limit else None
+    if frame.kept:
+        runs = [as_value(scope.context, scope.variables[name]).sql for name in frame.kept]
+        rank = Fragment(frame.order.rank(runs), Type.INTEGER)
+        scope = _wrapped(replace(scope, variables={**scope.variables, _RANK: rank}))
+        position = f"{as_value(scope.context, scope.variables[_RANK]).sql} - {skip or 0}"
+        frame.query.conditions.append(f"{position} BETWEEN 1 AND {limit}" if limit else f"{position} > 0")
+        return scope
+    frame.query.offset, frame.query.limit = skip, limit
+    frame.query.order_by = frame.order.firm_items()
+    return scope if last else _wrapped(scope)
+
+
+def _row_count(scope: Scope, expression: s.Expression, what: str) -> str:
+    count = Scope(scope.frame, {}).value(expression)
+    if count.type not in (Type.INTEGER, Type.ANY):
+        found = "null" if count.type is Type.NULL else count.type.phrase
+        raise CypherSyntaxError(
+            f"{what} needs an integer, but got {found}.",
+            expression.span,
+            kind="InvalidArgumentType",
+        )
+    sql = expect(count, Type.INTEGER, what)
+    if isinstance(count.constant, int) and count.constant >= 0:
+        return sql
+    refusal = helper(
+        "fail", "'NegativeIntegerArgument'", quote(f"{what} needs an integer that is 0 or more.")
+    )
+    return f"CASE WHEN {sql} >= 0 THEN {sql} ELSE {refusal}::bigint END"

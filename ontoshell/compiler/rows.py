@@ -1,0 +1,349 @@
+"""A run of reading clauses as one SELECT, from the single empty row or on top of a write's rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
+from typing import Literal
+
+from ontoshell.compiler.context import Context
+from ontoshell.compiler.expressions import Scope
+from ontoshell.compiler.frame import Frame, Key, Order
+from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
+from ontoshell.compiler.matching import match
+from ontoshell.compiler.procedures import standard_procedures
+from ontoshell.compiler.projection import project
+from ontoshell.compiler.select import Source, union_all
+from ontoshell.compiler.terms import (
+    Entity,
+    PathTerm,
+    Term,
+    as_value,
+    joined,
+    lifted,
+    looked_up,
+    path_through,
+)
+from ontoshell.compiler.values.codec import row_decoder
+from ontoshell.compiler.values.fragments import Fragment, Type, unify
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import conjuncts, variable_names
+from ontoshell.cypher.text import quote_name
+from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.model.frozen import frozen
+from ontoshell.model.values import Row
+
+_AN_ID = Fragment("", Type.INTEGER)
+
+
+@frozen
+class Slot:
+    """How a variable is kept in one column: a node or a relationship as its id, all else as `value` says."""
+
+    column: str
+    kind: Literal["node", "relationship", "value"]
+    value: Fragment = _AN_ID
+    names: tuple[
+        str, ...
+    ] = ()  # labels that the node is sure to have, or types that the relationship can have
+
+    @property
+    def sql_type(self) -> str:
+        return self.value.type.sql
+
+
+@frozen
+class Output:
+    sql: str
+    columns: tuple[str, ...]
+    decode: Callable[[Sequence[Sequence[bytes | None]]], list[Row]]
+
+
+class Rows(Frame):
+    @staticmethod
+    def over(context: Context, source: str, slots: Mapping[str, Slot], order: str | None = None) -> Rows:
+        """Rows read from the relation `source`, in the order of its integer column `order`."""
+        rows = Rows(context)
+        alias = context.alias("frame")
+        rows.query.add(source, alias)
+        if order is not None:
+            rows.order = Order((Key.position(f"{alias}.{order}"),))
+        for name, slot in slots.items():
+            column = f"{alias}.{slot.column}"
+            rows.variables[name] = (
+                slot.value.at(column)
+                if slot.kind == "value"
+                else rows.entity(Type(slot.kind), column, slot.names)
+            )
+        return rows
+
+    # Expressions
+
+    def term(self, expression: s.Expression) -> Term:
+        return Scope.of(self).term(expression)
+
+    def value(self, expression: s.Expression) -> Fragment:
+        return Scope.of(self).value(expression)
+
+    def condition(self, expression: s.Expression) -> str:
+        return Scope.of(self).condition(expression)
+
+    def entity(self, type_: Type, id_sql: str, names: tuple[str, ...] = ()) -> Entity:
+        return joined(self.context, self.query, looked_up(self.context, type_, id_sql, names))
+
+    def path(self, parts: Sequence[Entity]) -> PathTerm:
+        return path_through(parts)
+
+    def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:
+        inner = Rows(self.context, outer, anchors)
+        match expression:
+            case s.PatternPredicate(pattern):
+                return inner._exists(_query_of(s.Match((pattern,))))
+            case s.PatternComprehension(pattern, where, projection):
+                return inner._collect(_query_of(s.Match((pattern,), where), _returning(projection)))
+            case s.ShortestPathExpression(pattern):
+                path = s.Variable("\0path")
+                query = _query_of(s.Match((replace(pattern, variable=path),)), _returning(path))
+                if pattern.shortest == "all":
+                    return inner._collect(query)
+                inner.run(query)
+                return Fragment(f"({inner.select({'path': inner.value(path).sql})} LIMIT 1)", Type.PATH)
+            case s.SubqueryExpression("EXISTS", query):
+                return inner._exists(query)
+            case s.SubqueryExpression("COLLECT", query):
+                return inner._collect(query)
+        assert isinstance(expression, s.SubqueryExpression)
+        inner.run(expression.query)
+        if inner.query.limit or inner.query.offset:
+            inner.enclose()
+        return Fragment(f"({inner.select({'n': 'count(*)'})})", Type.INTEGER)
+
+    def _exists(self, query: s.Query) -> Fragment:
+        self.run(query, as_set=True)
+        return Fragment(f"(EXISTS ({self.query.render()}))", Type.BOOLEAN)
+
+    def _collect(self, query: s.Query) -> Fragment:
+        self.run(query)
+        element = as_value(self.context, next(iter(self.variables.values())))
+        self.query.order_by = self.order.items()
+        return Fragment(
+            f"to_jsonb(ARRAY({self.select({'element': element.boxed})}))", Type.LIST, element.type
+        )
+
+    # Clauses
+
+    def run(self, query: s.Query, *, as_set: bool = False, imports: Mapping[str, Term] | None = None) -> None:
+        """A whole query, whose columns become the variables. A leading WITH can take from `imports`."""
+        if len(query.parts) == 1:
+            clauses = query.parts[0].clauses
+            if imports and isinstance(clauses[0], s.With):
+                self.variables = dict(imports)
+            self.apply_all(clauses, as_set=as_set)
+            return
+        parts = [Rows(self.context, self.outer, self.anchors) for _ in query.parts]
+        for rows, part in zip(parts, query.parts, strict=True):
+            rows.run(s.Query((part,)), as_set=as_set or not query.union_all, imports=imports)
+            if not isinstance(part.clauses[-1], s.Return):
+                rows.variables = {}
+        self._union(parts)
+        if not query.union_all and self.variables:
+            self.order = Order((Key.position("row_number() OVER ()"),))
+            self.wrap()
+            project(
+                self,
+                s.Projection(tuple(map(_item, map(s.Variable, self.variables))), distinct=True),
+                last=True,
+            )
+
+    def apply_all(self, clauses: Sequence[s.Clause], *, as_set: bool = False) -> None:
+        for at, clause in enumerate(clauses):
+            self.apply(clause, Lookahead(clauses[at + 1 :], as_set))
+
+    def apply(self, clause: s.Clause, lookahead: Lookahead | None = None) -> None:
+        try:
+            match clause:
+                case s.Match() if has_volatile_call(clause):
+                    self._match_drawn(clause, lookahead)
+                case s.Match(patterns, where, optional):
+                    self.match(patterns, where, optional, lookahead)
+                case s.Unwind(source, variable):
+                    self._unwind(source, variable.name)
+                case s.With(projection, where):
+                    project(self, projection, where, last=False)
+                case s.Return(projection):
+                    project(self, projection, last=True)
+                case s.CallProcedure():
+                    self._call_procedure(clause)
+                case s.CallSubquery():
+                    self._call_subquery(clause)
+                case _:
+                    raise Unsupported("Only a statement that just reads becomes one SQL statement.")
+        except StatementError as error:
+            error.span = error.span or clause.span
+            raise
+        if not isinstance(clause, s.Return) and has_volatile_call(clause):
+            self.query.offset = "0"  # Each row draws once, however many rows later clauses make of it.
+            self.wrap()
+
+    def match(
+        self,
+        patterns: Sequence[s.PathPattern],
+        where: s.Expression | None = None,
+        optional: bool = False,
+        lookahead: Lookahead | None = None,
+    ) -> None:
+        if not optional:
+            match(self, patterns, where, lookahead or Lookahead())
+            return
+        inner = Rows(self.context, self.visible, Scope.of(self).per_row().anchors)
+        match(inner, patterns, where, lookahead or Lookahead())
+        self._join(inner, optional=True)
+
+    def _match_drawn(self, clause: s.Match, lookahead: Lookahead | None) -> None:
+        """In `{id: toInteger(rand() * 9)}`, each row draws one value and looks for that."""
+        known = self.visible.keys()
+        draws = {
+            id(value): (f"\0draw{at}", value)
+            for at, value in enumerate(_sought_values(clause, known))
+            if has_volatile_call(value) and variable_names(value) <= known
+        }
+        if draws:
+            self.variables |= {name: self.value(value) for name, value in draws.values()}
+            self.query.offset = "0"
+            self.wrap()
+            clause = s.transform(
+                clause, lambda part: s.Variable(draws[id(part)][0]) if id(part) in draws else None
+            )
+        self.match(clause.patterns, clause.where, clause.optional, lookahead)
+        for name, _ in draws.values():
+            del self.variables[name]
+
+    def _join(self, inner: Rows, *, optional: bool) -> None:
+        """Extend each row by the rows of a subquery."""
+        carry = self.query.nest(inner.query, self.context.alias("sub"), lateral=True, optional=optional)
+        self.variables |= {
+            name: lifted(term, carry, optional=optional) for name, term in inner.variables.items()
+        }
+        self.order = self.order.then(inner.order.lifted(carry))
+
+    def _unwind(self, source: s.Expression, name: str) -> None:
+        scope, alias = Scope.of(self).per_row(), self.context.alias(name, f"unwind {quote_name(name)}")
+        elements, element = scope.elements(scope.term(source), alias, lenient=True)
+        self.query.sources.append(Source(alias, f"LATERAL {elements.source}"))
+        self.order = self.order.then(Order((Key.position(elements.position),)))
+        self.variables[name] = (
+            joined(self.context, self.query, element, name) if isinstance(element, Entity) else element
+        )
+
+    def _call_subquery(self, call: s.CallSubquery) -> None:
+        visible = self.visible
+        imported = (
+            visible if call.import_all else {each.name: visible[each.name] for each in call.imports or ()}
+        )
+        inner = Rows(self.context, imported, Scope.of(self).per_row().anchors)
+        inner.run(call.query, imports=visible if call.imports is None and not call.import_all else None)
+        inner.query.order_by = inner.order.firm_items()
+        if any(isinstance(term, Fragment) and not term.stored for term in inner.variables.values()):
+            inner.query.offset = inner.query.offset or "0"  # so that each value is computed once
+        self._join(inner, optional=call.optional)
+
+    def _call_procedure(self, call: s.CallProcedure) -> None:
+        procedure = (self.context.procedures or standard_procedures()).get(call.name.lower())
+        if procedure is None:
+            raise Unsupported(
+                f"The built-in engine has no procedure {call.name}.", call.name_span, kind="ProcedureNotFound"
+            )
+        signature = procedure.signature
+        implicit = [s.Parameter(argument.name) for argument in signature.parameters if not argument.optional]
+        arguments = [self.value(each) for each in (implicit if call.arguments is None else call.arguments)]
+        if not signature.outputs:
+            return
+        alias = self.context.alias("call")
+        columns = {output.name: f"c{at + 1}" for at, output in enumerate(signature.outputs)}
+        body = procedure.body(self.context.graph, arguments)
+        self.query.sources.append(Source(alias, f"LATERAL ({body}) {alias}({', '.join(columns.values())})"))
+        for item in call.yields or [s.YieldItem(name, s.Variable(name)) for name in columns]:
+            self.variables[item.variable.name] = Fragment(f"{alias}.{columns[item.column]}")
+        self.order = self.order.then_unordered(Key.of(f"{alias}.{column}") for column in columns.values())
+        if call.where is not None:
+            self.query.conditions.append(self.condition(call.where))
+
+    def _union(self, parts: Sequence[Rows]) -> None:
+        alias = self.context.alias("branch")
+        branches = [part.query for part in parts]
+        self.query.add_query(lambda: union_all(branches, correlated=self.anchors is not None), alias)
+        for part in parts:
+            part.query.order_by = part.order.firm_items()
+        for at, name in enumerate(parts[0].variables):
+            terms, column = [part.variables[name] for part in parts], f"u{at + 1}"
+            entities = [term for term in terms if isinstance(term, Entity)]
+            if len(entities) == len(terms) and len({entity.type for entity in entities}) == 1:
+                arms = [entity.id for entity in entities]
+                names = entities[0].names if len({entity.names for entity in entities}) == 1 else ()
+                self.variables[name] = self.entity(entities[0].type, f"{alias}.{column}", names)
+            else:
+                values = unify([as_value(self.context, term) for term in terms])
+                arms = [value.sql for value in values]
+                self.variables[name] = values[0].at(f"{alias}.{column}")
+            for part, arm in zip(parts, arms, strict=True):
+                part.query.columns[column] = arm
+        self.order = Order(ties=tuple(Key.of(f"{alias}.{column}") for column in parts[0].query.columns))
+
+    # Ending
+
+    def ordinal(self) -> str:
+        return self.order.rank()
+
+    def store(self) -> tuple[dict[str, str], dict[str, Slot]]:
+        """Every variable as one column: the SQL of the columns, and the slots for `over`."""
+        columns, slots = {}, {}
+        for at, (name, term) in enumerate(self.variables.items()):
+            column = f"v{at + 1}"
+            if isinstance(term, Entity):
+                columns[column] = term.id
+                slots[name] = Slot(
+                    column, "node" if term.type is Type.NODE else "relationship", names=term.names
+                )
+            else:
+                value = as_value(self.context, term).when_needed
+                columns[column], slots[name] = value.sql, Slot(column, "value", value.at(""))
+        return columns, slots
+
+    def select(self, columns: Mapping[str, str]) -> str:
+        """Call it last, since compiling an expression may add a join."""
+        self.query.columns = dict(columns)
+        return self.query.render()
+
+    def output(self) -> Output:
+        names = tuple(name for name in self.variables if name not in self.kept)
+        values = [as_value(self.context, self.variables[name]) for name in names]
+        self.query.order_by = self.order.firm_items()
+        sql = self.select({f"col{at + 1}": value.sql for at, value in enumerate(values)})
+        return Output(self.context.declared(sql), names, row_decoder([value.type for value in values]))
+
+
+def _sought_values(clause: s.Match, known: Collection[str]) -> Iterator[s.Expression]:
+    """What the pattern's properties, and things about its new variables, are to be equal to."""
+    for pattern in clause.patterns:
+        maps = [each.properties for each in pattern.nodes] + [
+            each.properties for each in pattern.relationships
+        ]
+        yield from (entry.value for each in maps if isinstance(each, s.MapLiteral) for entry in each.entries)
+    for condition in conjuncts(clause.where) if clause.where else ():
+        if isinstance(condition, s.Binary) and condition.operator == "=":
+            for subject, value in permutations((condition.left, condition.right)):
+                if variable_names(subject).difference(known):
+                    yield value
+
+
+def _query_of(*clauses: s.Clause) -> s.Query:
+    return s.Query((s.SingleQuery(clauses),))
+
+
+def _item(expression: s.Expression) -> s.ReturnItem:
+    return s.ReturnItem(expression, None, " element")
+
+
+def _returning(expression: s.Expression) -> s.Return:
+    return s.Return(s.Projection((_item(expression),)))

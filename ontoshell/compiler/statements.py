@@ -1,0 +1,70 @@
+"""A whole read as one SQL statement, and the cache that spares compiling it again."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from ontoshell.compiler.context import Context
+from ontoshell.compiler.procedures import Procedure
+from ontoshell.compiler.rows import Output, Rows
+from ontoshell.compiler.values.fragments import parameter_shape
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.model.frozen import frozen
+from ontoshell.model.results import Compiled
+from ontoshell.model.values import Parameters
+
+_CACHED_READS = 256
+_LONG_TEXT = 100_000
+
+
+@frozen
+class Read:
+    context: Context
+    output: Output
+    shapes: Mapping[str, Hashable]
+
+    def serves(self, graph: Graph, parameters: Parameters) -> bool:
+        return self.context.graph is graph and all(
+            name in parameters and parameter_shape(parameters[name]) == shape
+            for name, shape in self.shapes.items()
+        )
+
+    def bound(self, parameters: Parameters) -> Compiled:
+        context = self.context
+        arguments = tuple(context.arguments(parameters))
+        return Compiled(
+            self.output.sql, arguments, self.output.columns, context.meanings, context.lists_paths
+        )
+
+
+def compile_read(
+    graph: Graph,
+    query: s.Query,
+    columns: Sequence[str],
+    parameters: Parameters,
+    procedures: Mapping[str, Procedure] | None = None,
+) -> Read:
+    context = Context(graph, parameters, procedures)
+    rows = Rows(context)
+    rows.run(query)
+    rows.variables = {name: rows.variables[name] for name in columns}
+    output = rows.output()
+    return Read(
+        context, output, {name: parameter_shape(parameters[name]) for name in context.parameter_names}
+    )
+
+
+class ReadCache:
+    """The latest reads by their text. Beyond that, SQL depends only on the graph and parameters' shapes."""
+
+    def __init__(self) -> None:
+        self._reads: dict[str, Read] = {}
+
+    def get(self, text: str) -> Read | None:
+        return self._reads.get(text)
+
+    def put(self, text: str, read: Read) -> None:
+        if len(text) > _LONG_TEXT:  # Only the latest is kept, which is estimated and then run.
+            self._reads = {other: each for other, each in self._reads.items() if len(other) <= _LONG_TEXT}
+        self._reads[text] = read
+        if len(self._reads) > _CACHED_READS:
+            del self._reads[next(iter(self._reads))]

@@ -1,0 +1,1 @@
+"""How many rows a statement meets, and what a write would change."""

@@ -1,0 +1,1 @@
+"""PostgreSQL's plans in the graph's own words."""

@@ -1,0 +1,1 @@
+"""The warnings and hints, their codes, and how they are waived."""

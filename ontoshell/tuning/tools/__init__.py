@@ -1,0 +1,1 @@
+"""What the tuning commands do: profile, compare, what-if and why-empty."""

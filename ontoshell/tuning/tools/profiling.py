@@ -1,0 +1,87 @@
+"""Running a statement to see where its time goes, or what it would change. A write is always rolled back."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import field
+
+from ontoshell.engines.protocol import Engine, RunOptions
+from ontoshell.model.errors import Unsupported
+from ontoshell.model.frozen import frozen
+from ontoshell.model.plans import PlanNode
+from ontoshell.model.results import Explained
+from ontoshell.model.values import Parameters
+from ontoshell.tuning.isolation import shielded, undone
+from ontoshell.tuning.plans.tree import build_plan, pages_touched
+from ontoshell.tuning.rewrites import plannable_text, tree_of
+
+
+@frozen
+class Profile:
+    """A write's `execution_ms` is for all of it, while its plan, rows and pages are its reading part's."""
+
+    plan: PlanNode | None = None
+    explained: Explained | None = None
+    rows: int = 0
+    planning_ms: float = 0.0
+    execution_ms: float = 0.0
+    pages: int = 0
+    write: bool = False
+    counters: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def note(self) -> str:
+        if not self.write:
+            return ""
+        about_plan = (
+            "The plan is that of its reading part." if self.plan else "It has no reading part to plan."
+        )
+        return f"The write was rolled back. {about_plan}"
+
+
+def writes(engine: Engine, text: str) -> bool:
+    """Raises the statement's error, if it has one."""
+    check = engine.check(text)
+    if check.error:
+        raise check.error
+    return check.write
+
+
+def planned(
+    engine: Engine, graph: str, text: str, parameters: Parameters, *, analyze: bool = False
+) -> tuple[Explained, PlanNode]:
+    with shielded(engine):
+        explained = engine.explain(graph, text, parameters, analyze=analyze)
+        return explained, build_plan(explained.plan, engine.describe_plan(graph, explained))
+
+
+def profile(
+    engine: Engine, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None
+) -> Profile:
+    write = writes(engine, text)
+    read = plannable_text(text, tree_of(text), write=write)
+    if read is None and not write:
+        raise Unsupported("Only a query has a plan to profile. Run this statement as it is.")
+    explained, plan = planned(engine, graph, read, parameters, analyze=True) if read else (None, None)
+    raw = explained.plan if explained else {}
+    counters, milliseconds = {}, raw.get("Execution Time", 0.0)
+    if write:
+        started = time.perf_counter()
+        counters = preview_write(engine, graph, text, parameters, options)
+        milliseconds = (time.perf_counter() - started) * 1000
+    return Profile(
+        plan,
+        explained,
+        rows=round(plan.actuals.rows) if plan and plan.actuals else 0,
+        planning_ms=raw.get("Planning Time", 0.0),
+        execution_ms=milliseconds,
+        pages=pages_touched(raw) if raw else 0,
+        write=write,
+        counters=counters,
+    )
+
+
+def preview_write(
+    engine: Engine, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None
+) -> dict[str, int]:
+    with undone(engine), engine.run(graph, text, parameters, options) as result:
+        return result.counters
