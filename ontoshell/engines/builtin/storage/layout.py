@@ -5,31 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ontoshell.model.frozen import frozen
+from ontoshell.store import reading
 
 SCHEMA = "ontoshell"
 
 
 @frozen
-class Index:
-    """An index or a constraint. `label` is a relationship type if `on_relationships`."""
-
-    id: int
-    name: str
-    label: str
-    properties: tuple[str, ...]
-    on_relationships: bool = False
-    unique: bool = False
-    required: bool = False
-
-    @property
-    def is_constraint(self) -> bool:
-        return self.unique or self.required
-
-    @property
-    def is_indexed(self) -> bool:
-        """A constraint that only requires a property has no index."""
-        return self.unique or not self.required
-
+class Index(reading.Index):
     @property
     def relation(self) -> str:
         """What PostgreSQL calls the index on the values, and the trigger that requires them."""

@@ -1,0 +1,1 @@
+"""SQL as a tree, which becomes text only once, in `generate`."""

@@ -1,0 +1,129 @@
+"""The reading half of a store: which tables hold a graph's elements, and how to read a row of each.
+
+A store only describes single tables. Whoever reads it builds the unions, joins and samples. No method here
+goes to the database.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal, Protocol, TypeAlias
+
+from ontoshell.model.frozen import frozen
+from ontoshell.sql.tree import Sql
+
+# id      of the store's `IdType`, and unique among the graph's nodes, or among its relationships
+# props   a jsonb object of all its properties, without nulls, in the format of docs/values.md
+# labels  a node's, as text[]: every label that it matches, so supertypes too
+# type    a relationship's own type, as text
+# src     the id of a relationship's start node
+# dst     the id of its end node
+ColumnName: TypeAlias = Literal["id", "props", "labels", "type", "src", "dst"]
+End: TypeAlias = Literal["src", "dst"]
+
+# In SQL these are exactly boolean, bigint, float8 and text, so cast a column of any other type.
+ScalarType: TypeAlias = Literal["boolean", "integer", "float", "string"]
+
+
+def _unchanged(sql: Sql) -> Sql:
+    return sql
+
+
+@frozen
+class IdType:
+    """Ids keep the tables' own type in joins, so that indexes serve them. Cypher sees them as bigint."""
+
+    name: str = "bigint"
+    to_integer: Callable[[Sql], Sql] = _unchanged
+    from_integer: Callable[[Sql], Sql] = _unchanged
+
+
+@frozen
+class SearchKey:
+    """An expression that the store indexes in place of a property's own SQL.
+
+    Where the property equals a string, an integer or a boolean, `sql` equals the `operand` of that as jsonb.
+    """
+
+    sql: Sql
+    operand: Callable[[Sql], Sql]
+
+
+@frozen
+class StoredProperty:
+    """With no `type` it is jsonb, in the format of `props`. Either way an absent property is SQL's NULL."""
+
+    sql: Sql
+    type: ScalarType | None = None  # only if it is certain for every row
+    search_key: SearchKey | None = None
+
+
+@frozen
+class Index:
+    """An index or a constraint. `label` is a relationship type if `on_relationships`."""
+
+    id: int
+    name: str
+    label: str
+    properties: tuple[str, ...]
+    on_relationships: bool = False
+    unique: bool = False
+    required: bool = False
+
+    @property
+    def is_constraint(self) -> bool:
+        return self.unique or self.required
+
+    @property
+    def is_indexed(self) -> bool:
+        """A constraint that only requires a property has no index."""
+        return self.unique or not self.required
+
+
+class Table(Protocol):
+    """A table or view of nodes, or of relationships. Each method reads the row that `alias` names."""
+
+    @property
+    def relation(self) -> str:
+        """Its qualified name, quoted where need be."""
+
+    @property
+    def name(self) -> str | None:
+        """The label or type that it is the table of. None if it holds elements of any."""
+
+    @property
+    def can_sample(self) -> bool:
+        """Whether TABLESAMPLE works on it, which on a view it does not."""
+
+    def column(self, alias: str, name: ColumnName) -> Sql: ...
+
+    def stored_property(self, alias: str, key: str) -> StoredProperty | None:
+        """None if there is no better way to it than `props -> key`."""
+
+
+class ReadStore(Protocol):
+    """One graph at one moment. Two stores are equal only if SQL that was made for one serves the other."""
+
+    @property
+    def ids(self) -> IdType: ...
+
+    @property
+    def has_helpers(self) -> bool:
+        """Whether the database has our SQL functions. If not, run only SQL whose `helpers` are empty."""
+
+    @property
+    def labels(self) -> Collection[str]:
+        """Those that have tables, which may be empty."""
+
+    @property
+    def types(self) -> Collection[str]: ...
+
+    @property
+    def indexes(self) -> Sequence[Index]: ...
+
+    def node_tables(self, label: str | None = None) -> Sequence[Table]:
+        """Together they hold each node that matches the label once, and no other. None means every node."""
+
+    def relationship_tables(self, type_: str | None = None) -> Sequence[Table]:
+        """Like `node_tables`. Those of a type each have a `name`: its own, or a subtype's."""
+
+    def end_labels(self, type_: str, end: End) -> Collection[str]:
+        """The labels that this end of every relationship of the type is certain to have."""
