@@ -45,6 +45,7 @@ class Finding:
     message: str
     span: Span | None = None
     fix: Fix | None = None
+    figure: float | None = None  # the size that the message states, which an agreement to it then covers
 
     @property
     def is_misreading(self) -> bool:
