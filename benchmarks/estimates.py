@@ -74,7 +74,7 @@ def measure(dsn: str, queries: list[dict[str, Any]]) -> tuple[str, list[Outcome]
                     "ontoshell": assessment.estimated_rows,
                     "planner alone": assessment.explained.plan["Plan"]["Plan Rows"],
                 }
-                if verdict := engine.estimate(GRAPH, text):
+                if engine.advisor and (verdict := engine.advisor.verdict(GRAPH, text)):
                     estimates["bare og_estimate"] = verdict.estimated_rows
                 outcomes.append(Outcome(text, actual, estimates))
             return engine.name, outcomes

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from ontoshell.engines.detect import install_builtin
+from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import ONTOLOGICAL_DSN, POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine

@@ -11,6 +11,7 @@ from ontoshell.bench.sql_variants import cypher_value, parse_sql
 from ontoshell.bench.suite import Target, Variant
 from ontoshell.config.settings import Settings
 from ontoshell.cypher.text import quote_name
+from ontoshell.engines.isolation import rolled_back
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
 from ontoshell.model.plans import RawPlan
@@ -20,7 +21,6 @@ from ontoshell.postgres.explaining import explain_sql
 from ontoshell.session.database import Database
 from ontoshell.session.options import SessionOptions, apply_settings
 from ontoshell.session.session import choose_graph
-from ontoshell.tuning.isolation import rolled_back
 from ontoshell.tuning.plans.tree import pages_touched, plan_fingerprint
 from ontoshell.tuning.tools.profiling import profile, writes
 

@@ -1,1 +1,1 @@
-"""The two engines behind one protocol."""
+"""The engines, behind one contract."""

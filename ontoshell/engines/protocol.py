@@ -1,4 +1,7 @@
-"""The contract that both engines keep. Nothing above `engines/` asks which one it has.
+"""The contract that every engine keeps. Nothing above `engines/` asks which one it has.
+
+`Engine`'s abstract methods are the core. What only some engines can do is an optional part: an attribute that
+is None where it is lacking. Fixed facts about an engine are its `Capabilities`.
 
 An engine works on one connection in autocommit, from one thread at a time. Its caller owns BEGIN, COMMIT and
 savepoints, so any method may be called inside or outside a transaction, and a failure may abort one. Methods
@@ -6,13 +9,14 @@ raise only `OntoshellError`s. Spans count characters of the `text` passed in, wh
 final `;`, but no EXPLAIN or PROFILE prefix.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
-from ontoshell.model.plans import RawPlan
+from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
 from ontoshell.model.values import Parameters, Value
@@ -20,9 +24,17 @@ from ontoshell.postgres.connecting import Connection
 
 
 @frozen
+class Capabilities:
+    exact_expressions: bool  # `RETURN expression` always means what openCypher says
+    several_labels: bool  # a node may have any set of labels, and not just one with its supertypes
+    unlabelled_nodes: bool
+    mixed_property_types: bool  # one label's property may be a number here and a string there
+
+
+@frozen
 class EngineOptions:
     open_side_connection: Callable[[], Connection]  # for work that must not join the user's transaction
-    stream_reads: bool = False  # on Ontological, run reads as compiled SQL, unaudited
+    stream_reads: bool = False  # where the engine audits reads, stream them unaudited
 
 
 @frozen
@@ -39,57 +51,75 @@ class IndexDefinition:
     sql: tuple[str, ...]  # plain CREATE INDEX statements of the same effect, for HypoPG
 
 
-class Engine(Protocol):
-    name: str  # "built-in" or "Ontological"
-    exact_expressions: bool  # whether `RETURN expression` always means what openCypher says
-    connection: Connection
+class Advisor(Protocol):
+    """An optional part: the engine has its own opinion of a read."""
 
-    @property
-    def unaudited(self) -> bool:
-        """Whether reads bypass an audit that this engine would normally keep."""
+    def verdict(self, graph: str, text: str) -> EngineVerdict | None:
+        """None if it has none of this one. Never call it in a user's transaction, which it may abort."""
 
+
+class CsvFiles(Protocol):
+    """An optional part: the engine runs LOAD CSV."""
+
+    def count_lines(self, url: str, options: RunOptions) -> float | None:
+        """About how many lines the file has. None if that can't be told."""
+
+
+class Engine(ABC):
+    name: str  # for people, as in "built-in"
+    capabilities: Capabilities
+    connection: Connection  # for `engines/`, and for whoever opened it and owns its transactions
+
+    advisor: Advisor | None = None
+    csv_files: CsvFiles | None = None
+
+    # Statements
+
+    @abstractmethod
     def check(self, text: str) -> Check:
         """Needs no graph, takes no locks, and reports a bad statement in `error` instead of raising."""
 
+    @abstractmethod
     def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
         """Reads only. A missing parameter is an error, so pass None for it to get a guess."""
 
+    @abstractmethod
     def explain(self, graph: str, text: str, parameters: Parameters, *, analyze: bool = False) -> Explained:
         """Reads only. With `analyze` the read is run, with timing and buffers."""
 
-    def estimate(self, graph: str, text: str) -> EngineVerdict | None:
-        """The engine's own verdict on a read, if it has one. Never call it in a user's transaction."""
+    @abstractmethod
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], PlanStep | None]:
+        """A function that says what a node of this plan does in the graph, or None if it touches none."""
 
+    @abstractmethod
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         """A read streams. A write is atomic and complete on return: closing its result never undoes it."""
 
-    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
-        """Faults that only this engine has, for reads and writes. Cheap enough for every statement."""
+    # Graphs
 
-    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
-        """A function that words a node of this plan in Cypher, or gives None if it touches no graph data."""
-
+    @abstractmethod
     def graphs(self) -> Sequence[str]: ...
 
+    @abstractmethod
     def create_graph(self, name: str) -> None: ...
 
+    @abstractmethod
     def drop_graph(self, name: str) -> None: ...
 
+    @abstractmethod
     def schema(self, graph: str) -> Schema:
         """Stays cheap on a large graph, and changes nothing."""
 
+    @abstractmethod
     def degrees(self, graph: str) -> Sequence[Degree]: ...
 
-    def file_lines(self, url: str, options: RunOptions) -> float | None:
-        """About how many lines the file has that LOAD CSV would read. None if that can't be told."""
-
+    @abstractmethod
     def refresh_statistics(self, graph: str, label: str | None = None) -> None: ...
 
+    @abstractmethod
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition: ...
 
-    def apply_role(self, name: str) -> None:
-        """Take on a role's limits for the rest of the connection."""
-
+    @abstractmethod
     def load(
         self,
         graph: str,
@@ -103,8 +133,25 @@ class Engine(Protocol):
         positions in `nodes`. `on_progress` gets the number of elements done so far.
         """
 
+    @abstractmethod
+    def apply_role(self, name: str) -> None:
+        """Take on a role's limits for the rest of the connection."""
+
+    # An engine overrides these only if it has something to say or do.
+
+    @property
+    def unaudited(self) -> bool:
+        """Whether reads now bypass an audit that this engine would normally keep."""
+        return False
+
+    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
+        """Faults that only this engine has, for reads and writes. Cheap enough for every statement."""
+        return ()
+
     def transaction_ended(self) -> None:
         """Called after the caller's COMMIT or ROLLBACK, for upkeep that had to wait for it."""
+        return
 
     def close(self) -> None:
         """Close side connections. The engine's own connection is its caller's to close."""
+        return

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 
 from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Row
@@ -44,10 +45,9 @@ class Explained:
 
 @frozen
 class EngineVerdict:
-    """An engine's own opinion of a read."""
+    """An engine's own opinion of a read, under our codes. It objects if a finding is a warning."""
 
-    advice: tuple[str, ...]
-    would_run: bool
+    findings: tuple[Finding, ...]
     estimated_rows: float
     estimated_cost: float
 

@@ -72,7 +72,7 @@ class Session:
             with self._own.engine() as engine:
                 self.engine_name = engine.name
                 self.unaudited = engine.unaudited
-                self._exact_expressions = engine.exact_expressions
+                self._exact_expressions = engine.capabilities.exact_expressions
                 self.graph = choose_graph(self.options.graph, engine.graphs())
         except BaseException as error:
             self._own.close()

@@ -1,17 +1,17 @@
 """One statement's estimate: which figures come from the planner, which from degrees, and what they raise."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.text import quote_name
+from ontoshell.engines.isolation import shielded
+from ontoshell.engines.planner import table_rows
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Finding, Severity, Span
-from ontoshell.model.plans import RawPlan
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.forecast import Forecast, forecast
@@ -19,7 +19,6 @@ from ontoshell.tuning.estimation.graph_shape import GraphShape
 from ontoshell.tuning.estimation.planner import EnginePlanner
 from ontoshell.tuning.estimation.statistics import Statistics
 from ontoshell.tuning.figures import about
-from ontoshell.tuning.isolation import shielded
 from ontoshell.tuning.plans.tree import (
     build_plan,
     recursions,
@@ -54,7 +53,7 @@ class Assessing:
         self._graph, self._text, self._write = statistics.graph, checked.text, checked.check.write
         self._span = query.span if query else Span(0, len(checked.text))
         self._read = plannable_text(self._text, query, write=self._write)
-        self._describe: Callable[[RawPlan], str | None] = lambda _: None
+        self._describe: Callable[[RawPlan], PlanStep | None] = lambda _: None
         self._expected: Forecast | None = None
 
     def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
@@ -69,9 +68,9 @@ class Assessing:
             findings += limits.gathering_findings(expected.gathered, self._span, self._thresholds)
         if self._query and expected:
             findings += self._hints(self._query, explained, expected, quick)
-        if engine_advice and explained and not self._write:
-            verdict = self._engine.estimate(self._graph, self._text)
-            findings += limits.verdict_findings(self._engine.name, verdict, self._span) if verdict else ()
+        if engine_advice and explained and not self._write and self._engine.advisor:
+            verdict = self._engine.advisor.verdict(self._graph, self._text)
+            findings += (replace(each, span=self._span) for each in verdict.findings) if verdict else ()
         return replace(figures, findings=tuple(findings))
 
     def changes_at_most(self, limit: float) -> bool:
@@ -148,11 +147,7 @@ class Assessing:
 
     def _table_rows(self, plan: RawPlan) -> dict[str, float]:
         names = sorted({scan["Relation Name"] for scan in scanned_tables(plan)})
-        if not names:
-            return {}
-        query = "SELECT relname, reltuples FROM pg_class WHERE relname = ANY($1) AND reltuples >= 0"
-        with shielded(self._engine):
-            return dict(self._engine.connection.execute(query, (names,)).fetchall())
+        return table_rows(self._engine, names) if names else {}
 
     def _size_findings(self, figures: Assessment, expected: Forecast | None) -> Iterator[Finding]:
         if expected:
@@ -180,14 +175,14 @@ class Assessing:
         schema = self._statistics.schema
         # A script's writes often tidy up what may not be there.
         yield from schema_findings(self._text, query, schema, only_typos=quick and self._write)
-        titles = [self._describe(scan) or "" for scan in scanned_tables(explained.plan)] if explained else []
+        steps = map(self._describe, scanned_tables(explained.plan) if explained else ())
+        scanned = {label for step in steps if step and step.kind is StepKind.SCAN for label in step.labels}
         planned_up_to = len(self._read or "") - (len(ANY_ROW) if self._write else 0) if explained else 0
 
         def is_read_whole(node: s.NodePattern) -> bool | None:
             if node.span.start >= planned_up_to:
                 return None
-            label = node.label_names[0]
-            return any(re.search(rf":{re.escape(quote_name(label))}(?!\w)", title) for title in titles)
+            return node.label_names[0] in scanned
 
         yield from index_findings(
             self._text,

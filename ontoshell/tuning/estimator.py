@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse
 from ontoshell.cypher.text import parameters_in, quote_name, shape_key
+from ontoshell.engines.isolation import shielded, usual_planner
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import Blocked, StatementError, TimedOut
@@ -19,7 +20,6 @@ from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.calibration import COST_OF_A_ROW, Calibration
 from ontoshell.tuning.estimation.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.isolation import shielded, usual_planner
 from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
 from ontoshell.tuning.rules.waivers import standing
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from psycopg.conninfo import make_conninfo
 
-from ontoshell.engines.detect import install_builtin
+from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import QUICK_SETTINGS, open_engine

@@ -30,7 +30,7 @@ def titles(engine, query, **parameters):
     describe, pending = engine.describe_plan("default", explained), [explained.plan["Plan"]]
     for node in pending:
         pending += node.get("Plans", ())
-    return {describe(node) for node in pending} - {None}
+    return {step.title for step in map(describe, pending) if step}
 
 
 @pytest.mark.parametrize(

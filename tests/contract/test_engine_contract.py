@@ -1,10 +1,14 @@
-"""What both engines must do alike. The Ontological half needs ONTOSHELL_TEST_ONTOLOGICAL_DSN."""
+"""What all engines must do alike. The Ontological half needs ONTOSHELL_TEST_ONTOLOGICAL_DSN."""
+
+from unittest.mock import ANY
 
 import pytest
 
 from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.plans import PlanStep, StepKind
 from ontoshell.model.schema import Link
 from ontoshell.model.values import Node, Path, Relationship
+from ontoshell.tuning.plans.tree import build_plan
 
 GRAPH = "default"
 PEOPLE = [("Person", {"name": name, "age": age}) for name, age in (("Ann", 30), ("민준", 41), ("Cy", 9))]
@@ -58,7 +62,46 @@ def test_explain_gives_real_figures_and_cypher_words(loaded):
     assert (node["Plan Rows"], node["Total Cost"] > 0) == (3, True)
     while "Plans" in node:
         node = node["Plans"][0]
-    assert ":Person" in loaded.describe_plan(GRAPH, explained)(node)
+    assert loaded.describe_plan(GRAPH, explained)(node).title == "scan :Person (p)"
+
+
+def steps(engine, text):
+    explained = engine.explain(GRAPH, text, {})
+    plan = build_plan(explained.plan, engine.describe_plan(GRAPH, explained))
+    return [node.step for node in plan.walk() if node.step]
+
+
+def test_plan_steps_say_what_they_read_and_test(loaded):
+    text = "MATCH (p:Person {age: 30}) RETURN p.name AS name"
+    assert steps(loaded, text) == [PlanStep(StepKind.SCAN, ANY, ("p",), ("Person",), filter=("age",))]
+    rows(loaded, loaded.index_definition(GRAPH, "Person", "age").cypher)
+    loaded.connection.execute("SET enable_seqscan = off; SET enable_bitmapscan = off")
+    assert steps(loaded, text) == [PlanStep(StepKind.INDEX, ANY, ("p",), ("Person",), (), ("age",), ANY)]
+    hops = steps(loaded, "MATCH (p:Person {age: 30})-[:LIVES_IN]->(c:City) RETURN c.name AS name")
+    assert ("LIVES_IN",) in [step.types for step in hops]
+
+
+@pytest.mark.parametrize(
+    ("capability", "write", "read", "expected"),
+    [
+        ("several_labels", "CREATE (:A:B {k: 1}), (:B {k: 2})", "MATCH (n:A) RETURN count(n)", [(1,)]),
+        ("unlabelled_nodes", "CREATE ({k: 1})", "MATCH (n) RETURN labels(n)", [([],)]),
+        (
+            "mixed_property_types",
+            "CREATE (:A {k: 'x'}), (:A {k: 1})",
+            "MATCH (n:A) RETURN n.k",
+            [("x",), (1,)],
+        ),
+        ("exact_expressions", "RETURN 1", "RETURN null <> 1, 'a' + 'b'", [(None, "ab")]),
+    ],
+)
+def test_capabilities_are_true(engine, capability, write, read, expected):
+    try:
+        rows(engine, write)
+        works = rows(engine, read) == expected
+    except StatementError:
+        works = False
+    assert works == getattr(engine.capabilities, capability)
 
 
 def test_columns_keep_their_order_and_cypher_names(loaded):

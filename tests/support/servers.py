@@ -5,10 +5,11 @@ import time
 import uuid
 from contextlib import contextmanager
 
+import pytest
 from psycopg.conninfo import make_conninfo
 
-from ontoshell.engines.detect import detect_engine
 from ontoshell.engines.protocol import EngineOptions
+from ontoshell.engines.registry import find_engine
 from ontoshell.postgres.connecting import connect
 
 ONTOLOGICAL_DSN = os.environ.get("ONTOSHELL_TEST_ONTOLOGICAL_DSN")
@@ -44,12 +45,20 @@ def temporary_role(admin, options=""):
 @contextmanager
 def open_engine(conninfo, **options):
     with connect(conninfo) as connection:
-        engine = detect_engine(connection)(connection, EngineOptions(lambda: connect(conninfo), **options))
+        engine = find_engine(connection).open(connection, EngineOptions(lambda: connect(conninfo), **options))
         try:
             yield engine
         finally:
             engine.close()
             connection.close()  # leaving the block would commit an open transaction
+
+
+def skip_if_an_extension_refuses(engine, text):
+    """The built-in engine must take all valid Cypher, so its refusal fails the test."""
+    if error := engine.check(text).error:
+        if engine.name == "built-in":
+            raise error
+        pytest.skip(f"{engine.name} refuses the statement")
 
 
 def wait_until(condition, seconds=60):

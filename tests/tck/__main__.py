@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from ontoshell.engines.detect import install_builtin
+from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine

@@ -3,12 +3,10 @@ import pytest
 from ontoshell.demo.company import generate
 from ontoshell.demo.starters import STARTER_PARAMETERS, STARTERS
 from ontoshell.model.assessment import Thresholds
-from ontoshell.model.results import EngineVerdict
 from ontoshell.postgres.connecting import connect
 from ontoshell.tuning.estimator import Estimator
 from ontoshell.tuning.rules.codes import FINDING_CODES
-from ontoshell.tuning.rules.limits import verdict_findings
-from tests.support.servers import open_engine
+from tests.support.servers import open_engine, skip_if_an_extension_refuses
 from tests.tuning.helpers import codes, finding, place, within
 
 FROM_ONE = "MATCH (a:Person {name: 'p1'})"
@@ -225,8 +223,7 @@ def test_writes_are_estimated_and_large_ones_held(assess, text, effects, held):
     ],
 )
 def test_size_is_seen_wherever_it_hides(net, assess, text, code):
-    if not net.check(text).ok:
-        pytest.skip("this engine refuses the statement")
+    skip_if_an_extension_refuses(net, text)
     assert code in codes(assess(text))
 
 
@@ -318,16 +315,11 @@ def test_an_index_that_where_cannot_use_gets_a_rewrite(net, assess):
 
 def test_the_engines_own_verdict_stands_and_says_whose_it_is(net, assess):
     text = "MATCH (a:Person {name: 'p1'}), (b:Person {name: 'p2'}) RETURN a.age, b.age"
-    verdict = net.estimate("default", text)
     assessment = assess(text, engine_advice=True)
-    advice = tuple(f"{net.name}'s own estimate says: {each}" for each in (verdict.advice if verdict else ()))
-    assert assessment.advice == advice
+    said = [each.startswith("Ontological's own estimate says: ") for each in assessment.advice]
+    assert said == ([True] if net.advisor else [])
+    assert codes(assessment) == (["cartesian-product"] if net.advisor else [])
     assert assessment.would_run == (net.name == "built-in")
-
-
-def test_a_verdict_with_no_words_still_holds():
-    (found,) = verdict_findings("Ontological", EngineVerdict((), False, 0, 0), None)
-    assert (found.code, found.severity) == ("engine-advice", "warning")
 
 
 def test_a_lock_gives_no_estimate_and_leaves_a_transaction_whole(net, network_dsn):
@@ -398,8 +390,9 @@ def test_the_planners_figure_is_not_repeated(assess):
     ],
 )
 def test_text_that_only_the_server_accepts_is_said_to_be_unread(net, assess, text, severity, cause):
-    if not net.check(text).ok:
-        pytest.skip("this engine refuses the statement")
+    if net.name == "built-in":  # its parser is ours
+        assert place(text, net.check(text).error).startswith(cause)
+        return
     found = finding(assess(text), "unreadable")
     assert found.severity == severity
     assert place(text, found).startswith(cause)

@@ -2,13 +2,14 @@
 
 import pytest
 
+from ontoshell.engines.planner import has_hypopg
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.errors import StatementError
 from ontoshell.tuning.estimator import Estimator
 from ontoshell.tuning.tools.comparison import Query, compare
 from ontoshell.tuning.tools.profiling import preview_write, profile
 from ontoshell.tuning.tools.psql import psql_script
-from ontoshell.tuning.tools.what_if import BuildNeeded, has_hypopg, what_if
+from ontoshell.tuning.tools.what_if import BuildNeeded, what_if
 from ontoshell.tuning.tools.why_empty import why_empty
 from tests.tuning.helpers import within
 

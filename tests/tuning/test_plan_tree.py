@@ -2,6 +2,7 @@
 
 import pytest
 
+from ontoshell.model.plans import PlanStep, StepKind
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.tuning.plans.tree import build_plan, pages_touched, plan_fingerprint, rows_touched
@@ -27,7 +28,9 @@ def explain(server):
 
 
 def tree(raw):
-    return build_plan(raw, lambda node: "scan :T" if "Relation Name" in node else None)
+    return build_plan(
+        raw, lambda node: PlanStep(StepKind.SCAN, "scan :T") if "Relation Name" in node else None
+    )
 
 
 SHAPES = {

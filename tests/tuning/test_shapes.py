@@ -5,7 +5,7 @@ import pytest
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.assessment import Thresholds
 from ontoshell.tuning.estimator import Estimator
-from tests.support.servers import open_engine
+from tests.support.servers import open_engine, skip_if_an_extension_refuses
 from tests.tuning.helpers import codes, finding, within
 
 LIMITS = Thresholds(changed=1000)
@@ -55,8 +55,7 @@ def estimator():
 @pytest.fixture
 def judge(graph, estimator):
     def judge(text, quick=False, options=None, **values):
-        if not graph.check(text).ok:
-            pytest.skip("this engine refuses the statement")
+        skip_if_an_extension_refuses(graph, text)
         return estimator.assess(
             graph, "default", text, values, engine_advice=False, quick=quick, options=options
         )

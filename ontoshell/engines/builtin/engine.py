@@ -14,11 +14,10 @@ from ontoshell.cypher.parser import parse
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
 from ontoshell.engines.builtin.storage.store import Store
-from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
+from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
 from ontoshell.model.errors import Unsupported, UsageError
-from ontoshell.model.findings import Finding
-from ontoshell.model.plans import RawPlan
-from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
+from ontoshell.model.plans import PlanStep, RawPlan
+from ontoshell.model.results import Check, Compiled, Explained, Result
 from ontoshell.model.schema import Degree, Schema
 from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
@@ -45,10 +44,19 @@ _WITHOUT_JIT = """
     WHERE name = 'jit' AND source IN ('default', 'configuration file')"""
 
 
-class BuiltinEngine:
+class _CsvFiles:
+    def count_lines(self, url: str, options: RunOptions) -> float | None:
+        from ontoshell.engines.builtin.writes.csv_files import count_lines, locate
+
+        return count_lines(locate(url, options.import_folders))
+
+
+class BuiltinEngine(Engine):
     name = "built-in"
-    exact_expressions = True
-    unaudited = False
+    capabilities = Capabilities(
+        exact_expressions=True, several_labels=True, unlabelled_nodes=True, mixed_property_types=True
+    )
+    csv_files = _CsvFiles()
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
@@ -85,9 +93,6 @@ class BuiltinEngine:
                 compiled, explain_sql(self.connection, compiled.sql, compiled.arguments, analyze=analyze)
             )
 
-    def estimate(self, graph: str, text: str) -> EngineVerdict | None:
-        return None
-
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         if read := self._read(graph, text, parameters):
             batches = self._batches(read, read.context.arguments(parameters))
@@ -99,11 +104,8 @@ class BuiltinEngine:
         with cypher_errors(self.connection):
             return run_write(self._store, graph, *self._analyzed(text), parameters, options or RunOptions())
 
-    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
-        return ()
-
-    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
-        from ontoshell.compiler.plan_words import describe
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], PlanStep | None]:
+        from ontoshell.engines.builtin.plan_steps import describe
 
         return partial(describe, self._store.graph(graph), explained.compiled.aliases)
 
@@ -121,11 +123,6 @@ class BuiltinEngine:
 
     def degrees(self, graph: str) -> Sequence[Degree]:
         return self._store.degrees(graph)
-
-    def file_lines(self, url: str, options: RunOptions) -> float | None:
-        from ontoshell.engines.builtin.writes.csv_files import count_lines, locate
-
-        return count_lines(locate(url, options.import_folders))
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         self._store.refresh_statistics(graph, label)

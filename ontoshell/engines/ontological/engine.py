@@ -26,10 +26,10 @@ from ontoshell.engines.ontological.paths import with_elements
 from ontoshell.engines.ontological.preparing import Prepared, prepare
 from ontoshell.engines.ontological.recent import recent_for
 from ontoshell.engines.ontological.refusals import refusal
-from ontoshell.engines.protocol import EngineOptions, IndexDefinition, RunOptions
+from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
 from ontoshell.model.errors import CypherSyntaxError, StatementError
 from ontoshell.model.findings import Finding, Span
-from ontoshell.model.plans import RawPlan
+from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
 from ontoshell.model.values import Parameters, Row, Value
@@ -62,16 +62,15 @@ FROM (SELECT array_agg(row::text) FROM og_cypher($1, $2, $3::jsonb) row) written
 _REGISTRIES = ("og_data.og_node", "og_data.og_edge", "og_data.og_adj")
 
 
-def is_present(connection: Connection) -> bool:
-    return bool(connection.execute("SELECT FROM pg_extension WHERE extname = 'ontological'").fetchall())
-
-
-class OntologicalEngine:
+class OntologicalEngine(Engine):
     name = "Ontological"
-    exact_expressions = False
+    capabilities = Capabilities(
+        exact_expressions=False, several_labels=False, unlabelled_nodes=False, mixed_property_types=False
+    )
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
+        self.advisor = self
         self._stream_reads = options.stream_reads
         self._catalogues = Catalogues(connection)
         self._build = Build(connection)
@@ -117,7 +116,7 @@ class OntologicalEngine:
                 compiled, explain_sql(self.connection, compiled.sql, compiled.arguments, analyze=analyze)
             )
 
-    def estimate(self, graph: str, text: str) -> EngineVerdict | None:
+    def verdict(self, graph: str, text: str) -> EngineVerdict | None:
         prepared = _sendable(text)
         with self._errors(prepared):
             return replies.decode_estimate(
@@ -146,11 +145,11 @@ class OntologicalEngine:
             catalogue = self._catalogues.current(graph, self._recent)
             return review_statement(statement, text, catalogue, parameters, evidence).findings
 
-    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], str | None]:
-        from ontoshell.engines.ontological.plan_words import PlanWords
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], PlanStep | None]:
+        from ontoshell.engines.ontological.plan_steps import PlanSteps
 
         statement = prepare(explained.compiled.aliases.get("text", "")).statement
-        return PlanWords(self._catalogue(graph), statement, explained.compiled.sql).describe
+        return PlanSteps(self._catalogue(graph), statement, explained.compiled.sql).describe
 
     def graphs(self) -> Sequence[str]:
         with self._errors():
@@ -184,10 +183,6 @@ class OntologicalEngine:
 
         with self._errors():
             return read_degrees(self.connection, self._catalogue(graph))
-
-    def file_lines(self, url: str, options: RunOptions) -> float | None:
-        """The extension has no LOAD CSV."""
-        return None
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         catalogue = self._catalogue(graph)
@@ -239,9 +234,6 @@ class OntologicalEngine:
     def transaction_ended(self) -> None:
         self._recent.note_stamp(None)
         self._recent.forget_full()
-
-    def close(self) -> None:
-        """There is no side connection."""
 
     @contextmanager
     def _errors(self, prepared: Prepared | None = None) -> Iterator[None]:

@@ -11,10 +11,13 @@ from ontoshell.cypher.facts import clause_names, is_write
 from ontoshell.engines.ontological.preparing import Prepared
 from ontoshell.engines.ontological.refusals import syntax_error
 from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Check, EngineVerdict
 from ontoshell.model.values import Node, Parameters, Path, Relationship, Temporal, Value
 
 _PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|(\$1)\b""")
+# Its advice takes our code for the same fault, so that one waiver serves on every engine.
+_ADVICE_CODES = (("cartesian", "cartesian-product"), ("cost", "too-costly"), ("rows", "too-many-rows"))
 _NOISE = re.compile(r"(does not exist|already exists), skipping|^drop cascades|will be truncated")
 
 
@@ -31,12 +34,19 @@ def decode_check(reply: Mapping[str, Any], prepared: Prepared) -> Check:
 def decode_estimate(reply: Mapping[str, Any]) -> EngineVerdict | None:
     if "error" in reply:
         return None
+    would_run = bool(reply.get("would_run", True))
+    advice = reply.get("advice") or (() if would_run else ("do not run this.",))
     return EngineVerdict(
-        tuple(map(str, reply.get("advice") or ())),
-        bool(reply.get("would_run", True)),
+        tuple(_advice_finding(str(each), would_run) for each in advice),
         float(reply.get("estimated_rows") or 0),
         float(reply.get("estimated_cost") or 0),
     )
+
+
+def _advice_finding(advice: str, would_run: bool) -> Finding:
+    code = next((code for word, code in _ADVICE_CODES if word in advice.lower()), "engine-advice")
+    severity = Severity.HINT if would_run else Severity.WARNING
+    return Finding(code, severity, f"Ontological's own estimate says: {advice}")
 
 
 def decode_counters(reply: Mapping[str, Any]) -> dict[str, int]:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ontoshell.cypher.text import parameters_in
+from ontoshell.engines.isolation import shielded
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import StatementError
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.probes import Effort
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.isolation import shielded
 from ontoshell.tuning.plans.tree import recursions, walks_on_demand
 
 _MOST_QUESTIONS = 30  # for one statement
@@ -45,9 +45,11 @@ class EnginePlanner:
 
     def file_lines(self, read: str) -> float | None:
         def counted() -> float | None:
+            if (files := self.engine.csv_files) is None:
+                return None
             with self.engine.run(self.statistics.graph, read, self.parameters) as result:
                 ((url,),) = result
-            return self.engine.file_lines(url, self.options or RunOptions()) if isinstance(url, str) else None
+            return files.count_lines(url, self.options or RunOptions()) if isinstance(url, str) else None
 
         return self._answer({}, read, counted)  # a file may change at any moment
 

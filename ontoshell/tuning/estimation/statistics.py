@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
+from ontoshell.engines.isolation import usual_planner
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.schema import Degree, Schema
-from ontoshell.tuning.isolation import usual_planner
 
 _FRESH_SECONDS = 5.0  # how soon another session's writes are seen
 _STANDING_SECONDS = 60.0

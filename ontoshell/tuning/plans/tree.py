@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 
 from ontoshell.model.frozen import frozen
-from ontoshell.model.plans import Actuals, PlanNode, RawPlan
+from ontoshell.model.plans import Actuals, PlanNode, PlanStep, RawPlan
 from ontoshell.tuning.figures import counted, exactly
 from ontoshell.tuning.plans.shares import Step, divide_cost, divide_time, steps_of
 
@@ -51,7 +51,7 @@ _PAGE_COUNTERS = ("Shared Hit", "Shared Read", "Local Hit", "Local Read", "Temp 
 _SHAPE = ("Node Type", "Join Type", "Strategy", "Relation Name", "Index Name", "Function Name")
 
 
-def build_plan(raw: RawPlan, describe: Callable[[RawPlan], str | None]) -> PlanNode:
+def build_plan(raw: RawPlan, describe: Callable[[RawPlan], PlanStep | None]) -> PlanNode:
     root = steps_of(raw["Plan"])
     profiled = "Actual Loops" in root.raw
     divide_cost(root)
@@ -63,8 +63,9 @@ def build_plan(raw: RawPlan, describe: Callable[[RawPlan], str | None]) -> PlanN
     def node(step: Step, may_stop_early: bool) -> PlanNode:
         children = tuple(node(child, _stops_early(step, child, may_stop_early)) for child in step.children)
         loops = (step.raw["Actual Loops"] or 1) if profiled else step.loops
+        described = describe(step.raw)
         return PlanNode(
-            title=describe(step.raw) or _title(step),
+            title=described.title if described else _title(step),
             postgres=_postgres_title(step.raw),
             rows=step.raw["Plan Rows"] * loops,
             cost=step.cost,
@@ -73,6 +74,7 @@ def build_plan(raw: RawPlan, describe: Callable[[RawPlan], str | None]) -> PlanN
             details=_details(step.raw, loops),
             actuals=_actuals(step, children, may_stop_early) if profiled else None,
             children=children,
+            step=described,
         )
 
     return node(root, False)

@@ -1,12 +1,10 @@
 """The findings about size: too many rows, too high a cost, a product, an exploding path, a large write."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ontoshell.cypher import syntax as s
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
-from ontoshell.model.results import EngineVerdict
 from ontoshell.tuning.estimation.calibration import COST_OF_A_ROW
 from ontoshell.tuning.estimation.cardinality import Product
 from ontoshell.tuning.estimation.context import Walk
@@ -18,8 +16,6 @@ _SUGGESTED_LIMIT = 1000
 _SUGGESTED_DEPTH = 5
 _DEEPEST_TRIED = 30
 _NAMES_SHOWN = 3
-# An engine's advice takes our code for the same fault, so that one waiver serves on every engine.
-_ADVICE_CODES = (("cartesian", "cartesian-product"), ("cost", "too-costly"), ("rows", "too-many-rows"))
 
 
 def _warning(code: str, message: str, span: Span | None, fix: Fix | None = None) -> Finding:
@@ -125,10 +121,3 @@ def _over(code: str, effects: list[Effect], limit: int, which: str) -> Iterator[
         what = listed([effect.words for effect in effects])
         message = f"{what[0].upper()}{what[1:]}: {over(total, limit)} {which} elements in one write."
         yield _warning(code, message, effects[0].span)
-
-
-def verdict_findings(engine: str, verdict: EngineVerdict, span: Span | None) -> Iterator[Finding]:
-    severity = Severity.HINT if verdict.would_run else Severity.WARNING
-    for advice in verdict.advice or (() if verdict.would_run else ("do not run this.",)):
-        codes = (code for word, code in _ADVICE_CODES if re.search(word, advice, re.IGNORECASE))
-        yield Finding(next(codes, "engine-advice"), severity, f"{engine}'s own estimate says: {advice}", span)

@@ -7,13 +7,13 @@ from contextlib import nullcontext
 from dataclasses import field
 from itertools import islice
 
+from ontoshell.engines.isolation import rolled_back, set_locally, undone
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import duration
-from ontoshell.tuning.isolation import rolled_back, set_locally, undone
 from ontoshell.tuning.plans.tree import pages_touched, plan_fingerprint
 from ontoshell.tuning.rewrites import order_of, plannable_text, tree_of
 from ontoshell.tuning.tools.answers import Answer, Difference, compare_answers

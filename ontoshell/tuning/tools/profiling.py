@@ -4,13 +4,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import field
 
+from ontoshell.engines.isolation import shielded, undone
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.isolation import shielded, undone
 from ontoshell.tuning.plans.tree import build_plan, pages_touched
 from ontoshell.tuning.rewrites import plannable_text, tree_of
 

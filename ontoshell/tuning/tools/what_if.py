@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ontoshell.engines.isolation import set_locally, shielded, undone
+from ontoshell.engines.planner import has_hypopg, hypothetical_index
 from ontoshell.engines.protocol import Engine, IndexDefinition
 from ontoshell.model.errors import OntoshellError, Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode, RawPlan
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import about
-from ontoshell.tuning.isolation import set_locally, shielded, undone
 from ontoshell.tuning.plans.shares import steps_of
 from ontoshell.tuning.rewrites import plannable_text, tree_of
 from ontoshell.tuning.rules.index_advice import IndexAdvice, moved_into_pattern
@@ -52,10 +53,6 @@ class WhatIf:
         )
 
 
-def has_hypopg(engine: Engine) -> bool:
-    return _hypopg_schema(engine) is not None
-
-
 def build_warning(advice: IndexAdvice) -> str:
     return (
         f"Without HypoPG, the index on {advice.target} has to be built, in a transaction that is then "
@@ -72,43 +69,20 @@ def what_if(
         raise Unsupported("This statement has no reading part to plan, so no index can be tried on it.")
     with shielded(engine):
         definition = engine.index_definition(graph, advice.label, advice.key)
-    hypopg = _hypopg_schema(engine) if definition.sql and not build else None
+    hypopg = bool(definition.sql) and not build and has_hypopg(engine)
     if not hypopg and not build:
         raise BuildNeeded(build_warning(advice))
     before, plan_before = planned(engine, graph, read, parameters)
-    with _imagined(engine, hypopg, definition) if hypopg else _built(engine, graph, definition):
+    with hypothetical_index(engine, definition) if hypopg else _built(engine, graph, definition):
         tree = tree_of(read)
         move = moved_into_pattern(read, tree, advice.span) if tree else None
         for variant in (read, move.apply(read)) if move else (read,):
             after, plan_after = planned(engine, graph, variant, parameters)
             if _indexes(after.plan) - _indexes(before.plan):
                 return WhatIf(
-                    advice, definition.cypher, bool(hypopg), plan_before, plan_after, True, variant != read
+                    advice, definition.cypher, hypopg, plan_before, plan_after, True, variant != read
                 )
-    return WhatIf(advice, definition.cypher, bool(hypopg), plan_before, plan_before, False, False)
-
-
-def _hypopg_schema(engine: Engine) -> str | None:
-    with shielded(engine):
-        query = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'hypopg'"
-        row = engine.connection.execute(query).fetchone()
-    return str(row[0]) if row else None
-
-
-@contextmanager
-def _imagined(engine: Engine, schema: str, definition: IndexDefinition) -> Iterator[None]:
-    made = []
-    try:
-        with shielded(engine):
-            for sql in definition.sql:
-                create = f"SELECT indexrelid::text FROM {schema}.hypopg_create_index($1)"
-                made += engine.connection.execute(create, (sql,)).fetchall()
-        yield
-    finally:
-        # They live in the backend's memory, where no rollback reaches them.
-        with shielded(engine):
-            for row in made:
-                engine.connection.execute(f"SELECT {schema}.hypopg_drop_index($1::oid)", row)
+    return WhatIf(advice, definition.cypher, hypopg, plan_before, plan_before, False, False)
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.parser import parse
+from ontoshell.engines.isolation import shielded
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import exactly
-from ontoshell.tuning.isolation import shielded
 from ontoshell.tuning.rewrites import ANY_ROW, leading_reads, source
 from ontoshell.tuning.tools.profiling import writes
 

@@ -1,7 +1,7 @@
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from ontoshell.engines.detect import install_builtin
+from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from tests.support.servers import new_database, open_engine
 

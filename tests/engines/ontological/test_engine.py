@@ -5,8 +5,9 @@ import uuid
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from ontoshell.engines.ontological.engine import MOST_CHARACTERS, OntologicalEngine, is_present
+from ontoshell.engines.ontological.engine import MOST_CHARACTERS, OntologicalEngine
 from ontoshell.engines.protocol import EngineOptions
+from ontoshell.engines.registry import find_engine
 from ontoshell.model.errors import StatementError, TimedOut, Unsupported
 from ontoshell.model.schema import Degree, IndexInfo, Link, PropertyInfo, RoleInfo
 from ontoshell.model.values import Temporal
@@ -33,12 +34,12 @@ def audited(engine):
 
 
 def test_a_plain_database_has_no_extension(connection):
-    assert not is_present(connection)
+    assert find_engine(connection) is None
 
 
 def test_the_extension_is_found_outside_the_search_path(ontological_database):
     with connect(make_conninfo(ontological_database, options="-c search_path=pg_catalog")) as connection:
-        assert is_present(connection)
+        assert find_engine(connection).key == "ontological"
         assert rows(OntologicalEngine(connection, EngineOptions(lambda: connection)), "RETURN 1") == [[1]]
 
 
@@ -94,7 +95,7 @@ def test_a_read_is_audited_even_if_it_is_cut_short(ontological):
 
 def test_checks_estimates_and_probes_leave_no_audit_entry(ontological):
     text = "RETURN 1 AS x UNION RETURN 2 AS x"
-    ontological.check(text), ontological.estimate(GRAPH, text), ontological.explain(GRAPH, text, {})
+    ontological.check(text), ontological.verdict(GRAPH, text), ontological.explain(GRAPH, text, {})
     assert codes(ontological.findings(GRAPH, text, {})) == ["union"]
     assert audited(ontological) == 0
 

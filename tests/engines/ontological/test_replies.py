@@ -9,10 +9,11 @@ from ontoshell.engines.ontological.catalogue import Catalogue, Column, StoredTyp
 from ontoshell.engines.ontological.decoding import RowDecoder
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
 from ontoshell.engines.ontological.misreadings.review import review_statement
-from ontoshell.engines.ontological.plan_words import PlanWords
+from ontoshell.engines.ontological.plan_steps import PlanSteps
 from ontoshell.engines.ontological.preparing import prepare
 from ontoshell.engines.ontological.refusals import refusal
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Check, EngineVerdict
 from ontoshell.model.values import Node, Path, Relationship, Temporal
 
@@ -122,7 +123,10 @@ def test_an_error_that_any_postgresql_could_give_is_left_alone():
 
 def test_estimates_counters_and_notices():
     reply = {"estimated_rows": 0.0, "estimated_cost": 0.0, "sql": "", "advice": ["join"], "would_run": False}
-    assert replies.decode_estimate(reply) == EngineVerdict(("join",), False, 0, 0)
+    said = Finding("engine-advice", Severity.WARNING, "Ontological's own estimate says: join")
+    assert replies.decode_estimate(reply) == EngineVerdict((said,), 0, 0)
+    (wordless,) = replies.decode_estimate({"would_run": False}).findings
+    assert (wordless.code, wordless.severity) == ("engine-advice", "warning")
     assert replies.decode_estimate({"error": "write queries are not compiled"}) is None
     counters = {"nodes-created": 2, "nodes-deleted": 0, "contains-updates": True}
     assert replies.decode_counters(counters) == {"nodes-created": 2}
@@ -188,4 +192,5 @@ def test_a_path_is_rebuilt_from_its_first_node_in_either_builds_shape(ids, first
 def test_a_plan_is_worded_in_cypher(node, title):
     statement = prepare("MATCH (a:Vehicle)-[:TOWS*1..4]->(b:Van) RETURN DISTINCT b").statement
     sql = """og_data.v_1 n1, og_reach(n1.id, ARRAY[3]::int4[], 'o'::"char", 1, 4) vl3, og_data.v_2 n2"""
-    assert PlanWords(CATALOGUE, statement, sql).describe({"Node Type": "Scan"} | node) == title
+    step = PlanSteps(CATALOGUE, statement, sql).describe({"Node Type": "Scan"} | node)
+    assert (step and step.title) == title

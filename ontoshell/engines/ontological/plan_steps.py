@@ -1,4 +1,4 @@
-"""The nodes of a plan in Cypher's words.
+"""What each node of a plan does in the graph.
 
 A type's elements are the table `n_N` or `e_N`, a hop reads `og_adj`, and a variable-length hop is the
 recursive query `walk` or the function `og_reach`.
@@ -6,17 +6,18 @@ recursive query `walk` or the function `og_reach`.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
-from ontoshell.model.plans import RawPlan
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 
 _NODE_IN_SQL = re.compile(r"og_data\.(?:v_(\d+)|og_node) n(\d+)\b")
 _CONDITIONS = ("Index Cond", "Recheck Cond", "Filter")
 
 
-class PlanWords:
+class PlanSteps:
     def __init__(self, catalogue: Catalogue, statement: s.Statement | None, sql: str) -> None:
         self._catalogue = catalogue
         self._sql = sql
@@ -24,57 +25,74 @@ class PlanWords:
         self._by_table = {(stored.table or "").rpartition(".")[2]: stored for stored in self._by_id.values()}
         self._variables = dict(self._name_aliases(statement)) if isinstance(statement, s.Query) else {}
 
-    def describe(self, node: RawPlan) -> str | None:
+    def describe(self, node: RawPlan) -> PlanStep | None:
         table, alias = node.get("Relation Name"), node.get("Alias", "")
-        variable = f" ({quote_name(self._variables[alias])})" if alias in self._variables else ""
         if table == "og_adj":
-            return f"expand {self._hop(_conditions(node))}"
+            return self._hop(StepKind.EXPAND, "expand", _conditions(node))
         if table == "og_node":
-            return ("look up a node" if "Index Cond" in node else "scan all nodes") + variable
+            if "Index Cond" in node:
+                return self._named(PlanStep(StepKind.LOOKUP, "look up a node"), alias)
+            return self._named(PlanStep(StepKind.SCAN, "scan all nodes"), alias)
         if table and table in self._by_table:
-            return self._elements(self._by_table[table], node) + variable
+            return self._named(self._elements(self._by_table[table], node), alias)
         if node.get("Function Name") == "og_reach":
             return self._reach(alias)
         if node.get("CTE Name") == "walk":
-            return self._walk(node) if node["Node Type"] == "CTE Scan" else "paths so far"
+            is_result = node["Node Type"] == "CTE Scan"
+            return self._walk(node) if is_result else PlanStep(StepKind.PATHS, "paths so far")
         if node.get("Subplan Name") == "CTE walk":
-            return "lengthen paths, hop by hop"
-        if node["Node Type"] == "Function Scan" and re.fullmatch(r"u(_\d+)?|uw\d+", alias):
-            return "unwind" if alias.startswith("uw") else "each neighbour"
+            return PlanStep(StepKind.PATHS, "lengthen paths, hop by hop")
+        if node["Node Type"] == "Function Scan" and re.fullmatch(r"uw\d+", alias):
+            return PlanStep(StepKind.UNWIND, "unwind")
+        if node["Node Type"] == "Function Scan" and re.fullmatch(r"u(_\d+)?", alias):
+            return PlanStep(StepKind.EXPAND, "each neighbour")
         return None
 
-    def _elements(self, stored: StoredType, node: RawPlan) -> str:
+    def _named(self, step: PlanStep, alias: str) -> PlanStep:
+        if (variable := self._variables.get(alias)) is None:
+            return step
+        return replace(step, title=f"{step.title} ({quote_name(variable)})", variables=(variable,))
+
+    def _elements(self, stored: StoredType, node: RawPlan) -> PlanStep:
         name = quote_name(stored.name)
         shown = f"[:{name}]" if stored.is_relationship else f":{name}"
         sought = node.get("Index Cond") or node.get("Recheck Cond") or ""
-        keys = [key for key, column in stored.columns.items() if re.search(rf"\b{column.name}\b", sought)]
-        if keys:
-            return f"index on {name}.{', '.join(map(quote_name, keys))}"
-        return f"look up {shown}" if sought else f"scan {shown}"
+        if keys := _keys(stored, sought):
+            kind, title = StepKind.INDEX, f"index on {name}.{', '.join(map(quote_name, keys))}"
+        elif sought:
+            kind, title = StepKind.LOOKUP, f"look up {shown}"
+        else:
+            kind, title = StepKind.SCAN, f"scan {shown}"
+        step = PlanStep(kind, title, keys=keys, filter=_keys(stored, node.get("Filter", "")))
+        if stored.is_relationship:
+            return replace(step, types=(stored.name,))
+        return replace(step, labels=self._catalogue.lineage(stored.name))
 
-    def _hop(self, conditions: str, length: str = "") -> str:
+    def _hop(self, kind: StepKind, verb: str, conditions: str, length: str = "") -> PlanStep:
         ids = re.search(r"etype = (?:ANY \('\{([\d,]*)\}|(\d+))", conditions)
         direction = re.search(r"dir = '([oi])'", conditions)
-        return self._arrow((ids[1] or ids[2] or "") if ids else "", direction[1] if direction else "", length)
+        type_ids = (ids[1] or ids[2] or "") if ids else ""
+        return self._arrow(kind, verb, type_ids, direction[1] if direction else "", length)
 
-    def _arrow(self, ids: str, direction: str, length: str) -> str:
+    def _arrow(self, kind: StepKind, verb: str, ids: str, direction: str, length: str) -> PlanStep:
         names = [self._by_id[int(each)].name for each in ids.split(",") if each and int(each) in self._by_id]
-        tops = [name for name in names if not set(self._catalogue.lineage(name)[1:]) & set(names)]
+        tops = tuple(name for name in names if not set(self._catalogue.lineage(name)[1:]) & set(names))
         types = ":" + "|".join(map(quote_name, tops)) if tops else ""
-        return f"{'<' * (direction == 'i')}-[{types}{length}]-{'>' * (direction == 'o')}"
+        arrow = f"{'<' * (direction == 'i')}-[{types}{length}]-{'>' * (direction == 'o')}"
+        return PlanStep(kind, f"{verb} {arrow}", types=tops)
 
-    def _walk(self, node: RawPlan) -> str:
+    def _walk(self, node: RawPlan) -> PlanStep:
         depths = dict(re.findall(r"depth ([<>])= (\d+)", _conditions(node)))
         steps = (_conditions(below) for below in _descendants(node) if below.get("Relation Name") == "og_adj")
         length = f"*{depths.get('>', '')}..{depths.get('<', '')}"
-        return f"paths {self._hop(next(steps, ''), length)}"
+        return self._hop(StepKind.PATHS, "paths", next(steps, ""), length)
 
-    def _reach(self, alias: str) -> str:
+    def _reach(self, alias: str) -> PlanStep:
         call = rf"og_reach\([^,]*, (?:ARRAY\[([\d,]*)\]|NULL)[^']*'(\w)'[^,]*, (\d+), (\d+)\) {alias}\b"
         found = re.search(call, self._sql)
         if not found:
-            return "reach"
-        return f"reach {self._arrow(found[1] or '', found[2], f'*{found[3]}..{found[4]}')}"
+            return PlanStep(StepKind.PATHS, "reach")
+        return self._arrow(StepKind.PATHS, "reach", found[1] or "", found[2], f"*{found[3]}..{found[4]}")
 
     def _name_aliases(self, query: s.Query) -> Iterator[tuple[str, str]]:
         """The SQL numbers its nodes in pattern order, and a plan a table's uses in the order of FROM."""
@@ -112,6 +130,10 @@ def _joined_nodes(query: s.SingleQuery) -> Iterator[str | None]:
                 elif node.variable.name not in joined:
                     joined.add(node.variable.name)
                     yield node.variable.name
+
+
+def _keys(stored: StoredType, condition: str) -> tuple[str, ...]:
+    return tuple(key for key, column in stored.columns.items() if re.search(rf"\b{column.name}\b", condition))
 
 
 def _conditions(node: RawPlan) -> str:

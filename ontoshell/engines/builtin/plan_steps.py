@@ -1,0 +1,97 @@
+"""A plan's nodes in Cypher: a table's name tells the label or type, and its alias the variable."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ontoshell.cypher.text import quote_name
+from ontoshell.engines.builtin.storage.layout import Graph, unqualified
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind
+
+_PROPERTY = re.compile(r"props (?:->>?|\?) '((?:[^']|'')*)'")
+
+
+def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanStep | None:
+    if node["Node Type"] == "Bitmap Index Scan":
+        return _index_step(graph, node)
+    relation = node.get("Relation Name")
+    if relation is None:
+        title = _derived_rows(meanings, node)
+        is_unwind = node["Node Type"] == "Function Scan" and (title or "").startswith("unwind")
+        return PlanStep(StepKind.UNWIND if is_unwind else StepKind.PATHS, title) if title else None
+    name = graph.meaning(relation)
+    # EXPLAIN numbers the aliases of partitions and of a UNION's branches.
+    variable = meanings.get(re.sub(r"(_\d+)+$", "", node.get("Alias", "")), "()")[1:-1]
+    if f"ontoshell.{relation}" in graph.types.values():
+        step = _relationships(graph, node, f"[{variable}:{quote_name(name or '')}]")
+        step = replace(step, labels=(), types=(name or "",))
+    elif name is not None or relation == unqualified(graph.nodes):
+        step = _nodes(graph, node, name, f" ({variable})" if variable else "")
+        step = replace(step, labels=() if name is None else (name,))
+    else:
+        return None
+    unquoted = variable[1:-1].replace("``", "`") if variable.startswith("`") else variable
+    return replace(step, variables=(unquoted,) if variable else (), filter=_keys(node.get("Filter", "")))
+
+
+def _derived_rows(meanings: Mapping[str, str], node: RawPlan) -> str | None:
+    match node["Node Type"]:
+        case "Recursive Union":
+            return meanings.get(node.get("Subplan Name", "").removeprefix("CTE "))
+        case "WorkTable Scan" if node.get("CTE Name") in meanings:
+            return "the last step's results"
+        case "CTE Scan" if node.get("CTE Name") in meanings:
+            return f"results of {meanings[node['CTE Name']]}"
+        case "Function Scan":
+            return meanings.get(node.get("Alias", ""))
+    return None
+
+
+def _nodes(graph: Graph, node: RawPlan, label: str | None, variable: str) -> PlanStep:
+    if index := _index_step(graph, node):
+        return replace(index, title=index.title + variable)
+    shown = None if label is None else f":{quote_name(label)}"
+    if "id" in _looked_up_columns(node):
+        return PlanStep(StepKind.LOOKUP, f"look up {shown or 'node'}{variable}")
+    return PlanStep(StepKind.SCAN, f"scan {shown or 'all nodes'}{variable}")
+
+
+def _relationships(graph: Graph, node: RawPlan, bracket: str) -> PlanStep:
+    if index := _index_step(graph, node):
+        return replace(index, title=f"{index.title} -{bracket}->")
+    columns = _looked_up_columns(node)
+    if "id" in columns:
+        return PlanStep(StepKind.LOOKUP, f"look up -{bracket}->")
+    if columns == {"dst"}:
+        return PlanStep(StepKind.EXPAND, f"expand <-{bracket}-")
+    kind = StepKind.SCAN if not columns else StepKind.EXPAND if len(columns) == 1 else StepKind.CHECK
+    return PlanStep(kind, f"{kind} -{bracket}->")
+
+
+def _keys(condition: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(key.replace("''", "'") for key in _PROPERTY.findall(condition)))
+
+
+def _looked_up_columns(node: RawPlan) -> set[str]:
+    """In a condition, only the scanned table's own columns go without an alias."""
+    return set(re.findall(r"(?<![.\w'])(src|dst|id)(?= = |\))", _index_condition(node)))
+
+
+def _index_condition(node: RawPlan) -> str:
+    return str(node.get("Index Cond") or node.get("Recheck Cond") or "")
+
+
+def _index_step(graph: Graph, node: RawPlan) -> PlanStep | None:
+    """The user's index that a scan reads, itself or through the bitmap below it."""
+    used = node.get("Index Name")
+    if used is None:
+        bitmaps = [child for child in node.get("Plans", ()) if child["Node Type"].startswith("Bitmap")]
+        return next(filter(None, (_index_step(graph, child) for child in bitmaps)), None)
+    index = next((each for each in graph.indexes if used in (each.relation, f"{each.relation}_text")), None)
+    # An index that was only tried out is in no catalogue.
+    keys = tuple(index.properties) if index else _keys(_index_condition(node))[:1]
+    if not keys:
+        return None
+    label = index.label if index else graph.meaning(node.get("Relation Name", ""))
+    shown = quote_name(keys[0]) if len(keys) == 1 else f"({', '.join(map(quote_name, keys))})"
+    return PlanStep(StepKind.INDEX, f"index on {f'{quote_name(label)}.' if label else ''}{shown}", keys=keys)
