@@ -1,28 +1,32 @@
 """Opening connections, and saying in one sentence why one could not be opened."""
 
-import os
 import re
-from typing import Any, TypeAlias
+from collections.abc import Mapping
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg import pq
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
+from ontoshell.postgres.connection import Connection
+from ontoshell.postgres.environment import libpq_environment
+from ontoshell.postgres.errors import translated_errors
+from ontoshell.postgres.login import LoginFailed, log_in
 
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+__all__ = ["Connection", "connect", "describe_failure", "parse_conninfo"]
 
-_CONNECT_TIMEOUT_SECONDS = 10
-
-# libpq gives no SQLSTATE for a failed connection, so its words are all there is to go by.
+# These are libpq's own words, which the bundled libpq never translates. The server's may be in any language.
 _REMEDIES = (
-    ("password authentication failed", "Check the user and the password."),
-    ("database .* does not exist", "Check the database's name, or create it with createdb."),
-    ("role .* does not exist", "Name an existing user in the DSN or in PGUSER."),
-    ("permission denied for database", "Ask its owner for the CONNECT right."),
-    ("pg_hba.conf", "Ask the server's operator to admit this user and host."),
-    ("resolve host|translate host name", "Check the host's name."),
-    ("refused|No such file|timeout|unreachable", "Check the host and port, and that the server is running."),
-    ("starting up|shutting down|recovery mode|not yet accepting|too many", "Try again in a moment."),
+    ("translate host name", "Check the host's name."),
+    (
+        "Connection refused|No such file|timeout expired|unreachable|No route",
+        "Check the host and port, and that the server is running.",
+    ),
+    (
+        "session is (not )?read-only|server is (not )?in hot standby",
+        "No host in the DSN suits its target_session_attrs.",
+    ),
+    ("definition of service|service file", "Check the service's name, in the DSN or in PGSERVICE."),
 )
 
 
@@ -42,28 +46,53 @@ def parse_conninfo(conninfo: str) -> dict[str, str]:
         ) from None
 
 
-def connect(conninfo: str, password: str | None = None) -> Connection:
-    """A connection in autocommit. Its placeholders are `$1`, `$2`, …, so `%` in SQL is plain text."""
+def connect(
+    conninfo: str,
+    password: str | None = None,
+    *,
+    settings: Mapping[str, str] | None = None,
+    time_limit: float | None = None,
+    use_environment: bool = True,
+) -> Connection:
+    """`time_limit` is the seconds to wait for any answer. `use_environment` is for PG* variables."""
     options = {"fallback_application_name": "ontoshell", **parse_conninfo(conninfo)}
     options["client_encoding"] = "UTF8"
-    if "PGCONNECT_TIMEOUT" not in os.environ:
-        options.setdefault("connect_timeout", str(_CONNECT_TIMEOUT_SECONDS))
     if password is not None:
         options["password"] = password
+    with libpq_environment(visible=use_environment):
+        try:
+            connection = Connection(log_in(options))
+        except LoginFailed as failure:
+            raise _explained(failure, options) from None
+    connection.time_limit = time_limit
     try:
-        return psycopg.connect(
-            psycopg.conninfo.make_conninfo(**options), autocommit=True, cursor_factory=psycopg.RawCursor
-        )
-    except psycopg.Error as error:
-        raise describe_failure(str(error)) from None
+        with translated_errors(connection):
+            connection.start(settings or {})
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
-def describe_failure(libpq_message: str) -> ConnectionFailed:
-    cause = libpq_message.strip().splitlines()[0]
-    cause = re.sub(r"^connection (failed|is bad): |FATAL: +", "", cause).rstrip(".")
+def describe_failure(libpq_message: str, otherwise: str = "Check the DSN.") -> ConnectionFailed:
+    # Each host that was tried has a line, and hints are indented.
+    lines = [line for line in libpq_message.strip().splitlines() if not line[:1].isspace()]
+    causes = [re.sub(r"(?<=: )[^:]+: {2}", "", line).rstrip(".") for line in lines]  # without the severity
     # A password with a bare "@" in a URI leaves its tail in the host's name.
-    cause = re.sub(r"""(?<=['"])[^'"]*@""", "…@", cause)
-    if "no password supplied" in cause:
-        return PasswordNeeded("The server asks for a password. Give it in PGPASSWORD or in ~/.pgpass.")
-    remedy = next((text for pattern, text in _REMEDIES if re.search(pattern, cause)), "Check the DSN.")
+    cause = re.sub(r"""(?<=['"])[^'"]*@""", "…@", "; ".join(dict.fromkeys(causes)))
+    remedy = next((text for pattern, text in _REMEDIES if re.search(pattern, causes[-1])), otherwise)
     return ConnectionFailed(f"Cannot connect: {cause}. {remedy}")
+
+
+def _explained(failure: LoginFailed, options: Mapping[str, str]) -> ConnectionFailed:
+    if failure.needs_password:
+        return PasswordNeeded("The server asks for a password. Give it in PGPASSWORD or in ~/.pgpass.")
+    if not failure.refused_by_server:
+        return describe_failure(failure.message)
+    if failure.used_password:
+        remedy = "Check the user and the password, and the database's name."
+    elif pq.PGconn.ping(make_conninfo(**{**options, "connect_timeout": "2"}).encode()) == pq.Ping.REJECT:
+        remedy = "Try again in a moment."
+    else:
+        remedy = "Check the database's name and the user, and that the server admits them."
+    return describe_failure(failure.message, remedy)

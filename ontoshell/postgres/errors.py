@@ -1,6 +1,9 @@
-"""Which of our errors a PostgreSQL error is. Engines word their own errors first, and leave the rest here."""
+"""Which of our errors a PostgreSQL error is. Engines word their own errors first, and leave the rest here.
 
-import re
+The server's messages may be in any language, so they are quoted but never searched. What a SQLSTATE leaves
+open is told by the C function that raised the error.
+"""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +17,8 @@ from ontoshell.model.errors import (
     StatementError,
     TimedOut,
 )
-from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.connection import Connection, StoppedBy
+from ontoshell.postgres.waiting import PoolExhausted
 
 _RAISED_BY_OUR_SQL = "22Y00"  # its detail is openCypher's name for the error
 _KINDS = {"22003": "IntegerOverflow", "22012": "DivisionByZero"}
@@ -32,12 +36,16 @@ def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
     """A `StatementError` has the SQLSTATE as its `kind`, where openCypher has no name for it."""
     state = error.sqlstate or ""
     cause = (error.diag.message_primary or str(error).strip().partition("\n")[0]).rstrip(".")
+    if isinstance(error, PoolExhausted):
+        return Blocked(str(error))
+    if state == "57014":
+        if connection.stopped_by is StoppedBy.TIMEOUT:
+            return TimedOut("The statement ran past its timeout, and was stopped.")
+        if connection.stopped_by is StoppedBy.USER:
+            return Cancelled("Cancelled.")
+        return TimedOut(f"The server stopped the statement: {cause}.")
     if connection.closed or state.startswith(("08", "57P")):
         return ConnectionLost(f"The connection was lost: {cause}.")
-    if state == "57014":
-        if "timeout" in cause:
-            return TimedOut("The statement ran past its timeout, and was stopped.")
-        return Cancelled("Cancelled.")
     if state == "55P03":
         return Blocked("Another transaction holds a lock that this needs. Commit it or roll it back.")
     if state == "40P01":
@@ -50,8 +58,8 @@ def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
     if state == "25006":  # the server's words name our SQL, which the user never wrote
         is_replica = connection.info.parameter_status("in_hot_standby") == "on"
         return StatementError(_REPLICA if is_replica else _READ_ONLY, kind=state)
-    if state == "42501" and (owner := re.fullmatch(r'permission denied to set role (".*")', cause)):
-        message = f"Permission denied: this needs membership of the role {owner[1]}, so ask for that grant."
+    if state == "42501" and error.diag.source_function == "call_string_check_hook":  # SET ROLE
+        message = f"{cause[:1].upper()}{cause[1:]}. This needs membership of that role, so ask for the grant."
         return StatementError(message, kind=state)
     if state == _RAISED_BY_OUR_SQL:
         return StatementError(f"{cause}.", kind=error.diag.message_detail or "")

@@ -6,7 +6,9 @@ from typing import TypeAlias
 
 import psycopg
 from psycopg import generators, pq
+from psycopg.abc import PQGen
 from psycopg.adapt import Transformer
+from psycopg.pq.abc import PGconn, PGresult
 
 from ontoshell.postgres.connecting import Connection
 
@@ -26,17 +28,14 @@ def stream_rows(
     """
     pgconn = connection.pgconn
     rows = Transformer(connection)
-    with connection.lock:
+    with connection.statement(sql), connection.lock:
         pgconn.send_query_params(
             sql.encode(), [None if text is None else text.encode() for text in arguments]
         )
         try:
             pgconn.set_chunked_rows_mode(_BATCH_ROWS)
             connection.wait(generators.send(pgconn))
-            while result := connection.wait(generators.fetch(pgconn)):
-                if result.status == pq.ExecStatus.FATAL_ERROR:
-                    _drain(connection)
-                    raise psycopg.errors.error_from_result(result)
+            while result := connection.wait(_next_chunk(pgconn)):
                 if result.ntuples:
                     rows.set_pgresult(result, set_loaders=False)
                     # The binary loader for bytea hands over any cell as it is.
@@ -52,6 +51,15 @@ def cancel(connection: Connection) -> None:
     """Ask the server to stop what the connection is running. Any thread may call it."""
     with suppress(psycopg.Error):
         connection.cancel_safe(timeout=2)
+
+
+def _next_chunk(pgconn: PGconn) -> PQGen[PGresult | None]:
+    result = yield from generators.fetch(pgconn)
+    if result and result.status == pq.ExecStatus.FATAL_ERROR:
+        with suppress(psycopg.OperationalError):
+            yield from generators.fetch_many(pgconn)
+        raise psycopg.errors.error_from_result(result)
+    return result
 
 
 def _drain(connection: Connection) -> None:

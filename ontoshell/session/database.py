@@ -14,7 +14,6 @@ from ontoshell.engines.detect import EngineFactory, detect_engine, install_built
 from ontoshell.engines.protocol import Engine, EngineOptions
 from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
 from ontoshell.postgres.connecting import Connection, connect
-from ontoshell.postgres.errors import translated_errors
 from ontoshell.session.link import Link
 
 if TYPE_CHECKING:
@@ -27,6 +26,8 @@ T = TypeVar("T")
 
 _EMBEDDED = "embedded:"
 _LIBPQ_DEFAULTS = ("PGHOST", "PGDATABASE", "PGSERVICE")
+# Whatever the server's defaults: the engines' locking needs this level, and floats all their digits.
+_BASE_SETTINGS = {"default_transaction_isolation": "read committed", "extra_float_digits": "1"}
 
 
 class NotInitialised(ConnectionFailed):
@@ -43,6 +44,7 @@ class Database:
         self.settings = settings
         self._password: str | None = None
         self.title = ""  # where it is, never with a password; known once connected
+        self.identity = ""  # the same, but telling any two databases apart
         self.sessions: list[Session] = []
         self.named = _look_up(dsn, settings)
         self._conninfo = self.named.dsn
@@ -62,21 +64,23 @@ class Database:
     def embedded(self) -> bool:
         return self._server is not None
 
-    def connect(self) -> Connection:
+    def connect(self, time_limit: float | None = None) -> Connection:
+        """`time_limit` is how many seconds the connection waits for any answer."""
         if self._server:
             with self._starting:
                 self._server.ensure_running()
-            connection = connect(self._server.conninfo)
+            connection = connect(
+                self._server.conninfo, settings=_BASE_SETTINGS, time_limit=time_limit, use_environment=False
+            )
             self.title = f"{_EMBEDDED}{self._server.folder.name}"
+            self.identity = f"{_EMBEDDED}{self._server.folder}"
         else:
-            connection = connect(self._conninfo, self._password)
+            connection = connect(
+                self._conninfo, self._password, settings=_BASE_SETTINGS, time_limit=time_limit
+            )
             info = connection.info
             self.title = f"{info.user}@{'local' if info.host.startswith('/') else info.host}/{info.dbname}"
-        with translated_errors(connection):
-            # Whatever the server's defaults: the engines' locking needs this level, and floats all digits.
-            connection.execute(
-                "SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1"
-            )
+            self.identity = self.identity or f"{info.user}@{info.host}:{info.port}/{info.dbname}"
         return connection
 
     def with_password(self, first_use: Callable[[], T], ask: Callable[[], str | None]) -> T:
@@ -89,9 +93,9 @@ class Database:
                 raise
             return first_use()
 
-    def open_engine(self, *, stream_reads: bool = False) -> Engine:
+    def open_engine(self, *, stream_reads: bool = False, time_limit: float | None = None) -> Engine:
         """An engine on a new connection, which the caller closes."""
-        connection = self.connect()
+        connection = self.connect(time_limit)
         try:
             self._engine_factory = self._engine_factory or self._find_engine(connection)
             return self._engine_factory(connection, EngineOptions(self.connect, stream_reads))

@@ -16,6 +16,7 @@ from ontoshell.model.errors import Cancelled, ConnectionFailed, ConnectionLost, 
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.postgres.streaming import cancel
+from ontoshell.postgres.waiting import Stalled
 
 T = TypeVar("T")
 
@@ -26,7 +27,6 @@ _CANCEL_AGAIN_SECONDS = 0.1
 class Link:
     def __init__(self, open_engine: Callable[[], Engine]) -> None:
         self.current: Engine | None = None
-        self.backend_pid = 0
         self._open_engine = open_engine
         self._turn = threading.Lock()
         self._closed = False
@@ -34,6 +34,10 @@ class Link:
         # Held while a cancel is on its way, so that none can land on the statement after.
         self._cancelling = threading.Lock()
         self._work: object | None = None
+
+    @property
+    def backend_pid(self) -> int:
+        return self.current.connection.backend_pid if self.current else 0
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -54,7 +58,9 @@ class Link:
         try:
             with self.engine() as engine:
                 return work(engine)
-        except ConnectionLost:
+        except ConnectionLost as error:
+            if isinstance(error.__cause__, Stalled):  # its time is spent
+                raise
             with self.engine() as engine:
                 return work(engine)
 
@@ -85,7 +91,6 @@ class Link:
                     raise
                 self._cancelled.wait(0.2)
             else:
-                self.backend_pid = self.current.connection.info.backend_pid
                 return self.current
 
     @contextmanager

@@ -14,6 +14,8 @@ from ontoshell.postgres.connecting import Connection
 # An estimate gives up on a lock quickly, and on anything else in the end.
 ESTIMATE_LIMITS = {"lock_timeout": "1s", "statement_timeout": "30s"}
 
+_LONGEST_TIMEOUT_MILLISECONDS = 2**31 - 1
+
 # The engines, or the limits that the user asked for, rest on these.
 _FIXED_SETTINGS = frozenset(
     {"client_encoding", "datestyle", "extra_float_digits", "intervalstyle", "role", "search_path"}
@@ -50,17 +52,15 @@ class SessionOptions:
         connection = engine.connection
         if self.role:
             try:
-                engine.apply_role(self.role)
+                with connection.adopting_settings():
+                    engine.apply_role(self.role)
             except StatementError as error:
                 raise UsageError(error.message) from error
         if self.read_only:
-            apply_settings(connection, {"default_transaction_read_only": "on"})
+            connection.configure({"default_transaction_read_only": "on"})
         if self.timeout:
-            connection.execute(
-                "SELECT set_config(name, least(nullif(setting::bigint, 0), $1, 2147483647)::text, false) "
-                "FROM pg_settings WHERE name = 'statement_timeout'",
-                [ceil(self.timeout * 1000)],
-            )
+            milliseconds = min(min(self.timeout, connection.timeout) * 1000, _LONGEST_TIMEOUT_MILLISECONDS)
+            connection.configure({"statement_timeout": str(ceil(round(milliseconds, 6)) or 1)})
 
     def require_settable(self, name: str) -> None:
         is_limit = name == "statement_timeout" and bool(self.timeout or self.role)
@@ -69,8 +69,4 @@ class SessionOptions:
 
 
 def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
-    if settings:
-        connection.execute(
-            "SELECT set_config(name, value, false) FROM unnest($1::text[], $2::text[]) AS s (name, value)",
-            [list(settings), list(settings.values())],
-        )
+    connection.configure(settings)

@@ -51,9 +51,9 @@ def test_a_neo4j_address_is_named(dsn):
 
 
 def test_a_passwords_tail_in_the_host_is_hidden():
-    error = describe_failure("failed to resolve host 'ter2@db': [Errno -2] Name or service not known")
+    error = describe_failure('could not translate host name "ter2@db" to address: Name not known')
     assert error.message == (
-        "Cannot connect: failed to resolve host '…@db': [Errno -2] Name or service not known. "
+        'Cannot connect: could not translate host name "…@db" to address: Name not known. '
         "Check the host's name."
     )
 
@@ -74,6 +74,6 @@ def test_closing_a_stream_frees_the_connection(connection):
 
 
 def test_a_timeout_is_told_from_a_cancel(connection):
-    connection.execute("SET statement_timeout = 20")
+    connection.configure({"statement_timeout": "20"})
     with pytest.raises(TimedOut), translated_errors(connection):
         list(stream_rows(connection, "SELECT pg_sleep(60)"))
