@@ -19,7 +19,7 @@ from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.session.database import Database
-from ontoshell.session.options import SessionOptions, apply_settings
+from ontoshell.session.options import SessionOptions
 from ontoshell.session.session import choose_graph
 from ontoshell.tuning.plans.tree import pages_touched, plan_fingerprint
 from ontoshell.tuning.tools.profiling import profile, writes
@@ -131,7 +131,7 @@ class OpenTarget:
 
     def _apply_limits(self) -> None:
         with translated_errors(self._engine.connection):
-            apply_settings(self._engine.connection, self._target.settings)
+            self._engine.connection.configure(self._target.settings)
             self._options.apply_limits(self._engine)
 
     def _hang_up(self) -> None:

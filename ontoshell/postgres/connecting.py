@@ -13,7 +13,7 @@ from ontoshell.postgres.environment import libpq_environment
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.postgres.login import LoginFailed, log_in
 
-__all__ = ["Connection", "connect", "describe_failure", "parse_conninfo"]
+__all__ = ["Connection", "as_conninfo", "connect", "describe_failure", "parse_conninfo"]
 
 # These are libpq's own words, which the bundled libpq never translates. The server's may be in any language.
 _REMEDIES = (
@@ -28,6 +28,14 @@ _REMEDIES = (
     ),
     ("definition of service|service file", "Check the service's name, in the DSN or in PGSERVICE."),
 )
+
+
+def as_conninfo(dsn: str) -> str:
+    """As in psql, what is neither a URI nor has an "=" is a database's name.
+
+    A mistyped URI is not, though: an error would quote it, password and all.
+    """
+    return make_conninfo(dbname=dsn) if re.fullmatch(r"[^=:@\ud800-\udfff]+", dsn) else dsn
 
 
 def parse_conninfo(conninfo: str) -> dict[str, str]:

@@ -54,7 +54,7 @@ def cancel(connection: Connection) -> None:
 
 
 def _next_chunk(pgconn: PGconn) -> PQGen[PGresult | None]:
-    result = yield from generators.fetch(pgconn)
+    result: PGresult | None = yield from generators.fetch(pgconn)
     if result and result.status == pq.ExecStatus.FATAL_ERROR:
         with suppress(psycopg.OperationalError):
             yield from generators.fetch_many(pgconn)

@@ -13,8 +13,8 @@ from ontoshell.config.settings import ConnectionSettings, Settings
 from ontoshell.engines.detect import EngineFactory, detect_engine, install_builtin
 from ontoshell.engines.protocol import Engine, EngineOptions
 from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
-from ontoshell.postgres.connecting import Connection, connect
-from ontoshell.session.link import Link
+from ontoshell.postgres.connecting import Connection, as_conninfo, connect
+from ontoshell.session.engine_slot import EngineSlot
 
 if TYPE_CHECKING:
     from ontoshell.postgres.embedded import EmbeddedServer
@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _EMBEDDED = "embedded:"
 _LIBPQ_DEFAULTS = ("PGHOST", "PGDATABASE", "PGSERVICE")
+_LIBPQ_DETAILS = ("PGHOSTADDR", "PGPORT")
 # Whatever the server's defaults: the engines' locking needs this level, and floats all their digits.
 _BASE_SETTINGS = {"default_transaction_isolation": "read committed", "extra_float_digits": "1"}
 
@@ -47,12 +48,13 @@ class Database:
         self.identity = ""  # the same, but telling any two databases apart
         self.sessions: list[Session] = []
         self.named = _look_up(dsn, settings)
-        self._conninfo = self.named.dsn
-        self._server = _embedded_server(self._conninfo)
+        self._server = _embedded_server(self.named.dsn)
+        self._conninfo = as_conninfo(self.named.dsn)
+        self.notice = _fallback_notice(settings) if dsn is None and self.embedded else ""
         self._engine_factory: EngineFactory | None = None
         self._starting = threading.Lock()
         # Answers what takes no locks, so that it never queues behind an estimate or a query.
-        self.watcher = Link(self.open_engine)
+        self.watcher = EngineSlot(self.open_engine)
 
     def __enter__(self) -> Self:
         return self
@@ -145,9 +147,20 @@ def _look_up(dsn: str | None, settings: Settings) -> ConnectionSettings:
         return ConnectionSettings("" if from_libpq else f"{_EMBEDDED}{embedded_folder()}")
     if dsn.startswith("@"):
         return settings.connection(dsn[1:])
-    # As in psql, a bare word is a database's name.
-    is_name = dsn.replace("-", "_").isidentifier()
-    return ConnectionSettings(f"dbname={dsn}" if is_name else dsn)
+    return ConnectionSettings(dsn)
+
+
+def _fallback_notice(settings: Settings) -> str:
+    """For a user who gave no DSN, and may believe that something else has named a server."""
+    if settings.default_connection:
+        return ""
+    if settings.default_connection == "":
+        cause = "default_connection is empty in the settings"
+    elif name := next((name for name in _LIBPQ_DETAILS if os.environ.get(name)), None):
+        cause = f"{name} is set, but none of {', '.join(_LIBPQ_DEFAULTS)}"
+    else:
+        return ""
+    return f"Using the embedded server in {embedded_folder()}: {cause}. Give a DSN to connect elsewhere."
 
 
 def _embedded_server(dsn: str) -> EmbeddedServer | None:

@@ -1,6 +1,5 @@
 """What a session is opened with, and how that becomes the state of its connections."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -9,7 +8,6 @@ from ontoshell.config.settings import ConnectionSettings
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.frozen import frozen
-from ontoshell.postgres.connecting import Connection
 
 # An estimate gives up on a lock quickly, and on anything else in the end.
 ESTIMATE_LIMITS = {"lock_timeout": "1s", "statement_timeout": "30s"}
@@ -66,7 +64,3 @@ class SessionOptions:
         is_limit = name == "statement_timeout" and bool(self.timeout or self.role)
         if is_limit or name in _FIXED_SETTINGS or name.startswith(("transaction_", "default_transaction_")):
             raise StatementError(f"{name} can't be changed: this session's engine or limits rest on it.")
-
-
-def apply_settings(connection: Connection, settings: Mapping[str, str]) -> None:
-    connection.configure(settings)

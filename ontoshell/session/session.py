@@ -25,10 +25,10 @@ from ontoshell.model.values import Row, Value
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.session import parameters
 from ontoshell.session.database import DEFAULT_GRAPH, Database
+from ontoshell.session.engine_slot import EngineSlot
 from ontoshell.session.guard import Guard, Held, Verdict
-from ontoshell.session.link import Link
 from ontoshell.session.locks import never_waiting_for_siblings
-from ontoshell.session.options import ESTIMATE_LIMITS, SessionOptions, apply_settings
+from ontoshell.session.options import ESTIMATE_LIMITS, SessionOptions
 from ontoshell.session.transactions import Transaction, Transactions
 from ontoshell.tuning.estimator import Estimator
 
@@ -63,8 +63,8 @@ class Session:
         self.pinned: Query | None = None
         self._running = False
         self._settings_changed_in_transaction = False  # a rollback would undo them behind our back
-        self._own = Link(self._open_own_engine)
-        self._helper = Link(self._open_helper_engine)
+        self._own = EngineSlot(self._open_own_engine)
+        self._helper = EngineSlot(self._open_helper_engine)
         self._transactions = Transactions(
             self._own, lambda text: self.on_notice(text), keep_earlier_work=self.options.interactive
         )
@@ -249,9 +249,7 @@ class Session:
             # The engine or a role may have chosen it, so the server's default is not the one to go back to.
             ((now,),) = engine.connection.execute("SELECT current_setting($1, true)", [name])
             found = self._settings_as_found.setdefault(name, now)
-            engine.connection.execute(
-                "SELECT set_config($1, $2, false)", [name, found if value is None else value]
-            )
+            engine.connection.configure({name: (found or "") if value is None else value})
         if value is None:
             self.server_settings.pop(name, None)
         else:
@@ -324,14 +322,15 @@ class Session:
     def _open_own_engine(self) -> Engine:
         options = self.options
         stream_reads = options.read_only or options.stream_reads or self.database.settings.stream_reads
-        with _closed_on_failure(self.database.open_engine(stream_reads=stream_reads)) as engine:
+        engine = self.database.open_engine(stream_reads=stream_reads, time_limit=options.timeout)
+        with _closed_on_failure(engine):
             options.apply_limits(engine)
-            apply_settings(engine.connection, self.server_settings)
+            engine.connection.configure(self.server_settings)
         return engine
 
     def _open_helper_engine(self) -> Engine:
-        with _closed_on_failure(self.database.open_engine()) as engine:
-            apply_settings(engine.connection, self.server_settings | ESTIMATE_LIMITS)
+        with _closed_on_failure(self.database.open_engine(time_limit=self.options.timeout)) as engine:
+            engine.connection.configure(self.server_settings | ESTIMATE_LIMITS)
         return engine
 
 

@@ -10,7 +10,7 @@ from psycopg.pq import TransactionStatus
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import ConnectionLost, StatementError
 from ontoshell.postgres.errors import translated_errors
-from ontoshell.session.link import Link
+from ontoshell.session.engine_slot import EngineSlot
 
 _SAVEPOINT = "ontoshell_statement"
 _LOST = "The transaction was lost, and none of it was committed."
@@ -26,15 +26,15 @@ class Transaction(Enum):
 class Transactions:
     """With `keep_earlier_work`, a failure in a transaction costs that statement only."""
 
-    def __init__(self, link: Link, notify: Callable[[str], None], *, keep_earlier_work: bool) -> None:
+    def __init__(self, slot: EngineSlot, notify: Callable[[str], None], *, keep_earlier_work: bool) -> None:
         self.state = Transaction.NONE
         self._failure = ""
-        self._link = link
+        self._slot = slot
         self._notify = notify
         self._keep_earlier_work = keep_earlier_work
 
     def begin(self) -> None:
-        with self._link.turn():
+        with self._slot.turn():
             if self.state is Transaction.OPEN:
                 raise StatementError("A transaction is already open. End it with :commit or :rollback.")
             connection = self._engine().connection
@@ -43,17 +43,17 @@ class Transactions:
             self.state = Transaction.OPEN
 
     def commit(self) -> None:
-        with self._link.turn():
+        with self._slot.turn():
             state, self.state = self.state, Transaction.NONE
             if state is Transaction.NONE:
                 raise StatementError("No transaction is open. Start one with :begin.")
             if state is Transaction.FAILED:
                 raise StatementError(self._failure)
-            if not self._link.is_alive():
+            if not self._slot.is_alive():
                 raise ConnectionLost("The connection was lost before the commit, so nothing was committed.")
-            engine = self._link.live_engine()
+            engine = self._slot.live_engine()
             try:
-                with self._link.cancellable(), translated_errors(engine.connection):
+                with self._slot.cancellable(), translated_errors(engine.connection):
                     engine.connection.execute("COMMIT")
             except ConnectionLost as error:
                 raise ConnectionLost(
@@ -65,11 +65,11 @@ class Transactions:
             engine.transaction_ended()
 
     def rollback(self) -> None:
-        with self._link.turn():
+        with self._slot.turn():
             state, self.state = self.state, Transaction.NONE
             if state is Transaction.NONE:
                 raise StatementError("No transaction is open. Start one with :begin.")
-            if (engine := self._link.current) and self._undo(engine, "ROLLBACK"):
+            if (engine := self._slot.current) and self._undo(engine, "ROLLBACK"):
                 engine.transaction_ended()
 
     def require_usable(self) -> None:
@@ -79,13 +79,13 @@ class Transactions:
     @contextmanager
     def statement(self, *, write: bool) -> Iterator[Engine]:
         """The turn for one of the user's statements. Nothing is ever repeated."""
-        with self._link.turn():
+        with self._slot.turn():
             engine = self._engine()
             protected = self._keep_earlier_work and self.state is Transaction.OPEN
             with self._recovering(engine, protected=protected, write=write):
                 if protected:
                     engine.connection.execute(f"SAVEPOINT {_SAVEPOINT}")
-                with self._link.cancellable():
+                with self._slot.cancellable():
                     yield engine
                 if protected:
                     engine.connection.execute(f"RELEASE {_SAVEPOINT}")
@@ -93,23 +93,23 @@ class Transactions:
     @contextmanager
     def glance(self, limits: str) -> Iterator[Engine]:
         """A look inside the open transaction that leaves nothing in it. `limits` is SET LOCAL statements."""
-        with self._link.turn():
+        with self._slot.turn():
             engine = self._engine()
             inside = self.state is Transaction.OPEN  # it may have ended while this waited for its turn
             with self._recovering(engine, protected=inside, write=False):
                 engine.connection.execute(f"{f'SAVEPOINT {_SAVEPOINT}' if inside else 'BEGIN'}; {limits}")
-                with self._link.cancellable():
+                with self._slot.cancellable():
                     yield engine
             self._settle(engine, protected=inside)
 
     def _engine(self) -> Engine:
         self.require_usable()
-        if self._link.current and self._link.is_alive():
-            return self._link.current
+        if self._slot.current and self._slot.is_alive():
+            return self._slot.current
         if self.state is Transaction.OPEN:
             raise ConnectionLost(f"The connection was lost. {self._fail(_LOST)}")
-        was_connected = self._link.current is not None
-        engine = self._link.live_engine()
+        was_connected = self._slot.current is not None
+        engine = self._slot.live_engine()
         if was_connected:
             self._notify("Reconnected, with the same graph, role and limits.")
         return engine

@@ -24,7 +24,7 @@ _RECONNECT_SECONDS = 10  # long enough for a restart
 _CANCEL_AGAIN_SECONDS = 0.1
 
 
-class Link:
+class EngineSlot:
     def __init__(self, open_engine: Callable[[], Engine]) -> None:
         self.current: Engine | None = None
         self._open_engine = open_engine
