@@ -8,9 +8,9 @@ from ontoshell.compiler import Entity, EntityList, PathTerm, Term
 from ontoshell.compiler.values.fragments import Fragment, Type, helper
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
+from ontoshell.engines.builtin.writes.locking import RowLock, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
-from ontoshell.engines.builtin.writes.updating import tables_of
 from ontoshell.model.errors import StatementError
 
 
@@ -19,8 +19,10 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
     rows = step.open()
     by_table: dict[str, list[str]] = {}
     targets = {hidden(f"target {at}"): rows.term(target) for at, target in enumerate(clause.targets)}
-    for name, term in targets.items():
-        for table in _tables(step, term):
+    for target, (name, term) in zip(clause.targets, targets.items(), strict=True):
+        tables = _tables(step, term)
+        step.lock(target, term, RowLock(_ids(term).sql, tables, "UPDATE", not isinstance(term, Entity)))
+        for table in tables:
             by_table.setdefault(table, []).append(name)
     step.take_snapshots(rows, nodes_too=run.graph.nodes in by_table)
     rows.variables |= {name: _ids(term) for name, term in targets.items()}
@@ -84,8 +86,8 @@ def _among_ids(column: str) -> str:
 
 def _tables(step: Step, term: Term) -> list[str]:
     if isinstance(term, EntityList):
-        return tables_of(step, Fragment("", term.item))
-    return tables_of(step, Fragment("", Type.PATH) if isinstance(term, PathTerm) else term)
+        return tables_of(step.graph, Fragment("", term.item))
+    return tables_of(step.graph, Fragment("", Type.PATH) if isinstance(term, PathTerm) else term)
 
 
 def _ids(term: Term) -> Fragment:

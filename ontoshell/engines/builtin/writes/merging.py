@@ -20,9 +20,10 @@ from ontoshell.engines.builtin.writes.clauses import (
     split_items,
 )
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
+from ontoshell.engines.builtin.writes.locking import lock_count
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step, each_row, settled, single
-from ontoshell.engines.builtin.writes.updating import change_labels, lock_count, set_properties
+from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
 from ontoshell.model.errors import StatementError, Unsupported
 
 _CREATED = s.Variable(hidden("created"))
@@ -179,6 +180,7 @@ class _Merge:
         keyed = step.capture(rows, also(needed, self.ends))
         rows = step.rows_over(keyed.name, keyed.slots, keyed.constants)
         rows.match((self.pattern,), optional=True)
+        step.lock_targets(rows, self.new)
         found = step.capture(rows, needed)
         unmatched = f"FROM {found.name} WHERE {found.column(next(iter(self.new)))} IS NULL"
         figures = [f"(SELECT count(*) {unmatched})"]

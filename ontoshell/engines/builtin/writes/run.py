@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.builtin.writes.locking import LockMode
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
@@ -32,6 +33,7 @@ class Run:
         self.rows_written = 0
         self.snapshots_stale = False
         self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
+        self.lock_modes: Mapping[str, LockMode] = {}  # by variable
         self.transaction = ExitStack()
         self._begun = False
         self._clock_stopped = False

@@ -15,6 +15,7 @@ from ontoshell.engines.builtin.writes import schema_commands
 from ontoshell.engines.builtin.writes.clauses import nested_clauses
 from ontoshell.engines.builtin.writes.deleting import refuse_connected_deletions
 from ontoshell.engines.builtin.writes.frames import Frame
+from ontoshell.engines.builtin.writes.locking import lock_modes
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.sequencing import is_single_change, nothing, run_clauses
 from ontoshell.engines.builtin.writes.step import Step
@@ -69,6 +70,7 @@ def _run_query(run: Run, query: s.Query) -> Result:
     if len(query.parts) > 1:
         items = tuple(s.ReturnItem(s.Variable(name), None, name) for name in columns)
         clauses = (s.CallSubquery(query, ()), *([s.Return(s.Projection(items))] if returns else ()))
+    run.lock_modes = lock_modes(clauses)
     # Outside a transaction, the commit is soon enough to check required properties.
     checks = in_transaction(run.connection) and any(index.required for index in run.graph.indexes)
     try:

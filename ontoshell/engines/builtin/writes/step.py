@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.writes import snapshots
 from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
+from ontoshell.engines.builtin.writes.locking import LockMode, RowLock, overtaken, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.model.frozen import frozen
 
@@ -39,6 +40,8 @@ class Step:
         self._bound: list[str] = []
         self._ctes: list[str] = []
         self._counts: list[tuple[str, Mapping[str, int], int]] = []
+        self._locks: list[RowLock] = []  # for the next capture to take
+        self._overtaken: list[str] = []
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
@@ -68,7 +71,21 @@ class Step:
         rows = self.rows_over(source, slots, tuple(self._constants))
         for at, clause in enumerate(self.frame.pending):
             self._apply(rows, clause, self.frame.pending[at + 1 :])
+        if self.frame.pending:
+            self.lock_targets(rows, rows.variables)
         return rows
+
+    def lock_targets(self, rows: Rows, names: Iterable[str]) -> None:
+        """Lock the elements in those of these variables that the write changes or deletes."""
+        for name in names:
+            term = rows.variables[name]
+            if isinstance(term, Entity) and (mode := self.run.lock_modes.get(name)):
+                self._locks.append(RowLock(term.id, tables_of(self.graph, term), mode))
+
+    def lock(self, target: s.Expression, term: Term, lock: RowLock) -> None:
+        """For a target such as a path or an item of a list. A variable is locked where it is found."""
+        if not (isinstance(target, s.Variable) and isinstance(term, Entity)):
+            self._locks.append(lock)
 
     def rows_over(self, source: str | None, slots: Mapping[str, Slot], constants: tuple[str, ...]) -> Rows:
         rows = Rows(self.context) if source is None else Rows.over(self.context, source, slots, "ord")
@@ -83,8 +100,29 @@ class Step:
         constants = tuple(name for name, term in terms.items() if term is self._constants.get(name))
         rows.variables = {name: term for name, term in terms.items() if term is not self._constants.get(name)}
         columns, slots = rows.store()
-        sql = rows.select({"ord": rows.ordinal() if ordered else "0::bigint", **columns})
-        return Captured(self.cte("frame", sql), slots, constants)
+        locks = {f"lock{at}": lock for at, lock in enumerate(self._locks)}
+        self._locks = []
+        columns |= {column: lock.ids for column, lock in locks.items()}
+        name = self.cte("frame", rows.select({"ord": rows.ordinal() if ordered else "0::bigint", **columns}))
+        return Captured(self._locked(name, locks) if locks else name, slots, constants)
+
+    def _locked(self, source: str, locks: Mapping[str, RowLock]) -> str:
+        """The rows of `source` once their locks are held, or none if they are out of date by then."""
+        wanted: dict[tuple[str, LockMode], list[str]] = {}
+        for column, lock in locks.items():
+            ids = f"SELECT {f'unnest({column})' if lock.is_array else column} FROM {source}"
+            for table in lock.tables:
+                wanted.setdefault((table, lock.mode), []).append(ids)
+        tests = [
+            overtaken(table, " UNION ALL ".join(ids), mode) for (table, mode), ids in sorted(wanted.items())
+        ]
+        self._overtaken.append(f"(TABLE {self.cte('locks', 'SELECT ' + ' OR '.join(tests))})")
+        return self._unless(self._overtaken[-1], source)
+
+    def _unless(self, condition: str, source: str) -> str:
+        name = self.context.alias("checked")
+        self._ctes.append(f"{name} AS NOT MATERIALIZED (SELECT * FROM {source} WHERE NOT {condition})")
+        return name
 
     # Running
 
@@ -107,12 +145,19 @@ class Step:
                 "NULL" if table else f"CASE count(*) WHEN 1 THEN ({array})[1]::text ELSE {array}::text END",
                 snapshots.found_in(slot),
             ]
-        selected = ", ".join(["count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
+        again = " OR ".join(self._overtaken) or "false"
+        selected = ", ".join([again, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
         source = (
             f"(SELECT * FROM {captured.name} ORDER BY ord) AS rows" if slots and not table else captured.name
         )
         self.run.keep_statistics_usable()
-        ((size, *answers),) = self.run.execute(*self.statement(f"SELECT {selected} FROM {source}"))
+        while True:
+            ((is_overtaken, size, *answers),) = self.run.execute(
+                *self.statement(f"SELECT {selected} FROM {source}")
+            )
+            if not is_overtaken:
+                break
+            self.run.begin()  # so that the locks last, and the next try cannot lose them again
 
         values = iter(answers)
         columns = {name: Held(slot, next(values), bool(next(values))) for name, slot in slots.items()}

@@ -19,6 +19,7 @@ from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import ChangeLabels
 from ontoshell.engines.builtin.writes.creating import key_count, storable_map
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
+from ontoshell.engines.builtin.writes.locking import RowLock, lock_count, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step
 from ontoshell.model.errors import StatementError
@@ -88,7 +89,9 @@ def change_labels(
     step = Step(run, frame)
     rows = step.open()
     target = hidden("target")
-    node = as_entity(step.context, rows.term(clause.variable), Type.NODE, "a change of labels")
+    term = rows.term(clause.variable)
+    node = as_entity(step.context, term, Type.NODE, "a change of labels")
+    step.lock(clause.variable, term, RowLock(node.id, [run.graph.nodes], "NO KEY UPDATE"))
     rows.variables[target] = Fragment(_where(rows, only, node.id), Type.INTEGER)
     captured = step.capture(rows, also(live, [target]))
 
@@ -138,17 +141,9 @@ def _bind_target(step: Step, rows: Rows, change: _Change, only: s.Expression | N
             raise
     id_sql = term.id if isinstance(term, Entity) else helper("id_to_change", term.sql)
     rows.variables[change.id] = Fragment(_where(rows, only, id_sql), Type.INTEGER)
-    return tables_of(step, term)
-
-
-def tables_of(step: Step, term: Entity | Fragment) -> list[str]:
-    """Where the element is. No node has the id of a relationship, so looking in both does no harm."""
-    graph = step.graph
-    if term.type is Type.NODE:
-        return [graph.nodes]
-    if isinstance(term, Entity) and len(term.names) == 1 and term.names[0] in graph.types:
-        return [graph.types[term.names[0]]]
-    return [graph.relationships] if term.type is Type.RELATIONSHIP else [graph.nodes, graph.relationships]
+    tables = tables_of(step.graph, term)
+    step.lock(change.target, term, RowLock(rows.value(s.Variable(change.id)).sql, tables, "NO KEY UPDATE"))
+    return tables
 
 
 def _bind_patch(rows: Rows, change: _Change) -> None:
@@ -233,12 +228,6 @@ def _update(step: Step, patches: str, tables: Collection[str]) -> None:
         )
         step.count_rows(changed)
         step.count("properties-set", f"(SELECT sum(n) FROM {changed})")
-
-
-def lock_count(table: str, ids: str) -> str:
-    """Locks the elements whose ids a query gives, in an order that all sessions share, and counts them."""
-    locking = f"SELECT FROM {table} WHERE id IN ({ids}) ORDER BY id FOR NO KEY UPDATE"
-    return f"(SELECT count(*) FROM ({locking}) AS locked)"
 
 
 def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> str:

@@ -129,14 +129,78 @@ def test_a_change_behind_a_delete_changes_nothing(sessions, change):
     query = f"MATCH path = (p:P {{k: 1}})-[r]->() {change} RETURN p, r, p.n, [p], path"
     result = behind(first, second, query)
     assert result.counters == {}
-    assert {(p.labels, r.type, n, len(path.nodes)) for p, r, n, _, path in result} == {((), "", None, 2)}
+    assert list(result) == []
 
 
-def test_a_path_from_a_node_that_is_gone_is_null(sessions):
+@pytest.mark.parametrize("rival", ["DELETE m", "SET m.id = 7"])
+@pytest.mark.parametrize(
+    "merge",
+    [
+        "MERGE (m:M {id: 1}) SET m.v = 2",
+        "MERGE (m:M {id: 1}) ON CREATE SET m.v = 2 ON MATCH SET m.v = 2",
+        "UNWIND [1, 1] AS id MERGE (m:M {id: id}) SET m += {v: 2}",
+        "FOREACH (id IN [1] | MERGE (m:M {id: id}) SET m.v = 2)",
+    ],
+)
+def test_a_merge_looks_again_after_a_wait(new_session, rival, merge):
+    first, second = new_session(), new_session()
+    first("CREATE (:M {id: 1, v: 0})")
+    first.sql("BEGIN")
+    first(f"MATCH (m:M) {rival}")
+    assert behind(first, second, merge).counters["nodes-created"] == 1
+    assert first("MATCH (m:M) RETURN m.id, m.v ORDER BY m.id") == [(1, 2), (7, 0)][: 1 + ("SET" in rival)]
+
+
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize(
+    "write",
+    [
+        "MATCH (a:A) WHERE a.bal >= 100 SET a.bal = a.bal - 100",
+        "MATCH (a:A) WHERE a.bal >= 100 SET a.bal = -100",
+        "MATCH (a:A) WHERE a.bal >= 100 SET a:Rich",
+        "MATCH (a:A) WHERE a.bal >= 100 REMOVE a.bal",
+        "MATCH (a:A) WHERE a.bal >= 100 DETACH DELETE a",
+        "MATCH (a:A) WHERE a.bal >= 100 CREATE (:Receipt) SET a.bal = a.bal - 100",
+        "MATCH (a:A) WHERE a.bal >= 100 WITH a AS b SET b.bal = -100",
+        "MATCH (a:A) WHERE a.bal >= 100 CALL (a) { SET a.bal = -100 }",
+        "MATCH (a:A) WHERE a.bal >= 100 FOREACH (i IN [1] | SET a.bal = -100)",
+        "MATCH (a:A) WHERE a.bal >= 100 WITH collect(a) AS all UNWIND all AS b SET b.bal = -100",
+        "MATCH p = (a:A)-->() WHERE a.bal >= 100 DELETE p",
+        "MATCH ()-[r:OWES]->() WHERE r.bal >= 100 SET r.bal = r.bal - 100",
+        "MATCH ()-[r]->() WHERE r.bal >= 100 DELETE r",
+    ],
+)
+def test_conditions_are_tested_again_after_a_wait(new_session, write, inside):
+    first, second = new_session(), new_session()
+    first("CREATE (:A {bal: 100})-[:OWES {bal: 100}]->()")
+    first.sql("BEGIN")
+    first("MATCH (a:A)-[r]->() SET a.bal = 0, r.bal = 0")
+    if inside:
+        second.sql("BEGIN")
+    assert behind(first, second, write).counters == {}
+    assert second("MATCH (a:A)-[r]->() RETURN a.bal, r.bal") == [(0, 0)]
+
+
+def test_values_are_computed_from_what_the_wait_ended_with(sessions):
     first, second = sessions
-    first("MATCH (p:P {k: 3}) DELETE p")
-    query = "MATCH (p:P {k: 3}) SET p.n = 1 WITH p MATCH path = (p)-[*0..1]->() RETURN path"
-    assert [tuple(row) for row in behind(first, second, query)] == [(None,)]
+    first("MATCH (p:P {k: 1}) SET p.n = 5")
+    assert list(behind(first, second, "MATCH (p:P {k: 1}) SET p.twice = 2 * p.n RETURN p.twice")) == [(10,)]
+
+
+def test_a_queue_gives_each_taker_another_item(sessions):
+    first, second = sessions
+    take = "MATCH (p:P) WHERE p.taken IS NULL WITH p ORDER BY p.k LIMIT 1 SET p.taken = true RETURN p.k"
+    assert first(take) == [(1,)]
+    assert list(behind(first, second, take)) == [(2,)]
+
+
+def test_a_condition_on_an_element_that_is_only_read_is_not_protected(sessions):
+    """Write skew, which docs/storage.md lists."""
+    first, second = sessions
+    first("MATCH (a:P {k: 1}), (b:P {k: 2}) WHERE b.off IS NULL SET a.off = true")
+    second("MATCH (a:P {k: 1}), (b:P {k: 2}) WHERE a.off IS NULL SET b.off = true")
+    first.end("COMMIT")
+    assert first.column("MATCH (p:P {off: true}) RETURN count(p)") == [2]
 
 
 def test_a_delete_behind_a_create_fails(sessions):
