@@ -20,6 +20,7 @@ from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
 from ontoshell.model.values import Parameters, Value
+from ontoshell.model.write_limits import WriteLimits
 from ontoshell.postgres.connecting import Connection
 
 
@@ -43,6 +44,7 @@ class RunOptions:
         Path, ...
     ] = ()  # LOAD CSV reads only below these; relative names start at the first
     on_progress: Callable[[int, int], None] | None = None  # bytes of a CSV file read, and its size
+    limits: WriteLimits = WriteLimits()  # an engine may stop a write early by them
 
 
 @frozen

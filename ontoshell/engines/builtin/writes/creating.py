@@ -125,6 +125,8 @@ def insert(
 
     `ids` has the SQL for the id of each element, and of each node that is already there.
     """
+    allowed = step.rows_if(step.within("created", f"count(*) * {len(elements)} FROM {source}"), source)
+    source = source if allowed == source else f"{allowed} AS {source}"
     nodes = [element for element in elements if isinstance(element, NodeElement)]
     by_type = defaultdict(list)
     for element in elements:

@@ -28,14 +28,24 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
     rows.variables |= {name: _ids(term) for name, term in targets.items()}
     captured = step.capture(rows, also(live, targets), ordered=any(map(live, rows.variables)))
 
-    deleted_nodes = "NULL"
+    doomed = {}
     for table, names in by_table.items():
         columns = [(captured.column(name), isinstance(targets[name], Entity)) for name in names]
         ids = " UNION ALL ".join(
             f"SELECT {sql if one else f'unnest({sql})'} FROM {captured.name}" for sql, one in columns
         )
-        gone = step.cte("gone", f"DELETE FROM {table} WHERE id IN ({ids}) RETURNING id")
-        step.count_rows(gone, {"nodes-deleted" if table == run.graph.nodes else "relationships-deleted": 1})
+        doomed[table] = f"FROM {table} WHERE id IN ({ids})"
+    if run.graph.relationships in doomed:  # It has the types' tables in it, so those would count twice.
+        counted = [each for table, each in doomed.items() if table not in run.graph.types.values()]
+    else:
+        counted = list(doomed.values())
+    allowed = step.within("changed", " + ".join(f"(SELECT count(*) {each})" for each in counted))
+
+    deleted_nodes = "NULL"
+    for table, source in doomed.items():
+        gone = step.cte("gone", f"DELETE {source} AND {allowed} RETURNING id")
+        counter = "nodes-deleted" if table == run.graph.nodes else "relationships-deleted"
+        step.count_changed(gone, {counter: 1})
         if table == run.graph.nodes:
             deleted_nodes = f"(SELECT array_agg(id)::text FROM {gone})"
     frame, (nodes,) = step.execute(captured, live, deleted_nodes)
@@ -68,11 +78,19 @@ def refuse_connected_deletions(run: Run) -> None:
 
 def _detach(run: Run, nodes: str) -> None:
     run.store.catalogue.graph(run.graph.name)  # A type may have been made while the deletion waited.
-    leaving, arriving = (
-        f"DELETE FROM {run.graph.relationships} WHERE {_among_ids(end)} RETURNING 1" for end in ("src", "dst")
-    )
+    leaving, arriving = (f"FROM {run.graph.relationships} WHERE {_among_ids(end)}" for end in ("src", "dst"))
+    if run.budget.applies("changed"):
+        attached = f"SELECT id {leaving} UNION SELECT id {arriving}"
+        room = run.budget.room("changed", run.counters)
+        ((ids, count),) = run.execute(
+            f"WITH attached AS ({attached}) "
+            f"SELECT ARRAY(TABLE attached LIMIT {room + 1}), count(*) FROM attached",
+            [nodes],
+        )
+        run.budget.refuse_if_over("changed", count + run.counters["nodes-deleted"], run.counters)
+        run.budget.spend(ids, run.counters)
     ((count,),) = run.execute(
-        f"WITH leaving AS ({leaving}), arriving AS ({arriving}) "
+        f"WITH leaving AS (DELETE {leaving} RETURNING 1), arriving AS (DELETE {arriving} RETURNING 1) "
         "SELECT (SELECT count(*) FROM leaving) + (SELECT count(*) FROM arriving)",
         [nodes],
     )

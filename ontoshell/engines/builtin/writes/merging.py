@@ -43,10 +43,10 @@ def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
         frame = settled(run, frame, also(live, mentioned))
         if frame.size > 1:
             if not dependence.merges_interact(clause, frame.variables, frame.plain):
-                counters = run.counters.copy()
+                before = run.counters.copy(), run.budget.touched.copy()
                 with suppress(_KeysChanged), run.connection.transaction():
                     return _Merge(run, clause, check_keys=True).apply(frame, live)
-                run.counters = counters
+                run.counters, run.budget.touched = before
             return _row_by_row(run, frame, clause, live)
     return _Merge(run, clause, check_keys=False).apply(frame, live)
 

@@ -13,6 +13,7 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.builtin.writes.budget import Budget
 from ontoshell.engines.builtin.writes.locking import LockMode
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import TimedOut
@@ -29,6 +30,7 @@ class Run:
         self.store, self.connection = store, store.connection
         self.graph, self.analysis, self.parameters, self.options = graph, analysis, parameters, options
         self.counters: Counter[str] = Counter()
+        self.budget = Budget(options.limits)
         self.notices: list[str] = []
         self.rows_written = 0
         self.snapshots_stale = False

@@ -13,6 +13,7 @@ from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.writes import snapshots
+from ontoshell.engines.builtin.writes.budget import Limit
 from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.builtin.writes.locking import LockMode, RowLock, overtaken, tables_of
@@ -42,6 +43,9 @@ class Step:
         self._counts: list[tuple[str, Mapping[str, int], int]] = []
         self._locks: list[RowLock] = []  # for the next capture to take
         self._overtaken: list[str] = []
+        self._limit: Limit = "changed"
+        self._planned = "0"  # SQL for the number of elements that it is about to write
+        self._touched: list[str] = []
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
@@ -64,6 +68,28 @@ class Step:
     def count_rows(self, cte: str, counters: Mapping[str, int] | None = None, written: int = 1) -> None:
         """Each row of a CTE adds so much to these counters, and stands for so many rows written."""
         self._counts.append((f"(SELECT count(*) FROM {cte})", counters or {}, written))
+
+    def count_changed(self, cte: str, counters: Mapping[str, int] | None = None) -> None:
+        """Like `count_rows`, for a CTE that gives the `id` of each element that it changed or deleted."""
+        self.count_rows(cte, counters)
+        if self.run.budget.applies("changed"):
+            self._touched.append(f"SELECT id FROM {cte}")
+
+    def within(self, limit: Limit, planned: str) -> str:
+        """A condition for its writes: false if the `planned` number of elements would pass the limit."""
+        if not self.run.budget.applies(limit):
+            return "true"
+        self._limit, self._planned = limit, f"(TABLE {self.cte('planned', f'SELECT {planned}')})"
+        room = self.bind(str(self.run.budget.room(limit, self.run.counters)), "numeric")
+        return f"{self._planned} <= {room}"
+
+    def rows_if(self, condition: str, source: str) -> str:
+        """All the rows of a CTE, or none."""
+        if condition == "true":
+            return source
+        name = self.context.alias("checked")
+        self._ctes.append(f"{name} AS NOT MATERIALIZED (SELECT * FROM {source} WHERE {condition})")
+        return name
 
     def open(self) -> Rows:
         """The frame's rows, with its pending clauses applied."""
@@ -117,12 +143,7 @@ class Step:
             overtaken(table, " UNION ALL ".join(ids), mode) for (table, mode), ids in sorted(wanted.items())
         ]
         self._overtaken.append(f"(TABLE {self.cte('locks', 'SELECT ' + ' OR '.join(tests))})")
-        return self._unless(self._overtaken[-1], source)
-
-    def _unless(self, condition: str, source: str) -> str:
-        name = self.context.alias("checked")
-        self._ctes.append(f"{name} AS NOT MATERIALIZED (SELECT * FROM {source} WHERE NOT {condition})")
-        return name
+        return self.rows_if(f"NOT {self._overtaken[-1]}", source)
 
     # Running
 
@@ -145,19 +166,21 @@ class Step:
                 "NULL" if table else f"CASE count(*) WHEN 1 THEN ({array})[1]::text ELSE {array}::text END",
                 snapshots.found_in(slot),
             ]
-        again = " OR ".join(self._overtaken) or "false"
-        selected = ", ".join([again, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
+        touched = f"ARRAY({' UNION ALL '.join(self._touched)})" if self._touched else "NULL"
+        checks = [" OR ".join(self._overtaken) or "false", self._planned, touched]
+        selected = ", ".join([*checks, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
         source = (
             f"(SELECT * FROM {captured.name} ORDER BY ord) AS rows" if slots and not table else captured.name
         )
         self.run.keep_statistics_usable()
         while True:
-            ((is_overtaken, size, *answers),) = self.run.execute(
+            ((is_overtaken, planned, ids, size, *answers),) = self.run.execute(
                 *self.statement(f"SELECT {selected} FROM {source}")
             )
             if not is_overtaken:
                 break
             self.run.begin()  # so that the locks last, and the next try cannot lose them again
+        self.run.budget.refuse_if_over(self._limit, planned, self.run.counters)
 
         values = iter(answers)
         columns = {name: Held(slot, next(values), bool(next(values))) for name, slot in slots.items()}
@@ -165,6 +188,7 @@ class Step:
             times = int(next(values) or 0)
             self.run.counters.update({counter: times * each for counter, each in counters.items()})
             self.run.rows_written += times * written
+        self.run.budget.spend(ids or (), self.run.counters)
         constants = {name: self.frame.constants[name] for name in captured.constants if live(name)}
         frame = replace(self.frame, size=size, columns=columns, constants=constants, table=table, pending=())
         if table:

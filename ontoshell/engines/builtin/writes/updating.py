@@ -104,14 +104,17 @@ def change_labels(
     else:
         labels = reduce(lambda sql, name: f"array_remove({sql}, {name})", names, "n.labels")
     before = f"(SELECT cardinality(was.labels) FROM {run.graph.nodes} was WHERE was.id = n.id)"
+    differs = (
+        f"n.id IN (SELECT {captured.column(target)} FROM {captured.name}) "
+        f"AND {f'NOT n.labels @> {listed}' if clause.add else f'n.labels && {listed}'}"
+    )
+    allowed = step.within("changed", f"count(*) FROM {run.graph.nodes} n WHERE {differs}")
     changed = step.cte(
         "changed",
-        f"UPDATE {run.graph.nodes} n SET labels = {labels} "
-        f"WHERE n.id IN (SELECT {captured.column(target)} FROM {captured.name}) "
-        f"AND {f'NOT n.labels @> {listed}' if clause.add else f'n.labels && {listed}'} "
-        f"RETURNING {f'abs(cardinality(n.labels) - {before})' if len(names) > 1 else '1'} AS labels",
+        f"UPDATE {run.graph.nodes} n SET labels = {labels} WHERE {differs} AND {allowed} "
+        f"RETURNING n.id, {f'abs(cardinality(n.labels) - {before})' if len(names) > 1 else '1'} AS labels",
     )
-    step.count_rows(changed)
+    step.count_changed(changed)
     step.count("labels-added" if clause.add else "labels-removed", f"(SELECT sum(labels) FROM {changed})")
     frame = step.execute(captured, live)[0]
     run.snapshots_stale = True
@@ -215,6 +218,9 @@ def _update(step: Step, patches: str, tables: Collection[str]) -> None:
     patched = helper("without_nulls", helper("patched", "t.props", "c.patch"))
     if step.graph.relationships in tables:
         tables = {table for table in tables if table not in step.graph.types.values()}
+    differs = f"t.id = c.id AND (c.assigned > 0 OR {patched} <> t.props)"
+    planned = (f"(SELECT count(*) FROM {table} t, {source} c WHERE {differs})" for table in sorted(tables))
+    allowed = step.within("changed", " + ".join(planned))
     for table in sorted(tables):
         removed = (
             f"SELECT count(*) FROM {table} was, jsonb_object_keys(was.props) AS key "
@@ -223,10 +229,10 @@ def _update(step: Step, patches: str, tables: Collection[str]) -> None:
         changed = step.cte(
             "changed",
             f"UPDATE {table} t SET props = {patched} FROM {source} c "
-            f"WHERE t.id = c.id AND (c.assigned > 0 OR {patched} <> t.props) RETURNING c.assigned + "
+            f"WHERE {differs} AND {allowed} RETURNING t.id, c.assigned + "
             f"CASE WHEN c.patch <> {helper('without_nulls', 'c.patch')} THEN ({removed}) ELSE 0 END AS n",
         )
-        step.count_rows(changed)
+        step.count_changed(changed)
         step.count("properties-set", f"(SELECT sum(n) FROM {changed})")
 
 
