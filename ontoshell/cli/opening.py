@@ -1,5 +1,6 @@
 """Opening the first session. Nothing is added to a database that is not embedded without a yes."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +11,7 @@ from ontoshell.config.folders import demo_folder
 from ontoshell.config.secrets import without_passwords
 from ontoshell.config.settings import Settings
 from ontoshell.model.errors import ConnectionFailed, StatementError, UsageError
+from ontoshell.output.text import visible
 from ontoshell.session.database import Database, NotInitialised
 from ontoshell.session.options import SessionOptions
 from ontoshell.session.session import Session
@@ -20,6 +22,7 @@ def first_session(
     dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool
 ) -> Iterator[Session]:
     with Database(dsn, settings) as database:
+        announce(database)
         options_in_force = options.with_defaults(database.named)
         require_known_codes(options_in_force.allow)
         try:
@@ -53,6 +56,11 @@ def demo_session(
         session = Session(database, replace(options, graph=options.graph or GRAPH))
         session.parameters.update(STARTER_PARAMETERS)
         yield session
+
+
+def announce(database: Database) -> None:
+    if database.notice:
+        print(visible(database.notice), file=sys.stderr)
 
 
 def assign_parameters(session: Session, assignments: Sequence[str]) -> None:

@@ -27,9 +27,7 @@ T = TypeVar("T")
 _BEGIN = re.compile(r"\s*(?:BEGIN|START TRANSACTION)\b([^;]*);?(.*)", re.IGNORECASE | re.DOTALL)
 _OUTSIDE_TRANSACTIONS = re.compile(r"\s*(VACUUM\b|$)", re.IGNORECASE)
 _TIMEOUT = "extract(epoch FROM current_setting('statement_timeout')::interval)::float8"
-_SET_BY_SQL = """
-    SELECT name, current_setting(name) FROM pg_settings WHERE source = 'session'
-    UNION ALL SELECT 'role', current_setting('role')"""
+_SET_BY_SQL = "SELECT name, current_setting(name) FROM pg_settings WHERE source = 'session'"
 
 
 class StoppedBy(Enum):
@@ -80,7 +78,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
     @contextmanager
     def adopting_settings(self) -> Iterator[None]:
-        """For code that runs SET, as a server function may. It is rolled back, and its settings are kept."""
+        """For a server function that runs SET. It is rolled back, and its settings are kept."""
         with self.transaction(force_rollback=True):
             before = set(self.execute(_SET_BY_SQL))
             yield

@@ -2,13 +2,16 @@
 
 Who is alive is told by file locks, never by process ids, because the kernel frees a lock after `kill -9` too:
 `turn.lock` serialises starting and stopping, each user holds `users.lock` shared, and the server's processes
-inherit `server.lock`.
+inherit `server.lock`. A copied folder has locks of its own, but the original's `postmaster.pid`, so a server
+that doesn't hold this folder's lock must prove that it serves this folder.
 """
 
+import errno
 import fcntl
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -17,10 +20,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
+import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from ontoshell.model.errors import ConnectionFailed
+from ontoshell.postgres.connecting import connect
+from ontoshell.postgres.environment import libpq_environment
 from ontoshell.postgres.launching import Launcher, program
 
 FOLDER_FORMAT = 1
@@ -52,8 +58,27 @@ class _Postmaster(NamedTuple):
 
     @property
     def conninfo(self) -> str:
-        # Every key that a PG* variable could otherwise turn towards another server.
         return make_conninfo(host=self.sockets, hostaddr="", port=5432, user="ontoshell", dbname="postgres")
+
+    def is_listening(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.setblocking(False)
+            return probe.connect_ex(f"{self.sockets}/.s.PGSQL.5432") in (0, errno.EAGAIN)
+
+    def is_ready(self) -> bool:
+        with libpq_environment(visible=False):
+            return pq.PGconn.ping(make_conninfo(self.conninfo, connect_timeout=2).encode()) == pq.Ping.OK
+
+    def serves(self, data: Path) -> bool:
+        """Whether it can see a file just made there. Paths prove nothing, as folders can be renamed."""
+        with (
+            tempfile.NamedTemporaryFile(dir=data, prefix="ontoshell-proof-") as proof,
+            suppress(ConnectionFailed, psycopg.Error),
+            connect(self.conninfo, use_environment=False) as connection,
+        ):
+            connection.execute("SELECT pg_stat_file($1)", [Path(proof.name).name])
+            return True
+        return False
 
 
 class EmbeddedServer:
@@ -131,10 +156,13 @@ class EmbeddedServer:
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline:
             postmaster = self._postmaster()
-            if postmaster and pq.PGconn.ping(postmaster.conninfo.encode()) == pq.Ping.OK:
-                return postmaster.conninfo
             with self._open("server.lock") as server_lock:
-                if _try_lock(server_lock):
+                is_running = not _try_lock(server_lock)
+                if postmaster and postmaster.is_ready():
+                    started_here = is_running and postmaster.sockets.startswith(_SOCKET_PREFIX)
+                    if started_here or postmaster.serves(self._data):
+                        return postmaster.conninfo
+                if not is_running:
                     if started:
                         break
                     self._start(server_lock)
@@ -194,7 +222,8 @@ class EmbeddedServer:
         """Only once `server.lock` is free. A server that someone started by hand has other sockets."""
         postmaster = postmaster or self._postmaster()
         if postmaster and postmaster.sockets.startswith(_SOCKET_PREFIX):
-            shutil.rmtree(postmaster.sockets, ignore_errors=True)
+            if not postmaster.is_listening():  # else this folder is a copy, and they are the original's
+                shutil.rmtree(postmaster.sockets, ignore_errors=True)
             (self._data / "postmaster.pid").unlink(missing_ok=True)
         if self._child:
             self._child.wait()

@@ -67,6 +67,11 @@ def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
     return StatementError(message, kind=_KINDS.get(state, state))
 
 
+def is_too_long_for_index(error: psycopg.Error) -> bool:
+    function = error.diag.source_function or ""
+    return error.sqlstate == "54000" and function.startswith(("_bt_check_third_page", "index_form_tuple"))
+
+
 @contextmanager
 def translated_errors(connection: Connection) -> Iterator[None]:
     try:

@@ -50,8 +50,7 @@ class SessionOptions:
         connection = engine.connection
         if self.role:
             try:
-                with connection.adopting_settings():
-                    engine.apply_role(self.role)
+                engine.apply_role(self.role)
             except StatementError as error:
                 raise UsageError(error.message) from error
         if self.read_only:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt nee
     from ontoshell.compiler.statements import Read, ReadCache
 
 _ROLE_LIMITS = """
-    SELECT set_config(name, value, false)
+    SELECT name, value
     FROM (SELECT option_name AS name, option_value AS value
           FROM pg_db_role_setting, pg_options_to_table(setconfig)
           WHERE setrole = (SELECT oid FROM pg_roles WHERE rolname = $1)
@@ -39,9 +39,9 @@ _ROLE_LIMITS = """
 
 # The planner can only guess at a recursive query, and a guess that is too high sets off seconds of compiling.
 # A value chosen for this user, database or connection stands.
-_WITHOUT_JIT = """
-    SELECT set_config(name, 'off', false) FROM pg_settings
-    WHERE name = 'jit' AND source IN ('default', 'configuration file')"""
+_JIT_IS_UNCHOSEN = (
+    "SELECT FROM pg_settings WHERE name = 'jit' AND source IN ('default', 'configuration file')"
+)
 
 
 class _CsvFiles:
@@ -63,11 +63,14 @@ class BuiltinEngine(Engine):
         self._store = Store(connection, options.open_side_connection)
         self._procedures: Mapping[str, Procedure] | None = None
         with cypher_errors(connection):
-            if connection.execute("SHOW jit").fetchone() == ("on",):
-                connection.execute(_WITHOUT_JIT)
+            settings = {}
+            has_jit = connection.execute("SHOW jit").fetchone() == ("on",)
+            if has_jit and connection.execute(_JIT_IS_UNCHOSEN).rowcount:
+                settings["jit"] = "off"
             if connection.info.server_version >= 180000:
                 # The compiled SQL gains nothing by it, and it mishandles some lateral joins: see `union_all`.
-                connection.execute("SET enable_self_join_elimination = off")
+                settings["enable_self_join_elimination"] = "off"
+            connection.configure(settings)
 
     def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
         """Let reads call these, by lower-case name, in place of the standard ones."""
@@ -137,8 +140,8 @@ class BuiltinEngine(Engine):
                 raise UsageError(
                     f'There is no role "{name}". On the built-in engine, name a PostgreSQL role.'
                 )
-            self.connection.execute(_ROLE_LIMITS, [name])
-            self.connection.execute("SELECT set_config('role', $1, false)", [name])
+            limits = dict(self.connection.execute(_ROLE_LIMITS, [name]).fetchall())
+            self.connection.configure(limits | {"role": name})
 
     def load(
         self, graph: str, nodes: NewNodes, relationships: NewRelationships, on_progress: Callable[[int], None]

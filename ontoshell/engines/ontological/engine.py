@@ -42,7 +42,7 @@ from ontoshell.postgres.streaming import RawRow, stream_rows
 MOST_CHARACTERS = 500_000
 
 _FIND_ON_SEARCH_PATH = """
-SELECT set_config('search_path', concat_ws(',', nullif(current_setting('search_path'), ''), schemas), false)
+SELECT 'search_path', concat_ws(',', nullif(current_setting('search_path'), ''), schemas)
 FROM (SELECT string_agg(DISTINCT quote_ident(n.nspname), ', ') FROM pg_extension e
       JOIN pg_namespace n ON n.oid = e.extnamespace
       WHERE e.extname IN ('ontological', 'vector') AND NOT n.nspname = ANY (current_schemas(true))
@@ -80,7 +80,7 @@ class OntologicalEngine(Engine):
         self._cache_breakers = map(f"\n// ontoshell {os.urandom(4).hex()}-{{}}".format, itertools.count(1))
         connection.add_notice_handler(self._note)
         with self._errors():
-            connection.execute(_FIND_ON_SEARCH_PATH)
+            connection.configure(dict(connection.execute(_FIND_ON_SEARCH_PATH).fetchall()))
             self._can_audit: bool = self._ask(_CAN_AUDIT)
 
     @property
@@ -209,7 +209,7 @@ class OntologicalEngine(Engine):
         return IndexDefinition(f"CREATE INDEX FOR {pattern} ON (n.{quote_name(key)})", sql)
 
     def apply_role(self, name: str) -> None:
-        with self._errors():
+        with self._errors(), self.connection.adopting_settings():
             self._ask("SELECT og_apply_role($1)", name)
 
     def load(
@@ -245,7 +245,7 @@ class OntologicalEngine(Engine):
 
     def _note(self, notice: psycopg.errors.Diagnostic) -> None:
         text = notice.message_primary or ""
-        if not replies.is_noise(text) and text not in self._notices:
+        if not replies.is_noise(notice) and text not in self._notices:
             self._notices[:] = [*self._notices[-19:], text]
 
     def _ask(self, sql: str, *arguments: str) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import orjson
+from psycopg.errors import Diagnostic
 
 from ontoshell.cypher.facts import clause_names, is_write
 from ontoshell.engines.ontological.preparing import Prepared
@@ -18,7 +19,6 @@ from ontoshell.model.values import Node, Parameters, Path, Relationship, Tempora
 _PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|(\$1)\b""")
 # Its advice takes our code for the same fault, so that one waiver serves on every engine.
 _ADVICE_CODES = (("cartesian", "cartesian-product"), ("cost", "too-costly"), ("rows", "too-many-rows"))
-_NOISE = re.compile(r"(does not exist|already exists), skipping|^drop cascades|will be truncated")
 
 
 def decode_check(reply: Mapping[str, Any], prepared: Prepared) -> Check:
@@ -53,8 +53,10 @@ def decode_counters(reply: Mapping[str, Any]) -> dict[str, int]:
     return {name: count for name, count in reply.items() if type(count) is int and count}
 
 
-def is_noise(notice: str) -> bool:
-    return _NOISE.search(notice) is not None
+def is_noise(notice: Diagnostic) -> bool:
+    """PostgreSQL's own remarks on the extension's DDL, such as that a view to be dropped doesn't exist."""
+    from_postgres = (notice.source_file or "").endswith(".c") and notice.source_function != "exec_stmt_raise"
+    return from_postgres and notice.severity_nonlocalized == "NOTICE"
 
 
 def bound(sql: str, parameters: str) -> tuple[str, tuple[str, ...]]:

@@ -121,7 +121,7 @@ def test_an_error_that_any_postgresql_could_give_is_left_alone():
     assert refusal("57014", "canceling statement due to user request", prepare("RETURN 1")) is None
 
 
-def test_estimates_counters_and_notices():
+def test_estimates_and_counters():
     reply = {"estimated_rows": 0.0, "estimated_cost": 0.0, "sql": "", "advice": ["join"], "would_run": False}
     said = Finding("engine-advice", Severity.WARNING, "Ontological's own estimate says: join")
     assert replies.decode_estimate(reply) == EngineVerdict((said,), 0, 0)
@@ -130,8 +130,6 @@ def test_estimates_counters_and_notices():
     assert replies.decode_estimate({"error": "write queries are not compiled"}) is None
     counters = {"nodes-created": 2, "nodes-deleted": 0, "contains-updates": True}
     assert replies.decode_counters(counters) == {"nodes-created": 2}
-    assert replies.is_noise('view "A" does not exist, skipping')
-    assert not replies.is_noise("label 'A' does not exist in graph 'g'")
 
 
 def test_the_placeholder_is_typed_and_bound_only_where_it_is_one():

@@ -12,6 +12,7 @@ from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Value
 from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.errors import is_too_long_for_index
 
 _VIOLATION = "ConstraintValidationFailed"
 
@@ -93,7 +94,7 @@ def violation(graph: Graph, error: psycopg.Error) -> StatementError | None:
     """The error in the graph's words, if one of its indexes or constraints caused it."""
     relation = (error.diag.constraint_name or "").removesuffix("_text")
     index = next((index for index in graph.indexes if index.relation == relation), None)
-    if isinstance(error, psycopg.errors.ProgramLimitExceeded) and "index row" in str(error):
+    if is_too_long_for_index(error):
         return StatementError(
             "A value is too long for the index on its property, which holds about 2,700 bytes once "
             "compressed. Shorten the value, or do without the index."
