@@ -1,7 +1,7 @@
 """Frozen, slotted dataclasses that are cheap to define.
 
 `dataclass(frozen=True)` compiles six methods for each class when its module is imported, which was a fifth of
-the time of a short batch run. Here five are shared, and the constructor is compiled at its first use.
+the time of a short batch run. Here the others are shared, and the constructor is compiled at its first use.
 """
 
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
@@ -31,6 +31,7 @@ def frozen(cls: type[_T]) -> type[_T]:
             setattr(made, name, method)
     made.__init__ = first_use
     made.__setattr__ = made.__delattr__ = _refuse
+    made.__setstate__ = _restore
     return cast(type[_T], made)
 
 
@@ -63,6 +64,12 @@ def _constructor(cls: Any) -> Any:
 def _repr(self: Any) -> str:
     shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
     return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _restore(self: object, state: tuple[None, dict[str, object]]) -> None:
+    """For `copy` and `pickle`, which would otherwise assign the slots."""
+    for name, value in state[1].items():
+        object.__setattr__(self, name, value)
 
 
 def _refuse(self: object, name: str, *value: object) -> None:

@@ -1,8 +1,11 @@
+import copy
+import pickle
 from dataclasses import FrozenInstanceError, field, replace
 
 import pytest
 
 from ontoshell.model.frozen import frozen
+from ontoshell.model.values import Node, Path, Relationship, Temporal
 
 
 @frozen
@@ -43,3 +46,14 @@ def test_only_replace_changes_a_field():
     with pytest.raises(FrozenInstanceError):
         login.user = "b"
     assert (login.user, replace(login, user="b").user) == ("a", "b")
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_values_survive_copy_and_pickle(clone):
+    ann = Node(1, ("Person",), {"born": Temporal("date", "1990-01-02"), "tags": ["a"]})
+    path = Path((ann, ann), (Relationship(2, "KNOWS", 1, 1, {"weight": 2.0}),))
+    cloned = clone(path)
+    assert cloned == path and cloned is not path
+    assert clone(Empty()) == Empty()
+    with pytest.raises(FrozenInstanceError):
+        cloned.nodes = ()
