@@ -1,6 +1,6 @@
 """Plain questions about a syntax tree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 from ontoshell.cypher import syntax as s
@@ -94,23 +94,45 @@ def starred(projection: s.Projection, names: Iterable[str], *, last: bool) -> li
 
 
 def variable_names(root: s.Node) -> set[str]:
-    """Every variable mentioned, apart from those that a list comprehension, quantifier or reduce binds."""
+    """Every variable mentioned, apart from those that a list comprehension, quantifier or reduce binds.
+
+    This is for a tree that is not resolved, such as a rewritten one. `Resolved.free_bindings` is exact.
+    """
+    return {variable.name for variable in _free_variables(root, frozenset(), None)}
+
+
+def ungrouped_variables(root: s.Node, keys: Collection[s.Expression]) -> list[s.Variable]:
+    """The variables that stand in it outside every aggregate and grouping key."""
+    return [variable for variable in _free_variables(root, frozenset(), keys) if variable not in keys]
+
+
+def _free_variables(
+    root: s.Node, hidden: frozenset[str], keys: Collection[s.Expression] | None
+) -> Iterator[s.Variable]:
+    if keys is not None and (
+        is_aggregate(root) or (root in keys and hidden.isdisjoint(variable_names(root)))
+    ):
+        return
+    outside: tuple[s.Node, ...] = ()
+    inside = hidden
     match root:
-        case s.Variable(name):
-            return {name}
+        case s.Variable(name) if name not in hidden:
+            yield root
+        case s.Literal():
+            return
         case s.ListLiteral() if is_written_out(root):
-            return set()
+            return
         case s.ListComprehension() | s.Quantifier():
-            outside, bound = [root.source], {root.variable.name}
+            outside, inside = (root.source,), hidden | {root.variable.name}
         case s.Reduce():
-            outside, bound = [root.source, root.initial], {root.variable.name, root.accumulator.name}
-        case _:
-            outside, bound = [], set()
-    names: set[str] = set()
+            outside, inside = (
+                (root.source, root.initial),
+                hidden | {root.variable.name, root.accumulator.name},
+            )
+        case s.SubqueryExpression():
+            keys = None  # Its aggregates are its own.
     for child in s.children(root):
-        found = variable_names(child)
-        names |= found if any(child is part for part in outside) else found - bound
-    return names
+        yield from _free_variables(child, hidden if any(child is part for part in outside) else inside, keys)
 
 
 def shares_a_draw(chain: s.Logical) -> bool:

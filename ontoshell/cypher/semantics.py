@@ -1,4 +1,4 @@
-"""Everything that can be known to be wrong with a statement from its text alone."""
+"""Resolving a statement: what its names mean, and all that can be known to be wrong from its text alone."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -6,28 +6,40 @@ from functools import lru_cache
 from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.checking.clauses import QueryChecker
-from ontoshell.cypher.checking.scopes import Analysis as Analysis
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.vocabulary import Signature
 from ontoshell.model.errors import StatementError
 from ontoshell.model.results import Check
 
+Analysis = Resolved
 
-def analyze(
+
+def resolve(
     statement: s.Statement, procedures: Mapping[str, Signature] | None = None, *, foreign: bool = False
-) -> Analysis:
-    """Raises the first fault, with openCypher's name for it as its `kind`.
+) -> Resolved:
+    """Never raises: faults are in `errors`, each with openCypher's name for it as its `kind`.
 
     `procedures` replaces the vocabulary's. With `foreign`, unknown functions and procedures pass.
     """
-    analysis = Analysis(statement)
+    resolved = Resolved(statement)
     if isinstance(statement, s.Query):
-        analysis.columns = tuple(QueryChecker(analysis, procedures, foreign=foreign).statement(statement))
-    return analysis
+        resolved.columns = tuple(QueryChecker(resolved, procedures, foreign=foreign).statement(statement))
+    return resolved
+
+
+def analyze(
+    statement: s.Statement, procedures: Mapping[str, Signature] | None = None, *, foreign: bool = False
+) -> Resolved:
+    """Like `resolve`, but it raises the first fault."""
+    resolved = resolve(statement, procedures, foreign=foreign)
+    if resolved.errors:
+        raise resolved.errors[0]
+    return resolved
 
 
 @lru_cache(maxsize=4)
-def analyze_text(text: str) -> tuple[s.Statement, Analysis]:
+def analyze_text(text: str) -> tuple[s.Statement, Resolved]:
     statement = parse(text)
     return statement, analyze(statement)
 

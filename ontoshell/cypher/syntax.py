@@ -55,7 +55,15 @@ class AnyLabel(Node):
     """`%`: at least one label."""
 
 
-LabelTerm: TypeAlias = Name | LabelOr | LabelAnd | LabelNot | AnyLabel
+@frozen
+class DynamicLabel(Node):
+    """`$(x)` or `$all(x)`: all the labels that a string or a list names. With `any`, `$any(x)`."""
+
+    expression: Expression
+    any: bool = False
+
+
+LabelTerm: TypeAlias = Name | LabelOr | LabelAnd | LabelNot | AnyLabel | DynamicLabel
 
 
 # Expressions
@@ -118,6 +126,13 @@ class Property(Expression):
     subject: Expression
     key: str
     key_span: Span = field(default=NOWHERE, kw_only=True)
+
+
+@frozen
+class DynamicProperty(Property):
+    """`n[key]` as what SET or REMOVE changes. Its own `key` is empty."""
+
+    computed_key: Expression
 
 
 @frozen
@@ -322,13 +337,37 @@ class RelationshipPattern(Node):
 
 
 @frozen
+class Selector(Node):
+    """`SHORTEST k`, `SHORTEST k GROUPS` or `ANY k`. `ALL SHORTEST` is `SHORTEST 1 GROUPS`."""
+
+    kind: typing.Literal["shortest", "shortest groups", "any"]
+    count: int = 1
+
+
+@frozen
 class PathPattern(Node):
     """`relationships[i]` joins `nodes[i]` and `nodes[i + 1]`."""
 
     variable: Variable | None
     nodes: tuple[NodePattern, ...]
     relationships: tuple[RelationshipPattern, ...] = ()
-    shortest: typing.Literal["one", "all"] | None = None
+    shortest: typing.Literal["one", "all"] | None = None  # in shortestPath() or allShortestPaths()
+    selector: Selector | None = None
+
+    @property
+    def groups(self) -> tuple[PathGroup, ...]:
+        return tuple(hop for hop in self.relationships if isinstance(hop, PathGroup))
+
+
+@frozen
+class PathGroup(RelationshipPattern):
+    """`((a)-->(b) WHERE …){1,3}`, which joins two nodes as a relationship does.
+
+    `length` counts its repeats, and is None without a quantifier. It has no variable, types or properties.
+    Where no node is written beside it, the path has an empty one, with an empty span.
+    """
+
+    pattern: PathPattern = PathPattern(None, ())
 
 
 # Clauses
@@ -384,8 +423,11 @@ class Projection(Node):
 
 @frozen
 class With(Clause):
+    """ORDER BY, SKIP or LIMIT on its own is read as `WITH *` before it, and is `bare`."""
+
     projection: Projection
     where: Expression | None = None
+    bare: bool = False
 
 
 @frozen
@@ -417,6 +459,7 @@ class SetProperties(Node):
 class SetLabels(Node):
     variable: Variable
     labels: tuple[Name, ...]
+    dynamic: tuple[DynamicLabel, ...] = ()
 
 
 SetItem: TypeAlias = SetProperty | SetProperties | SetLabels
@@ -436,6 +479,7 @@ class RemoveProperty(Node):
 class RemoveLabels(Node):
     variable: Variable
     labels: tuple[Name, ...]
+    dynamic: tuple[DynamicLabel, ...] = ()
 
 
 @frozen
@@ -492,6 +536,17 @@ class CallProcedure(Clause):
 
 
 @frozen
+class Batching(Node):
+    """`IN 2 CONCURRENT TRANSACTIONS OF 100 ROWS ON ERROR CONTINUE REPORT STATUS AS status`."""
+
+    rows: Expression | None = None
+    on_error: typing.Literal["CONTINUE", "BREAK", "FAIL"] | None = None
+    status: Variable | None = None
+    concurrent: bool = False
+    concurrency: Expression | None = None
+
+
+@frozen
 class CallSubquery(Clause):
     """`imports` is None for `CALL { … }`, which imports by a leading WITH. `CALL (*)` sets `import_all`."""
 
@@ -500,6 +555,35 @@ class CallSubquery(Clause):
     import_all: bool = False
     optional: bool = False
     in_transactions: bool = False
+    batching: Batching | None = None
+
+
+@frozen
+class Finish(Clause):
+    """Ends a query that returns nothing."""
+
+
+AnyClause: TypeAlias = (
+    Match
+    | Unwind
+    | With
+    | Return
+    | Finish
+    | Create
+    | Merge
+    | Set
+    | Remove
+    | Delete
+    | Foreach
+    | LoadCsv
+    | CallProcedure
+    | CallSubquery
+)
+
+
+def exhaustive(clause: Clause) -> AnyClause:
+    """For a `match` that ends in `assert_never`, so that mypy reports the clauses that it leaves out."""
+    return typing.cast(AnyClause, clause)
 
 
 # Statements

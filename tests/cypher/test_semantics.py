@@ -76,14 +76,21 @@ def test_scopes_and_types_are_recorded():
     )
     analysis = analyze(tree)
     _, unwind, _, last = tree.parts[0].clauses
-    assert analysis.scope_before(unwind) == {
+    assert types_of(analysis.scope_before(unwind)) == {
         "a": types.NODE,
         "r": types.list_of(types.RELATIONSHIP),
         "p": types.PATH,
     }
-    assert analysis.scope_before(last) == {"ns": types.list_of(types.NODE), "xs": types.list_of(types.NUMBER)}
+    assert types_of(analysis.scope_before(last)) == {
+        "ns": types.list_of(types.NODE),
+        "xs": types.list_of(types.NUMBER),
+    }
     assert analysis.type_of(last.projection.items[0].expression) == types.NODE
 
 
 def test_every_aggregate_is_in_the_vocabulary():
     assert {name for name, each in vocabulary().functions.items() if each.aggregate} == AGGREGATES
+
+
+def types_of(scope):
+    return {name: binding.type for name, binding in scope.items()}

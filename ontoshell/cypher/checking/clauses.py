@@ -1,41 +1,46 @@
 """Queries: which clause may follow which, and what each adds to the scope."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from typing import assert_never
 
 from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types as t
-from ontoshell.cypher.checking.expressions import Context, fail
-from ontoshell.cypher.checking.patterns import declare
+from ontoshell.cypher.bindings import Binding, Scope
+from ontoshell.cypher.checking.expressions import Context
 from ontoshell.cypher.checking.projections import ProjectionChecker
-from ontoshell.cypher.checking.scopes import Analysis, Scope
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.spelling import suggestion
 from ontoshell.cypher.text import quote_name
-from ontoshell.cypher.types import Type
 from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.model.errors import Unsupported
 
 _COMPOSITION = "InvalidClauseComposition"
-_Columns = dict[str, Type]
+_Columns = dict[str, Binding]
 
 
 class QueryChecker(ProjectionChecker):
     def __init__(
-        self, analysis: Analysis, procedures: Mapping[str, Signature] | None, *, foreign: bool
+        self, resolved: Resolved, procedures: Mapping[str, Signature] | None, *, foreign: bool
     ) -> None:
-        super().__init__(analysis, foreign=foreign)
+        super().__init__(resolved, foreign=foreign)
         self._procedures = procedures
 
     def statement(self, query: s.Query) -> _Columns:
         match query.parts:
             case [s.SingleQuery([s.CallProcedure() as call])]:
-                self.analysis.scopes[id(call)] = Scope(), 0
-                return self._procedure(call, Scope(), standalone=True)
+                scope = Scope()
+                before = scope.snapshot()
+                self._procedure(call, scope, standalone=True)
+                self.resolved.scopes[id(call)] = before, scope.snapshot()
+                self.resolved.outputs[id(query)] = scope.own
+                return scope.own
         return self._query(query, lambda _: Scope())
 
     def subquery_columns(self, expression: s.SubqueryExpression, scope: Scope) -> _Columns:
         if facts.is_write(expression.query):
-            fail(f"{expression.kind} {{ … }} can only read.", expression.span, _COMPOSITION)
+            self.fault(f"{expression.kind} {{ … }} can only read.", expression.span, _COMPOSITION)
         return self._query(expression.query, lambda _: Scope(scope), open_ended=True)
 
     def _query(
@@ -46,127 +51,168 @@ class QueryChecker(ProjectionChecker):
         open_ended: bool = False,
         needs_names: bool = False,
     ) -> _Columns:
-        columns: _Columns | None = None
+        branches: list[_Columns] = []
         for part in query.parts:
-            found = self._single_query(part, opening(part), open_ended, needs_names)
-            if columns is not None and list(found) != list(columns):
-                these, those = (", ".join(map(quote_name, names)) or "nothing" for names in (found, columns))
+            with self.tentatively():
+                branches.append(self._single_query(part, opening(part), open_ended, needs_names))
+            if list(branches[-1]) != list(branches[0]):
+                those, these = (", ".join(map(quote_name, branches[at])) or "nothing" for at in (0, -1))
                 message = f"A UNION needs the same columns in the same order, not {those} and {these}."
-                fail(message, part.clauses[-1].span, "DifferentColumnsInUnion")
-            columns = {name: t.join([kind, (columns or found)[name]]) for name, kind in found.items()}
-        return columns or {}
+                self.fault(message, part.clauses[-1].span, "DifferentColumnsInUnion")
+        columns = branches[0]
+        if len(branches) > 1:
+            columns = {
+                name: self._united(query, [each[name] for each in branches if name in each])
+                for name in columns
+            }
+        self.resolved.outputs[id(query)] = columns
+        return columns
+
+    def _united(self, query: s.Query, sources: list[Binding]) -> Binding:
+        kind, known = t.join(each.type for each in sources), [self.labels(each) for each in sources]
+        if kind == t.NODE:
+            labels = tuple(label for label in known[0] if all(label in each for each in known))
+        else:
+            is_known = kind == t.RELATIONSHIP and all(known)
+            labels = tuple(dict.fromkeys(name for each in known for name in each)) if is_known else ()
+        nullable = any(each.nullable for each in sources)
+        return Binding(sources[0].name, kind, query, nullable, labels, tuple(sources))
 
     def _single_query(
         self, part: s.SingleQuery, scope: Scope, open_ended: bool, needs_names: bool
     ) -> _Columns:
         last = part.clauses[-1]
         for clause in part.clauses:
-            self.analysis.scopes[id(clause)] = scope, len(scope.own)
-            if isinstance(clause, s.With):
-                scope = Scope(scope.outer, self.project(clause, scope, needs_names=True))
-            elif isinstance(clause, s.Return):
-                if clause is not last:
-                    message = "RETURN ends a query. Use WITH to go on, or ';' to start another statement."
-                    fail(message, clause.span, _COMPOSITION)
-                columns = self.project(clause, scope, needs_names=needs_names)
-                if not columns and not open_ended:
-                    fail("RETURN * has no variable to return.", clause.span, "NoVariablesInScope")
-                return columns
-            else:
-                self._clause(clause, scope)
+            if isinstance(clause, s.Return | s.Finish) and clause is not last:
+                name = facts.clause_name(clause)
+                message = f"{name} ends a query. Use WITH to go on, or ';' to start another statement."
+                self.fault(message, clause.span, _COMPOSITION)
+            scope = self._clause(s.exhaustive(clause), scope, needs_names=needs_names)
+        if isinstance(last, s.Return):
+            if not scope.own and not open_ended:
+                self.fault("RETURN * has no variable to return.", last.span, "NoVariablesInScope")
+            return scope.own
         if not open_ended and not _can_end(last):
             message = (
                 f"A query can't end with {facts.clause_name(last)}. Add a RETURN, or a clause that writes."
             )
-            fail(message, last.span, _COMPOSITION)
+            self.fault(message, last.span, _COMPOSITION)
         return {}
 
-    def _clause(self, clause: s.Clause, scope: Scope) -> None:
-        context = Context(scope)
+    def _clause(self, clause: s.AnyClause, scope: Scope, *, needs_names: bool = False) -> Scope:
+        """Gives the scope after it."""
+        before, context = scope.snapshot(), Context(scope)
         match clause:
             case s.Create(patterns):
                 for pattern in patterns:
                     self.create_pattern(pattern, scope, "CREATE")
-            case s.Match(patterns, where):
-                self.match_patterns(patterns, scope)
-                self.condition(where, context)
+            case s.Match(patterns, where, optional):
+                with self.tentatively() if optional else nullcontext():
+                    self.match_patterns(patterns, where, scope, nullable=optional)
+            case s.With() | s.Return():
+                scope = self.project(clause, scope, needs_names=needs_names or isinstance(clause, s.With))
             case s.Unwind(source, variable):
-                declare(variable, self.check(source, context).element, scope)
+                self.declare(variable, self.check(source, context).element, clause, scope)
             case s.Merge(pattern, on_create, on_match):
                 self.create_pattern(pattern, scope, "MERGE")
                 for action in on_create + on_match:
-                    self._change(action, context)
+                    with self.tentatively():
+                        self._change(action, context)
             case s.Set() | s.Remove():
                 for item in clause.items:
                     self._change(item, context)
             case s.Delete(targets):
                 for target in targets:
                     if isinstance(target, s.HasLabels):
-                        fail(
-                            "DELETE takes whole elements. For a label, use REMOVE.",
-                            target.span,
-                            "InvalidDelete",
-                        )
+                        message = "DELETE takes whole elements. For a label, use REMOVE."
+                        self.fault(message, target.span, "InvalidDelete")
                     self.expect(target, context, "DELETE", "NODE", "RELATIONSHIP", "PATH")
             case s.Foreach():
                 self._foreach(clause, context)
             case s.LoadCsv(source, variable, headers):
                 self.expect(source, context, "LOAD CSV", "STRING")
-                declare(variable, t.MAP if headers else t.list_of(t.STRING), scope)
-                scope.own[s.LINE_NUMBER] = t.INTEGER
+                self.declare(
+                    variable, t.MAP if headers else t.list_of(t.STRING), clause, scope, nullable=False
+                )
+                self.introduce(Binding(s.LINE_NUMBER, t.INTEGER, clause, nullable=False), scope)
             case s.CallProcedure():
                 self._procedure(clause, scope, standalone=False)
             case s.CallSubquery():
                 self._subquery(clause, scope)
+            case s.Finish():
+                scope = Scope(scope.outer)
+            case _:
+                assert_never(clause)
+        self.resolved.scopes[id(clause)] = before, scope.snapshot()
+        return scope
 
     def _change(self, item: s.SetItem | s.RemoveProperty | s.RemoveLabels, context: Context) -> None:
         if isinstance(item, s.SetLabels | s.RemoveLabels):
             self.expect(item.variable, context, "Changing a label", "NODE")
+            self.label_terms(item.dynamic, context)
+            names = [label.name for label in item.labels]
+            if isinstance(item, s.RemoveLabels):
+                self.unlearn(None if item.dynamic else names)
+            elif binding := self.resolved.binding_of(item.variable):
+                self.learn(binding, names)
             return
         element = item.variable if isinstance(item, s.SetProperties) else item.target.subject
         self.expect(element, context, "Changing a property", "NODE", "RELATIONSHIP")
         if isinstance(item, s.SetProperties):
             self.expect(item.value, context, "Setting all properties", "MAP", "NODE", "RELATIONSHIP")
-        elif isinstance(item, s.SetProperty):
+            return
+        if isinstance(item.target, s.DynamicProperty):
+            self.expect(item.target.computed_key, context, "A property's name", "STRING")
+        if isinstance(item, s.SetProperty):
             self.check(item.value, context)
 
     def _foreach(self, loop: s.Foreach, context: Context) -> None:
         item = self.expect(loop.source, context, "FOREACH", "LIST").element
-        scope = Scope(context.scope, {loop.variable.name: item})
-        for clause in loop.clauses:
-            if not isinstance(clause, facts.UPDATES):
-                message = f"FOREACH can only write, so it can't hold {facts.clause_name(clause)}. Use UNWIND."
-                fail(message, clause.span, _COMPOSITION)
-            self.analysis.scopes[id(clause)] = scope, len(scope.own)
-            self._clause(clause, scope)
+        scope = Scope(context.scope)
+        self.local(loop.variable, item, loop, scope)
+        with self.tentatively():
+            for clause in loop.clauses:
+                if not isinstance(clause, facts.UPDATES):
+                    name = facts.clause_name(clause)
+                    message = f"FOREACH can only write, so it can't hold {name}. Use UNWIND."
+                    self.fault(message, clause.span, _COMPOSITION)
+                scope = self._clause(s.exhaustive(clause), scope)
 
     def _subquery(self, call: s.CallSubquery, scope: Scope) -> None:
         imported = Scope(
-            own={variable.name: self.variable(variable, scope) for variable in call.imports or ()}
+            own={each.name: binding for each in call.imports or () if (binding := self.use(each, scope))}
         )
 
         def opening(part: s.SingleQuery) -> Scope:
             if call.imports is not None:
                 return Scope(scope if call.import_all else imported)
-            if not isinstance(first := part.clauses[0], s.With):
+            if not isinstance(first := part.clauses[0], s.With) or first.bare:
                 return Scope()
-            names = scope.visible() if first.projection.star else facts.variable_names(first)
-            return Scope(own={name: kind for name in names if (kind := scope.find(name))})
+            names = scope.visible() if first.projection.star else sorted(facts.variable_names(first))
+            return Scope(own={name: binding for name in names if (binding := scope.find(name))})
 
         self.dropped.update(scope.own)
-        for name, kind in self._query(call.query, opening, needs_names=True).items():
-            variable = s.Variable(name, span=call.query.parts[-1].clauses[-1].span)
-            declare(variable, kind, scope, "The subquery must return it under another name, or not at all.")
+        for name, binding in self._query(call.query, opening, needs_names=True).items():
+            if scope.find(name):
+                remedy = "The subquery must return it under another name, or not at all."
+                self.already_bound(name, call.query.parts[-1].clauses[-1].span, remedy)
+            else:
+                binding.nullable |= call.optional
+                self.introduce(binding, scope)
+        if batching := call.batching:
+            for count in filter(None, (batching.concurrency, batching.rows)):
+                self._row_count("IN TRANSACTIONS", count)
+            if batching.status and batching.on_error not in ("CONTINUE", "BREAK"):
+                message = "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK."
+                self.fault(message, batching.status.span, _COMPOSITION)
+            self.declare(batching.status, t.MAP, call, scope, nullable=False)
 
-    def _procedure(self, call: s.CallProcedure, scope: Scope, *, standalone: bool) -> _Columns:
+    def _procedure(self, call: s.CallProcedure, scope: Scope, *, standalone: bool) -> None:
         context = Context(scope)
         signature = self._signature(call)
         if call.yield_star and not standalone:
-            fail(
-                "YIELD * is only for a CALL that stands alone. Name the columns.",
-                call.span,
-                "UnexpectedSyntax",
-            )
+            message = "YIELD * is only for a CALL that stands alone. Name the columns."
+            self.fault(message, call.span, "UnexpectedSyntax")
         if signature is None:
             for argument in call.arguments or ():
                 self.check(argument, context)
@@ -177,16 +223,17 @@ class QueryChecker(ProjectionChecker):
                 self.arguments(signature, call.arguments, call.span, context)
             elif not standalone and not signature.takes(0):
                 message = f"Inside a query, {signature.name} needs its arguments in parentheses."
-                fail(message, call.name_span, "InvalidArgumentPassingMode")
+                self.fault(message, call.name_span, "InvalidArgumentPassingMode")
         for item in call.yields or ():
             if item.column not in outputs:
                 message = (
                     f"{call.name} yields {', '.join(outputs) or 'nothing'}, and no {quote_name(item.column)}."
                 )
-                fail(message, item.span, "UndefinedVariable")
-            declare(item.variable, outputs[item.column], scope)
+                self.fault(message, item.span, "UndefinedVariable")
+            self.declare(item.variable, outputs.get(item.column, t.ANY), item, scope)
         self.condition(call.where, context)
-        return scope.own if call.yields else outputs
+        for name, kind in outputs.items() if standalone and not call.yields else ():
+            self.introduce(Binding(name, kind, call), scope)
 
     def _signature(self, call: s.CallProcedure) -> Signature | None:
         """Another engine's procedures are its own affair, even where they share a name with ours."""
@@ -198,10 +245,13 @@ class QueryChecker(ProjectionChecker):
         names = [signature.name for signature in known.values()]
         remedy = suggestion(call.name, names) or f" There are {', '.join(names) or 'none'}."
         message = f"The procedure {call.name} is not supported.{remedy}"
-        raise Unsupported(message, call.name_span, kind="ProcedureNotFound")
+        self.report(Unsupported(message, call.name_span, kind="ProcedureNotFound"))
+        return None
 
 
 def _can_end(clause: s.Clause) -> bool:
     if isinstance(clause, s.CallSubquery):
         return not isinstance(clause.query.parts[0].clauses[-1], s.Return)
-    return isinstance(clause, facts.UPDATES) or (isinstance(clause, s.CallProcedure) and not clause.yields)
+    if isinstance(clause, s.CallProcedure):
+        return not clause.yields
+    return isinstance(clause, (*facts.UPDATES, s.Finish))

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
+from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types as t
-from ontoshell.cypher.checking.scopes import Analysis, Scope
+from ontoshell.cypher.bindings import Binding, Scope
+from ontoshell.cypher.checking.recording import Recorder
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.spelling import suggestion
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.types import Type
 from ontoshell.cypher.vocabulary import Signature, vocabulary
-from ontoshell.model.errors import CypherSyntaxError, Unsupported
+from ontoshell.model.errors import Unsupported
 from ontoshell.model.findings import Span
 
 _NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
@@ -32,80 +35,93 @@ class Context(NamedTuple):
     scope: Scope
     aggregates: bool = False  # whether one may stand here
     in_aggregate: bool = False
-    projected: Mapping[s.Expression, Type] | None = None  # what ORDER BY may repeat from its RETURN
+    projected: Mapping[s.Expression, s.Expression] | None = None  # what ORDER BY may repeat from its RETURN
 
-    def binding(self, variables: Mapping[str, Type]) -> "Context":
-        return self._replace(scope=Scope(self.scope, variables), aggregates=False)
-
-
-def fail(message: str, span: Span, kind: str) -> NoReturn:
-    raise CypherSyntaxError(message, span, kind=kind)
+    def inner(self) -> "Context":
+        """For an expression that declares variables of its own."""
+        return self._replace(scope=Scope(self.scope), aggregates=False)
 
 
-def require(found: Type, kinds: Sequence[str], user: str, span: Span) -> None:
-    if not found.may_be(*kinds):
-        wanted = " or ".join(map(t.describe, kinds))
-        remedy = " For a list or a string, use size()." if user == "length()" else ""
-        fail(f"{user} needs {wanted}, but this is {found.described}.{remedy}", span, "InvalidArgumentType")
-
-
-class ExpressionChecker(ABC):
-    def __init__(self, analysis: Analysis, *, foreign: bool) -> None:
-        self.analysis = analysis
+class ExpressionChecker(Recorder, ABC):
+    def __init__(self, resolved: Resolved, *, foreign: bool) -> None:
+        super().__init__(resolved)
         self.foreign = foreign
-        self.dropped: set[str] = set()  # names that a WITH has left behind, to explain their absence
 
     @abstractmethod
-    def match_patterns(self, patterns: Sequence[s.PathPattern], scope: Scope) -> None: ...
+    def match_patterns(
+        self, patterns: Sequence[s.PathPattern], where: s.Expression | None, scope: Scope
+    ) -> None: ...
 
     @abstractmethod
-    def subquery_columns(self, expression: s.SubqueryExpression, scope: Scope) -> Mapping[str, Type]: ...
+    def subquery_columns(self, expression: s.SubqueryExpression, scope: Scope) -> Mapping[str, Binding]: ...
 
     def check(self, expression: s.Expression, context: Context) -> Type:
         if type(expression) is s.Literal:
             return t.OF_LITERAL[type(expression.value)]
-        found = context.scope.find(expression.name) if type(expression) is s.Variable else None
-        if found is None and context.projected:
-            found = context.projected.get(expression)
-        found = found or self._infer(expression, context)
+        if context.projected and (item := self._repeated_item(expression, context)):
+            return self._resolve_like(expression, item)
+        found = self._infer(expression, context)
         if found is not t.ANY:
-            self.analysis.types[id(expression)] = found
+            self.resolved.types[id(expression)] = found
         return found
+
+    def _repeated_item(self, expression: s.Expression, context: Context) -> s.Expression | None:
+        """The column that ORDER BY or WHERE spells out again, unless its names now mean something else."""
+        item = (context.projected or {}).get(expression)
+        if item is None or facts.contains_aggregate(item):
+            return item
+        means_the_same = all(
+            context.scope.find(binding.name) in (None, binding)
+            for binding in self.resolved.free_bindings(item)
+        )
+        return item if means_the_same else None
+
+    def _resolve_like(self, expression: s.Expression, item: s.Expression) -> Type:
+        resolved = self.resolved
+        for copy, original in zip(s.walk(expression), s.walk(item), strict=True):
+            if isinstance(copy, s.Variable) and id(original) in resolved.mentions:
+                resolved.mentions[id(copy)] = resolved.mentions[id(original)]._replace(variable=copy)
+            if id(original) in resolved.types:
+                resolved.types[id(copy)] = resolved.types[id(original)]
+            if id(original) in resolved.scopes:
+                resolved.scopes[id(copy)] = resolved.scopes[id(original)]
+            if id(original) in resolved.outputs:
+                resolved.outputs[id(copy)] = resolved.outputs[id(original)]
+        return resolved.type_of(item)
+
+    def require(self, found: Type, kinds: Sequence[str], user: str, span: Span) -> None:
+        if not found.may_be(*kinds):
+            wanted = " or ".join(map(t.describe, kinds))
+            remedy = " For a list or a string, use size()." if user == "length()" else ""
+            message = f"{user} needs {wanted}, but this is {found.described}.{remedy}"
+            self.fault(message, span, "InvalidArgumentType")
+
+    def label_terms(self, terms: Sequence[s.LabelTerm], context: Context) -> None:
+        for term in terms:
+            match term:
+                case s.DynamicLabel(expression):
+                    self.expect(expression, context, "A dynamic label or type", "STRING", "LIST")
+                case s.LabelOr(operands) | s.LabelAnd(operands):
+                    self.label_terms(operands, context)
+                case s.LabelNot(operand):
+                    self.label_terms([operand], context)
 
     def expect(self, expression: s.Expression, context: Context, user: str, *kinds: str) -> Type:
         found = self.check(expression, context)
-        require(found, kinds, user, expression.span)
+        self.require(found, kinds, user, expression.span)
         return found
 
     def condition(self, expression: s.Expression | None, context: Context, user: str = "WHERE") -> None:
         if isinstance(expression, s.PatternPredicate):
-            self._bound_pattern(expression.pattern, context)
+            self._bound_pattern(expression, context)
         elif expression is not None:
             self.expect(expression, context, user, "BOOLEAN")
-
-    def variable(self, variable: s.Variable, scope: Scope) -> Type:
-        found = scope.find(variable.name)
-        if found is None and variable.name == s.LINE_NUMBER:
-            message = (
-                "linenumber() is known from LOAD CSV to the next WITH, and not inside CALL { }. "
-                "Pass it on: WITH row, linenumber() AS line."
-            )
-            raise Unsupported(message, variable.span, kind="Unsupported")
-        if found is None:
-            remedy = suggestion(variable.name, scope.visible())
-            if variable.name in self.dropped:
-                remedy = " It was not passed on by WITH, RETURN or CALL."
-            fail(
-                f"The variable {quote_name(variable.name)} is not defined.{remedy}",
-                variable.span,
-                "UndefinedVariable",
-            )
-        return found
 
     def _infer(self, expression: s.Expression, context: Context) -> Type:
         match expression:
             case s.Variable():
-                return self.variable(expression, context.scope)
+                binding = self.use(expression, context.scope)
+                return binding.type if binding else t.ANY
             case s.Property(subject, key):
                 self.expect(subject, context, f"The property .{quote_name(key)}", *_HAS_PROPERTIES)
             case s.MapLiteral(entries):
@@ -133,7 +149,8 @@ class ExpressionChecker(ABC):
             case s.IsNull(operand) | s.IsType(operand):
                 self.check(operand, context)
                 return t.BOOLEAN
-            case s.HasLabels(subject):
+            case s.HasLabels(subject, terms):
+                self.label_terms(terms, context)
                 self.expect(subject, context, "A label test", "NODE", "RELATIONSHIP")
                 return t.BOOLEAN
             case s.MapProjection(subject, entries):
@@ -145,7 +162,7 @@ class ExpressionChecker(ABC):
                 container = self.expect(subject, context, "A subscript", "LIST", *_HAS_PROPERTIES)
                 position = self.check(index, context)
                 if container.kind == "LIST":
-                    require(position, ["INTEGER"], "A list's subscript", index.span)
+                    self.require(position, ["INTEGER"], "A list's subscript", index.span)
                 return container.element
             case s.Slice(subject, start, end):
                 container = self.expect(subject, context, "A slice", "LIST")
@@ -164,15 +181,15 @@ class ExpressionChecker(ABC):
         operator = expression.operator
         left, right = self.check(expression.left, context), self.check(expression.right, context)
         if operator == "IN":
-            require(right, ["LIST"], "IN", expression.right.span)
+            self.require(right, ["LIST"], "IN", expression.right.span)
         if operator == "IN" or operator in _TESTS:
             return t.BOOLEAN
         if operator == "+" and "LIST" in (left.kind, right.kind):
             return t.list_of(t.ANY)
         if operator != "+":
             kinds = ["STRING", "LIST"] if operator == "||" else ["NUMBER"]
-            require(left, kinds, f"The operator {operator}", expression.left.span)
-            require(right, kinds, f"The operator {operator}", expression.right.span)
+            self.require(left, kinds, f"The operator {operator}", expression.left.span)
+            self.require(right, kinds, f"The operator {operator}", expression.right.span)
         if left in t.NUMBERS and right in t.NUMBERS:
             return t.FLOAT if operator == "^" or t.FLOAT in (left, right) else t.join([left, right])
         return t.STRING if left == right == t.STRING else t.ANY
@@ -191,11 +208,13 @@ class ExpressionChecker(ABC):
 
     def _iteration(self, loop: s.ListComprehension | s.Quantifier | s.Reduce, context: Context) -> Type:
         item = self.expect(loop.source, context, "IN", "LIST").element
+        inner = context.inner()
+        self.local(loop.variable, item, loop, inner.scope)
         if isinstance(loop, s.Reduce):
             self.check(loop.initial, context)
-            self.check(loop.step, context.binding({loop.accumulator.name: t.ANY, loop.variable.name: item}))
+            self.local(loop.accumulator, t.ANY, loop, inner.scope)
+            self.check(loop.step, inner)
             return t.ANY
-        inner = context.binding({loop.variable.name: item})
         self.condition(loop.where, inner)
         if isinstance(loop, s.Quantifier):
             return t.BOOLEAN
@@ -203,34 +222,36 @@ class ExpressionChecker(ABC):
 
     def _graph_expression(self, expression: s.Expression, context: Context) -> Type:
         match expression:
-            case s.PatternPredicate(pattern, in_exists):
+            case s.PatternPredicate(_, in_exists):
                 if not in_exists:
                     message = "A pattern is no value. Use EXISTS { … }, COUNT { … } or [pattern | value]."
-                    fail(message, expression.span, "UnexpectedSyntax")
-                self._bound_pattern(pattern, context)
+                    self.fault(message, expression.span, "UnexpectedSyntax")
+                self._bound_pattern(expression, context)
                 return t.BOOLEAN
             case s.ShortestPathExpression(pattern):
-                self._bound_pattern(pattern, context)
+                self._bound_pattern(expression, context)
                 return t.PATH if pattern.shortest == "one" else t.list_of(t.PATH)
             case s.PatternComprehension(pattern, where, projection):
-                inner = context.binding({})
-                self.match_patterns([pattern], inner.scope)
-                self.condition(where, inner)
-                return t.list_of(self.check(projection, inner))
+                inner = context.inner()
+                with self.tentatively():
+                    self.match_patterns([pattern], where, inner.scope)
+                    self.resolved.scopes[id(expression)] = context.scope.snapshot(), inner.scope.snapshot()
+                    return t.list_of(self.check(projection, inner))
             case s.SubqueryExpression(kind):
                 columns = self.subquery_columns(expression, context.scope)
                 if kind != "COLLECT":
                     return t.BOOLEAN if kind == "EXISTS" else t.INTEGER
                 if len(columns) != 1:
-                    fail(
+                    self.fault(
                         "COLLECT { … } must RETURN exactly one column.",
                         expression.span,
                         "InvalidClauseComposition",
                     )
-                return t.list_of(*columns.values())
+                return t.list_of(t.join(column.type for column in columns.values()))
         return t.ANY
 
-    def _bound_pattern(self, pattern: s.PathPattern, context: Context) -> None:
+    def _bound_pattern(self, owner: s.PatternPredicate | s.ShortestPathExpression, context: Context) -> None:
+        pattern, inner = owner.pattern, Scope(context.scope)
         for variable in [node.variable for node in pattern.nodes] + [
             hop.variable for hop in pattern.relationships
         ]:
@@ -239,19 +260,21 @@ class ExpressionChecker(ABC):
                     f"The variable {quote_name(variable.name)} is not defined, and such a pattern "
                     "can't bring in a new one. Leave it out, or use EXISTS { … }."
                 )
-                fail(message, variable.span, "UndefinedVariable")
-        self.match_patterns([pattern], Scope(context.scope))
+                self.fault(message, variable.span, "UndefinedVariable")
+        with self.tentatively():
+            self.match_patterns([pattern], None, inner)
+        self.resolved.scopes[id(owner)] = context.scope.snapshot(), inner.snapshot()
 
     def _place_aggregate(self, name: str, span: Span, context: Context) -> None:
         if context.in_aggregate:
-            fail(
+            self.fault(
                 f"{name} can't be inside another aggregate. Compute it in a WITH first.",
                 span,
                 "NestedAggregation",
             )
         if not context.aggregates:
             message = f"The aggregate {name} can't be used here. Name it in WITH or RETURN, and use that."
-            fail(message, span, "InvalidAggregation")
+            self.fault(message, span, "InvalidAggregation")
 
     def _call(self, call: s.FunctionCall, context: Context) -> Type:
         signature = vocabulary().functions.get(call.name)
@@ -262,13 +285,13 @@ class ExpressionChecker(ABC):
                 self.check(argument, context)
             return t.ANY
         if call.name == "rand" and context.in_aggregate:
-            fail(
+            self.fault(
                 "rand() can't be inside an aggregate. Compute it in a WITH first.",
                 call.span,
                 "NonConstantExpression",
             )
         if call.distinct and not signature.aggregate:
-            fail(
+            self.fault(
                 f"DISTINCT is for aggregates, and {signature.name}() is none.",
                 call.span,
                 "InvalidAggregation",
@@ -281,7 +304,7 @@ class ExpressionChecker(ABC):
         if signature.aggregate:
             # In ORDER BY, an argument that is out of scope is the more telling fault.
             self._place_aggregate(f"{signature.name}()", call.span, context)
-        match call.name:
+        match call.name if given else None:
             case "collect":
                 return t.list_of(given[0])
             case "head" | "last":
@@ -303,7 +326,7 @@ class ExpressionChecker(ABC):
     ) -> list[Type]:
         if not signature.takes(len(given)):
             count = f"{len(given)} argument{'s' * (len(given) != 1)}"
-            fail(
+            self.fault(
                 f"{signature.name}() can't take {count}: it is {signature.text}.",
                 span,
                 "InvalidNumberOfArguments",
@@ -311,15 +334,15 @@ class ExpressionChecker(ABC):
         found = [self.check(argument, context) for argument in given]
         if typed:
             for argument, kind, parameter in zip(given, found, signature.parameters, strict=False):
-                require(kind, t.accepted_kinds(parameter.type), f"{signature.name}()", argument.span)
+                self.require(kind, t.accepted_kinds(parameter.type), f"{signature.name}()", argument.span)
         return found
 
-    def _unknown_function(self, call: s.FunctionCall) -> NoReturn:
+    def _unknown_function(self, call: s.FunctionCall) -> None:
         if call.name.startswith(_NEO4J_ONLY) or call.name in _NEO4J_ONLY_NAMES:
-            raise Unsupported(
-                f"The function {call.name}() is not supported.", call.name_span, kind="UnknownFunction"
-            )
+            message = f"The function {call.name}() is not supported."
+            self.report(Unsupported(message, call.name_span, kind="UnknownFunction"))
+            return
         remedy = suggestion(call.name, [signature.name for signature in vocabulary().functions.values()])
         if call.name in _OTHER_NAMES:
             remedy = f" Use {_OTHER_NAMES[call.name]}()."
-        fail(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction")
+        self.fault(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction")
