@@ -10,7 +10,7 @@ final `;`, but no EXPLAIN or PROFILE prefix.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +22,7 @@ from ontoshell.model.schema import Degree, Schema
 from ontoshell.model.values import Parameters, Value
 from ontoshell.model.write_limits import WriteLimits
 from ontoshell.postgres.connecting import Connection
+from ontoshell.store.reading import ReadStore
 
 
 @frozen
@@ -109,8 +110,15 @@ class Engine(ABC):
     def drop_graph(self, name: str) -> None: ...
 
     @abstractmethod
-    def schema(self, graph: str) -> Schema:
-        """Stays cheap on a large graph, and changes nothing."""
+    def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
+        """Stays cheap on a large graph, and changes nothing.
+
+        With `only`, the other labels and types may have no more than a name and PostgreSQL's own count.
+        """
+
+    @abstractmethod
+    def store(self, graph: str) -> ReadStore:
+        """The graph's tables as they are now. Reading through it needs no right but SELECT."""
 
     @abstractmethod
     def degrees(self, graph: str) -> Sequence[Degree]: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
+from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
 from ontoshell.model.errors import Unsupported, UsageError
@@ -121,8 +122,11 @@ class BuiltinEngine(Engine):
     def drop_graph(self, name: str) -> None:
         self._store.drop_graph(name)
 
-    def schema(self, graph: str) -> Schema:
+    def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
         return self._store.schema(graph)
+
+    def store(self, graph: str) -> BuiltinReadStore:
+        return BuiltinReadStore(self._store.graph(graph))
 
     def degrees(self, graph: str) -> Sequence[Degree]:
         return self._store.degrees(graph)

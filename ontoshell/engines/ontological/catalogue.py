@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from psycopg.sql import Literal
 
 from ontoshell.engines.ontological.recent import Recent
 from ontoshell.model.errors import StatementError
@@ -52,7 +55,10 @@ class Role(NamedTuple):
 
 @frozen
 class StoredType:
-    """A label or a relationship type. `columns` is keyed by property, and includes inherited ones."""
+    """A label or a relationship type. `columns` is keyed by property, and includes inherited ones.
+
+    A relation defined in TypeQL is stored as nodes, so to Cypher it is a label.
+    """
 
     name: str
     is_relationship: bool = False
@@ -62,6 +68,12 @@ class StoredType:
     roles: tuple[Role, ...] = ()
     id: int = 0
     table: str | None = None
+    holds_undeclared: bool = True  # its table has `__ext`, for the properties that have no column
+    mapped_from: int | None = None  # the oid of the user's table, if `table` is only a view of it
+
+    def column_of(self, key: str) -> str:
+        """The name that the property's column has, or would get."""
+        return self.columns[key].name if key in self.columns else column_name(key)
 
 
 class Catalogue:
@@ -71,7 +83,6 @@ class Catalogue:
         self.types = {stored.name: stored for stored in types}
         self.shares_database = shares_database
         self._lineages: dict[str, tuple[str, ...]] = {}
-        self._families: dict[str, tuple[str, ...]] = {}
 
     def lineage(self, name: str) -> tuple[str, ...]:
         """The type, then all above it."""
@@ -83,9 +94,15 @@ class Catalogue:
 
     def family(self, name: str) -> tuple[str, ...]:
         """The type, then all below it: what its name matches."""
-        if name not in self._families:
-            self._families[name] = (name, *(other for other in self.types if name in self.lineage(other)[1:]))
-        return self._families[name]
+        return (name, *self._descendants.get(name, ()))
+
+    @cached_property
+    def _descendants(self) -> dict[str, list[str]]:
+        below: dict[str, list[str]] = {}
+        for name in self.types:
+            for ancestor in self.lineage(name)[1:]:
+                below.setdefault(ancestor, []).append(name)
+        return below
 
     def names(self, *, relationships: bool) -> tuple[str, ...]:
         return tuple(name for name, stored in self.types.items() if stored.is_relationship == relationships)
@@ -115,12 +132,23 @@ class Catalogue:
 
 def column_name(key: str) -> str:
     """Letter case and punctuation are lost, and PostgreSQL keeps 63 bytes."""
-    name = "p_" + "".join(letter.lower() if letter.isalnum() else "_" for letter in key)
+    return _as_named("p_" + "".join(letter.lower() if letter.isalnum() else "_" for letter in key))
+
+
+def _as_named(name: str) -> str:
     return name.encode()[:63].decode(errors="ignore")
 
 
 def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return Literal(text).as_string()
+
+
+def type_id_sql(id_sql: str) -> str:
+    return f"(({id_sql} >> {SERIAL_BITS}) & {TYPE_MASK})::int4"
 
 
 def unknown_graph(name: str) -> StatementError:
@@ -129,10 +157,11 @@ def unknown_graph(name: str) -> StatementError:
     )
 
 
-# Turning a property into text and dropping a graph leave no new schema version, so they are counted apart.
+# Turning a property into text, mapping a table and dropping a graph leave no new schema version.
 _STAMP = """
 SELECT concat_ws(' ', (SELECT max(version) FROM og_catalog.schema_version),
-                 (SELECT count(*) FROM og_catalog.graph),
+                 (SELECT count(*) FROM og_catalog.graph), (SELECT max(type_id) FROM og_catalog.type),
+                 (SELECT string_agg(xmin::text, ',' ORDER BY type_id) FROM og_catalog.mapping),
                  count(*), count(*) FILTER (WHERE data_type = 'text'))
 FROM og_catalog.property
 """
@@ -155,7 +184,13 @@ SELECT EXISTS (SELECT FROM og_catalog.type WHERE graph_id <> g.graph_id), (
          FROM og_catalog.property p WHERE p.type_id = t.type_id),
         (SELECT json_agg(json_build_array(r.name, p.name, r.ordinal) ORDER BY r.ordinal, r.name)
          FROM og_catalog.role r LEFT JOIN og_catalog.type p ON p.type_id = r.player_type_id
-         WHERE r.rel_type_id = t.type_id)
+         WHERE r.rel_type_id = t.type_id),
+        (SELECT json_agg(attname) FROM pg_attribute
+         WHERE attrelid = to_regclass(t.storage_table) AND attnum > 0),
+        (SELECT min(d.refobjid::int8)
+         FROM pg_rewrite w JOIN pg_depend d ON (d.classid, d.objid) = (w.tableoid, w.oid)
+         WHERE w.ev_class = to_regclass(t.storage_table) AND d.refclassid = 'pg_class'::regclass
+           AND d.refobjid <> w.ev_class)
     ) ORDER BY t.name)
     FROM og_catalog.type t WHERE t.graph_id = g.graph_id)
 FROM og_catalog.graph g WHERE g.name = $1
@@ -185,17 +220,42 @@ class Catalogues:
         row = self._connection.execute(_TYPES, [graph]).fetchone()
         if row is None:
             raise unknown_graph(graph)
-        types = [
-            StoredType(
-                name,
-                is_relationship,
-                tuple(parents or ()),
-                {key: Column(*column) for key, *column in columns or ()},
-                abstract,
-                tuple(Role(*role) for role in roles or ()),
-                type_id,
-                table,
-            )
-            for name, is_relationship, abstract, type_id, table, parents, columns, roles in row[1] or ()
-        ]
+        catalogue = Catalogue(_stored_type(*fields) for fields in row[1] or ())
+        types = (_as_stored(catalogue, stored) for stored in catalogue.types.values())
         return Catalogue(types, shares_database=row[0])
+
+
+def _stored_type(
+    name: str,
+    is_relation: bool,
+    abstract: bool,
+    type_id: int,
+    table: str | None,
+    parents: list[str] | None,
+    properties: list[list[Any]] | None,
+    roles: list[list[Any]] | None,
+    attributes: list[str] | None,
+    mapped_from: int | None,
+) -> StoredType:
+    columns = {key: Column(_as_named(column), *rest) for key, column, *rest in properties or ()}
+    return StoredType(
+        name,
+        is_relation and (attributes is None or "src" in attributes),
+        tuple(parents or ()),
+        # A mapped type has columns only for the properties that were mapped.
+        {key: column for key, column in columns.items() if attributes is None or column.name in attributes},
+        abstract,
+        tuple(Role(*role) for role in roles or ()),
+        type_id,
+        table if attributes else None,
+        "__ext" in (attributes or ("__ext",)) and mapped_from is None,
+        mapped_from,
+    )
+
+
+def _as_stored(catalogue: Catalogue, stored: StoredType) -> StoredType:
+    """An abstract relation has no table to tell whether it is a label, so its subtypes decide."""
+    if stored.table or not stored.is_relationship:
+        return stored
+    members = catalogue.with_tables(catalogue.family(stored.name))
+    return replace(stored, is_relationship=not members or any(each.is_relationship for each in members))

@@ -2,28 +2,29 @@
 
 import itertools
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 
 from ontoshell.cypher.facts import is_write
-from ontoshell.cypher.syntax import Query
+from ontoshell.cypher.syntax import Delete, Query, walk
 from ontoshell.cypher.text import parameters_in, quote_name
 from ontoshell.engines.ontological import replies
 from ontoshell.engines.ontological.catalogue import (
     STAMP_AFTER_WRITE,
     Catalogue,
     Catalogues,
-    column_name,
     quoted,
 )
 from ontoshell.engines.ontological.decoding import RowDecoder
+from ontoshell.engines.ontological.deletions import nodes_deleted_so_far
 from ontoshell.engines.ontological.misreadings.evidence import Build, Evidence, ServerEvidence
 from ontoshell.engines.ontological.misreadings.review import review_statement, review_unreadable
 from ontoshell.engines.ontological.paths import with_elements
 from ontoshell.engines.ontological.preparing import Prepared, prepare
+from ontoshell.engines.ontological.read_store import OntologicalReadStore, ReadStores
 from ontoshell.engines.ontological.recent import recent_for
 from ontoshell.engines.ontological.refusals import refusal
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
@@ -73,6 +74,7 @@ class OntologicalEngine(Engine):
         self.advisor = self
         self._stream_reads = options.stream_reads
         self._catalogues = Catalogues(connection)
+        self._stores = ReadStores(connection)
         self._build = Build(connection)
         self._recent = recent_for(connection)
         self._notices: list[str] = []
@@ -130,6 +132,8 @@ class OntologicalEngine(Engine):
         with self._errors(prepared):
             decoder = self._decoder(graph, prepared, parameters)
             self._notices.clear()
+            if write and _may_delete(prepared):
+                return self._deleting(graph, prepared, encoded, decoder)
             if write:
                 return self._write(graph, prepared, encoded, decoder)
             batches = self._read(graph, prepared, encoded, decoder)
@@ -172,11 +176,15 @@ class OntologicalEngine(Engine):
             self.connection.execute("DELETE FROM og_catalog.role WHERE rel_type_id = ANY ($1::int4[])", [ids])
             self._ask("SELECT og_drop_graph($1)", name)
 
-    def schema(self, graph: str) -> Schema:
+    def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
         from ontoshell.engines.ontological.statistics import read_schema
 
         with self._errors():
-            return read_schema(self.connection, graph, self._catalogue(graph))
+            return read_schema(self.connection, graph, self._catalogue(graph), only)
+
+    def store(self, graph: str) -> OntologicalReadStore:
+        with self._errors():
+            return self._stores.current(graph, self._catalogue(graph))
 
     def degrees(self, graph: str) -> Sequence[Degree]:
         from ontoshell.engines.ontological.statistics import read_degrees
@@ -186,7 +194,8 @@ class OntologicalEngine(Engine):
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         catalogue = self._catalogue(graph)
-        stored = catalogue.with_tables(catalogue.types if label is None else catalogue.family(label))
+        members = catalogue.with_tables(catalogue.types if label is None else catalogue.family(label))
+        stored = [each for each in members if not each.mapped_from]  # a user's own table is theirs to analyse
         self._notices.clear()
         with self._errors():
             if self.connection.info.server_version >= 150000:
@@ -205,7 +214,11 @@ class OntologicalEngine(Engine):
         is_relationship = label in catalogue.names(relationships=True)
         pattern = f"()-[n:{quote_name(label)}]-()" if is_relationship else f"(n:{quote_name(label)})"
         tables = catalogue.with_tables(catalogue.family(label))
-        sql = tuple(f"CREATE INDEX ON {stored.table} ({quoted(column_name(key))})" for stored in tables)
+        sql = tuple(
+            f"CREATE INDEX ON {stored.table} ({quoted(stored.column_of(key))})"
+            for stored in tables
+            if not stored.mapped_from
+        )
         return IndexDefinition(f"CREATE INDEX FOR {pattern} ON (n.{quote_name(key)})", sql)
 
     def apply_role(self, name: str) -> None:
@@ -308,6 +321,16 @@ class OntologicalEngine(Engine):
             finally:
                 stream.close()
 
+    def _deleting(self, graph: str, prepared: Prepared, parameters: str, decoder: RowDecoder) -> Result:
+        catalogue = self._catalogues.current(graph, self._recent)
+        with self.connection.transaction():
+            before = nodes_deleted_so_far(self.connection, catalogue)
+            result = self._write(graph, prepared, parameters, decoder)
+            if before is not None and "nodes-deleted" in result.counters:
+                deleted = (nodes_deleted_so_far(self.connection, catalogue) or 0) - before
+                result.counters = replies.decode_counters(result.counters | {"nodes-deleted": deleted})
+        return result
+
     def _write(
         self,
         graph: str,
@@ -329,6 +352,10 @@ class OntologicalEngine(Engine):
         decoder.learn_columns(rows)
         batches = [decoder.decode(rows)] if rows else []
         return Result(decoder.columns, batches, replies.decode_counters(counters), self._notices)
+
+
+def _may_delete(prepared: Prepared) -> bool:
+    return prepared.statement is None or any(isinstance(node, Delete) for node in walk(prepared.statement))
 
 
 def _sendable(text: str) -> Prepared:

@@ -144,6 +144,17 @@ _MEANINGS = [
             "one first",
         ),
         (
+            "42703",
+            "__ext",
+            "Ontological can't name the type `$has` together with a variable. Leave out one of them",
+        ),
+        (
+            "0A000",
+            r'(?s)(?:__ext|"id").*"n_\d+"',
+            "This label is mapped to a table, whose rows Ontological can read and delete, but not create or "
+            "change. Write to that table in SQL",
+        ),
+        (
             "54023",
             "100 arguments",
             "Ontological can't build a map of over 50 keys, nor return a labelled node with over 48 "

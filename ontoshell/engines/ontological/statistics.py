@@ -1,16 +1,16 @@
 """A graph's schema and degrees, from bounded samples.
 
-They are read from the extension's registries, which no schema change locks, and not from the types' tables.
+Most come from the extension's registries, which no schema change locks.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
 
 from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, Catalogue, StoredType
+from ontoshell.engines.ontological.indexes import read_indexes
+from ontoshell.engines.ontological.sizes import Size, read_sizes
 from ontoshell.model.schema import (
     Degree,
-    IndexInfo,
     LabelInfo,
     Link,
     PropertyInfo,
@@ -20,27 +20,8 @@ from ontoshell.model.schema import (
 )
 from ontoshell.postgres.connecting import Connection
 
-_COUNTED_EXACTLY = 30_000
 _SAMPLE = 1000
-_FEW_CHANGES = 500
-
-_SIZES = f"""
-SELECT t.id, CASE WHEN t.is_relationship
-    THEN (SELECT count(*) FROM (SELECT FROM og_data.og_edge WHERE type_id = t.id
-                                ORDER BY id LIMIT {_COUNTED_EXACTLY}) e)
-    ELSE (SELECT count(*) FROM (SELECT FROM og_data.og_node WHERE type_id = t.id
-                                ORDER BY id LIMIT {_COUNTED_EXACTLY}) n) END,
-    c.reltuples::int8, pg_stat_get_live_tuples(c.oid),
-    least(pg_stat_get_mod_since_analyze(c.oid),
-          pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)),
-    (SELECT next_id - 1 FROM og_data.og_id_alloc WHERE type_id = t.id),
-    has_table_privilege(c.oid, 'SELECT') AND NOT c.oid = ANY (ARRAY(
-        SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND pid <> pg_backend_pid()
-        AND relation IS NOT NULL
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))
-FROM unnest($1::int4[], $2::bool[], $3::text[]) t (id, is_relationship, name)
-JOIN pg_class c ON c.oid = to_regclass(t.name)
-"""
+_TABLES_A_QUERY = 100
 
 # Ids are serial within a type, so probing one from each stretch of them samples evenly at a fixed cost.
 _SAMPLED_EDGES = f"""
@@ -70,32 +51,19 @@ FROM ({_SAMPLED_EDGES}) e,
 GROUP BY 1, 2
 """
 
-_INDEXES = r"""
-SELECT t.id, c.relname, i.indisunique, ARRAY(
-    SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k (number, position)
-    LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, k.number) ORDER BY k.position)
-FROM unnest($1::int4[], $2::text[]) t (id, name)
-JOIN pg_index i ON i.indrelid = to_regclass(t.name) AND i.indisvalid JOIN pg_class c ON c.oid = i.indexrelid
-ORDER BY c.relname
-"""
 
-_INDEX_NAMES = """
-SELECT i.type_name, i.props, i.kind = 'constraint', i.name
-FROM og_catalog.compat_index i JOIN og_catalog.graph g USING (graph_id) WHERE g.name = $1
-"""
-
-
-class Size(NamedTuple):
-    elements: int
-    stale: bool = False
-    readable: bool = False  # its table can be read now, without waiting
-
-
-def read_schema(connection: Connection, graph: str, catalogue: Catalogue) -> Schema:
+def read_schema(
+    connection: Connection, graph: str, catalogue: Catalogue, only: Collection[str] | None = None
+) -> Schema:
     stored = catalogue.with_tables(catalogue.types)
-    sizes = _sizes(connection, stored)
-    unlisted = _unlisted_keys(connection, [each for each in stored if sizes[each.name].readable])
-    links = _links(connection, catalogue, sizes)
+    wanted = {
+        member for name in (catalogue.types if only is None else only) for member in catalogue.family(name)
+    }
+    sizes = read_sizes(connection, stored, wanted)
+    surveyed = [each for each in stored if each.name in wanted]
+    with_undeclared = [each for each in surveyed if each.holds_undeclared]
+    unlisted = _unlisted_keys(connection, [each for each in with_undeclared if sizes[each.name].readable])
+    links = _links(connection, catalogue, [each for each in surveyed if each.is_relationship], sizes)
     labels, types = [], []
     for name, each in catalogue.types.items():
         family = [member for member in catalogue.family(name) if member in sizes]
@@ -123,16 +91,17 @@ def read_schema(connection: Connection, graph: str, catalogue: Catalogue) -> Sch
     return Schema(
         tuple(labels),
         tuple(types),
-        tuple(_indexes(connection, graph, catalogue)),
+        tuple(read_indexes(connection, graph, catalogue)),
         sum(sizes[each.name].elements for each in stored if not each.is_relationship),
-        sampled=any(size.elements > _SAMPLE or not size.readable for size in sizes.values()),
+        sampled=any(sizes[each.name].elements > _SAMPLE for each in surveyed)
+        or not all(sizes[each.name].readable for each in with_undeclared),
     )
 
 
 def read_degrees(connection: Connection, catalogue: Catalogue) -> list[Degree]:
     names = catalogue.names(relationships=True)
     stored = catalogue.with_tables(names)
-    sizes = _sizes(connection, stored)
+    sizes = read_sizes(connection, stored, names)
     by_id = {each.id: each.name for each in stored}
     rows = connection.execute(_DEGREES, [list(by_id)]).fetchall()
     sampled = {
@@ -153,34 +122,22 @@ def read_degrees(connection: Connection, catalogue: Catalogue) -> list[Degree]:
     return degrees
 
 
-def _sizes(connection: Connection, stored: list[StoredType]) -> dict[str, Size]:
-    names = {each.id: each.name for each in stored}
-    arguments = [list(names), [each.is_relationship for each in stored], [each.table for each in stored]]
-    sizes = dict.fromkeys(names.values(), Size(0))
-    for type_id, count, analysed, live, changes, ever_made, readable in connection.execute(_SIZES, arguments):
-        if count == _COUNTED_EXACTLY:
-            # The counter of live rows lags behind a load, and is lost in a crash.
-            count = max(
-                count, min(live or analysed, ever_made or live) if live or analysed > 0 else ever_made or 0
-            )
-        # Inserts show in the count. Their counter would also include those of a load that was analysed.
-        drift = max(changes, abs(count - max(analysed, 0)))
-        sizes[names[type_id]] = Size(count, drift > _FEW_CHANGES + 0.2 * max(analysed, 0), readable)
-    return sizes
-
-
 def _unlisted_keys(connection: Connection, stored: list[StoredType]) -> dict[int, dict[str, str]]:
     """Lists and maps get no column, so the catalogue doesn't know their keys."""
-    samples = " UNION ALL ".join(
-        f"(SELECT {each.id} AS id, __ext FROM {each.table} LIMIT {_SAMPLE})" for each in stored
-    )
-    sql = (
-        f"SELECT id, key, min(jsonb_typeof(value)) FROM ({samples}) s, jsonb_each(__ext) WHERE value <> "
-        "'null' GROUP BY 1, 2"
-    )
     keys: dict[int, dict[str, str]] = {}
-    for type_id, key, json_type in connection.execute(sql) if stored else ():
-        keys.setdefault(type_id, {})[key] = {"array": "LIST", "object": "MAP"}.get(json_type, "")
+    for start in range(0, len(stored), _TABLES_A_QUERY):
+        samples = " UNION ALL ".join(
+            f"(SELECT {each.id} AS id, __ext FROM {each.table} LIMIT {_SAMPLE})"
+            for each in stored[start : start + _TABLES_A_QUERY]
+        )
+        # Rolling back frees the tables' locks, of which the server has only so many.
+        with connection.transaction(force_rollback=True):
+            rows = connection.execute(
+                f"SELECT id, key, min(jsonb_typeof(value)) FROM ({samples}) s, jsonb_each(__ext) "
+                "WHERE value <> 'null' GROUP BY 1, 2"
+            ).fetchall()
+        for type_id, key, json_type in rows:
+            keys.setdefault(type_id, {})[key] = {"array": "LIST", "object": "MAP"}.get(json_type, "")
     return keys
 
 
@@ -198,11 +155,10 @@ def _properties(
 
 
 def _links(
-    connection: Connection, catalogue: Catalogue, sizes: Mapping[str, Size]
+    connection: Connection, catalogue: Catalogue, types: list[StoredType], sizes: Mapping[str, Size]
 ) -> dict[str, Counter[tuple[str, str]]]:
     names = {stored.id: name for name, stored in catalogue.types.items()}
-    wanted = [stored.id for stored in catalogue.with_tables(catalogue.names(relationships=True))]
-    rows = connection.execute(_LINKS, [wanted]).fetchall()
+    rows = connection.execute(_LINKS, [[each.id for each in types]]).fetchall() if types else []
     sampled: Counter[int] = Counter()
     for type_id, _, _, count in rows:
         sampled[type_id] += count
@@ -214,24 +170,3 @@ def _links(
                 for end in catalogue.lineage(names[target]):
                     links.setdefault(names[type_id], Counter())[start, end] += scaled
     return links
-
-
-def _indexes(connection: Connection, graph: str, catalogue: Catalogue) -> Iterator[IndexInfo]:
-    """A type has an index if every table of its family has it."""
-    stored = {each.id: each for each in catalogue.with_tables(catalogue.types)}
-    found: dict[str, dict[tuple[tuple[str, ...], bool], str]] = {each.name: {} for each in stored.values()}
-    tables = [each.table for each in stored.values()]
-    for type_id, index, unique, columns in connection.execute(_INDEXES, [list(stored), tables]):
-        keys = {column.name: key for key, column in stored[type_id].columns.items()}
-        if all(column in keys for column in columns):
-            found[stored[type_id].name][tuple(keys[column] for column in columns), unique] = index
-    given = {
-        (label, tuple(keys), unique): name
-        for label, keys, unique, name in connection.execute(_INDEX_NAMES, [graph])
-    }
-    for label, each in catalogue.types.items():
-        family = [found[member] for member in catalogue.family(label) if member in found]
-        for (properties, unique), index in family[0].items() if family else ():
-            if all((properties, unique) in others for others in family):
-                name = given.get((label, properties, unique), index)
-                yield IndexInfo(name, label, properties, unique, each.is_relationship)

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import psycopg
-from psycopg.sql import Literal
 
-from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, StoredType, quoted
+from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, StoredType, literal, quoted
 from ontoshell.engines.ontological.recent import Recent
 from ontoshell.engines.ontological.replies import bound
 from ontoshell.model.values import Value
@@ -144,6 +143,7 @@ class ServerEvidence(Evidence):
                 key,
             )
             for stored in types
+            if stored.holds_undeclared
         )
 
     def lacks(self, types: Sequence[StoredType], key: str) -> bool:
@@ -189,7 +189,7 @@ class ServerEvidence(Evidence):
 def _value_sql(stored: StoredType, key: str) -> str:
     if key in stored.columns:
         return quoted(stored.columns[key].name)
-    return f"(__ext ->> {Literal(key).as_string()})"
+    return f"(__ext ->> {literal(key)})" if stored.holds_undeclared else "NULL::text"
 
 
 def _having(stored: StoredType, key: str) -> str:

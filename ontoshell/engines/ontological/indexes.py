@@ -1,0 +1,42 @@
+"""A graph's indexes, as PostgreSQL has them, under the names that Cypher gave them."""
+
+from collections.abc import Iterator
+
+from ontoshell.engines.ontological.catalogue import Catalogue
+from ontoshell.model.schema import IndexInfo
+from ontoshell.postgres.connecting import Connection
+
+_INDEXES = r"""
+SELECT t.id, c.relname, i.indisunique, ARRAY(
+    SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k (number, position)
+    LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, k.number) ORDER BY k.position)
+FROM unnest($1::int4[], $2::text[]) t (id, name)
+JOIN pg_index i ON i.indrelid = to_regclass(t.name) AND i.indisvalid JOIN pg_class c ON c.oid = i.indexrelid
+ORDER BY c.relname
+"""
+
+_INDEX_NAMES = """
+SELECT i.type_name, i.props, i.kind = 'constraint', i.name
+FROM og_catalog.compat_index i JOIN og_catalog.graph g USING (graph_id) WHERE g.name = $1
+"""
+
+
+def read_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> Iterator[IndexInfo]:
+    """A type has an index if every table of its family has it."""
+    stored = {each.id: each for each in catalogue.with_tables(catalogue.types)}
+    found: dict[str, dict[tuple[tuple[str, ...], bool], str]] = {each.name: {} for each in stored.values()}
+    tables = [each.table for each in stored.values()]
+    for type_id, index, unique, columns in connection.execute(_INDEXES, [list(stored), tables]):
+        keys = {column.name: key for key, column in stored[type_id].columns.items()}
+        if all(column in keys for column in columns):
+            found[stored[type_id].name][tuple(keys[column] for column in columns), unique] = index
+    given = {
+        (label, tuple(keys), unique): name
+        for label, keys, unique, name in connection.execute(_INDEX_NAMES, [graph])
+    }
+    for label, each in catalogue.types.items():
+        family = [found[member] for member in catalogue.family(label) if member in found]
+        for (properties, unique), index in family[0].items() if family else ():
+            if all((properties, unique) in others for others in family):
+                name = given.get((label, properties, unique), index)
+                yield IndexInfo(name, label, properties, unique, each.is_relationship)
