@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.semantics import resolve
 from ontoshell.engines.ontological.catalogue import Catalogue
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
 from ontoshell.engines.ontological.misreadings.review import review_statement, review_unreadable
@@ -42,7 +43,9 @@ class Offline(Evidence):
 
     def apply(self, text, parameters=None):
         statement = parse(text)
-        found = review_statement(statement, text, self.catalogue, parameters or {}, self).catalogue
+        found = review_statement(
+            resolve(statement, foreign=True), text, self.catalogue, parameters or {}, self
+        ).catalogue
         types = [replace(stored, table=stored.name) for stored in found.types.values()]
         self.catalogue = Catalogue(types, shares_database=found.shares_database)
         for clause in (node for node in s.walk(statement) if isinstance(node, s.Create)):
@@ -57,7 +60,9 @@ class Offline(Evidence):
             statement = parse(text)
         except StatementError:
             return review_unreadable(text)
-        return review_statement(statement, text, self.catalogue, parameters or {}, self).findings
+        return review_statement(
+            resolve(statement, foreign=True), text, self.catalogue, parameters or {}, self
+        ).findings
 
     def _of(self, types):
         return [properties for name, properties in self.elements if name in {stored.name for stored in types}]

@@ -141,13 +141,13 @@ class OntologicalEngine(Engine):
             return Result(decoder.columns, batches, notices=self._notices)
 
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
-        statement = prepare(text).statement
-        if statement is None:
+        resolved = prepare(text).resolved
+        if resolved is None:
             return review_unreadable(text)
         evidence = ServerEvidence(self.connection, self._build, self._recent, graph)
         with self._errors():
             catalogue = self._catalogues.current(graph, self._recent)
-            return review_statement(statement, text, catalogue, parameters, evidence).findings
+            return review_statement(resolved, text, catalogue, parameters, evidence).findings
 
     def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], PlanStep | None]:
         from ontoshell.engines.ontological.plan_steps import PlanSteps
@@ -290,9 +290,9 @@ class OntologicalEngine(Engine):
         if prepared.columns == ():
             return RowDecoder((), {}, Catalogue())
         columns, catalogue = self._columns(graph, prepared), self._catalogue(graph)
-        if prepared.statement is None:
+        if prepared.resolved is None:
             return RowDecoder(columns, {}, catalogue)
-        reviewed = review_statement(prepared.statement, prepared.original, catalogue, parameters, Evidence())
+        reviewed = review_statement(prepared.resolved, prepared.original, catalogue, parameters, Evidence())
         return RowDecoder(columns, reviewed.columns, reviewed.catalogue, packed=prepared.packed)
 
     def _read(

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.bindings import Binding
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.model.findings import Edit, Span
 
 MARK = "_ontoshell"
@@ -31,54 +33,56 @@ class Shown(NamedTuple):
 
     expression: s.Expression
     view: str  # "path", "nodes" or "relationships"
-    variable: str
+    variable: Binding
 
 
 class Paths:
     """The paths that one query returns, and the edits that carry their first nodes as far as RETURN."""
 
-    def __init__(self, query: s.SingleQuery) -> None:
+    def __init__(self, resolved: Resolved, query: s.SingleQuery) -> None:
         self.shown: list[Shown] = []
         self.edits: list[Edit] = []
-        self._firsts: dict[str, str | None] = {}  # None for the variable of a variable-length hop
+        self._resolved = resolved
+        self._firsts: dict[Binding, str | None] = {}  # None for the variable of a variable-length hop
         for clause in query.clauses:
             match clause:
                 case s.Match(patterns):
                     for pattern in patterns:
                         self._bind(pattern)
-                case s.With(projection):
-                    self._carry(projection)
+                case s.With():
+                    self._carry(clause)
                 case s.Return(projection):
                     for item in projection.items:
                         self.shown += self._find(item.expression)
 
-    def marked(self, variable: str, view: str = "path") -> str:
+    def marked(self, path: Binding, view: str = "path") -> str:
         """An expression for the variable that the decoder can rebuild."""
-        first = self._firsts[variable]
+        first = self._firsts[path]
         if first is None:
-            return f"{{{MARK}: 'relationships', ids: {variable}}}"
-        return f"{{{MARK}: '{view}', ids: {variable}, first: {first}}}"
+            return f"{{{MARK}: 'relationships', ids: {path.name}}}"
+        return f"{{{MARK}: '{view}', ids: {path.name}, first: {first}}}"
 
-    def __contains__(self, variable: str) -> bool:
-        return variable in self._firsts
+    def __contains__(self, binding: Binding | None) -> bool:
+        return binding in self._firsts
 
     def _bind(self, pattern: s.PathPattern) -> None:
         for hop in pattern.relationships:
-            if hop.variable and hop.length:
-                self._firsts[hop.variable.name] = None
-        if pattern.variable:
+            if hop.length and (hops := self._resolved.binding_of(hop.variable)):
+                self._firsts[hops] = None
+        if path := self._resolved.binding_of(pattern.variable):
             node = pattern.nodes[0]
             name = node.variable.name if node.variable else self._insert(node.span.start + 1, "{}")
-            self._firsts[pattern.variable.name] = f"id({name})"
+            self._firsts[path] = f"id({name})"
 
-    def _carry(self, projection: s.Projection) -> None:
-        carried = dict(self._firsts) if projection.star else {}
-        for item in projection.items:
-            carried.pop(item.name, None)
-            if isinstance(item.expression, s.Variable) and item.expression.name in self._firsts:
-                first = self._firsts[item.expression.name]
-                carried[item.name] = first and self._insert(item.span.end, ", {1} AS {0}", first)
-        self._firsts = carried
+    def _carry(self, clause: s.With) -> None:
+        columns = self._resolved.columns_of(clause)
+        before = dict(self._firsts)
+        for item in clause.projection.items:
+            if (path := self._resolved.binding_of(item.expression)) and path in before:
+                first = before[path]
+                self._firsts[columns[item.name]] = first and self._insert(
+                    item.span.end, ", {1} AS {0}", first
+                )
 
     def _insert(self, offset: int, template: str, *parts: str) -> str:
         name = f"{MARK}{len(self.edits)}"
@@ -87,10 +91,11 @@ class Paths:
 
     def _find(self, expression: s.Expression) -> Iterator[Shown]:
         match expression:
-            case s.Variable(name) if name in self:
-                yield Shown(expression, "path", name)
-            case s.FunctionCall("nodes" | "relationships" as view, (s.Variable(name),)) if name in self:
-                yield Shown(expression, view, name)
+            case s.Variable() if (path := self._resolved.binding_of(expression)) and path in self:
+                yield Shown(expression, "path", path)
+            case s.FunctionCall("nodes" | "relationships" as view, (argument,)):
+                if (path := self._resolved.binding_of(argument)) and path in self:
+                    yield Shown(expression, view, path)
             case s.FunctionCall("collect", parts) | s.ListLiteral(parts):
                 for part in parts:
                     yield from self._find(part)

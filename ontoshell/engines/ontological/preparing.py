@@ -8,7 +8,8 @@ from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write, variable_names
 from ontoshell.cypher.parser import parse
-from ontoshell.cypher.semantics import analyze
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.cypher.semantics import resolve
 from ontoshell.cypher.text import comments, strip_terminator
 from ontoshell.engines.ontological.paths import MARK, Paths
 from ontoshell.model.errors import StatementError
@@ -25,11 +26,15 @@ class Prepared:
     original: str
     text: str
     edits: tuple[Edit, ...] = ()
-    statement: s.Statement | None = None
+    resolved: Resolved | None = None
     unreadable: StatementError | None = None  # why there is no `statement`
     columns: tuple[str, ...] | None = None  # None where only the server can tell
     packed: bool = False  # the columns come in lists, under the keys "0", "1", …
     has_paths: bool = False
+
+    @property
+    def statement(self) -> s.Statement | None:
+        return self.resolved.statement if self.resolved else None
 
     def position(self, byte_offset: int) -> int:
         """Where in the original lies what the server found at this UTF-8 offset."""
@@ -56,10 +61,12 @@ def prepare(original: str) -> Prepared:
     edits = list(_line_ends(text))
     columns: tuple[str, ...] | None = None if statement is None or isinstance(statement, s.Show) else ()
     packed = has_paths = False
-    for part in reversed(statement.parts) if isinstance(statement, s.Query) else ():
-        ending = _Ending(text, part)
-        edits += ending.edits
-        columns, packed, has_paths = ending.columns, ending.packed, has_paths or ending.has_paths
+    resolved = resolve(statement, foreign=True) if statement else None
+    if resolved and isinstance(statement, s.Query):
+        for part in reversed(statement.parts):
+            ending = _Ending(text, resolved, part)
+            edits += ending.edits
+            columns, packed, has_paths = ending.columns, ending.packed, has_paths or ending.has_paths
     edits.sort(key=lambda edit: edit.span)
     pieces, done, applied = [], 0, []
     for edit in edits:
@@ -68,7 +75,7 @@ def prepare(original: str) -> Prepared:
             done = edit.span.end
             applied.append(edit)
     sent = "".join(pieces) + text[done:]
-    return Prepared(original, sent, tuple(applied), statement, unreadable, columns, packed, has_paths)
+    return Prepared(original, sent, tuple(applied), resolved, unreadable, columns, packed, has_paths)
 
 
 def _line_ends(text: str) -> Iterator[Edit]:
@@ -83,8 +90,8 @@ def _line_ends(text: str) -> Iterator[Edit]:
 class _Ending:
     """What one branch returns, and the edits that give each column a key of its own."""
 
-    def __init__(self, text: str, query: s.SingleQuery) -> None:
-        self._text = text
+    def __init__(self, text: str, resolved: Resolved, query: s.SingleQuery) -> None:
+        self._text, self._resolved = text, resolved
         self.edits: list[Edit] = []
         self.columns: tuple[str, ...] | None = ()
         self.packed = self.has_paths = False
@@ -98,25 +105,32 @@ class _Ending:
             self.columns = None
 
     def _name_columns(self, query: s.SingleQuery, clause: s.Return) -> None:
-        projection, paths = clause.projection, Paths(query)
-        starred = _starred(query) if projection.star else ()
+        projection, paths = clause.projection, Paths(self._resolved, query)
+        scope = self._resolved.scope_before(clause) if projection.star else {}
+        # In a statement that isn't valid Cypher, only the server can tell what * stands for.
+        starred = None if projection.star and self._resolved.errors else tuple(sorted(scope))
         names = (*(starred or ()), *(item.name for item in projection.items))
         self.columns = None if starred is None else names
-        self.has_paths = bool(paths.shown) or any(name in paths for name in starred or ())
+        self.has_paths = bool(paths.shown) or any(scope[name] in paths for name in starred or ())
         self.packed = starred is not None and len(names) > MOST_COLUMNS and not is_write(query)
         if self.has_paths:
             self.edits += paths.edits
         for shown in paths.shown:
             self.edits.append(Edit(shown.expression.span, paths.marked(shown.variable, shown.view)))
         if starred:
-            items = [f"{paths.marked(name)} AS {name}" if name in paths else name for name in starred]
+            items = [
+                f"{paths.marked(scope[name])} AS {name}" if scope[name] in paths else name for name in starred
+            ]
             _, _, start, end = next(t for t in lexer.scan(self._text, clause.span.start) if t[0] == "*")
             self.edits.append(Edit(Span(start, end), ", ".join(items)))
         if self.packed:
             self._pack(clause, starred or ())
             return
         for item in projection.items:
-            is_plain = isinstance(item.expression, s.Variable | s.Property) and item.name not in paths
+            is_plain = (
+                isinstance(item.expression, s.Variable | s.Property)
+                and self._resolved.binding_of(item.expression) not in paths
+            )
             if not item.alias and not (is_plain and _KEEPS_ITS_NAME.fullmatch(item.text)):
                 self._append(item, f" AS `{key_of(item.name)}`")
 
@@ -137,10 +151,3 @@ class _Ending:
 
     def _append(self, node: s.Node, text: str) -> None:
         self.edits.append(Edit(Span(node.span.end, node.span.end), text))
-
-
-def _starred(query: s.SingleQuery) -> tuple[str, ...] | None:
-    try:
-        return tuple(sorted(analyze(s.Query((query,)), foreign=True).scope_before(query.clauses[-1])))
-    except StatementError:
-        return None

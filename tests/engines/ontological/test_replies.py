@@ -37,7 +37,7 @@ HOP = Relationship(7, "TOWS", 1, 2, {})
 
 def decoded(text, *cells, parameters=None):
     prepared = prepare(text)
-    shapes = review_statement(prepared.statement, text, CATALOGUE, parameters or {}, Evidence()).columns
+    shapes = review_statement(prepared.resolved, text, CATALOGUE, parameters or {}, Evidence()).columns
     decoder = RowDecoder(prepared.columns, shapes, CATALOGUE, packed=prepared.packed)
     return list(decoder.decode([tuple(json.dumps(cell).encode() for cell in cells)])[0])
 

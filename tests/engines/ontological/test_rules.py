@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ontoshell.engines import guarding
 from ontoshell.engines.ontological import misreadings
 from ontoshell.engines.ontological.catalogue import Column, Role, StoredType
 from ontoshell.model.errors import StatementError
@@ -407,6 +408,7 @@ def test_a_long_statement_gets_a_few_findings_of_a_kind(guard):
 
 def test_the_manual_lists_every_code():
     manual = (Path(__file__).parents[3] / "docs" / "ontological.md").read_text("utf-8")
-    source = "".join(path.read_text("utf-8") for path in Path(misreadings.__file__).parent.glob("*.py"))
+    paths = (path for each in (guarding, misreadings) for path in Path(each.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in paths)
     listed = re.findall(r"^\| `(misread-[a-z-]+)`", manual, re.MULTILINE)
     assert sorted(listed) == sorted(set(re.findall(r'"(misread-[a-z-]+)"', source)))

@@ -3,10 +3,11 @@
 from functools import partial
 
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.ontological.misreadings import functions, operators, rewrites
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.nulls import Use, present_if
+from ontoshell.engines.ontological.misreadings import functions, operators
 from ontoshell.engines.ontological.misreadings.grouping import check_grouping
 from ontoshell.engines.ontological.misreadings.literals import check_literal
-from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     BOOLEAN,
@@ -73,10 +74,10 @@ def _read(review: Review, node: s.Expression, use: Use) -> Shape:
         case s.IsNull(operand):
             functions.tests_null(review, operand, _whole(review, operand))
             return Shape(BOOLEAN, False)
-        case s.FunctionCall(name, (s.Variable(variable),)) if _counts_rightly(review, name, variable):
+        case s.FunctionCall(name, (s.Variable() as variable,)) if _counts_rightly(review, name, variable):
             if name != "count":
-                functions.needs_a_match(review, node, review.variable(s.Variable(variable)))
-            return Shape(INTEGER, review.scope[variable].nullable)
+                functions.needs_a_match(review, node, review.variable(variable))
+            return Shape(INTEGER, (review.shape_of(variable) or UNKNOWN).nullable)
         case s.FunctionCall("length", (s.Variable() as path,)) if review.variable(path).kinds == LONG_PATH:
             message = "Ontological's length() counts the hops as written, not the relationships on the path."
             review.report("misread-path", node, message, rewrites.length_from_hops(review, node), sure=True)
@@ -108,7 +109,7 @@ def _read(review: Review, node: s.Expression, use: Use) -> Shape:
             return _case(review, node)
         case s.ListComprehension(variable, source, where, projection):
             shape = read(review, source)
-            with review.assuming(frozenset(), **{variable.name: unpacked(shape)}):
+            with review.iterating(variable, unpacked(shape)):
                 if where:
                     read(review, where, Use.FILTER)
                 with review.assuming(present_if(where, True)):
@@ -124,7 +125,7 @@ def projected(review: Review, node: s.Expression) -> Shape:
     """An item of RETURN or WITH. There a bare property keeps its type, unless its hop has no single one."""
     shape = _whole(review, node)
     if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
-        subject = review.scope.get(node.subject.name, UNKNOWN)
+        subject = review.shape_of(node.subject) or UNKNOWN
         if subject.kinds != RELATIONSHIP or subject.label or subject.form is Form.JSON:
             return shape._replace(form=Form.JSON)
     operators.keeps_type(review, node, shape, "gives")
@@ -184,8 +185,8 @@ def _whole(review: Review, node: s.Expression) -> Shape:
     )
 
 
-def _counts_rightly(review: Review, function: str, variable: str) -> bool:
-    kinds = review.scope.get(variable, UNKNOWN).kinds
+def _counts_rightly(review: Review, function: str, variable: s.Variable) -> bool:
+    kinds = review.kinds_of(variable)
     return (function in ("length", "size") and kinds in (PATH, HOPS)) or (
         function == "count" and bool(kinds & ID_LISTS)
     )
@@ -212,7 +213,7 @@ def _quantifier(review: Review, node: s.Quantifier, use: Use) -> Shape:
     """The extension counts the items that pass, so an item's null is lost, and so is a missing list."""
     source = read(review, node.source)
     harmless = {"any": Use.FILTER, "all": Use.FILTER, "none": Use.NEGATED}.get(node.kind)
-    with review.assuming(frozenset(), **{node.variable.name: unpacked(source)}):
+    with review.iterating(node.variable, unpacked(source)):
         test = read(review, node.where, Use.FILTER)
     if (test.nullable and use is not harmless) or (
         source.nullable and (use is not harmless or node.kind == "all")

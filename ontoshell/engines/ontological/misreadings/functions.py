@@ -1,8 +1,10 @@
 """Functions in a read, or in the reading part of a write, where they become SQL."""
 
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings.operators import keeps_type, needs_string
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     BOOLEAN,
     DATETIME,
@@ -115,7 +117,7 @@ def tests_null(review: Review, node: s.Expression, shape: Shape) -> None:
             f"Where OPTIONAL MATCH finds no {review.quote(node)}, Ontological gives an empty map, which is "
             f"counted, collected and not null. id({review.quote(node)}) is null there."
         )
-        review.report("misread-optional", node, message, review.wrapped(node, "id"))
+        review.report("misread-optional", node, message, rewrites.wrapped(review, node, "id"))
     else:
         message = f"To Ontological a null that {review.quote(node)} takes from a list is not null."
         review.report("misread-null", node, message, probe="null-item")

@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings.operators import RANGES, STRING_TESTS
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 
 _COMPARISONS = RANGES | {"=", "<>"}
 _PREDICATES = STRING_TESTS | {"IN"}

@@ -3,7 +3,8 @@
 import re
 
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.guarding.rewrites import replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 
 _KNOWN_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
 _SPELLINGS = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t", "\r": "\\r"})

@@ -3,10 +3,11 @@
 import re
 
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.ontological.misreadings import rewrites
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.nulls import Use
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings.literals import string_literal
-from ontoshell.engines.ontological.misreadings.nulls import Use
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     ANY,
     BOOLEAN,
@@ -66,7 +67,7 @@ def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> N
         return
     probe = "parameter-text" if isinstance(node, s.Parameter) else None
     if isinstance(node, s.Property) and isinstance(node.subject, s.Variable):
-        subject = review.scope.get(node.subject.name)
+        subject = review.shape_of(node.subject)
         probe = "carried-text" if subject and subject.form is Form.JSON else None
     effect = ", so that 100 comes before 9" if verb in ("sorts", "compares") and shape.kinds & NUMBER else ""
     review.report(
@@ -74,7 +75,7 @@ def keeps_type(review: Review, node: s.Expression, shape: Shape, verb: str) -> N
         node,
         f"Ontological {verb} {review.quote(node)} as text here, not as "
         f"{in_words(shape.kinds - STRING)}{effect}.",
-        review.wrapped(node, CASTS[shape.kinds]) if shape.kinds in CASTS else None,
+        rewrites.wrapped(review, node, CASTS[shape.kinds]) if shape.kinds in CASTS else None,
         sure=verb == "looks for" and shape.within(NUMBER | BOOLEAN),  # it is then never found
         probe=probe,
     )
@@ -86,7 +87,9 @@ def _compared_as_text(review: Review, node: s.Binary, left: Shape, right: Shape)
         return
     fix = None
     if cast := CASTS.get(kinds):
-        edits = (edit for side in (node.left, node.right) for edit in review.wrapped(side, cast).edits)
+        edits = (
+            edit for side in (node.left, node.right) for edit in rewrites.wrapped(review, side, cast).edits
+        )
         fix = Fix(f"Wrap both sides in {cast}()", tuple(edits))
     message = f"Ontological compares both sides of {review.quote(node)} as text, so that 100 is less than 9."
     review.report("misread-text", node, message, fix)
@@ -251,7 +254,7 @@ def _division(review: Review, node: s.Binary, left: Shape, right: Shape) -> None
             message = (
                 f"Ontological holds {review.quote(side)} as a decimal, so this division keeps its fraction."
             )
-            review.report("misread-number", node, message, review.wrapped(side, "toInteger"))
+            review.report("misread-number", node, message, rewrites.wrapped(review, side, "toInteger"))
         elif (
             shape.kinds & FLOAT
             and shape.form is Form.JSON

@@ -1,12 +1,18 @@
 """MATCH: what its patterns bind, and where the extension matches something else."""
 
+from functools import partial
+
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, variable_names
-from ontoshell.engines.ontological.misreadings import operators, rewrites
+from ontoshell.cypher.bindings import Binding
+from ontoshell.cypher.facts import conjuncts
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.nulls import Use, present_if
+from ontoshell.engines.guarding.review import Element
+from ontoshell.engines.guarding.rewrites import replacing
+from ontoshell.engines.ontological.misreadings import fixes, operators
 from ontoshell.engines.ontological.misreadings.expressions import property_of, read
 from ontoshell.engines.ontological.misreadings.functions import needs_a_match
-from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
-from ontoshell.engines.ontological.misreadings.state import Element, Review, RowSource, replacing
+from ontoshell.engines.ontological.misreadings.state import Review, RowSource
 from ontoshell.engines.ontological.shapes import (
     HOPS,
     LONG_PATH,
@@ -22,7 +28,7 @@ _SUGGESTED_BOUND = 20
 
 
 def match(review: Review, clause: s.Match, *, opens: bool) -> None:
-    earlier = set(review.scope)
+    earlier = set(review.shapes)
     present = review.present
     _other_graphs(review, clause)
     for pattern in clause.patterns:
@@ -35,25 +41,23 @@ def match(review: Review, clause: s.Match, *, opens: bool) -> None:
     if clause.optional:
         _optional(review, clause, earlier, opens=opens)
         review.present = present
-        for name in review.scope.keys() - earlier:
-            shape = review.scope[name]
-            review.scope[name] = shape._replace(nullable=True, hollow=shape.label is not None)
+        for binding in review.shapes.keys() - earlier:
+            shape = review.shapes[binding]
+            review.shapes[binding] = shape._replace(nullable=True, hollow=shape.label is not None)
 
 
 def bind_pattern(review: Review, pattern: s.PathPattern, *, optional: bool = False) -> None:
     hops = pattern.relationships
     lone_hop = hops[0] if len(hops) == 1 and not hops[0].length and hops[0].direction != "both" else None
     follows = lone_hop.variable.name if lone_hop and lone_hop.variable else None
-    if not hops and not optional and (lone := pattern.nodes[0].variable) and lone.name in review.scope:
+    if not hops and not optional and (lone := pattern.nodes[0].variable) and review.is_bound(lone):
         needs_a_match(review, pattern, review.variable(lone))
     for index, node in enumerate(pattern.nodes):
         _bind_node(review, node, follows)
         if index:
             _bind_hop(review, hops[index - 1])
     if pattern.variable:
-        review.scope[pattern.variable.name] = Shape(
-            LONG_PATH if any(hop.length for hop in hops) else PATH, optional
-        )
+        review.bind(pattern.variable, Shape(LONG_PATH if any(hop.length for hop in hops) else PATH, optional))
     if pattern.shortest:
         review.unproven(pattern)
 
@@ -75,7 +79,7 @@ def hop_shape(review: Review, names: tuple[str, ...]) -> Shape:
 
 def _bind_node(review: Review, node: s.NodePattern, follows: str | None) -> None:
     name = node.variable.name if node.variable else None
-    bound = review.scope.get(name) if name else None
+    bound = review.shape_of(node.variable) if node.variable and review.is_bound(node.variable) else None
     shape = node_shape(review, node.label_names)
     _labels(review, node, bound)
     if bound and bound.form is Form.JSON:
@@ -83,8 +87,8 @@ def _bind_node(review: Review, node: s.NodePattern, follows: str | None) -> None
         shape = (shape if node.labels or not bound.types else bound)._replace(form=Form.NATIVE, label=None)
     elif bound:
         shape = bound
-    if name:
-        review.scope[name] = shape
+    if node.variable:
+        review.bind(node.variable, shape)
     equal_to = _filters(review, node, shape)
     if not bound:
         review.sources.append(RowSource(name, shape, equal_to, follows))
@@ -102,9 +106,7 @@ def _labels(review: Review, node: s.NodePattern, bound: Shape | None) -> None:
                 "Ontological ignores a label on a variable that is already bound, as in "
                 f"{review.quote(node)}."
             )
-            review.report(
-                "misread-label", node, message, rewrites.label_moved_forward(review, node), sure=True
-            )
+            review.report("misread-label", node, message, fixes.label_moved_forward(review, node), sure=True)
             return
         if set(labels) <= set(catalogue.lineage(bound.label)):
             return
@@ -116,7 +118,7 @@ def _labels(review: Review, node: s.NodePattern, bound: Shape | None) -> None:
             f"Ontological finds no node that is {' and '.join(labels)} this way. Name the most specific "
             "label where the variable first appears."
         )
-        fix = rewrites.label_moved_forward(review, node) if bound else None
+        fix = fixes.label_moved_forward(review, node) if bound else None
         review.report("misread-label", node, message, fix, sure=True)
 
 
@@ -158,10 +160,10 @@ def _bind_hop(review: Review, hop: s.RelationshipPattern) -> None:
     if hop.length:
         _length(review, hop.length)
     if hop.variable:
-        if hop.variable.name in review.scope:
+        if review.is_bound(hop.variable):
             message = f"Ontological binds {hop.variable.name} afresh here, to any relationship that fits."
             review.report("misread-relationship", hop.variable, message, sure=True)
-        review.scope[hop.variable.name] = Shape(HOPS, False) if hop.length else shape
+        review.bind(hop.variable, Shape(HOPS, False) if hop.length else shape)
     if (
         isinstance(hop.properties, s.MapLiteral)
         and hop.properties.entries
@@ -171,7 +173,7 @@ def _bind_hop(review: Review, hop: s.RelationshipPattern) -> None:
             "Ontological ignores a relationship's map, unless the hop is a single one with exactly one type."
         )
         probe = None if hop.length else "hop-map"
-        fix = rewrites.typing(review, hop) or rewrites.map_as_where(review, hop)
+        fix = fixes.typing(review, hop) or rewrites.map_as_where(review, hop)
         review.report("misread-relationship", hop.properties, message, fix, sure=True, probe=probe)
     _filters(review, hop, shape)
     _hidden_identity(review, hop, shape)
@@ -209,20 +211,20 @@ def _reused_hops(review: Review, clause: s.Match) -> None:
 def _other_graphs(review: Review, clause: s.Match) -> None:
     if not review.catalogue.shares_database:
         return
-    anchored = set(review.scope)
+    anchored, variables = set(review.shapes), partial(_variables, review)
     for test in conjuncts(clause.where):
         match test:
-            case s.Binary("=" | "IN", s.FunctionCall("id" | "elementid", (s.Variable(name),))):
-                anchored.add(name)
+            case s.Binary("=" | "IN", s.FunctionCall("id" | "elementid", (s.Variable() as variable,))):
+                anchored |= review.resolved.bindings_in(variable)
     loose = list(clause.patterns)
-    while tied := [pattern for pattern in loose if _names_a_type(pattern) or _variables(pattern) & anchored]:
-        anchored.update(*map(_variables, tied))
+    while tied := [pattern for pattern in loose if _names_a_type(pattern) or variables(pattern) & anchored]:
+        anchored.update(*map(variables, tied))
         loose = [pattern for pattern in loose if pattern not in tied]
     for pattern in loose:
         message = (
             f"With no label and no type, {review.quote(pattern)} matches in every graph of this database."
         )
-        fix = rewrites.typing(
+        fix = fixes.typing(
             review, next((hop for hop in pattern.relationships if not hop.length), pattern.nodes[0])
         )
         review.report("misread-other-graphs", pattern, message, fix, probe="other-graphs")
@@ -233,12 +235,12 @@ def _names_a_type(pattern: s.PathPattern) -> bool:
     return any(node.labels for node in pattern.nodes) or any(hop.types for hop in hops)
 
 
-def _variables(pattern: s.PathPattern) -> set[str]:
+def _variables(review: Review, pattern: s.PathPattern) -> set[Binding]:
     parts: tuple[Element, ...] = pattern.nodes + pattern.relationships
-    return {part.variable.name for part in parts if part.variable}
+    return {binding for part in parts if (binding := review.resolved.binding_of(part.variable))}
 
 
-def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool) -> None:
+def _optional(review: Review, clause: s.Match, earlier: set[Binding], *, opens: bool) -> None:
     if review.write:
         message = (
             "Before a write, Ontological runs OPTIONAL MATCH as MATCH: rows with no match are not written."
@@ -247,7 +249,7 @@ def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool
     elif opens:
         message = "An OPTIONAL MATCH that opens a statement gives no row on Ontological if it finds nothing."
         review.report("misread-optional", clause, message, probe="opening-optional")
-    elif clause.where and variable_names(clause.where) <= earlier:
+    elif clause.where and review.resolved.free_bindings(clause.where) <= earlier:
         message = "This WHERE tests only earlier variables, so Ontological drops the rows that fail it."
         review.report("misread-optional", clause.where, message)
     elif not _joins_at_once(review, clause, earlier):
@@ -256,15 +258,15 @@ def _optional(review: Review, clause: s.Match, earlier: set[str], *, opens: bool
             "leaves an extra row. One hop from a bound node, with no filter or label to fail, is right."
         )
         pattern = clause.patterns[0]
-        ends_bound = [bool(node.variable and node.variable.name in earlier) for node in pattern.nodes]
+        ends_bound = [review.resolved.binding_of(node.variable) in earlier for node in pattern.nodes]
         fix = rewrites.from_bound_end(review, pattern) if ends_bound == [False, True] else None
         review.report("misread-optional", clause, message, fix)
 
 
-def _joins_at_once(review: Review, clause: s.Match, earlier: set[str]) -> bool:
+def _joins_at_once(review: Review, clause: s.Match, earlier: set[Binding]) -> bool:
     pattern, *others = clause.patterns
     first, last = pattern.nodes[0], pattern.nodes[-1]
-    starts_bound = first.variable is not None and first.variable.name in earlier
+    starts_bound = review.resolved.binding_of(first.variable) in earlier
     if others or len(pattern.relationships) > 1 or (starts_bound and first.properties):
         return False
     if not pattern.relationships:
@@ -272,7 +274,7 @@ def _joins_at_once(review: Review, clause: s.Match, earlier: set[str]) -> bool:
     hop = pattern.relationships[0]
     if not starts_bound or clause.where or hop.properties or last.properties:
         return False
-    return bool(last.variable and last.variable.name in earlier) or _always_arrives_at(
+    return review.resolved.binding_of(last.variable) in earlier or _always_arrives_at(
         review, hop, last.label_names
     )
 

@@ -2,40 +2,49 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate, variable_names
-from ontoshell.engines.ontological.misreadings import rewrites
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.nulls import Use, present_if
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
-from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import keeps_type
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
-from ontoshell.engines.ontological.shapes import ELEMENT, ID_LISTS, NULL, STRING, Form, Shape
+from ontoshell.engines.ontological.misreadings.state import Review
+from ontoshell.engines.ontological.shapes import ELEMENT, ID_LISTS, NULL, STRING, UNKNOWN, Form, Shape
 
 
 def carry(review: Review, clause: s.With) -> None:
     projection = clause.projection
     shapes = {item.name: projected(review, item.expression) for item in projection.items}
-    _modifiers(review, projection, shapes)
+    _modifiers(review, clause, shapes)
     _aggregates_of_misses(review, [item.expression for item in projection.items])
-    kept = dict(review.scope) if projection.star else {}
-    same = {item.name for item in projection.items if item.expression == s.Variable(item.name)}
-    same |= kept.keys() - shapes.keys()
+    columns = review.resolved.columns_of(clause)
+    same = {name for name, binding in columns.items() if binding in review.shapes}
     review.present = frozenset(known for known in review.present if variable_names(known) <= same)
-    review.scope = {
-        name: shape._replace(form=Form.JSON, label=None) for name, shape in (kept | shapes).items()
+    review.shapes = {
+        binding: (shapes.get(name) or review.shapes.get(binding, UNKNOWN))._replace(
+            form=Form.JSON, label=None
+        )
+        for name, binding in columns.items()
     }
     if clause.where:
         read(review, clause.where, Use.FILTER)
         review.present |= present_if(clause.where, True)
 
 
-def give(review: Review, query: s.SingleQuery, projection: s.Projection) -> dict[str, Shape]:
+def give(review: Review, query: s.SingleQuery, clause: s.Return) -> dict[str, Shape]:
+    projection = clause.projection
     shapes = {item.name: _column(review, item.expression) for item in projection.items}
-    _modifiers(review, projection, shapes)
+    _modifiers(review, clause, shapes)
     # The decoder mends an aggregate that is a column by itself, but too late for sorting.
     shown = [item.expression for item in projection.items]
     _aggregates_of_misses(review, [node for node in shown if not _is_mended(node, projection)])
     _reachability(review, query, projection)
     _colliding_names(review, projection)
-    return {**review.scope, **shapes}
+    return shapes_before(review, clause) | shapes
+
+
+def shapes_before(review: Review, clause: s.Clause) -> dict[str, Shape]:
+    visible = review.resolved.scope_before(clause)
+    return {name: review.shapes.get(binding, UNKNOWN) for name, binding in visible.items()}
 
 
 def repeated_names(review: Review, projection: s.Projection) -> None:
@@ -75,7 +84,7 @@ def _aggregates_of_misses(review: Review, expressions: list[s.Expression]) -> No
     for call in calls:
         match call.arguments:
             case (s.Variable() as subject,) | (s.Property(s.Variable() as subject),):
-                shape = review.scope.get(subject.name, NULL)
+                shape = review.shape_of(subject) or NULL
                 if not (shape.kinds & ELEMENT and review.narrowed(subject, shape).nullable):
                     continue
                 start = f"Where OPTIONAL MATCH finds no {subject.name}, Ontological's {call.name}()"
@@ -101,10 +110,11 @@ def _column(review: Review, node: s.Expression) -> Shape:
     return shape
 
 
-def _modifiers(review: Review, projection: s.Projection, shapes: dict[str, Shape]) -> None:
+def _modifiers(review: Review, clause: s.With | s.Return, shapes: dict[str, Shape]) -> None:
+    projection, earlier = clause.projection, review.resolved.scope_before(clause)
     repeated_names(review, projection)
     items = {item.name: item.expression for item in projection.items}
-    shadowed = {name for name, value in items.items() if name in review.scope and value != s.Variable(name)}
+    shadowed = {name for name, value in items.items() if name in earlier and value != s.Variable(name)}
     grouped = projection.distinct or any(map(contains_aggregate, items.values()))
     for key in (item.expression for item in projection.order):
         if key not in items.values() and (confused := variable_names(key) & shadowed):

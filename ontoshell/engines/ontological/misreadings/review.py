@@ -10,6 +10,9 @@ from typing import NamedTuple
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.engines.guarding.outline import changes_nothing
+from ontoshell.engines.guarding.review import ClauseRules, Update
 from ontoshell.engines.ontological.catalogue import Catalogue
 from ontoshell.engines.ontological.misreadings import patterns, projections, write_shape
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
@@ -31,19 +34,17 @@ class Reviewed(NamedTuple):
 
 
 def review_statement(
-    statement: s.Statement, text: str, catalogue: Catalogue, parameters: Parameters, evidence: Evidence
+    resolved: Resolved, text: str, catalogue: Catalogue, parameters: Parameters, evidence: Evidence
 ) -> Reviewed:
-    review = Review(text, catalogue, parameters, evidence, write=is_write(statement))
+    review, statement = Review(text, resolved, catalogue, parameters, evidence), resolved.statement
     columns: dict[str, Shape] = {}
     if isinstance(statement, s.Query):
         _union(review, statement)
-        branches = [_branch(review, part) for part in statement.parts]
+        branches = [_columns(review, part) for part in statement.parts]
         columns = {name: either([branch.get(name, Shape()) for branch in branches]) for name in branches[0]}
     else:
         check_schema_command(review, statement)
-    return Reviewed(
-        sorted(review.findings, key=lambda finding: finding.span or ()), columns, review.catalogue
-    )
+    return Reviewed(review.findings, columns, review.catalogue)
 
 
 def _union(review: Review, query: s.Query) -> None:
@@ -55,46 +56,70 @@ def _union(review: Review, query: s.Query) -> None:
         review.report("misread-union", place, message, sure=True, probe=None if review.write else "union")
 
 
-def _branch(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
-    review.clauses, review.scope, review.present, review.sources = query.clauses, {}, frozenset(), []
-    if isinstance(query.clauses[-1], s.Return):
-        review.rebuilt = {id(shown.expression) for shown in Paths(query).shown}
-    writer = Writer(review, query.clauses[0]) if review.write and is_write(query) else None
-    if writer:
-        write_shape.check_outline(review, query.clauses)
-    else:
-        projections.sorted_then_collected(review, query)
-    columns: Mapping[str, Shape] = {}
-    for index, clause in enumerate(query.clauses):
-        match clause:
-            case s.Match():
-                patterns.match(review, clause, opens=index == 0)
-            case s.Unwind(source, variable):
-                review.scope[variable.name] = shape = unpacked(read(review, source))
-                review.sources.append(RowSource(None, shape, {}, unwinds=variable.name))
-            case s.With() if not (writer and write_shape.changes_nothing(clause, query.clauses[index + 1 :])):
-                projections.carry(review, clause)
-            case s.With():
-                pass
-            case s.CallProcedure(yields=yields):
-                review.scope |= {item.variable.name: Shape(form=Form.NATIVE) for item in yields or ()}
-            case s.Return() if writer:
-                columns = write_shape.give_after_write(writer, clause)
-            case s.Return(projection):
-                columns = projections.give(review, query, projection)
-                for later in query.clauses[index + 1 : index + 2]:
-                    message = (
-                        "Nothing may follow RETURN. Ontological runs this first, and only the last RETURN."
-                    )
-                    review.report("misread-invalid", later, message, sure=True)
-            case s.Create() | s.Merge() | s.Set() | s.Remove() | s.Delete() if writer:
-                writer.apply(clause)
-            case _:
-                review.unproven(clause)
-    if writer:
-        RowOrder(review, writer.accesses).check()
-        review.evidence.expect_gaps(review.catalogue.with_tables(writer.types_with_gaps))
-    return columns
+def _columns(review: Review, query: s.SingleQuery) -> Mapping[str, Shape]:
+    rules = _WriteRules(review, query) if review.write and is_write(query) else _ReadRules(review, query)
+    rules.apply()
+    return rules.columns
+
+
+class _BranchRules(ClauseRules):
+    def __init__(self, review: Review, query: s.SingleQuery) -> None:
+        super().__init__(review, query)
+        self.review = review
+        self.columns: Mapping[str, Shape] = {}
+        review.shapes, review.present, review.sources = {}, frozenset(), []
+        if isinstance(query.clauses[-1], s.Return):
+            review.rebuilt = {id(shown.expression) for shown in Paths(review.resolved, query).shown}
+
+    def on_match(self, clause: s.Match) -> None:
+        patterns.match(self.review, clause, opens=self.index == 0)
+
+    def on_unwind(self, clause: s.Unwind) -> None:
+        shape = unpacked(read(self.review, clause.source))
+        self.review.bind(clause.variable, shape)
+        self.review.sources.append(RowSource(None, shape, {}, unwinds=clause.variable.name))
+
+    def on_with(self, clause: s.With) -> None:
+        projections.carry(self.review, clause)
+
+    def on_procedure(self, clause: s.CallProcedure) -> None:
+        for item in clause.yields or ():
+            self.review.bind(item.variable, Shape(form=Form.NATIVE))
+
+
+class _ReadRules(_BranchRules):
+    def apply(self) -> None:
+        projections.sorted_then_collected(self.review, self.query)
+        super().apply()
+
+    def on_return(self, clause: s.Return) -> None:
+        self.columns = projections.give(self.review, self.query, clause)
+        for later in self.later[:1]:
+            message = "Nothing may follow RETURN. Ontological runs this first, and only the last RETURN."
+            self.review.report("misread-invalid", later, message, sure=True)
+
+
+class _WriteRules(_BranchRules):
+    def __init__(self, review: Review, query: s.SingleQuery) -> None:
+        super().__init__(review, query)
+        self._writer = Writer(review, query.clauses[0])
+
+    def apply(self) -> None:
+        review = self.review
+        write_shape.check_outline(review, self.query.clauses)
+        super().apply()
+        RowOrder(review, self._writer.accesses).check()
+        review.evidence.expect_gaps(review.catalogue.with_tables(self._writer.types_with_gaps))
+
+    def on_with(self, clause: s.With) -> None:
+        if not changes_nothing(clause, self.later):
+            super().on_with(clause)
+
+    def on_update(self, clause: Update) -> None:
+        self._writer.apply(clause)
+
+    def on_return(self, clause: s.Return) -> None:
+        self.columns = write_shape.give_after_write(self._writer, clause)
 
 
 def review_unreadable(text: str) -> list[Finding]:

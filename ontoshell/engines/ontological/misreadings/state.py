@@ -1,15 +1,17 @@
-"""What the rules share as they go through one statement: its scope, and the findings so far."""
+"""What the rules share as they go through one statement: how the extension holds each variable."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.bindings import Binding
 from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.engines.guarding.nulls import present_if
+from ontoshell.engines.guarding.review import Review as BaseReview
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
 from ontoshell.engines.ontological.misreadings.evidence import Evidence
-from ontoshell.engines.ontological.misreadings.nulls import present_if
 from ontoshell.engines.ontological.shapes import (
     ELEMENT,
     FLOAT,
@@ -22,12 +24,7 @@ from ontoshell.engines.ontological.shapes import (
     Shape,
     of_values,
 )
-from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.values import Parameters
-
-Element = s.NodePattern | s.RelationshipPattern
-
-_MOST_FINDINGS_OF_A_CODE = 5
 
 
 class RowSource(NamedTuple):
@@ -55,75 +52,52 @@ class RowSource(NamedTuple):
         return [(key, value) for key, value in known if isinstance(value, str | int)]
 
 
-class Review:
+class Review(BaseReview):
     def __init__(
-        self, text: str, catalogue: Catalogue, parameters: Parameters, evidence: Evidence, *, write: bool
+        self, text: str, resolved: Resolved, catalogue: Catalogue, parameters: Parameters, evidence: Evidence
     ) -> None:
-        self.text = text
+        super().__init__("Ontological", text, resolved, evidence.has_fault)
         self.catalogue = catalogue  # grows with what the statement declares
         self.parameters = parameters
         self.evidence = evidence
-        self.write = write
-        self.clauses: tuple[s.Clause, ...] = ()
-        self.scope: dict[str, Shape] = {}
+        self.shapes: dict[Binding, Shape] = {}  # of the variables declared so far
         self.present: frozenset[s.Expression] = frozenset()  # what can't be null at this point
         self.sources: list[RowSource] = []
         self.rebuilt: set[int] = set()  # the ids of the path expressions that the decoder rebuilds
-        self.findings: list[Finding] = []
         self._stored = catalogue
-        self._counts: Counter[tuple[str, Severity]] = Counter()
 
-    def report(
-        self,
-        code: str,
-        place: s.Node | Span,
-        message: str,
-        fix: Fix | None = None,
-        *,
-        sure: bool = False,
-        probe: str | None = None,
-    ) -> None:
-        """Any doubt holds a write back. A read is held only if it is `sure` to be wrong."""
-        if probe is None or self.evidence.has_fault(probe):
-            self._add(code, Severity.WARNING if self.write or sure else Severity.HINT, place, message, fix)
+    def bind(self, variable: s.Variable, shape: Shape) -> None:
+        if binding := self.resolved.binding_of(variable):
+            self.shapes[binding] = shape
 
-    def hint(self, code: str, place: s.Node | Span, message: str, fix: Fix | None = None) -> None:
-        self._add(code, Severity.HINT, place, message, fix)
+    def is_bound(self, variable: s.Variable | None) -> bool:
+        return self.resolved.binding_of(variable) in self.shapes
 
-    def unproven(self, node: s.Node) -> None:
-        if self.write:
-            self.report(
-                "misread-unproven", node, f"Ontological is not known to run {self.quote(node)} as written."
-            )
+    def shape_of(self, variable: s.Variable) -> Shape | None:
+        """Where Cypher means a new column, or nothing, the extension reads the last variable of that name."""
+        if (binding := self.resolved.binding_of(variable)) and binding in self.shapes:
+            return self.shapes[binding]
+        return next((self.shapes[each] for each in reversed(self.shapes) if each.name == variable.name), None)
 
-    def _add(
-        self, code: str, severity: Severity, place: s.Node | Span, message: str, fix: Fix | None
-    ) -> None:
-        finding = Finding(code, severity, message, place.span if isinstance(place, s.Node) else place, fix)
-        if self._counts[code, severity] < _MOST_FINDINGS_OF_A_CODE and finding not in self.findings:
-            self._counts[code, severity] += 1
-            self.findings.append(finding)
-
-    def source(self, node: s.Node) -> str:
-        return self.text[node.span.start : node.span.end]
-
-    def quote(self, node: s.Node) -> str:
-        """The node's text, short enough for a sentence."""
-        text = " ".join(self.text[node.span.start : min(node.span.end, node.span.start + 200)].split())
-        return text if len(text) <= 60 else text[:59] + "…"
-
-    def wrapped(self, node: s.Node, function: str) -> Fix:
-        return replacing(node, f"{function}({self.source(node)})", f"Wrap it in {function}()")
+    def kinds_of(self, variable: s.Variable) -> frozenset[str]:
+        return (self.shape_of(variable) or UNKNOWN).kinds
 
     @contextmanager
-    def assuming(self, present: frozenset[s.Expression], **variables: Shape) -> Iterator[None]:
-        before = self.present, self.scope
-        self.present = self.present | present
-        if variables:
-            self.scope = {**self.scope, **variables}
-            self.present = frozenset(p for p in self.present if variable_names(p).isdisjoint(variables))
+    def assuming(self, present: frozenset[s.Expression]) -> Iterator[None]:
+        before = self.present
+        self.present = before | present
         yield
-        self.present, self.scope = before
+        self.present = before
+
+    @contextmanager
+    def iterating(self, variable: s.Variable, item: Shape) -> Iterator[None]:
+        """Inside a comprehension or a quantifier."""
+        before = self.present, self.shapes
+        self.present = frozenset(each for each in self.present if variable.name not in variable_names(each))
+        self.shapes = dict(self.shapes)
+        self.bind(variable, item)
+        yield
+        self.present, self.shapes = before
 
     def results(
         self, case: s.Case, test: Callable[[s.Expression], object], value: Callable[[s.Expression], Shape]
@@ -139,20 +113,13 @@ class Review:
                 self.present |= present_if(condition, False)
             return [*results, value(case.default) if case.default else NULL]
 
-    def entries(self, element: Element) -> tuple[s.MapEntry, ...]:
-        """Of a node's or a hop's map. No other filter in a pattern is proven."""
-        for part in (element.where, element.properties):
-            if part and not isinstance(part, s.MapLiteral):
-                self.unproven(part)
-        return element.properties.entries if isinstance(element.properties, s.MapLiteral) else ()
-
     def variable(self, variable: s.Variable) -> Shape:
-        if variable.name not in self.scope:
+        if (shape := self.shape_of(variable)) is None:
             if self.write:
                 message = f"{variable.name} is not defined. Ontological would take it as null."
                 self.report("misread-invalid", variable, message)
             return UNKNOWN
-        return self.narrowed(variable, self.scope[variable.name])
+        return self.narrowed(variable, shape)
 
     def narrowed(self, node: s.Expression, shape: Shape) -> Shape:
         """Not null, if a test on the way here has shown that."""
@@ -165,8 +132,8 @@ class Review:
         That can take a whole scan, so it is only asked for a write.
         """
         match node:
-            case s.Property(s.Variable(name), key) if self.write and shape.nullable:
-                element = self.scope.get(name, UNKNOWN)
+            case s.Property(s.Variable(name) as variable, key) if self.write and shape.nullable:
+                element = self.shape_of(variable) or UNKNOWN
                 if element.kinds & ELEMENT and not element.nullable and shape.form is not Form.NATIVE:
                     tables = self.tables(element)
                     fixed = [pair for each in self.sources if each.name == name for pair in each.constants]
@@ -204,7 +171,3 @@ class Review:
         return Shape(
             kinds, element.nullable or not required, form, arrives=NUMBER if kinds == FLOAT else None
         )
-
-
-def replacing(place: s.Node | Span, text: str, title: str) -> Fix:
-    return Fix(title, (Edit(place.span if isinstance(place, s.Node) else place, text),))

@@ -3,6 +3,7 @@ value of another type retypes the column, or is converted to fit it.
 """
 
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.guarding import rewrites
 from ontoshell.engines.ontological.catalogue import INFERRED_TYPES, Column, column_name
 from ontoshell.engines.ontological.misreadings.operators import CASTS
 from ontoshell.engines.ontological.misreadings.state import Review
@@ -152,4 +153,4 @@ def _arrival(review: Review, value: Shape, seen: frozenset[str], place: s.Node) 
 def _cast(review: Review, kind: str, value: Shape, written: s.Expression | None) -> Fix | None:
     """Only where the cast keeps what Cypher means."""
     fits = value.kinds == INTEGER if kind == "INTEGER" else kind == "FLOAT" and value.kinds <= NUMBER
-    return review.wrapped(written, CASTS[frozenset({kind})]) if written and fits else None
+    return rewrites.wrapped(review, written, CASTS[frozenset({kind})]) if written and fits else None

@@ -2,25 +2,32 @@
 then a plain RETURN.
 """
 
-from dataclasses import replace
-
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate
-from ontoshell.engines.ontological.misreadings import rewrites
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.outline import (
+    changes_nothing,
+    drops_a_name_used_later,
+    has_modifiers,
+    only_passes_on,
+    reading_part,
+)
+from ontoshell.engines.guarding.rewrites import replacing
+from ontoshell.engines.ontological.misreadings import fixes
 from ontoshell.engines.ontological.misreadings.expressions import read
 from ontoshell.engines.ontological.misreadings.patterns import node_shape
-from ontoshell.engines.ontological.misreadings.projections import as_column, repeated_names
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.projections import as_column, repeated_names, shapes_before
+from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.misreadings.writes import Writer
 from ontoshell.engines.ontological.shapes import FLOAT, INTEGER, LIST, NUMBER, Shape
 from ontoshell.model.findings import Fix, Span
 
 
 def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
-    count = next(index for index, clause in enumerate(clauses) if not isinstance(clause, s.Match | s.Unwind))
+    count = len(reading_part(clauses))
     _leading(review, clauses[:count], clauses[count:])
     for index, clause in enumerate(clauses[count:], count):
-        before = clauses[index - 1] if index else None
+        before, later = clauses[index - 1] if index else None, clauses[index + 1 :]
         if isinstance(before, s.Return):
             message = (
                 "Nothing may follow RETURN. Ontological runs this for every matched row, whatever RETURN "
@@ -28,8 +35,9 @@ def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
             )
             review.report("misread-invalid", clause, message)
         match clause:
-            case s.With() if not changes_nothing(clause, clauses[index + 1 :]) or _reuses_a_name(
-                clause, clauses[:index], clauses[index:]
+            # The extension drops no variable, so a dropped name that comes back still means the old thing.
+            case s.With() if not changes_nothing(clause, later) or drops_a_name_used_later(
+                review.resolved, clause, later
             ):
                 message = (
                     "In a write Ontological passes over WITH: its filter, order, limit and new names do "
@@ -53,38 +61,9 @@ def check_outline(review: Review, clauses: tuple[s.Clause, ...]) -> None:
                 review.report("misread-skipped-clause", clause, message)
 
 
-def changes_nothing(clause: s.With, later: tuple[s.Clause, ...]) -> bool:
-    """Setting, removing or deleting twice is the same as once, so before those even DISTINCT may be lost."""
-    if all(isinstance(each, s.Set | s.Remove | s.Delete) for each in later):
-        clause = replace(clause, projection=replace(clause.projection, distinct=False))
-    return _hands_on_only(clause)
-
-
-def _hands_on_only(clause: s.With) -> bool:
-    projection = clause.projection
-    plain = all(item.expression == s.Variable(item.name) for item in projection.items)
-    return plain and not clause.where and not _modified(projection)
-
-
-def _modified(projection: s.Projection) -> bool:
-    return bool(projection.distinct or projection.order or projection.skip or projection.limit)
-
-
-def _reuses_a_name(clause: s.With, earlier: tuple[s.Clause, ...], later: tuple[s.Clause, ...]) -> bool:
-    """The extension drops no variable, so a dropped name that comes back still means the old thing."""
-    if clause.projection.star:
-        return False
-    kept = {item.name for item in clause.projection.items}
-    return bool((_names(earlier) - kept) & _names(later))
-
-
-def _names(clauses: tuple[s.Clause, ...]) -> set[str]:
-    return {node.name for clause in clauses for node in s.walk(clause) if isinstance(node, s.Variable)}
-
-
 def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause, ...]) -> None:
     matches = [clause for clause in leading if isinstance(clause, s.Match)]
-    if matches and not _names(leading):
+    if matches and not any(map(review.resolved.bindings_in, leading)):
         message = "Ontological doesn't run a MATCH that names no variable, and writes exactly once."
         fix = rewrites.naming(review, matches[0].patterns[0].nodes[0], "Name the first node")
         review.report("misread-unnamed-match", matches[0], message, fix)
@@ -99,13 +78,13 @@ def _leading(review: Review, leading: tuple[s.Clause, ...], rest: tuple[s.Clause
 
 
 def _in_leading_part(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
-    if _hands_on_only(s.With(clause.projection)):
+    if only_passes_on(s.With(clause.projection)):
         return rewrites.with_as_where(review, before, clause)
-    return None if clause.where or _modified(clause.projection) else rewrites.with_as_unwind(review, clause)
+    return None if clause.where or has_modifiers(clause.projection) else fixes.with_as_unwind(review, clause)
 
 
 def _without_with(before: s.Clause | None) -> Fix | None:
-    if isinstance(before, s.With) and _hands_on_only(before):
+    if isinstance(before, s.With) and only_passes_on(before):
         return replacing(before, "", "Drop the WITH")
     return None
 
@@ -115,7 +94,7 @@ def give_after_write(writer: Writer, clause: s.Return) -> dict[str, Shape]:
     writer.clause = clause
     repeated_names(review, projection)
     aggregated = [item for item in projection.items if contains_aggregate(item.expression)]
-    if _modified(projection) and not (
+    if has_modifiers(projection) and not (
         _keeps_the_first_row(review, projection)
         and (len(aggregated) == len(projection.items) > 0 or all(map(review.is_single, review.sources)))
     ):
@@ -134,11 +113,9 @@ def give_after_write(writer: Writer, clause: s.Return) -> dict[str, Shape]:
             "After a write Ontological gives null for *. ontoshell names the variables; other clients won't."
         )
         review.hint("misread-column", Span(star, star + 1), message)
-        for name in review.scope:
+        for name, shape in shapes_before(review, clause).items():
             variable = s.Variable(name, span=Span(star, star + 1))
-            shapes.setdefault(
-                name, writer.values.value(variable) if review.scope[name].types else review.scope[name]
-            )
+            shapes.setdefault(name, writer.values.value(variable) if shape.types else shape)
     return shapes
 
 

@@ -3,13 +3,16 @@
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
+from ontoshell.engines.guarding import rewrites
+from ontoshell.engines.guarding.review import Element, Update
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.catalogue import INFERRED_TYPES, StoredType
-from ontoshell.engines.ontological.misreadings import operators, rewrites
+from ontoshell.engines.ontological.misreadings import fixes, operators
 from ontoshell.engines.ontological.misreadings.expressions import property_of, read
 from ontoshell.engines.ontological.misreadings.literals import string_literal
 from ontoshell.engines.ontological.misreadings.patterns import hop_shape, node_shape
 from ontoshell.engines.ontological.misreadings.row_order import Access, Accesses
-from ontoshell.engines.ontological.misreadings.state import Element, Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.misreadings.storing import store
 from ontoshell.engines.ontological.misreadings.written_values import Evaluator
 from ontoshell.engines.ontological.shapes import (
@@ -44,7 +47,7 @@ class Writer:
         self._set_by_map: dict[str, dict[str, s.SetProperties]] = {}  # the row doesn't see these changes
         self._set_in_clause: set[tuple[str, str]] = set()
 
-    def apply(self, clause: s.Create | s.Merge | s.Set | s.Remove | s.Delete) -> None:
+    def apply(self, clause: Update) -> None:
         self.clause = clause
         match clause:
             case s.Create(patterns):
@@ -65,11 +68,13 @@ class Writer:
         review, name = self.review, variable.name
         element = review.variable(variable)
         if not element.kinds & ELEMENT:
-            return element if key is None else field_of(element, key) if name in review.scope else REPORTED
+            return (
+                element if key is None else field_of(element, key) if review.shape_of(variable) else REPORTED
+            )
         by_map = self._set_by_map.get(name, {})
         if item := by_map.get(key) if key else next(iter(by_map.values()), None):
             message = f"Ontological reads {review.quote(place)} as it was before {review.quote(item)}."
-            review.report("misread-write-order", place, message, rewrites.one_by_one(review, item))
+            review.report("misread-write-order", place, message, fixes.one_by_one(review, item))
         if (name, key) in self._set_in_clause:
             message = (
                 f"Ontological makes one SET's assignments in turn, so {review.quote(place)} is the new value "
@@ -90,7 +95,7 @@ class Writer:
     def _create(self, pattern: s.PathPattern, *, merges: bool) -> None:
         review = self.review
         for index, node in enumerate(pattern.nodes):
-            if node.variable and node.variable.name in review.scope:
+            if node.variable and review.is_bound(node.variable):
                 self._reuse(node, node.variable, alone=not pattern.relationships)
             else:
                 self._new_element(node, self._new_node(node), merges=merges)
@@ -98,10 +103,10 @@ class Writer:
                 hop = pattern.relationships[index - 1]
                 self._new_element(hop, self._new_hop(hop, merges=merges), merges=merges)
         if pattern.variable:
-            review.scope[pattern.variable.name] = Shape(LONG_PATH)
+            review.bind(pattern.variable, Shape(LONG_PATH))
 
     def _reuse(self, node: s.NodePattern, variable: s.Variable, *, alone: bool) -> None:
-        shape = self.review.scope[variable.name]
+        shape = self.review.variable(variable)
         if node.labels or node.properties or alone:
             message = (
                 f"{variable.name} is already bound. Ontological reuses that node, and drops what is said "
@@ -149,7 +154,7 @@ class Writer:
             review.report(
                 "misread-invalid", hop, "Ontological ignores the length, and makes one relationship."
             )
-        if hop.variable and hop.variable.name in review.scope:
+        if hop.variable and review.is_bound(hop.variable):
             review.report(
                 "misread-invalid", hop, f"{hop.variable.name} is already bound. Ontological rebinds it."
             )
@@ -171,7 +176,7 @@ class Writer:
         access = self._access(variable, None, shape if merges else own_type, element)
         (self.accesses.merged if merges else self.accesses.created).append(access)
         if variable:
-            review.scope[variable.name] = access.element
+            review.bind(variable, access.element)
             self._known[variable.name] = known
             if not merges:
                 self._created.add(variable.name)
@@ -185,12 +190,11 @@ class Writer:
                 "misread-merge", pattern, message, rewrites.naming(review, pattern.nodes[0], "Name the node")
             )
         for node in pattern.nodes:
-            is_bound = node.variable and node.variable.name in review.scope
-            if not is_bound and not node.labels and not pattern.relationships:
+            if not review.is_bound(node.variable) and not node.labels and not pattern.relationships:
                 review.unproven(node)
-        bound = set(review.scope)
+        bound = set(review.shapes)
         self._create(pattern, merges=True)
-        self._just_merged = new = review.scope.keys() - bound
+        self._just_merged = new = {binding.name for binding in review.shapes.keys() - bound}
         before = self._known
         outcomes = []
         for items, on_create in ((clause.on_create, True), (clause.on_match, False)):
@@ -204,7 +208,7 @@ class Writer:
             created, matched = (outcome.get(name, {}) for outcome in outcomes)
             for key in created.keys() | matched.keys():
                 old = (
-                    review.stored(review.scope.get(name, NULL), key)
+                    review.stored(review.shape_of(s.Variable(name)) or NULL, key)
                     if key not in created.keys() & matched.keys()
                     else NULL
                 )
@@ -293,7 +297,7 @@ class Writer:
         is_new = name in self._created or (on_create and name in self._just_merged)
         if not item.merge and not (is_new and self._known[name].keys() <= sure_keys(value)):
             message = f"On Ontological {name} = … keeps the properties that the map leaves out, as += does."
-            review.report("misread-replace", item, message, rewrites.others_nulled(review, item, value))
+            review.report("misread-replace", item, message, fixes.others_nulled(review, item, value))
         written = {e.key: e.value for e in item.value.entries} if isinstance(item.value, s.MapLiteral) else {}
         for key, entry in (entries or {}).items():
             self._assign(item.variable, key, entry, written.get(key, item.value), written.get(key))

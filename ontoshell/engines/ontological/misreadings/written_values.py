@@ -5,13 +5,14 @@ for all arithmetic, an empty string for null, and few functions. Only what is li
 from collections.abc import Callable
 
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.guarding.nulls import Use, present_if
+from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings import functions
 from ontoshell.engines.ontological.misreadings.expressions import all_fields, path_as_ids
 from ontoshell.engines.ontological.misreadings.grouping import check_grouping
 from ontoshell.engines.ontological.misreadings.literals import check_literal
-from ontoshell.engines.ontological.misreadings.nulls import Use, present_if
 from ontoshell.engines.ontological.misreadings.operators import ARITHMETIC, RANGES, check_divisor
-from ontoshell.engines.ontological.misreadings.state import Review, replacing
+from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     ANY,
     BOOLEAN,
@@ -21,7 +22,6 @@ from ontoshell.engines.ontological.shapes import (
     INTEGER,
     LIST,
     MAP,
-    NULL,
     NUMBER,
     REPORTED,
     STRING,
@@ -66,7 +66,7 @@ class Evaluator:
                 shape = self._fetch(node, None, node)
                 if shape.kinds & ID_LISTS:
                     path_as_ids(review, node)
-                return shape if node.name in review.scope and not shape.kinds & ID_LISTS else REPORTED
+                return shape if review.shape_of(node) and not shape.kinds & ID_LISTS else REPORTED
             case s.Property(s.Variable() as variable, key):
                 return self._fetch(variable, key, node)
             case s.Property(subject, key):
@@ -95,7 +95,7 @@ class Evaluator:
                 return self._case(node)
             case s.ListComprehension(variable, source, where, projection):
                 items_from = self._certain(source, self.value(source), None, "an empty list")
-                with review.assuming(frozenset(), **{variable.name: item_of(items_from)}):
+                with review.iterating(variable, item_of(items_from)):
                     if where:
                         self.value(where, Use.FILTER)
                     return Shape(LIST, False, item=self._nested(projection or variable)._replace(values=None))
@@ -271,7 +271,7 @@ class Evaluator:
                 if not shape.seen_as <= printable:
                     review.unproven(node)
                 return Shape(STRING, False)
-            case "size" | "length", (s.Variable(variable),) if review.scope.get(variable, NULL).kinds == HOPS:
+            case "size" | "length", (s.Variable() as variable,) if review.kinds_of(variable) == HOPS:
                 return Shape(INTEGER, False)
             case "size", (argument,):
                 return Shape(INTEGER, self.value(argument).nullable)

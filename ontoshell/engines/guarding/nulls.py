@@ -1,4 +1,4 @@
-"""Where the extension's two-valued tests differ from Cypher's three-valued ones in a way that shows."""
+"""Where an extension's two-valued tests differ from Cypher's three-valued ones in a way that shows."""
 
 from enum import Enum
 

@@ -1,0 +1,1 @@
+"""What the guards of all extensions share: the review of a statement, its findings, and their fixes."""
