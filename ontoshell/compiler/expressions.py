@@ -8,8 +8,8 @@ from dataclasses import field, replace
 from ontoshell.compiler import shortcuts
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.error_deferral import Constants, is_constant, must_wait
-from ontoshell.compiler.frame import Frame
 from ontoshell.compiler.lookahead import SUBQUERIES, has_volatile_call
+from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.terms import (
     Entity,
     EntityList,
@@ -26,6 +26,7 @@ from ontoshell.cypher.facts import is_aggregate, is_written_out, shares_a_draw, 
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Value
+from ontoshell.sql.tree import Sql, commas, raw, separated
 
 _OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
 
@@ -34,21 +35,21 @@ _OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
 class Scope:
     """`known` holds expressions that were computed earlier: grouping keys and aggregates."""
 
-    frame: Frame
+    pipeline: Pipeline
     variables: Mapping[str, Term]
     known: Mapping[s.Expression, Term] = field(default_factory=dict)
     anchors: tuple[str, ...] = ()
     constants: Constants = Constants.PLANNED
 
     @staticmethod
-    def of(frame: Frame) -> Scope:
-        scope = Scope(frame, frame.visible, anchors=frame.anchors or ())
-        has_one_row = frame.anchors is None and not (frame.query.sources or frame.query.conditions)
+    def of(pipeline: Pipeline) -> Scope:
+        scope = Scope(pipeline, pipeline.visible, anchors=pipeline.anchors or ())
+        has_one_row = pipeline.anchors is None and not (pipeline.query.sources or pipeline.query.conditions)
         return scope if has_one_row else scope.deferring()
 
     @property
     def context(self) -> Context:
-        return self.frame.context
+        return self.pipeline.context
 
     def binding(self, name: str, term: Term) -> Scope:
         known = {
@@ -61,7 +62,7 @@ class Scope:
     def per_row(self, *aliases: str) -> Scope:
         """The scope of a subquery that is evaluated for each of the present rows."""
         return replace(
-            self, anchors=tuple(dict.fromkeys((*self.anchors, *self.frame.query.aliases(), *aliases)))
+            self, anchors=tuple(dict.fromkeys((*self.anchors, *self.pipeline.query.aliases(), *aliases)))
         )
 
     def deferring(self) -> Scope:
@@ -92,7 +93,7 @@ class Scope:
     def optional(self, expression: s.Expression | None) -> Fragment | None:
         return None if expression is None else self.value(expression)
 
-    def condition(self, expression: s.Expression, alone: bool = True) -> str:
+    def condition(self, expression: s.Expression, alone: bool = True) -> Sql:
         """SQL that is true exactly when the expression is. It need not tell false from null."""
         if self.constants is Constants.DEFERRED:
             return self.planned().condition(expression, alone)
@@ -102,13 +103,17 @@ class Scope:
                     pass
                 case s.Logical("AND" | "OR" as operator, operands) if not shares_a_draw(expression):
                     parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
-                    return f"({f' {operator} '.join(parts)})"
+                    return raw("({})", separated(f" {operator} ", parts))
                 case _ if has_volatile_call(expression):
                     pass  # The forms that indexes serve repeat an operand, which would draw again.
                 case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
                     entity := self.term(subject), Entity
                 ):
-                    return shortcuts.has_element_id(entity, self.value(text))
+                    return shortcuts.has_element_id(self.context, entity, self.value(text))
+                case s.Binary("=", s.FunctionCall("id", (subject,)), s.Literal() | s.Parameter() as id_) if (
+                    isinstance(entity := self.term(subject), Entity) and self.value(id_).type is Type.INTEGER
+                ):
+                    return raw("({} = {})", entity.id, self.context.ids.from_integer(self.value(id_).sql))
                 case s.Binary(operator, left, right):
                     return self.comparison(operator, self.term(left), self.term(right), alone)
             return expect(self.value(expression), Type.BOOLEAN, "WHERE")
@@ -116,8 +121,8 @@ class Scope:
             error.span = error.span or expression.span
             raise
 
-    def comparison(self, operator: str, left: Term, right: Term, alone: bool = True) -> str:
-        if by_id := shortcuts.compare(operator, left, right):
+    def comparison(self, operator: str, left: Term, right: Term, alone: bool = True) -> Sql:
+        if by_id := shortcuts.compare(self.context, operator, left, right):
             return by_id.sql
         return filters.condition(
             operator, as_value(self.context, left), as_value(self.context, right), alone=alone
@@ -125,7 +130,7 @@ class Scope:
 
     def property(self, subject: Term, key: str) -> Fragment:
         if isinstance(subject, Entity):
-            return entities.stored(subject.column("props"), key)
+            return subject.property(key)
         return containers.member(as_value(self.context, subject), key)
 
     def elements(
@@ -133,8 +138,10 @@ class Scope:
     ) -> tuple[containers.Elements, Term]:
         """A list's elements as rows, and the element."""
         if isinstance(source, EntityList):
-            ids = containers.elements(Fragment(f"to_jsonb({source.ids()})", Type.LIST, Type.INTEGER), alias)
-            return ids, looked_up(self.context, source.item, ids.value.sql, source.names, nullable=False)
+            integers = raw("to_jsonb({})", self.context.ids.to_integers(source.ids()))
+            ids = containers.elements(Fragment(integers, Type.LIST, Type.INTEGER), alias)
+            id_sql = self.context.ids.from_integer(ids.value.sql)
+            return ids, looked_up(self.context, source.item, id_sql, source.names, nullable=False)
         elements = containers.elements(as_value(self.context, source), alias, lenient)
         return elements, elements.value
 
@@ -203,7 +210,7 @@ class Scope:
             case s.ListComprehension() | s.Quantifier() | s.Reduce():
                 return self._iteration(expression)
             case _ if isinstance(expression, SUBQUERIES):
-                return self.frame.subquery(expression, self.variables, self.per_row().anchors)
+                return self.pipeline.subquery(expression, self.variables, self.per_row().anchors)
         raise Unsupported(f"The built-in engine does not support {type(expression).__name__} expressions.")
 
     def _map(self, entries: Sequence[s.MapEntry]) -> Fragment:
@@ -217,22 +224,23 @@ class Scope:
                 as_value(self.context, self._call("properties", [subject])), result
             )
         present = shortcuts.witness(subject).sql
-        return Fragment(f"(CASE WHEN {present} IS NOT NULL THEN {result.sql} END)", Type.MAP)
+        return Fragment(raw("(CASE WHEN {} IS NOT NULL THEN {} END)", present, result.sql), Type.MAP)
 
     def _has_labels(self, subject: Term, labels: Sequence[s.LabelTerm]) -> Fragment:
         if isinstance(subject, Entity):
-            return Fragment(has_labels(subject, labels), Type.BOOLEAN)
+            return Fragment(has_labels(self.context, subject, labels), Type.BOOLEAN)
         value = as_value(self.context, subject)
 
-        def has(name: str | None) -> str:
+        def has(name: str | None) -> Sql:
             if name is None:
-                return f"({functions.call('labels', [value]).sql} <> '[]')"
-            return entities.has_label(value, name).sql
+                return raw("({} <> '[]')", functions.call("labels", [value]).sql)
+            tests = (entities.has_label(value, each).sql for each in self.context.with_subtypes(name))
+            return raw("({})", separated(" OR ", tests))
 
         return Fragment(label_condition(labels, has), Type.BOOLEAN)
 
     def _binary(self, operator: str, left: Term, right: Term) -> Fragment:
-        return shortcuts.compare(operator, left, right) or operators.binary(
+        return shortcuts.compare(self.context, operator, left, right) or operators.binary(
             operator, as_value(self.context, left), as_value(self.context, right)
         )
 
@@ -247,8 +255,8 @@ class Scope:
         result = functions.call(name, [as_value(self.context, argument) for argument in arguments])
         if self.anchors and functions.is_volatile(name):
             # PostgreSQL evaluates a subquery only once unless it mentions the rows around it.
-            rows = ", ".join(f"{alias}.*" for alias in self.anchors)
-            return result.at(f"(CASE WHEN num_nulls({rows}) >= 0 THEN {result.sql} END)")
+            rows = commas(raw("{}.*", alias) for alias in self.anchors)
+            return result.at(raw("(CASE WHEN num_nulls({}) >= 0 THEN {} END)", rows, result.sql))
         return result
 
     def _iteration(self, expression: s.ListComprehension | s.Quantifier | s.Reduce) -> Fragment:

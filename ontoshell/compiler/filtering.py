@@ -13,14 +13,15 @@ from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.compiler.terms import Entity
 from ontoshell.compiler.values.filters import index_order
-from ontoshell.compiler.values.fragments import Type, quote
+from ontoshell.compiler.values.fragments import Fragment, Type, quote
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import skim, variable_names
+from ontoshell.sql.tree import Sql, raw, separated
 
 _MOST_GUARDS = 8  # Each is repeated in the conditions that it guards.
 
 
-def row_condition(scope: Scope, condition: s.Expression) -> str:
+def row_condition(scope: Scope, condition: s.Expression) -> Sql:
     """One with rand() is tested for each whole row, and not once for a node that is in many."""
     return (scope.per_row() if has_volatile_call(condition) else scope).condition(condition)
 
@@ -37,19 +38,22 @@ def _note_index_orders(scope: Scope, conditions: Sequence[s.Expression]) -> None
                 ):
                     value = scope.value(subject)
                     if order := index_order(operator, value, scope.value(bound)):
-                        scope.frame.query.index_orders[value.sql] = order
+                        scope.pipeline.index_orders[value.sql] = order
 
 
-def in_turn(tests: Sequence[str]) -> str:
+def in_turn(tests: Sequence[Sql]) -> Sql:
     """All of `tests`, each evaluated only if those before it hold."""
     if len(tests) == 1:
         return tests[0]
-    return f"CASE {' '.join(f'WHEN ({test}) IS NOT TRUE THEN false' for test in tests)} ELSE true END"
+    return raw(
+        "CASE {} ELSE true END",
+        separated(" ", (raw("WHEN ({}) IS NOT TRUE THEN false", test) for test in tests)),
+    )
 
 
 def match_conditions(
-    scope: Scope, conditions: Sequence[s.Expression], reached: Callable[[str], str | None]
-) -> list[str]:
+    scope: Scope, conditions: Sequence[s.Expression], reached: Callable[[str], Sql | None]
+) -> list[Sql]:
     """`reached` gives a test that waits for the joins that lead to a variable, if they narrow it down."""
     mentions = [variable_names(each) for each in conditions]
     risks = [at_risk(each) for each in conditions]
@@ -75,7 +79,9 @@ def match_conditions(
                 "=", s.Property(s.Variable(name), key) as subject, s.Literal() | s.Parameter() as value
             ):
                 entity, wanted = scope.variables.get(name), scope.value(value)
-                if isinstance(entity, Entity) and not _is_indexed(scope, entity, key):
+                if isinstance(entity, Entity) and not (
+                    _is_indexed(scope, entity, key) or entity.stored_property(key)
+                ):
                     if wanted.type is Type.STRING:
                         sieves.append(_sieve(entity, key, wanted.sql))
                     elif len(about[name]) > 1:  # A list of one is rated cheaper, and has the same statistics.
@@ -91,23 +97,32 @@ def _can_be_repeated(condition: s.Expression) -> bool:
     return not (nests or has_volatile_call(condition))
 
 
-def _null_unless(entity: Entity, guards: Sequence[str]) -> Entity:
+def _null_unless(entity: Entity, guards: Sequence[Sql]) -> Entity:
     """The properties are hidden, not the condition, since the planner estimates that by its shape."""
+    if not guards:
+        return entity
 
-    def column(name: str) -> str:
-        sql = entity.column(name)
-        return f"(CASE WHEN {in_turn(guards)} THEN {sql} END)" if name == "props" and guards else sql
+    def guarded(sql: Sql) -> Sql:
+        return raw("(CASE WHEN {} THEN {} END)", in_turn(guards), sql)
 
-    return replace(entity, column=column)
+    def stored_property(key: str) -> Fragment | None:
+        value = entity.stored_property(key)
+        return value and replace(value, sql=guarded(value.sql))
+
+    return replace(
+        entity,
+        column=lambda name: guarded(entity.column(name)) if name == "props" else entity.column(name),
+        stored_property=stored_property,
+    )
 
 
 def _is_indexed(scope: Scope, entity: Entity, key: str) -> bool:
-    indexes = scope.context.graph.indexes
+    indexes = scope.context.store.indexes
     return any(
         index.is_indexed and index.label in entity.names and key in index.properties for index in indexes
     )
 
 
-def _sieve(entity: Entity, key: str, text: str) -> str:
+def _sieve(entity: Entity, key: str, text: Sql) -> Sql:
     """Text compares far faster than jsonb. The planner expects this form to keep nearly every row."""
-    return f"CASE WHEN {entity.column('props')} ->> {quote(key)} = {text} THEN true END IS NOT NULL"
+    return raw("CASE WHEN {} ->> {} = {} THEN true END IS NOT NULL", entity.column("props"), quote(key), text)

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from ontoshell.compiler import shortcuts
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.expressions import Scope
-from ontoshell.compiler.frame import Frame, Key, Order
-from ontoshell.compiler.select import Carry
+from ontoshell.compiler.pipeline import Pipeline
+from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import (
-    NO_IDS,
     Entity,
     EntityList,
     PathTerm,
@@ -26,6 +25,8 @@ from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.queries import Carry
+from ontoshell.sql.tree import Column, Sql, commas, raw
 
 
 @frozen
@@ -34,13 +35,13 @@ class _Call:
     name: str
     distinct: bool
     arguments: Sequence[Term]
-    integer: str | None = None
+    integer: Sql | None = None
 
     def lifted(self, carry: Carry) -> _Call:
         arguments = [lifted(term, carry) for term in self.arguments]
         return replace(self, arguments=arguments, integer=self.integer and carry(self.integer))
 
-    def integer_part(self) -> str | None:
+    def integer_part(self) -> Sql | None:
         first = self.arguments[0] if self.arguments else None
         return integer_part(self.name, first) if isinstance(first, Fragment) else None
 
@@ -51,12 +52,13 @@ class _Input:
 
     keys: list[Term]
     calls: list[_Call]
-    order: Order
+    order: RowOrder
 
-    def make_columns(self, frame: Frame, *, once: bool) -> None:
+    def make_columns(self, pipeline: Pipeline, *, once: bool) -> None:
         """With `once`, PostgreSQL may not put the expressions back in place of the columns."""
-        frame.query.offset = "0" if once else None
-        carry = frame.enclose()
+        if once:
+            pipeline.query.fence()
+        carry = pipeline.enclose()
         self.keys = [lifted(term, carry) for term in self.keys]
         self.calls = [call.lifted(carry) for call in self.calls]
         self.order = self.order.lifted(carry)
@@ -72,52 +74,61 @@ class _Input:
 def group(
     scope: Scope, keys: Sequence[s.Expression], calls: Sequence[s.Expression]
 ) -> dict[s.Expression, Term]:
-    """Leave the scope's frame with a row for each group, in the order in which the groups first came."""
-    frame = scope.frame
-    given = _Input([scope.term(key) for key in keys], [_call(scope, call) for call in calls], frame.order)
-    needs_rank = bool(keys) and (len(given.order.keys) > 1 or any(not key.counts for key in given.order.keys))
+    """Leave the scope's pipeline with a row for each group, in the order in which the groups first came."""
+    pipeline = scope.pipeline
+    given = _Input([scope.term(key) for key in keys], [_call(scope, call) for call in calls], pipeline.order)
+    needs_rank = bool(keys) and (
+        len(given.order.keys) > 1 or any(not key.is_position for key in given.order.keys)
+    )
     if needs_rank:
-        given.order = Order((Key.position(given.order.rank()),))
+        given.order = RowOrder((OrderKey.position(given.order.rank()),))
     if given.gains_by_columns():
-        given.make_columns(frame, once=True)
+        given.make_columns(pipeline, once=True)
         given.calls = [replace(call, integer=call.integer_part()) for call in given.calls]
-        given.make_columns(frame, once=True)
-    elif needs_rank or frame.anchors is not None:
+        given.make_columns(pipeline, once=True)
+    elif needs_rank or pipeline.anchors is not None:
         # In a subquery, an aggregate of outer columns alone would count as the outer query's.
-        given.make_columns(frame, once=False)
-    grouped = frame.query
-    carry = frame.enclose()
-    ties: list[Key] = []
+        given.make_columns(pipeline, once=False)
+    grouped = pipeline.query
+    carry = pipeline.enclose()
+    (alias,) = pipeline.query.aliases()
+    ties: list[OrderKey] = []
 
-    def carry_key(sql: str) -> str:
-        column = carry(sql)
-        grouped.group_by.append(str(list(grouped.columns).index(column.partition(".")[2]) + 1))
-        ties.append(Key.of(column))
+    def carry_key(sql: Sql) -> Sql:
+        name = grouped.export(sql)
+        grouped.group_by.append(name)
+        column = Column(alias, name)
+        ties.append(OrderKey.of(column))
         return column
 
     known = {
-        key: _after_grouping(frame, term, carry_key, key) for key, term in zip(keys, given.keys, strict=True)
+        key: _after_grouping(pipeline, term, carry_key, key)
+        for key, term in zip(keys, given.keys, strict=True)
     }
     for call in given.calls:
         try:
-            known[call.expression] = _aggregate(frame.context, call, given.order, carry)
+            known[call.expression] = _aggregate(pipeline.context, call, given.order, carry)
         except StatementError as error:
             error.span = error.span or call.expression.span
             raise
     if keys and given.order.keys:
         position = given.order.keys[0].sql
-        frame.order = Order((Key(lambda: f"min({position()})", counts=True).lifted(carry),))
+        pipeline.order = RowOrder(
+            (OrderKey(lambda: raw("min({})", position()), is_position=True).lifted(carry),)
+        )
     else:
-        frame.order = Order(ties=tuple(ties))
+        pipeline.order = RowOrder(ties=tuple(ties))
     return known
 
 
-def _after_grouping(frame: Frame, term: Term, carry: Carry, key: s.Expression) -> Term:
+def _after_grouping(pipeline: Pipeline, term: Term, carry: Carry, key: s.Expression) -> Term:
     match term:
         case Entity():
             spread = Spread.JOINED if term.spread is Spread.SCANNED else term.spread
             bare = replace(term, id=carry(term.id), spread=spread)
-            return joined(frame.context, frame.query, bare, key.name if isinstance(key, s.Variable) else None)
+            return joined(
+                pipeline.context, pipeline.query, bare, key.name if isinstance(key, s.Variable) else None
+            )
         case EntityList():
             return _fixed_list(term, carry)
         case PathTerm():
@@ -146,7 +157,7 @@ def _call(scope: Scope, call: s.Expression) -> _Call:
     return _Call(call, call.name, call.distinct, terms)
 
 
-def _aggregate(context: Context, call: _Call, order: Order, carry: Carry) -> Term:
+def _aggregate(context: Context, call: _Call, order: RowOrder, carry: Carry) -> Term:
     order_by = order.items() if call.name == "collect" else []
     if call.arguments and isinstance(entity := call.arguments[0], Entity):
         return _collect_entities(context, entity, call.distinct, order_by, carry)
@@ -156,16 +167,16 @@ def _aggregate(context: Context, call: _Call, order: Order, carry: Carry) -> Ter
 
 
 def _collect_entities(
-    context: Context, entity: Entity, distinct: bool, order_by: Sequence[str], carry: Carry
+    context: Context, entity: Entity, distinct: bool, order_by: Sequence[Sql], carry: Carry
 ) -> EntityList:
     if order_by:
-        call = f"array_agg({entity.id} ORDER BY {', '.join(order_by)})"
+        call = raw("array_agg({} ORDER BY {})", entity.id, commas(order_by))
     else:
-        call = f"array_agg({'DISTINCT ' if distinct else ''}{entity.id})"
-    ids = f"coalesce({call} FILTER (WHERE {entity.id} IS NOT NULL), {NO_IDS})"
+        call = raw("array_agg({}{})", "DISTINCT " if distinct else "", entity.id)
+    ids = raw("coalesce({} FILTER (WHERE {} IS NOT NULL), {})", call, entity.id, context.ids.empty_array)
     if distinct and order_by:
-        numbered = f"unnest({carry(ids)}) WITH ORDINALITY {context.alias('each')}(id, n)"
-        ids = f"ARRAY(SELECT id FROM {numbered} GROUP BY id ORDER BY min(n))"
+        numbered = raw("unnest({}) WITH ORDINALITY {}(id, n)", carry(ids), context.alias("each"))
+        ids = raw("ARRAY(SELECT id FROM {} GROUP BY id ORDER BY min(n))", numbered)
     else:
         ids = carry(ids)
     return EntityList(entity.type, lambda: ids, entity.names)

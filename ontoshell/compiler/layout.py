@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
 
-from ontoshell.compiler.steps import ELEMENT, Filter, property_conditions
+from ontoshell.compiler.hops import HopFilter
 from ontoshell.compiler.values.fragments import Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
-from ontoshell.model.errors import Unsupported
+from ontoshell.model.errors import CypherSyntaxError, Unsupported
 
+ELEMENT = "\0element"  # No query can spell this name.
 _numbers = count()
 
 
@@ -68,16 +69,12 @@ class Link:
     path: s.PathPattern
     left: NodeSpot
     right: NodeSpot
-    filters: list[Filter] = field(default_factory=list)
+    filters: list[HopFilter] = field(default_factory=list)
 
     @property
     def names(self) -> set[str]:
         """The variables through which the way that it takes can be seen."""
         return {variable.name for variable in (self.pattern.variable, self.path.variable) if variable}
-
-    def may_share_with(self, other: Link) -> bool:
-        mine, theirs = set(self.pattern.type_names), set(other.pattern.type_names)
-        return not (mine and theirs) or bool(mine & theirs)
 
 
 class Layout:
@@ -94,7 +91,7 @@ class Layout:
         self.conditions += conjuncts(where)
         self.conditions = [condition for condition in self.conditions if not self._absorb(condition)]
 
-    def filters_on(self, link: Link, available: Collection[str]) -> Iterator[tuple[s.Expression, Filter]]:
+    def filters_on(self, link: Link, available: Collection[str]) -> Iterator[tuple[s.Expression, HopFilter]]:
         """Conditions such as `all(r IN relationships(p) WHERE …)`, which can be tested at every step."""
         for condition in self.conditions:
             if isinstance(condition, s.Quantifier) and condition.kind in ("all", "none"):
@@ -103,7 +100,7 @@ class Layout:
                     name == element or name in available for name in variable_names(condition.where)
                 ):
                     test = condition.where if condition.kind == "all" else s.Unary("NOT", condition.where)
-                    yield condition, Filter(type_, element, test)
+                    yield condition, HopFilter(type_, element, test)
 
     def keeps_apart(self, one: NodeSpot, other: NodeSpot) -> bool:
         ends = [s.Variable(one.name), s.Variable(other.name)]
@@ -129,7 +126,7 @@ class Layout:
                 continue
             tests = [(ELEMENT, test) for test in property_conditions(ELEMENT, pattern.properties)]
             tests += [(name, test) for test in conjuncts(pattern.where)]
-            link.filters = [Filter(Type.RELATIONSHIP, variable, test) for variable, test in tests]
+            link.filters = [HopFilter(Type.RELATIONSHIP, variable, test) for variable, test in tests]
         if path.variable:
             self.paths[path.variable.name] = names
 
@@ -171,3 +168,17 @@ def _elements_of(link: Link, source: s.Expression) -> Type | None:
     if source == link.pattern.variable or (path and source == s.FunctionCall("relationships", (path,))):
         return Type.RELATIONSHIP
     return Type.NODE if path and source == s.FunctionCall("nodes", (path,)) else None
+
+
+def property_conditions(variable: str, properties: s.MapLiteral | s.Parameter | None) -> list[s.Expression]:
+    """`{k: v}` as `variable.k = v`."""
+    if isinstance(properties, s.Parameter):
+        raise CypherSyntaxError(
+            "A parameter cannot stand for the properties of a pattern to match. Write {key: $map.key}.",
+            properties.span,
+            kind="InvalidParameterUse",
+        )
+    return [
+        s.Binary("=", s.Property(s.Variable(variable), entry.key), entry.value, span=entry.span)
+        for entry in (properties.entries if properties else ())
+    ]

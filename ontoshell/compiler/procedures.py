@@ -1,17 +1,20 @@
 """The procedures that CALL knows, each as a query. Their signatures are the vocabulary's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import TypeAlias
 
 from ontoshell.compiler.values.fragments import Fragment, literal, quote
 from ontoshell.cypher.vocabulary import Signature, vocabulary
-from ontoshell.engines.builtin.storage.indexes import described
-from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.tree import Part, Sql, commas, raw, separated
+from ontoshell.store.index_listing import described
+from ontoshell.store.reading import ReadStore, Table
 
 # Gives a query with one jsonb column for each of the signature's outputs.
-Body: TypeAlias = Callable[[Graph, Sequence[Fragment]], str]
+Body: TypeAlias = Callable[[ReadStore, Sequence[Fragment]], Part]
+
+_NO_ROWS = "SELECT NULL::jsonb WHERE false"
 
 
 @frozen
@@ -20,24 +23,30 @@ class Procedure:
     body: Body
 
 
-def _names_in_use(tables: Mapping[str, str]) -> str:
+def _names_in_use(names: Collection[str], tables_of: Callable[[str], Sequence[Table]]) -> Part:
     """A table may be left empty, by a delete or by a transaction that was rolled back."""
-    tests = [
-        f"SELECT {literal(name).boxed} WHERE EXISTS (SELECT FROM {tables[name]})" for name in sorted(tables)
+    tests = []
+    for name in sorted(names):
+        if occupied := [raw("EXISTS (SELECT FROM {} t)", table.relation) for table in tables_of(name)]:
+            tests.append(raw("SELECT {} WHERE {}", literal(name).boxed, separated(" OR ", occupied)))
+    return separated("\nUNION ALL ", tests) if tests else _NO_ROWS
+
+
+def _property_keys(store: ReadStore, _: Sequence[Fragment]) -> Part:
+    keys = [
+        raw("SELECT jsonb_object_keys({}) FROM {} t", table.column("t", "props"), table.relation)
+        for table in (*store.node_tables(), *store.relationship_tables())
     ]
-    return "\nUNION ALL ".join(tests) or "SELECT NULL::jsonb WHERE false"
-
-
-def _property_keys(graph: Graph, _: Sequence[Fragment]) -> str:
-    keys = [f"SELECT jsonb_object_keys(props) FROM {table}" for table in (graph.nodes, graph.relationships)]
-    return f'SELECT to_jsonb(key) FROM ({" UNION ".join(keys)}) keys(key) ORDER BY key COLLATE "C"'
+    query = 'SELECT to_jsonb(key) FROM ({}) keys(key) GROUP BY key ORDER BY key COLLATE "C"'
+    return raw(query, separated(" UNION ALL ", keys)) if keys else _NO_ROWS
 
 
 def _listing(what: str) -> Body:
-    def body(graph: Graph, _: Sequence[Fragment]) -> str:
+    def body(store: ReadStore, _: Sequence[Fragment]) -> Sql:
         outputs = vocabulary().procedures[f"db.{what}"].outputs
-        columns = ", ".join(f"NULLIF(listed -> {quote(output.name)}, 'null')" for output in outputs)
-        return f"SELECT {columns} FROM jsonb_array_elements({literal(described(graph, what)).sql}) listed"
+        columns = commas(raw("NULLIF(listed -> {}, 'null')", quote(output.name)) for output in outputs)
+        listed = literal(described(store.indexes, what)).sql
+        return raw("SELECT {} FROM jsonb_array_elements({}) listed", columns, listed)
 
     return body
 
@@ -45,8 +54,8 @@ def _listing(what: str) -> Body:
 _BODIES: dict[str, Body] = {
     "db.indexes": _listing("indexes"),
     "db.constraints": _listing("constraints"),
-    "db.labels": lambda graph, _: _names_in_use(graph.labels),
-    "db.relationshiptypes": lambda graph, _: _names_in_use(graph.types),
+    "db.labels": lambda store, _: _names_in_use(store.labels, store.node_tables),
+    "db.relationshiptypes": lambda store, _: _names_in_use(store.types, store.relationship_tables),
     "db.propertykeys": _property_keys,
     # An index is built by the time that its CREATE INDEX returns.
     "db.awaitindex": lambda *_: "SELECT",

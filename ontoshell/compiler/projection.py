@@ -9,48 +9,63 @@ from ontoshell.compiler import shortcuts
 from ontoshell.compiler.error_deferral import at_risk, is_constant
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.filtering import in_turn, row_condition
-from ontoshell.compiler.frame import Frame, Key
 from ontoshell.compiler.grouping import group
 from ontoshell.compiler.lookahead import SUBQUERIES, aggregate_calls, has_volatile_call
+from ontoshell.compiler.pipeline import Pipeline
+from ontoshell.compiler.row_order import OrderKey
 from ontoshell.compiler.terms import Entity, Term, as_value, lifted
-from ontoshell.compiler.values.fragments import Fragment, Type, expect, helper, quote
+from ontoshell.compiler.values.fragments import Fragment, Type, expect, quote
 from ontoshell.compiler.values.ordering import sort_keys
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_aggregate, starred, variable_names
+from ontoshell.cypher.facts import (
+    conjuncts,
+    contains_aggregate,
+    is_aggregate,
+    is_written_out,
+    skim,
+    starred,
+    variable_names,
+)
 from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.sql.generator import is_short
+from ontoshell.sql.queries import SHORT_SQL
+from ontoshell.sql.tree import Sql, helper, raw
 
 _RANK = "\0rank"
 _MOST_TIE_BREAKERS = 8  # Rows that ORDER BY finds equal keep their earlier order, by this many of its keys.
-_SHORT_SQL = 200  # A constant of up to this many characters is repeated wherever it is used.
 
 
-def project(frame: Frame, projection: s.Projection, where: s.Expression | None = None, *, last: bool) -> None:
-    """Leave the items as the frame's variables. After the `last` clause nothing is joined or filtered."""
-    items = _items(frame, projection, last)
-    scope = Scope.of(frame)
+def project(
+    pipeline: Pipeline, projection: s.Projection, where: s.Expression | None = None, *, last: bool
+) -> None:
+    """Leave the items as the pipeline's variables. After the `last` clause nothing is joined or filtered."""
+    items = _items(pipeline, projection, last)
+    scope = Scope.of(pipeline)
     calls = aggregate_calls([*items.values(), *projection.order])
     if calls or projection.distinct:
         scope = _grouped(scope, list(items.values()), calls)
     terms = {name: scope.term(item) if last else _passed_on(scope, item) for name, item in items.items()}
     scope = _with_aliases(scope, items, terms)
     if any(_needs_a_column(items[name], term, projection, last) for name, term in terms.items()):
-        frame.query.offset = "0"  # or PostgreSQL would copy the expression into each of its uses
+        pipeline.query.fence()  # or PostgreSQL would copy the expression into each of its uses
         scope = _wrapped(scope)
     if projection.order:
         keys = [key for item in projection.order for key in _sort_keys(scope, item)]
-        frame.order = replace(frame.order, keys=(*keys, *frame.order.keys[:_MOST_TIE_BREAKERS]))
+        pipeline.order = replace(
+            pipeline.order, keys=(*keys, *pipeline.order.keys[:_MOST_TIE_BREAKERS]), presorted=False
+        )
     if projection.skip or projection.limit:
         scope = _cut(scope, projection, last)
     if where is not None:
         scope = _filtered(scope, conjuncts(where))
-    frame.variables = {name: scope.variables[name] for name in items}
+    pipeline.variables = {name: scope.variables[name] for name in items}
 
 
-def _items(frame: Frame, projection: s.Projection, last: bool) -> dict[str, s.Expression]:
-    names = starred(projection, frame.variables, last=last)
-    items: dict[str, s.Expression] = {name: s.Variable(name) for name in names if name not in frame.kept}
+def _items(pipeline: Pipeline, projection: s.Projection, last: bool) -> dict[str, s.Expression]:
+    names = starred(projection, pipeline.variables, last=last)
+    items: dict[str, s.Expression] = {name: s.Variable(name) for name in names if name not in pipeline.kept}
     items |= {item.name: item.expression for item in projection.items}
-    return items | {name: s.Variable(name) for name in frame.kept}
+    return items | {name: s.Variable(name) for name in pipeline.kept}
 
 
 def _passed_on(scope: Scope, item: s.Expression) -> Term:
@@ -63,13 +78,13 @@ def _passed_on(scope: Scope, item: s.Expression) -> Term:
 
 
 def _grouped(scope: Scope, items: Sequence[s.Expression], calls: Sequence[s.Expression]) -> Scope:
-    frame = scope.frame
+    pipeline = scope.pipeline
     keys = [item for item in items if not contains_aggregate(item)]
     for item in items:
-        keys += [s.Variable(name) for name in _ungrouped(item, keys) if name in frame.variables]
+        keys += [s.Variable(name) for name in _ungrouped(item, keys) if name in pipeline.variables]
     known = group(scope, list(dict.fromkeys(keys)), calls)
     variables = {key.name: term for key, term in known.items() if isinstance(key, s.Variable)}
-    return replace(scope, variables={**frame.outer, **variables}, known=known)
+    return replace(scope, variables={**pipeline.outer, **variables}, known=known)
 
 
 def _ungrouped(item: s.Expression, keys: Sequence[s.Expression]) -> list[str]:
@@ -106,56 +121,68 @@ def _needs_a_column(expression: s.Expression, term: Term, projection: s.Projecti
         return (
             isinstance(expression, s.FunctionCall) and expression.distinct and not isinstance(term, Fragment)
         )
-    is_short = isinstance(term, Fragment) and len(term.sql) <= _SHORT_SQL
-    return not is_short or any(isinstance(part, (s.Variable, *SUBQUERIES)) for part in s.walk(expression))
+    stands_alone = not any(isinstance(part, (s.Variable, *SUBQUERIES)) for part in s.walk(expression))
+    return not (stands_alone and isinstance(term, Fragment) and is_short(term.sql, SHORT_SQL))
 
 
 def _wrapped(scope: Scope) -> Scope:
-    frame = scope.frame
-    frame.variables = {
-        name: term for name, term in scope.variables.items() if term is not frame.outer.get(name)
+    pipeline = scope.pipeline
+    pipeline.variables = {
+        name: term for name, term in scope.variables.items() if term is not pipeline.outer.get(name)
     }
-    carry = frame.wrap()
+    carry = pipeline.wrap()
     known = {expression: lifted(term, carry) for expression, term in scope.known.items()}
-    return replace(scope, variables=frame.visible, known=known)
+    return replace(scope, variables=pipeline.visible, known=known)
 
 
 def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
     """The planner may move a condition down to a table's scan, so one that can fail waits behind a fence."""
-    frame, risky = scope.frame, [each for each in conditions if at_risk(each)]
-    frame.query.conditions += [row_condition(scope, each) for each in conditions if each not in risky]
+    pipeline, risky = scope.pipeline, [each for each in conditions if at_risk(each)]
+    pipeline.query.conditions += [row_condition(scope, each) for each in conditions if each not in risky]
+    if len(pipeline.query.aliases()) > 1 or any(map(_may_become_a_join, conditions)):
+        pipeline.order = replace(pipeline.order, presorted=False)
     if risky:
-        frame.query.offset = "0"
+        pipeline.query.fence()
         scope = _wrapped(scope)
-        frame.query.conditions.append(in_turn([scope.condition(each) for each in risky]))
+        pipeline.query.conditions.append(in_turn([scope.condition(each) for each in risky]))
     return scope
 
 
-def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[Key]:
+def _may_become_a_join(condition: s.Expression) -> bool:
+    return any(
+        isinstance(part, SUBQUERIES)
+        or (isinstance(part, s.Binary) and part.operator == "IN" and not is_written_out(part.right))
+        for part in skim(condition)
+    )
+
+
+def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[OrderKey]:
     term = scope.term(item.expression)
     value = shortcuts.witness(term) if isinstance(term, Entity) else as_value(scope.context, term)
-    indexed = scope.frame.query.index_orders.get(value.sql)
-    return (Key.of(sql, item.descending) for sql in ([indexed] if indexed else sort_keys(value)))
+    indexed = scope.pipeline.index_orders.get(value.sql) if value.stored else None
+    return (OrderKey.of(sql, item.descending) for sql in ([indexed] if indexed else sort_keys(value)))
 
 
 def _cut(scope: Scope, projection: s.Projection, last: bool) -> Scope:
-    frame = scope.frame
+    pipeline = scope.pipeline
     skip = _row_count(scope, projection.skip, "SKIP") if projection.skip else None
     limit = _row_count(scope, projection.limit, "LIMIT") if projection.limit else None
-    if frame.kept:
-        runs = [as_value(scope.context, scope.variables[name]).sql for name in frame.kept]
-        rank = Fragment(frame.order.rank(runs), Type.INTEGER)
+    if pipeline.kept:
+        runs = [as_value(scope.context, scope.variables[name]).sql for name in pipeline.kept]
+        rank = Fragment(pipeline.order.rank(runs), Type.INTEGER)
         scope = _wrapped(replace(scope, variables={**scope.variables, _RANK: rank}))
-        position = f"{as_value(scope.context, scope.variables[_RANK]).sql} - {skip or 0}"
-        frame.query.conditions.append(f"{position} BETWEEN 1 AND {limit}" if limit else f"{position} > 0")
+        position = raw("{} - {}", as_value(scope.context, scope.variables[_RANK]).sql, skip or 0)
+        pipeline.query.conditions.append(
+            raw("{} BETWEEN 1 AND {}", position, limit) if limit else raw("{} > 0", position)
+        )
         return scope
-    frame.query.offset, frame.query.limit = skip, limit
-    frame.query.order_by = frame.order.firm_items()
+    pipeline.query.offset, pipeline.query.limit = skip, limit
+    pipeline.query.order_by = pipeline.order.output_items()
     return scope if last else _wrapped(scope)
 
 
-def _row_count(scope: Scope, expression: s.Expression, what: str) -> str:
-    count = Scope(scope.frame, {}).value(expression)
+def _row_count(scope: Scope, expression: s.Expression, what: str) -> Sql:
+    count = Scope(scope.pipeline, {}).value(expression)
     if count.type not in (Type.INTEGER, Type.ANY):
         found = "null" if count.type is Type.NULL else count.type.phrase
         raise CypherSyntaxError(
@@ -169,4 +196,4 @@ def _row_count(scope: Scope, expression: s.Expression, what: str) -> str:
     refusal = helper(
         "fail", "'NegativeIntegerArgument'", quote(f"{what} needs an integer that is 0 or more.")
     )
-    return f"CASE WHEN {sql} >= 0 THEN {sql} ELSE {refusal}::bigint END"
+    return raw("CASE WHEN {0} >= 0 THEN {0} ELSE {1}::bigint END", sql, refusal)

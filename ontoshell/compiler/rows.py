@@ -9,12 +9,12 @@ from typing import Literal
 
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.expressions import Scope
-from ontoshell.compiler.frame import Frame, Key, Order
 from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.compiler.matching import match
+from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.procedures import standard_procedures
 from ontoshell.compiler.projection import project
-from ontoshell.compiler.select import Source, union_all
+from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import (
     Entity,
     PathTerm,
@@ -33,8 +33,10 @@ from ontoshell.cypher.text import quote_name
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Row
+from ontoshell.sql.queries import FromItem, union_all
+from ontoshell.sql.tree import Column, Part, Raw, Sql, commas, raw
 
-_AN_ID = Fragment("", Type.INTEGER)
+_AN_ID = Fragment(Raw(), Type.INTEGER)
 
 
 @frozen
@@ -44,9 +46,7 @@ class Slot:
     column: str
     kind: Literal["node", "relationship", "value"]
     value: Fragment = _AN_ID
-    names: tuple[
-        str, ...
-    ] = ()  # labels that the node is sure to have, or types that the relationship can have
+    names: tuple[str, ...] = ()  # as an Entity has them
 
     @property
     def sql_type(self) -> str:
@@ -55,26 +55,26 @@ class Slot:
 
 @frozen
 class Output:
-    sql: str
+    sql: Sql
     columns: tuple[str, ...]
     decode: Callable[[Sequence[Sequence[bytes | None]]], list[Row]]
 
 
-class Rows(Frame):
+class Rows(Pipeline):
     @staticmethod
-    def over(context: Context, source: str, slots: Mapping[str, Slot], order: str | None = None) -> Rows:
+    def over(context: Context, source: Part, slots: Mapping[str, Slot], order: str | None = None) -> Rows:
         """Rows read from the relation `source`, in the order of its integer column `order`."""
         rows = Rows(context)
         alias = context.alias("frame")
         rows.query.add(source, alias)
         if order is not None:
-            rows.order = Order((Key.position(f"{alias}.{order}"),))
+            rows.order = RowOrder((OrderKey.position(Column(alias, order)),))
         for name, slot in slots.items():
-            column = f"{alias}.{slot.column}"
+            column = Column(alias, slot.column)
             rows.variables[name] = (
                 slot.value.at(column)
                 if slot.kind == "value"
-                else rows.entity(Type(slot.kind), column, slot.names)
+                else rows.entity(Type(slot.kind), context.ids.from_integer(column), slot.names)
             )
         return rows
 
@@ -86,14 +86,14 @@ class Rows(Frame):
     def value(self, expression: s.Expression) -> Fragment:
         return Scope.of(self).value(expression)
 
-    def condition(self, expression: s.Expression) -> str:
+    def condition(self, expression: s.Expression) -> Sql:
         return Scope.of(self).condition(expression)
 
-    def entity(self, type_: Type, id_sql: str, names: tuple[str, ...] = ()) -> Entity:
+    def entity(self, type_: Type, id_sql: Sql, names: tuple[str, ...] = ()) -> Entity:
         return joined(self.context, self.query, looked_up(self.context, type_, id_sql, names))
 
     def path(self, parts: Sequence[Entity]) -> PathTerm:
-        return path_through(parts)
+        return path_through(self.context, parts)
 
     def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:
         inner = Rows(self.context, outer, anchors)
@@ -108,7 +108,7 @@ class Rows(Frame):
                 if pattern.shortest == "all":
                     return inner._collect(query)
                 inner.run(query)
-                return Fragment(f"({inner.select({'path': inner.value(path).sql})} LIMIT 1)", Type.PATH)
+                return Fragment(raw("({} LIMIT 1)", inner.select({"path": inner.value(path).sql})), Type.PATH)
             case s.SubqueryExpression("EXISTS", query):
                 return inner._exists(query)
             case s.SubqueryExpression("COLLECT", query):
@@ -117,18 +117,18 @@ class Rows(Frame):
         inner.run(expression.query)
         if inner.query.limit or inner.query.offset:
             inner.enclose()
-        return Fragment(f"({inner.select({'n': 'count(*)'})})", Type.INTEGER)
+        return Fragment(raw("({})", inner.select({"n": "count(*)"})), Type.INTEGER)
 
     def _exists(self, query: s.Query) -> Fragment:
         self.run(query, as_set=True)
-        return Fragment(f"(EXISTS ({self.query.render()}))", Type.BOOLEAN)
+        return Fragment(raw("(EXISTS ({}))", self.query), Type.BOOLEAN)
 
     def _collect(self, query: s.Query) -> Fragment:
         self.run(query)
         element = as_value(self.context, next(iter(self.variables.values())))
         self.query.order_by = self.order.items()
         return Fragment(
-            f"to_jsonb(ARRAY({self.select({'element': element.boxed})}))", Type.LIST, element.type
+            raw("to_jsonb(ARRAY({}))", self.select({"element": element.boxed})), Type.LIST, element.type
         )
 
     # Clauses
@@ -148,7 +148,7 @@ class Rows(Frame):
                 rows.variables = {}
         self._union(parts)
         if not query.union_all and self.variables:
-            self.order = Order((Key.position("row_number() OVER ()"),))
+            self.order = RowOrder((OrderKey.position(raw("row_number() OVER ()")),))
             self.wrap()
             project(
                 self,
@@ -183,7 +183,7 @@ class Rows(Frame):
             error.span = error.span or clause.span
             raise
         if not isinstance(clause, s.Return) and has_volatile_call(clause):
-            self.query.offset = "0"  # Each row draws once, however many rows later clauses make of it.
+            self.query.fence()  # Each row draws once, however many rows later clauses make of it.
             self.wrap()
 
     def match(
@@ -210,7 +210,7 @@ class Rows(Frame):
         }
         if draws:
             self.variables |= {name: self.value(value) for name, value in draws.values()}
-            self.query.offset = "0"
+            self.query.fence()
             self.wrap()
             clause = s.transform(
                 clause, lambda part: s.Variable(draws[id(part)][0]) if id(part) in draws else None
@@ -230,8 +230,10 @@ class Rows(Frame):
     def _unwind(self, source: s.Expression, name: str) -> None:
         scope, alias = Scope.of(self).per_row(), self.context.alias(name, f"unwind {quote_name(name)}")
         elements, element = scope.elements(scope.term(source), alias, lenient=True)
-        self.query.sources.append(Source(alias, f"LATERAL {elements.source}"))
-        self.order = self.order.then(Order((Key.position(elements.position),)))
+        self.query.sources.append(FromItem(alias, raw("LATERAL {}", elements.source)))
+        is_lone_range = elements.items.series is not None and self.order == RowOrder()
+        self.order = self.order.then(RowOrder((OrderKey.position(elements.position),)))
+        self.order = replace(self.order, presorted=is_lone_range)  # so that a LIMIT ends it early
         self.variables[name] = (
             joined(self.context, self.query, element, name) if isinstance(element, Entity) else element
         )
@@ -243,9 +245,9 @@ class Rows(Frame):
         )
         inner = Rows(self.context, imported, Scope.of(self).per_row().anchors)
         inner.run(call.query, imports=visible if call.imports is None and not call.import_all else None)
-        inner.query.order_by = inner.order.firm_items()
+        inner.query.order_by = inner.order.output_items()
         if any(isinstance(term, Fragment) and not term.stored for term in inner.variables.values()):
-            inner.query.offset = inner.query.offset or "0"  # so that each value is computed once
+            inner.query.fence()  # so that each value is computed once
         self._join(inner, optional=call.optional)
 
     def _call_procedure(self, call: s.CallProcedure) -> None:
@@ -261,66 +263,72 @@ class Rows(Frame):
             return
         alias = self.context.alias("call")
         columns = {output.name: f"c{at + 1}" for at, output in enumerate(signature.outputs)}
-        body = procedure.body(self.context.graph, arguments)
-        self.query.sources.append(Source(alias, f"LATERAL ({body}) {alias}({', '.join(columns.values())})"))
+        body = procedure.body(self.context.store, arguments)
+        self.query.sources.append(
+            FromItem(alias, raw("LATERAL ({}) {}({})", body, alias, commas(columns.values())))
+        )
         for item in call.yields or [s.YieldItem(name, s.Variable(name)) for name in columns]:
-            self.variables[item.variable.name] = Fragment(f"{alias}.{columns[item.column]}")
-        self.order = self.order.then_unordered(Key.of(f"{alias}.{column}") for column in columns.values())
+            self.variables[item.variable.name] = Fragment(Column(alias, columns[item.column]))
+        self.order = self.order.then_unordered(
+            OrderKey.of(Column(alias, column)) for column in columns.values()
+        )
         if call.where is not None:
             self.query.conditions.append(self.condition(call.where))
 
     def _union(self, parts: Sequence[Rows]) -> None:
         alias = self.context.alias("branch")
         branches = [part.query for part in parts]
-        self.query.add_query(lambda: union_all(branches, correlated=self.anchors is not None), alias)
+        self.query.add_query(union_all(branches, correlated=self.anchors is not None), alias)
         for part in parts:
-            part.query.order_by = part.order.firm_items()
+            part.query.order_by = part.order.output_items()
         for at, name in enumerate(parts[0].variables):
             terms, column = [part.variables[name] for part in parts], f"u{at + 1}"
             entities = [term for term in terms if isinstance(term, Entity)]
             if len(entities) == len(terms) and len({entity.type for entity in entities}) == 1:
                 arms = [entity.id for entity in entities]
                 names = entities[0].names if len({entity.names for entity in entities}) == 1 else ()
-                self.variables[name] = self.entity(entities[0].type, f"{alias}.{column}", names)
+                self.variables[name] = self.entity(entities[0].type, Column(alias, column), names)
             else:
                 values = unify([as_value(self.context, term) for term in terms])
                 arms = [value.sql for value in values]
-                self.variables[name] = values[0].at(f"{alias}.{column}")
+                self.variables[name] = values[0].at(Column(alias, column))
             for part, arm in zip(parts, arms, strict=True):
                 part.query.columns[column] = arm
-        self.order = Order(ties=tuple(Key.of(f"{alias}.{column}") for column in parts[0].query.columns))
+        self.order = RowOrder(
+            ties=tuple(OrderKey.of(Column(alias, column)) for column in parts[0].query.columns)
+        )
 
     # Ending
 
-    def ordinal(self) -> str:
+    def ordinal(self) -> Sql:
         return self.order.rank()
 
-    def store(self) -> tuple[dict[str, str], dict[str, Slot]]:
+    def store(self) -> tuple[dict[str, Sql], dict[str, Slot]]:
         """Every variable as one column: the SQL of the columns, and the slots for `over`."""
         columns, slots = {}, {}
         for at, (name, term) in enumerate(self.variables.items()):
             column = f"v{at + 1}"
             if isinstance(term, Entity):
-                columns[column] = term.id
+                columns[column] = self.context.ids.to_integer(term.id)
                 slots[name] = Slot(
                     column, "node" if term.type is Type.NODE else "relationship", names=term.names
                 )
             else:
                 value = as_value(self.context, term).when_needed
-                columns[column], slots[name] = value.sql, Slot(column, "value", value.at(""))
+                columns[column], slots[name] = value.sql, Slot(column, "value", value.at(Raw()))
         return columns, slots
 
-    def select(self, columns: Mapping[str, str]) -> str:
+    def select(self, columns: Mapping[str, Part]) -> Sql:
         """Call it last, since compiling an expression may add a join."""
         self.query.columns = dict(columns)
-        return self.query.render()
+        return self.query
 
     def output(self) -> Output:
         names = tuple(name for name in self.variables if name not in self.kept)
         values = [as_value(self.context, self.variables[name]) for name in names]
-        self.query.order_by = self.order.firm_items()
+        self.query.order_by = self.order.output_items()
         sql = self.select({f"col{at + 1}": value.sql for at, value in enumerate(values)})
-        return Output(self.context.declared(sql), names, row_decoder([value.type for value in values]))
+        return Output(sql, names, row_decoder([value.type for value in values]))
 
 
 def _sought_values(clause: s.Match, known: Collection[str]) -> Iterator[s.Expression]:

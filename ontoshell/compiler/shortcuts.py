@@ -13,11 +13,12 @@ from ontoshell.compiler.terms import (
 )
 from ontoshell.compiler.values import containers, entities, functions
 from ontoshell.compiler.values.comparison import text_or_null
-from ontoshell.compiler.values.fragments import Fragment, Type, expect, helper, literal
+from ontoshell.compiler.values.fragments import Fragment, Type, expect, literal
+from ontoshell.sql.tree import Sql, helper, raw
 
 
 def witness(term: Term) -> Fragment:
-    """The cheapest value that is null exactly when the term is."""
+    """The cheapest value that is null exactly when the term is. Only count it, sort it or test for null."""
     match term:
         case Entity():
             return Fragment(term.id, Type.INTEGER)
@@ -28,33 +29,41 @@ def witness(term: Term) -> Fragment:
     return term
 
 
-def compare(operator: str, left: Term, right: Term) -> Fragment | None:
-    if operator == "IN" and isinstance(right, EntityList) and (element := _id(left, right.item)):
-        return Fragment(f"({element} = ANY({right.ids()}))", Type.BOOLEAN)
+def compare(context: Context, operator: str, left: Term, right: Term) -> Fragment | None:
+    if operator == "IN" and isinstance(right, EntityList) and (element := _id(context, left, right.item)):
+        return Fragment(raw("({} = ANY({}))", element, right.ids()), Type.BOOLEAN)
     entity = left if isinstance(left, Entity) else right
     if operator in ("=", "<>") and isinstance(entity, Entity):
-        one, other = _id(left, entity.type), _id(right, entity.type)
+        one, other = _id(context, left, entity.type), _id(context, right, entity.type)
         if one and other:
-            return Fragment(f"({one} {operator} {other})", Type.BOOLEAN)
+            return Fragment(raw("({} {} {})", one, operator, other), Type.BOOLEAN)
     return None
 
 
-def has_element_id(entity: Entity, value: Fragment) -> str:
+def has_element_id(context: Context, entity: Entity, value: Fragment) -> Sql:
     """`elementId(entity) = value` as a condition on the id itself, which has an index."""
     text = text_or_null(value)
-    return f"({entity.id} = CASE WHEN {text} ~ '^(0|[1-9][0-9]{{0,17}})$' THEN ({text})::bigint END)"
+    integer = raw("CASE WHEN {0} ~ '^(0|[1-9][0-9]{{0,17}})$' THEN ({0})::bigint END", text)
+    return raw("({} = {})", entity.id, context.ids.from_integer(integer))
 
 
 def subscript(context: Context, subject: Term, index: Fragment) -> Term:
     if isinstance(subject, EntityList) and type(index.constant) is int and abs(index.constant) < 2**30:
         ids = subject.ids()
-        position = index.constant + 1 if index.constant >= 0 else f"cardinality({ids}) + {index.constant + 1}"
-        return looked_up(context, subject.item, f"(({ids})[{position}])", subject.names)
+        position = (
+            index.constant + 1
+            if index.constant >= 0
+            else raw("cardinality({}) + {}", ids, index.constant + 1)
+        )
+        return looked_up(context, subject.item, raw("(({})[{}])", ids, position), subject.names)
     if isinstance(subject, EntityList):  # Only one element is read, and an index with rand() is drawn once.
-        picked = helper("id_at", subject.ids(), expect(index, Type.INTEGER, "a list index"))
-        subject, index = replace(subject, ids=lambda: f"ARRAY[{picked}]"), literal(0)
+        integers = context.ids.to_integers(subject.ids())
+        picked = context.ids.from_integer(
+            helper("id_at", integers, expect(index, Type.INTEGER, "a list index"))
+        )
+        subject, index = replace(subject, ids=lambda: raw("ARRAY[{}]", picked)), literal(0)
     if isinstance(subject, Entity) and isinstance(index.constant, str):
-        return entities.stored(subject.column("props"), index.constant)
+        return subject.property(index.constant)
     return containers.subscript(
         _properties(subject) if isinstance(subject, Entity) else as_value(context, subject), index
     )
@@ -63,11 +72,13 @@ def subscript(context: Context, subject: Term, index: Fragment) -> Term:
 def call(context: Context, name: str, argument: Term) -> Term | None:
     match name, argument:
         case "id", Entity():
-            return Fragment(argument.id, Type.INTEGER)
+            return Fragment(context.ids.to_integer(argument.id), Type.INTEGER)
         case "elementid", Entity():
-            return Fragment(f"{argument.id}::text", Type.STRING)
+            return Fragment(raw("{}::text", argument.id), Type.STRING)
         case "labels", Entity(type=Type.NODE):
-            return Fragment(f"to_jsonb({argument.column('labels')})", Type.LIST, Type.STRING, definite=True)
+            return Fragment(
+                raw("to_jsonb({})", argument.column("labels")), Type.LIST, Type.STRING, definite=True
+            )
         case "type", Entity(type=Type.RELATIONSHIP):
             return Fragment(argument.column("type"), Type.STRING)
         case "properties", Entity():
@@ -78,7 +89,9 @@ def call(context: Context, name: str, argument: Term) -> Term | None:
             return looked_up(context, Type.NODE, argument.column("src" if name == "startnode" else "dst"))
         case "startnode" | "endnode", _:
             end_of = entities.start_id if name == "startnode" else entities.end_id
-            return looked_up(context, Type.NODE, end_of(as_value(context, argument)))
+            return looked_up(
+                context, Type.NODE, context.ids.from_integer(end_of(as_value(context, argument)))
+            )
         case "nodes", PathTerm():
             return argument.nodes
         case "relationships", PathTerm():
@@ -92,16 +105,16 @@ def call(context: Context, name: str, argument: Term) -> Term | None:
     return None
 
 
-def _id(term: Term, type_: Type) -> str | None:
+def _id(context: Context, term: Term, type_: Type) -> Sql | None:
     if isinstance(term, Entity) and term.type is type_:
         return term.id
     if isinstance(term, Fragment) and term.type is type_:
-        return entities.entity_id(term, type_, "a comparison")
+        return context.ids.from_integer(entities.entity_id(term, type_, "a comparison"))
     return None
 
 
 def _size(term: EntityList) -> Fragment:
-    return Fragment(f"cardinality({term.ids()})::bigint", Type.INTEGER)
+    return Fragment(raw("cardinality({})::bigint", term.ids()), Type.INTEGER)
 
 
 def _properties(entity: Entity) -> Fragment:

@@ -5,12 +5,14 @@ from collections.abc import Hashable, Mapping, Sequence
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.rows import Output, Rows
-from ontoshell.compiler.values.fragments import parameter_shape
+from ontoshell.compiler.values.fragments import bound_arguments, parameter_shape
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.results import Compiled
 from ontoshell.model.values import Parameters
+from ontoshell.sql.generator import Generated, generate
+from ontoshell.store.reading import ReadStore
 
 _CACHED_READS = 256
 _LONG_TEXT = 100_000
@@ -20,37 +22,41 @@ _LONG_TEXT = 100_000
 class Read:
     context: Context
     output: Output
+    sql: Generated
     shapes: Mapping[str, Hashable]
 
-    def serves(self, graph: Graph, parameters: Parameters) -> bool:
-        return self.context.graph is graph and all(
+    def serves(self, store: ReadStore, parameters: Parameters) -> bool:
+        return self.context.store == store and all(
             name in parameters and parameter_shape(parameters[name]) == shape
             for name, shape in self.shapes.items()
         )
 
     def bound(self, parameters: Parameters) -> Compiled:
         context = self.context
-        arguments = tuple(context.arguments(parameters))
-        return Compiled(
-            self.output.sql, arguments, self.output.columns, context.meanings, context.lists_paths
-        )
+        arguments = tuple(bound_arguments(self.sql, parameters))
+        return Compiled(self.sql.text, arguments, self.output.columns, context.meanings, context.lists_paths)
 
 
 def compile_read(
-    graph: Graph,
+    store: ReadStore,
     query: s.Query,
     columns: Sequence[str],
     parameters: Parameters,
     procedures: Mapping[str, Procedure] | None = None,
 ) -> Read:
-    context = Context(graph, parameters, procedures)
-    rows = Rows(context)
-    rows.run(query)
-    rows.variables = {name: rows.variables[name] for name in columns}
-    output = rows.output()
-    return Read(
-        context, output, {name: parameter_shape(parameters[name]) for name in context.parameter_names}
-    )
+    def compiled(context: Context) -> Read:
+        rows = Rows(context)
+        rows.run(query)
+        rows.variables = {name: rows.variables[name] for name in columns}
+        output = rows.output()
+        shapes = {name: parameter_shape(parameters[name]) for name in context.parameter_names}
+        return Read(context, output, generate(output.sql), shapes)
+
+    try:
+        return compiled(Context(store, parameters, procedures))
+    except CypherSyntaxError:
+        # A property of the wrong type is an error only for a row that gets there, whatever the store knows.
+        return compiled(Context(store, parameters, procedures, typed_properties=False))
 
 
 class ReadCache:

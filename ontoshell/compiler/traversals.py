@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ontoshell.compiler.expressions import Scope
-from ontoshell.compiler.select import Select, all_of, union_all
-from ontoshell.compiler.steps import Filter, Step, add_step, node_conditions
-from ontoshell.compiler.terms import NO_IDS, EntityList, PathTerm
+from ontoshell.compiler.hops import Hop, HopFilter, add_hop, node_conditions
+from ontoshell.compiler.terms import EntityList, PathTerm
 from ontoshell.compiler.values.fragments import Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.queries import Select, With, union_all
+from ontoshell.sql.tree import Column, Raw, Sql, all_of, commas, raw
 
-_JOINED_OUT = 3
-_SHALLOW = 16
+_MOST_JOINED_HOPS = 3  # Up to this length, trails are plain joins.
+_SHALLOW = 16  # Up to this depth, a search remembers every node that it has met.
 
 
 @frozen
@@ -23,9 +24,9 @@ class Traversal:
 
     scope: Scope
     pattern: s.RelationshipPattern
-    start: str
+    start: Sql
     forward: bool
-    filters: Sequence[Filter] = ()
+    filters: Sequence[HopFilter] = ()
 
     @property
     def length(self) -> s.Length:
@@ -34,56 +35,55 @@ class Traversal:
     def alias(self, hint: str, verb: str) -> str:
         return self.scope.context.alias(hint, f"{verb} {_arrow(self.pattern, self.forward)}")
 
-    def step(self, select: Select, near: str, *, backwards: bool = False) -> Step:
+    def hop(self, select: Select, near: Sql, *, backwards: bool = False) -> Hop:
         forward = self.forward != backwards
-        return add_step(self.scope, select, self.pattern, forward=forward, filters=self.filters, origin=near)
+        return add_hop(self.scope, select, self.pattern, forward=forward, filters=self.filters, origin=near)
 
-    def admitting(self, *others: str) -> str:
-        """The WHERE of a recursive query's first row: the filters must admit the start and the `others`."""
+    def admitting(self, *others: Sql) -> list[Sql]:
+        """The conditions on a recursive query's first row: the filters must admit the start and `others`."""
         nodes = (self.start, *others)
-        conditions = [test for node in nodes for test in node_conditions(self.scope, node, self.filters)]
-        return f" WHERE {all_of(conditions)}" if conditions else ""
+        return [test for node in nodes for test in node_conditions(self.scope, node, self.filters)]
 
-    def path(self, ids: Callable[[str], str]) -> PathTerm:
+    def path(self, ids: Callable[[str], Sql]) -> PathTerm:
         """`ids` gives the array of "nodes" or of "rels"."""
         relationships = EntityList(Type.RELATIONSHIP, lambda: ids("rels"), self.pattern.type_names)
         return PathTerm(EntityList(Type.NODE, lambda: ids("nodes")), relationships)
 
 
-def add_short_trails(traversal: Traversal, select: Select) -> tuple[str, PathTerm] | None:
+def add_short_trails(traversal: Traversal, select: Select) -> tuple[Sql, PathTerm] | None:
     """Like `add_trails`, as plain joins for each length, which the planner can estimate. None if too long."""
     length = traversal.length
-    if length.maximum is None or not length.minimum <= length.maximum <= _JOINED_OUT:
+    if length.maximum is None or not length.minimum <= length.maximum <= _MOST_JOINED_HOPS:
         return None
     context = traversal.scope.context
     context.lists_paths = True
     branches, routes = [], []
     for hops in range(length.minimum, length.maximum + 1):
-        branch = Select(conditions=node_conditions(traversal.scope, traversal.start, traversal.filters))
-        nodes, used = [traversal.start], list[str]()
+        branch = Select(conditions=traversal.admitting())
+        nodes, used = [traversal.start], list[Sql]()
         for _ in range(hops):
-            step = traversal.step(branch, nodes[-1])
-            branch.conditions += [f"{step.relationship.id} <> {earlier}" for earlier in used]
-            nodes.append(step.far)
-            used.append(step.relationship.id)
+            hop = traversal.hop(branch, nodes[-1])
+            branch.conditions += [raw("{} <> {}", hop.relationship.id, earlier) for earlier in used]
+            nodes.append(hop.far)
+            used.append(hop.relationship.id)
         branch.columns["node"] = nodes[-1]
         branches.append(branch)
         routes.append({"nodes": nodes, "rels": used})
     alias = context.alias("trail")
 
-    def ids(column: str) -> str:
+    def ids(column: str) -> Sql:
         for branch, route in zip(branches, routes, strict=True):
             listed = route[column] if traversal.forward else reversed(route[column])
-            branch.columns[column] = f"ARRAY[{', '.join(listed)}]::bigint[]"
-        return f"{alias}.{column}"
+            branch.columns[column] = raw("ARRAY[{}]::{}[]", commas(listed), context.ids.name)
+        return Column(alias, column)
 
-    select.add_query(lambda: union_all(branches, correlated=True), alias, lateral=True)
-    return f"{alias}.node", traversal.path(ids)
+    select.add_query(union_all(branches, correlated=True), alias, lateral=True)
+    return Column(alias, "node"), traversal.path(ids)
 
 
 def add_trails(
-    traversal: Traversal, select: Select, *, maximum: str | None = None, only: str | None = None
-) -> tuple[str, PathTerm]:
+    traversal: Traversal, select: Select, *, maximum: Sql | None = None, only: Sql | None = None
+) -> tuple[Sql, PathTerm]:
     """Add a row for each trail, shortest first. Gives its last node's id, and its path from left to right.
 
     `maximum` is SQL for a bound in place of the pattern's, and `only` an array of the relationships allowed.
@@ -92,37 +92,34 @@ def add_trails(
     walk, alias = traversal.alias("walk", "trails"), traversal.alias("trail", "trails")
     onward = Select()
     onward.add(walk, walk)
-    step = traversal.step(onward, f"{walk}.node")
-    onward.conditions.append(f"{step.relationship.id} <> ALL({walk}.rels)")
+    hop, used = traversal.hop(onward, Column(walk, "node")), Column(walk, "rels")
+    onward.conditions.append(raw("{} <> ALL({})", hop.relationship.id, used))
     if (bound := maximum or traversal.length.maximum) is not None:
-        onward.conditions.append(f"cardinality({walk}.rels) < {bound}")
+        onward.conditions.append(raw("cardinality({}) < {}", used, bound))
     if only is not None:
-        onward.conditions.append(f"{step.relationship.id} = ANY({only})")
+        onward.conditions.append(raw("{} = ANY({})", hop.relationship.id, only))
 
-    def extended(array: str, element: str) -> str:
-        return f"{walk}.{array} || {element}" if traversal.forward else f"{element} || {walk}.{array}"
+    def extended(array: str, element: Sql) -> Sql:
+        return raw("{0} || {1}" if traversal.forward else "{1} || {0}", Column(walk, array), element)
 
-    onward.columns = {"node": step.far, "rels": extended("rels", step.relationship.id)}
-    seeds = {"node": traversal.start, "rels": NO_IDS}
-    admitted = traversal.admitting()
+    onward.columns = {"node": hop.far, "rels": extended("rels", hop.relationship.id)}
+    first = Select(conditions=traversal.admitting())
+    first.columns = {"node": traversal.start, "rels": traversal.scope.context.ids.empty_array}
 
-    def ids(column: str) -> str:
+    def ids(column: str) -> Sql:
         if column == "nodes":
-            seeds[column], onward.columns[column] = f"ARRAY[{traversal.start}]", extended(column, step.far)
-        return f"{alias}.{column}"
+            first.columns[column] = raw("ARRAY[{}]", traversal.start)
+            onward.columns[column] = extended(column, hop.far)
+        return Column(alias, column)
 
-    def render() -> str:
-        first = f"SELECT {', '.join(seeds.values())}{admitted}"
-        return (
-            f"WITH RECURSIVE {walk}({', '.join(seeds)}) AS ({first}\nUNION ALL {onward.render()})\n"
-            f"SELECT * FROM {walk} WHERE cardinality(rels) >= {traversal.length.minimum}"
-        )
-
-    select.add_query(render, alias, lateral=True)
-    return f"{alias}.node", traversal.path(ids)
+    long_enough = raw("SELECT * FROM {} WHERE cardinality(rels) >= {}", walk, traversal.length.minimum)
+    select.add_query(
+        With({walk: union_all([first, onward])}, long_enough, recursive=True), alias, lateral=True
+    )
+    return Column(alias, "node"), traversal.path(ids)
 
 
-def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> str:
+def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> Sql:
     """Add at least one row for each node that a trail ends at, and give its id. The lower bound is 0 or 1.
 
     A shortest walk to another node repeats no relationship, so walks and trails end at the same other nodes.
@@ -133,90 +130,96 @@ def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> 
     undirected_return = length.minimum == 1 and traversal.pattern.direction == "both"
     query = _reach(traversal, traversal.start, length.maximum, with_start=length.minimum == 0)
     if undirected_return:
-        query = f"SELECT node FROM ({query}) reached WHERE node <> {traversal.start}"
+        query = raw("SELECT node FROM ({}) reached WHERE node <> {}", query, traversal.start)
         if not start_excluded:
-            query += f"\nUNION ALL SELECT {traversal.start} WHERE {_on_cycle(traversal)}"
+            query = raw("{}\nUNION ALL SELECT {} WHERE {}", query, traversal.start, _on_cycle(traversal))
     alias = traversal.alias("reach", "reach")
-    select.conditions += node_conditions(traversal.scope, traversal.start, traversal.filters)
-    select.add_query(lambda: query, alias, lateral=True)
-    return f"{alias}.node"
+    select.conditions += traversal.admitting()
+    select.add_query(query, alias, lateral=True)
+    return Column(alias, "node")
 
 
-def _on_cycle(traversal: Traversal) -> str:
+def _on_cycle(traversal: Traversal) -> Sql:
     first = Select()
-    step = traversal.step(first, traversal.start)
+    hop = traversal.hop(first, traversal.start)
     maximum = traversal.length.maximum
-    back = _reach(
-        traversal, step.far, maximum and maximum - 1, with_start=True, avoiding=step.relationship.id
+    back = _reach(traversal, hop.far, maximum and maximum - 1, with_start=True, avoiding=hop.relationship.id)
+    first.conditions.append(
+        raw("(EXISTS (SELECT FROM ({}) back WHERE node = {} OFFSET 0))", back, traversal.start)
     )
-    first.conditions.append(f"(EXISTS (SELECT FROM ({back}) back WHERE node = {traversal.start} OFFSET 0))")
-    return f"EXISTS ({first.render()})"
+    return raw("EXISTS ({})", first)
 
 
 def _reach(
-    traversal: Traversal, start: str, maximum: int | None, *, with_start: bool, avoiding: str | None = None
-) -> str:
+    traversal: Traversal, start: Sql, maximum: int | None, *, with_start: bool, avoiding: Sql | None = None
+) -> Sql:
     if maximum is not None:
         name = traversal.alias("level", "reach")
-        definition = levels(traversal, name, start, maximum, revisit_start=not with_start, avoiding=avoiding)
-        beyond_start = "" if with_start else " WHERE depth > 0"
-        return f"WITH RECURSIVE {definition}\nSELECT unnest(frontier) AS node FROM {name}{beyond_start}"
+        search = levels(traversal, start, maximum, name, revisit_start=not with_start, avoiding=avoiding)
+        nodes = raw(
+            "SELECT unnest(frontier) AS node FROM {}{}", name, "" if with_start else " WHERE depth > 0"
+        )
+        return With({name: search}, nodes, recursive=True)
     name = traversal.alias("seen", "reach")
     first, onward = Select(), Select()
-    first.columns["node"] = start if with_start else traversal.step(first, start).far
+    first.columns["node"] = start if with_start else traversal.hop(first, start).far
     onward.add(name, name)
-    step = traversal.step(onward, f"{name}.node")
-    onward.columns["node"] = step.far
+    hop = traversal.hop(onward, Column(name, "node"))
+    onward.columns["node"] = hop.far
     if avoiding is not None:
-        onward.conditions.append(f"{step.relationship.id} <> {avoiding}")
-    return f"WITH RECURSIVE {name} AS ({first.render()}\nUNION {onward.render()})\nSELECT node FROM {name}"
+        onward.conditions.append(raw("{} <> {}", hop.relationship.id, avoiding))
+    return With({name: raw("{}\nUNION {}", first, onward)}, raw("SELECT node FROM {}", name), recursive=True)
 
 
 def levels(
     traversal: Traversal,
-    name: str,
-    start: str,
+    start: Sql,
     maximum: int | None,
+    name: str,
     *,
     revisit_start: bool = False,
-    avoiding: str | None = None,
-    until: str | None = None,
-) -> str:
-    """A breadth-first search as a recursive query `name(depth, frontier, seen)`, with a row for each depth.
+    avoiding: Sql | None = None,
+    until: Sql | None = None,
+) -> Sql:
+    """A breadth-first search as the recursive query `name`, with a row of depth, frontier and seen per level.
 
     A node is first met at its distance from `start`.
     """
-    going = ["frontier <> '{}'"]
+    going = [raw("frontier <> '{{}}'")]
     if maximum is not None:
-        going.append(f"depth < {maximum}")
+        going.append(raw("depth < {}", maximum))
     if until is not None:
-        going.append(f"{until} <> ALL(frontier)")
-    seed = (
-        f"SELECT 0, ARRAY[{start}], {NO_IDS if revisit_start else f'ARRAY[{start}]'}{traversal.admitting()}"
+        going.append(raw("{} <> ALL(frontier)", until))
+    only_start = raw("ARRAY[{}]", start)
+    seen = traversal.scope.context.ids.empty_array if revisit_start else only_start
+    first = Select(
+        conditions=traversal.admitting(), columns={"depth": "0", "frontier": only_start, "seen": seen}
     )
-    found = next_frontier(traversal, f"{name}.frontier", f"{name}.seen", avoiding=avoiding)
-    return (
-        f"{name}(depth, frontier, seen) AS ({seed}\n"
-        f"UNION ALL SELECT depth + 1, found, {remembered(traversal, 'frontier', 'seen', 'depth')}\n"
-        f"FROM {name}, "
-        f"LATERAL (SELECT {found} AS found OFFSET 0) next\nWHERE {' AND '.join(going)})"
+    return raw(
+        "{first}\nUNION ALL SELECT depth + 1, found, {seen}\n"
+        "FROM {name}, LATERAL (SELECT {found} AS found OFFSET 0) next\nWHERE {going}",
+        first=first,
+        seen=remembered(traversal, "frontier", "seen", "depth"),
+        name=name,
+        found=next_frontier(traversal, Column(name, "frontier"), Column(name, "seen"), avoiding=avoiding),
+        going=all_of(going),
     )
 
 
 def next_frontier(
-    traversal: Traversal, frontier: str, seen: str, *, backwards: bool = False, avoiding: str | None = None
-) -> str:
+    traversal: Traversal, frontier: Sql, seen: Sql, *, backwards: bool = False, avoiding: Sql | None = None
+) -> Sql:
     member = traversal.scope.context.alias("member", "the nodes found last")
     expansion = Select()
-    expansion.add(f"unnest({frontier})", member)
-    step = traversal.step(expansion, member, backwards=backwards)
-    expansion.columns["node"] = step.far
+    expansion.add(raw("unnest({})", frontier), member)
+    hop = traversal.hop(expansion, Raw(member), backwards=backwards)
+    expansion.columns["node"] = hop.far
     if avoiding is not None:
-        expansion.conditions.append(f"{step.relationship.id} <> {avoiding}")
-    return f"ARRAY({expansion.render()}\nEXCEPT SELECT unnest({seen}))"
+        expansion.conditions.append(raw("{} <> {}", hop.relationship.id, avoiding))
+    return raw("ARRAY({}\nEXCEPT SELECT unnest({}))", expansion, seen)
 
 
-def remembered(traversal: Traversal, frontier: str, seen: str, depth: str) -> str:
+def remembered(traversal: Traversal, frontier: str, seen: str, depth: str) -> Sql:
     """`seen` once the nodes in `found` have been met.
 
     Subtracting `seen` costs its length at every depth, which is quadratic along a chain. An undirected search
@@ -224,12 +227,12 @@ def remembered(traversal: Traversal, frontier: str, seen: str, depth: str) -> st
     and then: a node may thus be met again, but the search still ends.
     """
     if traversal.pattern.direction == "both":
-        return f"{frontier} || found"
+        return raw("{} || found", frontier)
     maximum = traversal.length.maximum
     if maximum is not None and maximum <= _SHALLOW:
-        return f"{seen} || found"
-    thin = f"{depth} > {_SHALLOW} AND {depth} % 64 <> 0 AND cardinality(found) <= 4"
-    return f"CASE WHEN {thin} THEN {seen} ELSE {seen} || found END"
+        return raw("{} || found", seen)
+    thin = raw("{0} > {1} AND {0} % 64 <> 0 AND cardinality(found) <= 4", depth, _SHALLOW)
+    return raw("CASE WHEN {0} THEN {1} ELSE {1} || found END", thin, seen)
 
 
 def _arrow(pattern: s.RelationshipPattern, forward: bool) -> str:

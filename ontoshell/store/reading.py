@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Literal, Protocol, TypeAlias
 
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.tree import Sql
+from ontoshell.sql.tree import Sql, raw
 
 # id      of the store's `IdType`, and unique among the graph's nodes, or among its relationships
 # props   a jsonb object of all its properties, without nulls, in the format of docs/values.md
@@ -23,17 +23,27 @@ End: TypeAlias = Literal["src", "dst"]
 ScalarType: TypeAlias = Literal["boolean", "integer", "float", "string"]
 
 
-def _unchanged(sql: Sql) -> Sql:
-    return sql
-
-
 @frozen
 class IdType:
-    """Ids keep the tables' own type in joins, so that indexes serve them. Cypher sees them as bigint."""
+    """A SQL type whose text is an integer. Ids keep it in joins, so that indexes serve them."""
 
     name: str = "bigint"
-    to_integer: Callable[[Sql], Sql] = _unchanged
-    from_integer: Callable[[Sql], Sql] = _unchanged
+
+    @property
+    def empty_array(self) -> Sql:
+        return raw("'{{}}'::{}[]", self.name)
+
+    def to_integer(self, id_sql: Sql) -> Sql:
+        return self._cast(id_sql, "bigint")
+
+    def to_integers(self, array: Sql) -> Sql:
+        return self._cast(array, "bigint[]")
+
+    def from_integer(self, integer: Sql) -> Sql:
+        return self._cast(integer, self.name)
+
+    def _cast(self, sql: Sql, target: str) -> Sql:
+        return sql if self.name == "bigint" else raw("({})::text::{}", sql, target)
 
 
 @frozen

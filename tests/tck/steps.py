@@ -7,6 +7,7 @@ from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.values.fragments import literal
 from ontoshell.cypher.vocabulary import Argument, Signature
 from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.sql.tree import all_of, commas, raw, separated
 from tests.tck.notation import canonical, read_value
 from tests.tck.scenarios import named_graph
 
@@ -188,12 +189,11 @@ def _lookup(signature, rows, given):
         return "SELECT"
     selects = []
     for row in rows:
-        tests = [
-            f"{cell} IS NOT DISTINCT FROM {value.boxed}" for cell, value in zip(row, given, strict=False)
-        ]
-        selects.append(f"SELECT {', '.join(row[len(given) :])} WHERE {' AND '.join(tests) or 'true'}")
+        pairs = zip(row, given, strict=False)
+        tests = all_of(raw("{} IS NOT DISTINCT FROM {}", cell, value.boxed) for cell, value in pairs)
+        selects.append(raw("SELECT {} WHERE {}", commas(row[len(given) :]), tests))
     nothing = f"SELECT {', '.join('NULL::jsonb' for _ in signature.outputs)} WHERE false"
-    return " UNION ALL ".join(selects) or nothing
+    return separated(" UNION ALL ", selects) if selects else nothing
 
 
 _STEPS = {

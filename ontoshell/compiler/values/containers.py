@@ -1,7 +1,6 @@
 """Lists and maps: building them, reaching into them, and going through their elements."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from ontoshell.compiler.values.codec import checked_key
 from ontoshell.compiler.values.entities import properties_of
@@ -12,7 +11,6 @@ from ontoshell.compiler.values.fragments import (
     converted,
     derived,
     expect,
-    helper,
     literal,
     quote,
     require,
@@ -20,6 +18,8 @@ from ontoshell.compiler.values.fragments import (
 )
 from ontoshell.compiler.values.kinds import ENTITIES, TEMPORALS, Type
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.queries import once
+from ontoshell.sql.tree import Column, Sql, commas, helper, raw, separated
 
 _PAIRS_IN_A_CALL = 50  # A PostgreSQL function takes at most 100 arguments.
 _END_OF_ANY_LIST = str(2**31)
@@ -32,7 +32,7 @@ def _is_literal(value: Fragment) -> bool:
 def list_of(items: Sequence[Fragment]) -> Fragment:
     if all(map(_is_literal, items)):
         return literal([item.constant for item in items])
-    sql = f"to_jsonb(ARRAY[{', '.join(item.boxed for item in items)}])"
+    sql = raw("to_jsonb(ARRAY[{}])", commas(item.boxed for item in items))
     return Fragment(sql, Type.LIST, common_type([item.type for item in items]), members=tuple(items))
 
 
@@ -40,21 +40,21 @@ def map_of(entries: Sequence[tuple[str, Fragment]]) -> Fragment:
     if all(_is_literal(value) for _, value in entries):
         return literal({key: value.constant for key, value in entries})
     pairs = [
-        f"{quote(checked_key(key))}, {value.boxed if value.type is Type.FLOAT else value.sql}"
+        raw("{}, {}", quote(checked_key(key)), value.boxed if value.type is Type.FLOAT else value.sql)
         for key, value in entries
     ]
     calls = [
-        f"jsonb_build_object({', '.join(pairs[start : start + _PAIRS_IN_A_CALL])})"
+        raw("jsonb_build_object({})", commas(pairs[start : start + _PAIRS_IN_A_CALL]))
         for start in range(0, len(pairs), _PAIRS_IN_A_CALL)
     ]
-    sql = calls[0] if len(calls) == 1 else f"({' || '.join(calls)})"
+    sql = calls[0] if len(calls) == 1 else raw("({})", separated(" || ", calls))
     return derived(Fragment(sql, Type.MAP), [value for _, value in entries])
 
 
 def merge_maps(a: Fragment, b: Fragment) -> Fragment:
     """The entries of both, with those of `b` winning. Either may be a node or relationship."""
     first, second = (properties_of(value, "a map projection").sql for value in (a, b))
-    return Fragment(f"({first} || {second})", Type.MAP)
+    return Fragment(raw("({} || {})", first, second), Type.MAP)
 
 
 def member(value: Fragment, key: str) -> Fragment:
@@ -62,11 +62,11 @@ def member(value: Fragment, key: str) -> Fragment:
     require(value, ENTITIES | TEMPORALS | {Type.MAP}, f"reading .{key}")
     name = quote(checked_key(key))
     if value.type is Type.MAP and value.item is Type.STRING:  # a record of LOAD CSV
-        return Fragment(f"({value.sql} ->> {name})", Type.STRING)
+        return Fragment(raw("({} ->> {})", value.sql, name), Type.STRING)
     if value.type is Type.MAP:
-        return Fragment(f"NULLIF({value.sql} -> {name}, 'null')")
+        return Fragment(raw("NULLIF({} -> {}, 'null')", value.sql, name))
     if value.type in ENTITIES:
-        return Fragment(f"({helper('entity_part', value.sql, quote('properties'))} -> {name})")
+        return Fragment(raw("({} -> {})", helper("entity_part", value.sql, quote("properties")), name))
     return Fragment(helper("member", value.sql, name))
 
 
@@ -95,22 +95,15 @@ class Elements:
 
     alias: str
     items: Fragment
-    call: str
-    column: Type  # what the call gives: a native type, or ANY for jsonb
-
-    @property
-    def source(self) -> str:
-        return f"{self.call} WITH ORDINALITY AS {self.alias}(v, n)"
-
-    @property
-    def position(self) -> str:
-        return f"{self.alias}.n"
+    source: Sql
+    position: Sql  # an integer that grows from each element to the next
+    column: Type  # that of the source's column `v`: a native type, or ANY for jsonb
 
     @property
     def value(self) -> Fragment:
         if self.column.native:
-            return Fragment(f"{self.alias}.v", self.column)
-        return unboxed(f"NULLIF({self.alias}.v, 'null')", self.items.item)
+            return Fragment(Column(self.alias, "v"), self.column)
+        return unboxed(raw("NULLIF({}.v, 'null')", self.alias), self.items.item)
 
 
 def elements(value: Fragment, alias: str, lenient: bool = False) -> Elements:
@@ -121,35 +114,54 @@ def elements(value: Fragment, alias: str, lenient: bool = False) -> Elements:
         sql = helper("unwound", value.boxed) if lenient else expect(value, Type.LIST, "IN")
         value = Fragment(sql, Type.LIST)
     if value.series is not None:
-        return Elements(alias, value, f"generate_series({value.series})", Type.INTEGER)
+        position = Column(alias, "v" if len(value.series) == 2 else "n")
+        return Elements(alias, value, _series(alias, value.series), position, Type.INTEGER)
     if value.members is not None:
-        array = ", ".join(converted(item, value.item) for item in value.members)
-        return Elements(alias, value, f"unnest(ARRAY[{array}])", value.item)
-    if as_array:
-        return Elements(alias, value, f"unnest({helper('to_array', value.sql)})", Type.ANY)
-    return Elements(alias, value, f"jsonb_array_elements({value.sql})", Type.ANY)
+        call = raw("unnest(ARRAY[{}])", commas(converted(item, value.item) for item in value.members))
+    elif as_array:
+        call = raw("unnest(ontoshell.to_array({}))", value.sql)
+    else:
+        call = raw("jsonb_array_elements({})", value.sql)
+    column = Type.ANY if value.members is None else value.item
+    return Elements(alias, value, _numbered(call, alias), Column(alias, "n"), column)
 
 
-def _unless_null(rows: Elements, before: str, after: str) -> str:
-    """The subquery `before source after`, or null if the list is null. The list is worked out once."""
+def _numbered(call: Sql, alias: str) -> Sql:
+    return raw("{} WITH ORDINALITY AS {}(v, n)", call, alias)
+
+
+def _series(alias: str, arguments: Sequence[Sql]) -> Sql:
+    """In a select list the function streams. In FROM, PostgreSQL would first store all its rows."""
+    rows = raw("(SELECT generate_series({}) AS v) {}", commas(arguments), alias)
+    return (
+        rows if len(arguments) == 2 else raw("(SELECT v, row_number() OVER () AS n FROM {}) {}", rows, alias)
+    )
+
+
+def _unless_null(rows: Elements, query: Callable[[Sql], Sql]) -> Sql:
+    """The subquery `query(source)`, or null if the list is null. The list is worked out once."""
     items = rows.items
     if items.members is not None or items.fixed:
-        return f"({before} {rows.source}{after})"
+        return raw("({})", query(rows.source))
     if items.series is not None:
-        return f"(CASE WHEN num_nulls({items.series}) = 0 THEN ({before} {rows.source}{after}) END)"
+
+        def over_series(*arguments: Sql) -> Sql:
+            source = _series(rows.alias, arguments)
+            return raw("(CASE WHEN num_nulls({}) = 0 THEN ({}) END)", commas(arguments), query(source))
+
+        return once(over_series, *items.series)
     holder = f"{rows.alias}_list"
-    source = replace(rows, call=f"jsonb_array_elements({holder}.v)").source
-    return (
-        f"(SELECT ({before} {source}{after}) FROM (SELECT {items.sql} OFFSET 0) AS {holder}(v)"
-        f" WHERE {holder}.v IS NOT NULL)"
-    )
+    source = _numbered(raw("jsonb_array_elements({}.v)", holder), rows.alias)
+    template = "(SELECT ({0}) FROM (SELECT {1} OFFSET 0) AS {2}(v) WHERE {2}.v IS NOT NULL)"
+    return raw(template, query(source), items.sql, holder)
 
 
 def comprehension(rows: Elements, where: Fragment | None, projection: Fragment | None) -> Fragment:
     result = projection or rows.value
-    kept = f" WHERE {expect(where, Type.BOOLEAN, 'WHERE')}" if where else ""
-    listed = f"SELECT COALESCE(jsonb_agg({result.boxed} ORDER BY {rows.position}), '[]') FROM"
-    return Fragment(_unless_null(rows, listed, kept), Type.LIST, common_type([result.type]))
+    kept = raw(" WHERE {}", expect(where, Type.BOOLEAN, "WHERE")) if where else ""
+    listed = raw("COALESCE(jsonb_agg({} ORDER BY {}), '[]')", result.boxed, rows.position)
+    sql = _unless_null(rows, lambda source: raw("SELECT {} FROM {}{}", listed, source, kept))
+    return Fragment(sql, Type.LIST, common_type([result.type]))
 
 
 _VERDICTS = {
@@ -161,27 +173,36 @@ _VERDICTS = {
 
 
 def quantifier(name: str, rows: Elements, predicate: Fragment) -> Fragment:
-    settled, verdict, otherwise = _VERDICTS[name.lower()]
-    before = (
-        f"SELECT CASE WHEN {settled} THEN {verdict} WHEN count(holds) = count(*) THEN {otherwise} END"
-        f" FROM (SELECT {expect(predicate, Type.BOOLEAN, 'WHERE')} FROM"
-    )
-    return Fragment(_unless_null(rows, before, f" OFFSET 0) AS {rows.alias}_tests(holds)"), Type.BOOLEAN)
+    verdict = raw("CASE WHEN {} THEN {} WHEN count(holds) = count(*) THEN {} END", *_VERDICTS[name.lower()])
+    holds = expect(predicate, Type.BOOLEAN, "WHERE")
+
+    def query(source: Sql) -> Sql:
+        template = "SELECT {} FROM (SELECT {} FROM {} OFFSET 0) AS {}_tests(holds)"
+        return raw(template, verdict, holds, source, rows.alias)
+
+    return Fragment(_unless_null(rows, query), Type.BOOLEAN)
 
 
 def accumulator(alias: str) -> Fragment:
-    return Fragment(f"{alias}.total")
+    return Fragment(Column(alias, "total"))
 
 
 def reduce(alias: str, initial: Fragment, rows: Elements, step: Fragment) -> Fragment:
     """`step` is compiled with `accumulator(alias)` and `rows.value`."""
     holder = f"{rows.alias}_list"
-    element = unboxed(f"NULLIF({holder}.v -> {alias}.done, 'null')", rows.column)
+    element = unboxed(raw("NULLIF({}.v -> {}.done, 'null')", holder, alias), rows.column)
     return Fragment(
-        f"(SELECT (WITH RECURSIVE {alias}(total, done) AS (SELECT {initial.boxed}, 0 UNION ALL"
-        f" SELECT {step.boxed}, {alias}.done + 1 FROM {alias},"
-        f" LATERAL (SELECT {element.sql}) AS {rows.alias}(v)"
-        f" WHERE {alias}.done < jsonb_array_length({holder}.v))"
-        f" SELECT total FROM {alias} WHERE done = jsonb_array_length({holder}.v))"
-        f" FROM (SELECT {rows.items.sql} OFFSET 0) AS {holder}(v))"
+        raw(
+            "(SELECT (WITH RECURSIVE {alias}(total, done) AS (SELECT {initial}, 0 UNION ALL SELECT "
+            "{step}, {alias}.done + 1 FROM {alias}, LATERAL (SELECT {element}) AS {each}(v) WHERE "
+            "{alias}.done < jsonb_array_length({holder}.v)) SELECT total FROM {alias} WHERE done = "
+            "jsonb_array_length({holder}.v)) FROM (SELECT {items} OFFSET 0) AS {holder}(v))",
+            alias=alias,
+            initial=initial.boxed,
+            step=step.boxed,
+            element=element.sql,
+            each=rows.alias,
+            holder=holder,
+            items=rows.items.sql,
+        )
     )

@@ -13,23 +13,27 @@ from ontoshell.compiler.values.comparison import (
     text_or_null,
 )
 from ontoshell.compiler.values.entities import stored
-from ontoshell.compiler.values.fragments import Fragment, expect, helper, quote
+from ontoshell.compiler.values.fragments import Fragment, expect, quote
 from ontoshell.compiler.values.kinds import INSTANTS, NUMBERS, Type
 from ontoshell.compiler.values.operators import STRING_TESTS, binary
+from ontoshell.sql.generator import generate
+from ontoshell.sql.tree import Raw, Sql, commas, helper, raw
+
+_IF_OF_TYPE = {Type.INTEGER: "if_whole", Type.STRING: "if_string"}  # helpers that give null for any other
 
 
-def _text(value: Fragment) -> str:
+def _text(value: Fragment) -> Sql:
     """What `ontoshell.if_string` is inlined to, spelled out so that no index depends on a function."""
-    return f"(CASE WHEN jsonb_typeof({value.sql}) = 'string' THEN {value.sql} #>> '{{}}' END COLLATE \"C\")"
+    return raw("(CASE WHEN jsonb_typeof({0}) = 'string' THEN {0} #>> '{{}}' END COLLATE \"C\")", value.sql)
 
 
 def index_expressions(properties: str, key: str) -> tuple[str, str]:
     """What to index and keep statistics on: the property, and its text if it is a string."""
-    value = stored(properties, key)
-    return value.sql, _text(value)
+    value = stored(Raw(properties), key)
+    return generate(value.sql).text, generate(_text(value)).text
 
 
-def index_order(op: str, value: Fragment, bound: Fragment) -> str | None:
+def index_order(op: str, value: Fragment, bound: Fragment) -> Sql | None:
     """Where `value op bound` holds, the value has the bound's type, which an index has in order."""
     if not value.stored or op not in ("<", "<=", ">", ">=", "STARTS WITH"):
         return None
@@ -38,7 +42,7 @@ def index_order(op: str, value: Fragment, bound: Fragment) -> str | None:
     return value.sql if bound.type in NUMBERS | INSTANTS else None
 
 
-def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> str:
+def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
     """SQL that is true exactly when `a op b` is. It is not `alone` if it is an operand of OR."""
     if Type.NULL in (a.type, b.type):
         special = None
@@ -52,60 +56,65 @@ def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> str:
         special = _string_filter(op, a, b)
     else:
         special = None
-    return special or expect(binary(op, a, b), Type.BOOLEAN, "WHERE")
+    test = special or expect(binary(op, a, b), Type.BOOLEAN, "WHERE")
+    for value, other in ((a, b), (b, a)) if op == "=" else ():
+        if (key := value.search_key) and other.type in (Type.BOOLEAN, Type.INTEGER, Type.STRING):
+            return raw("({} = {} AND {})", key.sql, key.operand(other.boxed), test)
+    return test
 
 
-def _equality(a: Fragment, b: Fragment) -> str | None:
-    for integer, other in ((a, b), (b, a)):
-        if integer.type is Type.INTEGER and other.type is Type.ANY and not (integer.fixed or other.stored):
-            return f"({integer.sql} = {helper('if_whole', other.sql)})"  # It may be an id, with an index.
+def _equality(a: Fragment, b: Fragment) -> Sql | None:
+    for native, other in ((a, b), (b, a)):
+        # An id or a typed column may have an index, which only its own SQL type can use.
+        if native.type in _IF_OF_TYPE and other.type is Type.ANY and not (native.fixed or other.stored):
+            return raw("({} = {})", native.sql, helper(_IF_OF_TYPE[native.type], other.sql))
     if is_plain(a) or is_plain(b) or a.type is b.type is Type.FLOAT:
         return None
-    same = f"({a.boxed} = {b.boxed})"
+    same = raw("({} = {})", a.boxed, b.boxed)
     if a.definite or b.definite:
         return same
-    return f"({same} AND {helper('definite', (b if a.stored else a).boxed)} IS NOT NULL)"
+    return raw("({} AND {} IS NOT NULL)", same, helper("definite", (b if a.stored else a).boxed))
 
 
-def _membership(value: Fragment, items: Fragment, alone: bool) -> str | None:
+def _membership(value: Fragment, items: Fragment, alone: bool) -> Sql | None:
     if items.members is not None and all(map(is_plain, items.members)) and not value.type.native:
-        return f"({value.sql} = ANY (ARRAY[{', '.join(item.boxed for item in items.members)}]::jsonb[]))"
+        return raw("({} = ANY (ARRAY[{}]::jsonb[]))", value.sql, commas(item.boxed for item in items.members))
     if items.fixed or items.members is not None:
         return is_among(value, items)
     if items.stored or not alone:
         return None
     # This can become a join, so that a collected list is gone through once and not for each row.
     candidates = helper("candidates", value.boxed, expect(items, Type.LIST, "IN"))
-    rows = f"FROM jsonb_array_elements({candidates}) AS listed(e)"
-    if convert := {Type.INTEGER: "if_whole", Type.STRING: "if_string"}.get(value.type):
-        return f"({value.sql} IN (SELECT {helper(convert, 'e')} {rows}))"
-    return f"({value.boxed} IN (SELECT e {rows} WHERE {helper('definite', 'e')} IS NOT NULL))"
+    rows = raw("FROM jsonb_array_elements({}) AS listed(e)", candidates)
+    if convert := _IF_OF_TYPE.get(value.type):
+        return raw("({} IN (SELECT {} {}))", value.sql, helper(convert, "e"), rows)
+    return raw("({} IN (SELECT e {} WHERE {} IS NOT NULL))", value.boxed, rows, helper("definite", "e"))
 
 
-def _range(op: str, value: Fragment, bound: Fragment) -> str | None:
+def _range(op: str, value: Fragment, bound: Fragment) -> Sql | None:
     if not value.stored:
         return None
     if bound.type is Type.STRING:
-        return f"({_text(value)} {op} {bound.sql})"
+        return raw("({} {} {})", _text(value), op, bound.sql)
     if bound.type in INSTANTS:
-        of_type = f"{helper('if_tagged', value.sql, quote(bound.type.value))} IS NOT NULL"
-        return f"({value.sql} {op} {bound.sql} AND {of_type})"
+        of_type = raw("{} IS NOT NULL", helper("if_tagged", value.sql, quote(bound.type.value)))
+        return raw("({} {} {} AND {})", value.sql, op, bound.sql, of_type)
     if bound.type not in NUMBERS:
         return None
     if not is_plain(bound):
-        bound = Fragment(f"NULLIF({bound.sql}, 'NaN')", Type.FLOAT)
+        bound = Fragment(raw("NULLIF({}, 'NaN')", bound.sql), Type.FLOAT)
     # jsonb sorts the empty list, then strings, numbers, booleans, other lists and objects.
     of_type = (
-        f"{value.sql} < 'false'"
+        raw("{} < 'false'", value.sql)
         if op.startswith(">")
-        else f"jsonb_typeof({value.sql}) NOT IN ('string', 'array')"
+        else raw("jsonb_typeof({}) NOT IN ('string', 'array')", value.sql)
     )
-    return f"({value.sql} {op} {bound.boxed} AND {of_type})"
+    return raw("({} {} {} AND {})", value.sql, op, bound.boxed, of_type)
 
 
-def _string_filter(op: str, value: Fragment, other: Fragment) -> str:
+def _string_filter(op: str, value: Fragment, other: Fragment) -> Sql:
     text = _text(value)
     if op != "STARTS WITH":
         return string_test(op, text, other)
     prefix = text_or_null(other)
-    return f"({text} >= {prefix} AND {text} < {helper('after_prefix', prefix)})"
+    return raw("({0} >= {1} AND {0} < {2})", text, prefix, helper("after_prefix", prefix))

@@ -15,7 +15,10 @@ from ontoshell.compiler.values.codec import checked_text, encode
 from ontoshell.compiler.values.kinds import TEMPORALS, UNKNOWN, Type
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Parameters, Path, Relationship, Temporal, Value
+from ontoshell.sql.generator import Generated
+from ontoshell.sql.tree import Sql, helper, raw
+from ontoshell.store.reading import SearchKey
 
 __all__ = ["Type"]  # Whoever uses a Fragment needs its Type too.
 
@@ -30,21 +33,20 @@ class Varies(IntEnum):
 class Fragment:
     """`sql` can be embedded anywhere without further brackets."""
 
-    sql: str
+    sql: Sql
     type: Type = Type.ANY
     item: Type = Type.ANY  # the type of a list's elements, or of a map's values
     definite: bool = False  # holds no NaN and no nested null, so equality with it is never in doubt
     constant: Value = None  # a literal's value
-    jsonb: str | None = None  # a cheaper way to the boxed form than converting `sql`
+    jsonb: Sql | None = None  # a cheaper way to the boxed form than converting `sql`
     members: tuple[Fragment, ...] | None = None  # the elements of a list that is written out
-    series: str | None = None  # the arguments of a range, whose elements need no list
+    series: tuple[Sql, ...] | None = None  # the arguments of a range, whose elements need no list
     stored: bool = False  # a property straight from a table, which may have an index and statistics
+    search_key: SearchKey | None = None  # what the store indexes for that property instead
     varies: Varies = Varies.BY_ROW
-    deferred: str | None = (
-        None  # for a constant, SQL that the planner does not work out, and so can't fail on
-    )
+    deferred: Sql | None = None  # for a constant, SQL that planning does not evaluate, and so can't fail on
 
-    def at(self, sql: str) -> Fragment:
+    def at(self, sql: Sql) -> Fragment:
         """The same value, read from a column."""
         return Fragment(sql, self.type, self.item, self.definite)
 
@@ -57,27 +59,22 @@ class Fragment:
         return self.varies is Varies.NEVER
 
     @property
-    def boxed(self) -> str:
+    def boxed(self) -> Sql:
         """The value as jsonb."""
         if self.jsonb is not None:
             return self.jsonb
         if self.type is Type.FLOAT:
-            return f"ontoshell.from_float({self.sql})"
-        return f"to_jsonb({self.sql})" if self.type.native else self.sql
+            return raw("ontoshell.from_float({})", self.sql)
+        return raw("to_jsonb({})", self.sql) if self.type.native else self.sql
 
 
-NULL = Fragment("NULL::jsonb", Type.NULL, varies=Varies.NEVER)
+NULL = Fragment(raw("NULL::jsonb"), Type.NULL, varies=Varies.NEVER)
 
 
 def quote(text: str) -> str:
     """A SQL string literal that means the same whatever `standard_conforming_strings` is."""
     quoted = checked_text(text).replace("'", "''")
     return "E'" + quoted.replace("\\", "\\\\") + "'" if "\\" in text else f"'{quoted}'"
-
-
-def helper(name: str, *arguments: str) -> str:
-    """A call of one of the functions in sql/."""
-    return f"ontoshell.{name}({', '.join(arguments)})"
 
 
 def type_of(value: Value) -> Type:
@@ -123,18 +120,17 @@ def parameter_shape(value: Value) -> Hashable:
     return _shape(value)
 
 
-def parameter(value: Value, placeholder: str) -> Fragment:
-    """The fragment for a placeholder such as `$1`.
-
-    It is bound as jsonb, since the planner can work out the way from there to a native type, but not back.
-    """
+def parameter(value: Value, placeholder: Sql) -> Fragment:
+    """It is bound as jsonb, since the planner can fold the way from there to a native type, but not back."""
     type_, item, definite = _shape(value)
-    return replace(unboxed(f"{placeholder}::jsonb", type_, item), definite=definite, varies=Varies.NEVER)
+    return replace(
+        unboxed(raw("{}::jsonb", placeholder), type_, item), definite=definite, varies=Varies.NEVER
+    )
 
 
-def argument(value: Value) -> str | None:
-    """The text to bind to a parameter's placeholder."""
-    return None if value is None else encode(value)
+def bound_arguments(sql: Generated, parameters: Parameters) -> list[str | None]:
+    """The texts to bind. The SQL serves any parameters of the shapes that it was compiled for."""
+    return sql.arguments(lambda name: None if parameters[name] is None else encode(parameters[name]))
 
 
 def literal(value: Value) -> Fragment:
@@ -142,14 +138,14 @@ def literal(value: Value) -> Fragment:
         return NULL
     type_, item, definite = _shape(value)
     text = encode(value)
-    jsonb = f"{quote(text)}::jsonb"
+    jsonb = raw("{}::jsonb", quote(text))
     if isinstance(value, float):
         text = quote(repr(value).replace("inf", "Infinity").replace("nan", "NaN"))
     elif isinstance(value, str):
         text = quote(value)
     elif not text.isalnum():
         text = quote(text)
-    return Fragment(f"{text}::{type_.sql}", type_, item, definite, value, jsonb, varies=Varies.NEVER)
+    return Fragment(raw("{}::{}", text, type_.sql), type_, item, definite, value, jsonb, varies=Varies.NEVER)
 
 
 def derived(
@@ -161,27 +157,27 @@ def derived(
     """
     varies = min(result.varies, max([at_least, *(operand.varies for operand in operands)]))
     if varies is Varies.BY_STATEMENT and result.type in TEMPORALS:
-        result = result.at(f"(SELECT {result.sql})")
+        result = result.at(raw("(SELECT {})", result.sql))
     return replace(result, varies=varies)
 
 
-def unboxed(sql: str, type_: Type, item: Type = Type.ANY) -> Fragment:
+def unboxed(sql: Sql, type_: Type, item: Type = Type.ANY) -> Fragment:
     """The fragment for jsonb that is known to be of this type or SQL's NULL."""
     if not type_.native:
         return Fragment(sql, type_, item)
     if type_ is Type.STRING:
-        native = f"({sql} #>> '{{}}')"
+        native = raw("({} #>> '{{}}')", sql)
     elif type_ is Type.FLOAT:
         native = helper("to_float", sql)
     else:
-        native = f"({sql})::{type_.sql}"
+        native = raw("({})::{}", sql, type_.sql)
     return Fragment(native, type_, jsonb=sql)
 
 
-def converted(value: Fragment, type_: Type) -> str:
+def converted(value: Fragment, type_: Type) -> Sql:
     """A value that is of this type, or null, or bound for jsonb, in that type's SQL type."""
     if value.type is Type.NULL:
-        return f"NULL::{type_.sql}"
+        return raw("NULL::{}", type_.sql)
     return value.sql if type_.native else value.boxed
 
 
@@ -202,7 +198,7 @@ def require(value: Fragment, allowed: Collection[Type], what: str) -> None:
         )
 
 
-def expect(value: Fragment, type_: Type, what: str) -> str:
+def expect(value: Fragment, type_: Type, what: str) -> Sql:
     """The value in this type's SQL type, checked now if its type is known, and else when it runs.
 
     Where a float is expected an integer will do.
@@ -210,7 +206,7 @@ def expect(value: Fragment, type_: Type, what: str) -> str:
     if type_ is Type.ANY:
         return value.boxed
     if type_ is Type.FLOAT and value.type is Type.INTEGER:
-        return f"{value.sql}::float8"
+        return raw("{}::float8", value.sql)
     require(value, [type_], what)
     if value.type is not Type.ANY:
         return converted(value, type_)

@@ -9,7 +9,6 @@ from ontoshell.compiler.values.fragments import (
     Varies,
     derived,
     expect,
-    helper,
     literal,
     quote,
     require,
@@ -20,6 +19,7 @@ from ontoshell.compiler.values.operators import null_if, text_of, unary
 from ontoshell.compiler.values.signatures import Function, shown_name, template
 from ontoshell.compiler.values.temporal_functions import TEMPORAL_FUNCTIONS
 from ontoshell.model.errors import Unsupported
+from ontoshell.sql.tree import commas, helper, raw
 
 ANY, BOOLEAN, INTEGER, FLOAT = Type.ANY, Type.BOOLEAN, Type.INTEGER, Type.FLOAT
 STRING, LIST = Type.STRING, Type.LIST
@@ -52,32 +52,35 @@ def _as_list(what: str, value: Fragment) -> Fragment:
 
 def _coalesce(_: str, arguments: Sequence[Fragment]) -> Fragment:
     values = unify(arguments)
-    return values[0].at(f"COALESCE({', '.join(value.sql for value in values)})")
+    return values[0].at(raw("COALESCE({})", commas(value.sql for value in values)))
 
 
 def _range(_: str, arguments: Sequence[Fragment]) -> Fragment:
     first, last, *step = [expect(value, INTEGER, "each argument of range") for value in arguments]
-    series = f"{first}, {last}, {helper('range_step', *step) if step else '1'}"
-    sql = helper("range", series)
+    series = (first, last, helper("range_step", *step)) if step else (first, last)
+    sql = helper("range", *series, *([] if step else ["1"]))
     is_made_once = all(value.varies < Varies.BY_ROW for value in arguments)
-    return Fragment(f"(SELECT {sql})" if is_made_once else sql, LIST, INTEGER, series=series)
+    return Fragment(raw("(SELECT {})", sql) if is_made_once else sql, LIST, INTEGER, series=series)
 
 
 def _size(what: str, value: Fragment) -> Fragment:
     if value.type in (STRING, LIST):
         return Fragment(
-            f"{'length' if value.type is STRING else 'jsonb_array_length'}({value.sql})::bigint", INTEGER
+            raw("{}({})::bigint", "length" if value.type is STRING else "jsonb_array_length", value.sql),
+            INTEGER,
         )
     return Fragment(helper("size", value.sql, quote(what)), INTEGER)
 
 
 def _reverse(_: str, value: Fragment) -> Fragment:
-    sql = f"reverse({value.sql})" if value.type is STRING else helper("reversed", value.sql)
+    sql = raw("reverse({})", value.sql) if value.type is STRING else helper("reversed", value.sql)
     return Fragment(sql, value.type, value.item)
 
 
 def _abs(_: str, value: Fragment) -> Fragment:
-    return Fragment(f"abs({value.sql})" if value.type.native else helper("absolute", value.sql), value.type)
+    return Fragment(
+        raw("abs({})", value.sql) if value.type.native else helper("absolute", value.sql), value.type
+    )
 
 
 def _id(what: str, value: Fragment) -> Fragment:
@@ -147,9 +150,7 @@ _MATHS = {
 
 _STRINGS = {
     **{
-        name: template(
-            f"{function}({{0}}, {{1}})", [STRING, STRING], STRING, defaults=["ontoshell.whitespace()"]
-        )
+        name: template(f"{function}({{0}}, {{1}})", [STRING, STRING], STRING, defaults=[helper("whitespace")])
         for name, function in {"trim": "btrim", "btrim": "btrim", "ltrim": "ltrim", "rtrim": "rtrim"}.items()
     },
     **{

@@ -10,7 +10,6 @@ from ontoshell.compiler.values.fragments import (
     common_type,
     derived,
     expect,
-    helper,
     literal,
     quote,
     require,
@@ -21,6 +20,7 @@ from ontoshell.compiler.values.kinds import INSTANTS, NUMBERS, TEMPORALS, Type
 from ontoshell.cypher.syntax import ValueType
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.values import Value
+from ontoshell.sql.tree import Sql, helper, raw, separated
 
 STRING_TESTS = ("STARTS WITH", "ENDS WITH", "CONTAINS", "=~")
 _HAVE_TEXT = NUMBERS | TEMPORALS | {Type.STRING, Type.BOOLEAN}
@@ -30,11 +30,11 @@ def binary(op: str, a: Fragment, b: Fragment) -> Fragment:
     match op:
         case "AND" | "OR" | "XOR":
             left, right = (expect(operand, Type.BOOLEAN, op) for operand in (a, b))
-            truth = f"({left} {'<>' if op == 'XOR' else op} {right})"
+            truth = raw("({} {} {})", left, "<>" if op == "XOR" else op, right)
         case "=":
             truth = equals(a, b)
         case "<>":
-            truth = f"(NOT {equals(a, b)})"
+            truth = raw("(NOT {})", equals(a, b))
         case "<" | "<=" | ">" | ">=":
             truth = compare(op, a, b)
         case "IN":
@@ -54,13 +54,13 @@ def binary(op: str, a: Fragment, b: Fragment) -> Fragment:
 
 def unary(op: str, value: Fragment) -> Fragment:
     if op == "NOT":
-        return Fragment(f"(NOT {expect(value, Type.BOOLEAN, op)})", Type.BOOLEAN)
+        return Fragment(raw("(NOT {})", expect(value, Type.BOOLEAN, op)), Type.BOOLEAN)
     if op in ("IS NULL", "IS NOT NULL"):
-        return Fragment(f"({value.sql} {op})", Type.BOOLEAN)
+        return Fragment(raw("({} {})", value.sql, op), Type.BOOLEAN)
     require(value, NUMBERS | {Type.DURATION}, op)
     if op == "+":
         return value
-    sql = f"(- {value.sql})" if value.type.native else helper("negate", value.sql)
+    sql = raw("(- {})", value.sql) if value.type.native else helper("negate", value.sql)
     return derived(Fragment(sql, value.type), [value])
 
 
@@ -76,7 +76,7 @@ def _concatenation(a: Fragment, b: Fragment) -> Fragment:
         require(operand, [Type.STRING, Type.LIST], "||")
     for type_ in (Type.STRING, Type.LIST):
         if type_ in (a.type, b.type):
-            return Fragment(f"({expect(a, type_, '||')} || {expect(b, type_, '||')})", type_)
+            return Fragment(raw("({} || {})", expect(a, type_, "||"), expect(b, type_, "||")), type_)
     return Fragment(helper("concatenate", a.sql, b.sql))
 
 
@@ -85,15 +85,15 @@ def _arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
     if Type.NULL in types:
         return NULL
     if types == {Type.INTEGER}:
-        return Fragment(f"({a.sql} {op} {b.sql})", Type.INTEGER)
+        return Fragment(raw("({} {} {})", a.sql, op, b.sql), Type.INTEGER)
     if types <= NUMBERS or (types == {Type.FLOAT, Type.ANY} and op in ("-", "%")):
         floats = (expect(operand, Type.FLOAT, op) for operand in (a, b))
         return Fragment(helper("float_arithmetic", quote(op), *floats), Type.FLOAT)
     if op == "+" and Type.LIST in types:
         item = common_type([x.item if x.type is Type.LIST else x.type for x in (a, b)])
-        return Fragment(f"({a.boxed} || {b.boxed})", Type.LIST, item)
+        return Fragment(raw("({} || {})", a.boxed, b.boxed), Type.LIST, item)
     if op == "+" and Type.STRING in types and types <= _HAVE_TEXT:
-        return Fragment(f"({text_of(a)} || {text_of(b)})", Type.STRING)
+        return Fragment(raw("({} || {})", text_of(a), text_of(b)), Type.STRING)
     return Fragment(helper("arithmetic", quote(op), a.boxed, b.boxed), _boxed_result(op, a.type, b.type))
 
 
@@ -115,12 +115,12 @@ def _boxed_result(op: str, a: Type, b: Type) -> Type:
     )
 
 
-def text_of(value: Fragment) -> str:
+def text_of(value: Fragment) -> Sql:
     """As toString() gives it."""
     if value.type is Type.FLOAT:
         return helper("float_text", value.sql)
     if value.type.native:
-        return value.sql if value.type is Type.STRING else f"{value.sql}::text"
+        return value.sql if value.type is Type.STRING else raw("{}::text", value.sql)
     return helper("convert_to_string", value.sql, "false")
 
 
@@ -130,21 +130,23 @@ def case(
     *results, otherwise = unify([*(result for _, result in branches), default or NULL])
     tests = [when for when, _ in branches]
     if subject is None:
-        head, whens = "CASE", [expect(test, Type.BOOLEAN, "WHEN") for test in tests]
+        head, whens = raw("CASE"), [expect(test, Type.BOOLEAN, "WHEN") for test in tests]
     elif all(test.type is subject.type and test.type in (Type.INTEGER, Type.STRING) for test in tests):
-        head, whens = f"CASE {subject.sql}", [test.sql for test in tests]
+        head, whens = raw("CASE {}", subject.sql), [test.sql for test in tests]
     else:
         # The subject is worked out once. A value that is not equal even to itself matches nothing.
-        head, whens = f"CASE {subject.boxed}", [_if_definite(test) for test in tests]
-    arms = " ".join(f"WHEN {when} THEN {result.sql}" for when, result in zip(whens, results, strict=True))
-    return Fragment(f"({head} {arms} ELSE {otherwise.sql} END)", otherwise.type, otherwise.item)
+        head, whens = raw("CASE {}", subject.boxed), [_if_definite(test) for test in tests]
+    arms = separated(
+        " ", (raw("WHEN {} THEN {}", when, result.sql) for when, result in zip(whens, results, strict=True))
+    )
+    return Fragment(raw("({} {} ELSE {} END)", head, arms, otherwise.sql), otherwise.type, otherwise.item)
 
 
 def null_if(value: Fragment, unwanted: Fragment) -> Fragment:
     if value.type is unwanted.type and value.type in (Type.INTEGER, Type.STRING):
-        return Fragment(f"NULLIF({value.sql}, {unwanted.sql})", value.type)
-    return unboxed(f"NULLIF({value.boxed}, {_if_definite(unwanted)})", value.type, value.item)
+        return Fragment(raw("NULLIF({}, {})", value.sql, unwanted.sql), value.type)
+    return unboxed(raw("NULLIF({}, {})", value.boxed, _if_definite(unwanted)), value.type, value.item)
 
 
-def _if_definite(value: Fragment) -> str:
+def _if_definite(value: Fragment) -> Sql:
     return value.boxed if value.definite else helper("if_definite", value.boxed)

@@ -6,6 +6,7 @@ from ontoshell.compiler.values.fragments import Fragment, Varies, expect
 from ontoshell.compiler.values.kinds import Type
 from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.tree import Part, raw
 
 
 @frozen
@@ -24,7 +25,7 @@ def template(
     parameters: Sequence[Type],
     result: Type,
     *,
-    defaults: Sequence[str] = (),
+    defaults: Sequence[Part] = (),
     item: Type = Type.ANY,
     varies: Varies = Varies.BY_STATEMENT,
 ) -> Function:
@@ -33,6 +34,6 @@ def template(
     def build(what: str, arguments: Sequence[Fragment]) -> Fragment:
         given = [expect(value, type_, what) for value, type_ in zip(arguments, parameters, strict=False)]
         left_out = defaults[len(defaults) - (len(parameters) - len(given)) :]
-        return Fragment(sql.format(*given, *left_out), result, item)
+        return Fragment(raw(sql, *given, *left_out), result, item)
 
     return Function(build, varies)

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 
-from ontoshell.compiler.values.fragments import Fragment, Varies, helper, quote
+from ontoshell.compiler.values.fragments import Fragment, Varies, quote
 from ontoshell.compiler.values.kinds import INSTANTS, Type
 from ontoshell.compiler.values.signatures import Function, template
+from ontoshell.sql.tree import Sql, helper
 
-STATEMENT_CLOCK = "ontoshell.statement_start()"
+STATEMENT_CLOCK = "statement_start"  # the helper whose time a write holds still across its SQL statements
 
 _CLOCKS = {
-    "statement": STATEMENT_CLOCK,
+    "statement": f"ontoshell.{STATEMENT_CLOCK}()",
     "transaction": "transaction_timestamp()",
     "realtime": "clock_timestamp()",
 }
 _UTC = "'\"Z\"'::jsonb"
 
 
-def _now(type_: Type) -> str:
-    return helper("temporal_now", quote(type_.value), _CLOCKS["statement"], _UTC)
+def _now(type_: Type) -> Sql:
+    return helper("temporal_now", quote(type_.value), helper(STATEMENT_CLOCK), _UTC)
 
 
 def _may_read_clock(type_: Type, source: Fragment) -> bool:
@@ -51,7 +52,7 @@ def _table() -> dict[str, Function]:
             "ontoshell.from_epoch({0}::numeric * 1000000)", [Type.INTEGER], Type.DATETIME
         ),
         "timestamp": template(
-            f"floor(extract(epoch FROM {STATEMENT_CLOCK}) * 1000)::bigint", [], Type.INTEGER
+            f"floor(extract(epoch FROM {_CLOCKS['statement']}) * 1000)::bigint", [], Type.INTEGER
         ),
     }
     for unit in ("between", "inmonths", "indays", "inseconds"):

@@ -99,7 +99,7 @@ class BuiltinEngine(Engine):
 
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         if read := self._read(graph, text, parameters):
-            batches = self._batches(read, read.context.arguments(parameters))
+            batches = self._batches(read, read.bound(parameters).arguments)
             next(batches)
             return Result(read.output.columns, batches)
         # Imported here because a session that only reads should not wait for it at start-up.
@@ -174,15 +174,13 @@ class BuiltinEngine(Engine):
     def _read(self, graph: str, text: str, parameters: Parameters) -> Read | None:
         """None if the statement is the writer's to run."""
         read = self._reads.get(text)
-        if read is None or not read.serves(self._store.graph(graph), parameters):
+        if read is None or not read.serves(self.store(graph), parameters):
             statement, analysis = self._analyzed(text)
             if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
                 return None
             from ontoshell.compiler.statements import compile_read
 
-            read = compile_read(
-                self._store.graph(graph), statement, analysis.columns, parameters, self._procedures
-            )
+            read = compile_read(self.store(graph), statement, analysis.columns, parameters, self._procedures)
             self._reads.put(text, read)
         return read
 
@@ -191,7 +189,7 @@ class BuiltinEngine(Engine):
         output = read.output
         with (
             cypher_errors(self.connection),
-            closing(stream_rows(self.connection, output.sql, arguments)) as raw,
+            closing(stream_rows(self.connection, read.sql.text, arguments)) as raw,
         ):
             first = next(raw, None)
             yield ()

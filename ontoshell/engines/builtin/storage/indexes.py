@@ -10,7 +10,6 @@ from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import checked_name
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
 from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Value
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import is_too_long_for_index
 
@@ -106,34 +105,6 @@ def violation(graph: Graph, error: psycopg.Error) -> StatementError | None:
     else:
         fault = f"all {_elements(index)} must have {' and '.join(index.properties)}"
     return StatementError(f"The constraint {index.name} forbids this: {fault}.", kind=_VIOLATION)
-
-
-def described(graph: Graph, what: str) -> list[Value]:
-    """The "indexes" or the "constraints", as maps in Neo4j's words."""
-    shown = (each for each in graph.indexes if (each.is_indexed if what == "indexes" else each.is_constraint))
-    return [_row(each, what) for each in sorted(shown, key=lambda each: each.name)]
-
-
-def _row(index: Index, what: str) -> dict[str, Value]:
-    entity = "RELATIONSHIP" if index.on_relationships else "NODE"
-    if what == "indexes":
-        type_ = "RANGE"
-    elif index.required:
-        type_ = f"{entity}_{'KEY' if index.unique else 'PROPERTY_EXISTENCE'}"
-    else:
-        type_ = "RELATIONSHIP_UNIQUENESS" if index.on_relationships else "UNIQUENESS"
-    twin = index.name if index.unique else None
-    return {
-        "id": index.id,
-        "name": index.name,
-        "state": "ONLINE",
-        "type": type_,
-        "entityType": entity,
-        "labelsOrTypes": [index.label],
-        "properties": list(index.properties),
-        "owningConstraint": twin,
-        "ownedIndex": twin,
-    }
 
 
 def _elements(index: Index) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ontoshell.compiler import Entity, Rows, as_entity
 from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values import containers, entities
-from ontoshell.compiler.values.fragments import Fragment, Type, helper, quote
+from ontoshell.compiler.values.fragments import Fragment, Type, quote
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.text import quote_name
@@ -19,13 +19,14 @@ from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Value
+from ontoshell.sql.tree import Part, Raw, Sql, commas, helper, raw, separated
 
 
 @frozen
 class Properties:
     """`count` is None unless it is the same for every row."""
 
-    sql: str
+    sql: Sql
     count: int | None = None
 
 
@@ -58,7 +59,7 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
                     ends[end.name] = hidden(f"end {end.name}")
                     rows.variables[ends[end.name]] = end_id(rows, end)
         new[name] = element
-        rows.variables[name] = new_entity(step, element, f"nextval('{run.graph.sequence}')")
+        rows.variables[name] = new_entity(step, element, raw("nextval('{}')", run.graph.sequence))
 
     later = also(live, (name for element in rest for name in variable_names(element)))
     # Sorting pays only if it shows, in later clauses or in the order of the nodes' ids.
@@ -75,7 +76,7 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
     return create(run, frame, rest, live) if rest else frame
 
 
-def new_entity(step: Step, element: Element, id_sql: str) -> Entity:
+def new_entity(step: Step, element: Element, id_sql: Sql) -> Entity:
     if isinstance(element, NodeElement):
         return looked_up(step.context, Type.NODE, id_sql)
     return looked_up(step.context, Type.RELATIONSHIP, id_sql, (element.type,))
@@ -86,18 +87,20 @@ def end_id(rows: Rows, variable: s.Variable) -> Fragment:
     node = as_entity(rows.context, rows.term(variable), Type.NODE, "the end of a relationship")
     which = "one of its ends" if is_hidden(variable.name) else quote_name(variable.name)
     message = f"A relationship cannot be made, as {which} is null. Leave such rows out with WHERE first."
-    return Fragment(f"COALESCE({node.id}, {failure('InvalidArgumentValue', message)}::bigint)", Type.INTEGER)
+    return Fragment(
+        raw("COALESCE({}, {}::bigint)", node.id, failure("InvalidArgumentValue", message)), Type.INTEGER
+    )
 
 
-def failure(kind: str, message: str) -> str:
+def failure(kind: str, message: str) -> Sql:
     return helper("fail", quote(kind), quote(message))
 
 
-def properties_sql(rows: Rows, properties: s.MapLiteral | s.Parameter) -> str:
+def properties_sql(rows: Rows, properties: s.MapLiteral | s.Parameter) -> Sql:
     return helper("without_nulls", storable_map(rows, properties))
 
 
-def storable_map(rows: Rows, expression: s.Expression) -> str:
+def storable_map(rows: Rows, expression: s.Expression) -> Sql:
     """A map or an element's properties, failing on what cannot be stored. Nulls are kept."""
     if not isinstance(expression, s.MapLiteral):
         try:
@@ -106,7 +109,7 @@ def storable_map(rows: Rows, expression: s.Expression) -> str:
             error.span = error.span or expression.span
             raise
         message = "Properties cannot be taken from null. Write coalesce(…, {}) if null means none."
-        return f"COALESCE({checked_map}, {failure('InvalidArgumentType', message)})"
+        return raw("COALESCE({}, {})", checked_map, failure("InvalidArgumentType", message))
     values = [(entry.key, rows.value(entry.value)) for entry in expression.entries]
     checked = [
         (key, value if value.type.native else Fragment(entities.storable(value))) for key, value in values
@@ -118,14 +121,16 @@ def insert(
     step: Step,
     source: str,
     elements: Sequence[Element],
-    ids: Mapping[str, str],
+    ids: Mapping[str, Sql],
     properties: Mapping[str, Properties],
-) -> list[str]:
+) -> list[Sql]:
     """Make each element once for each row of the CTE `source`. The result is for `execute` to evaluate.
 
     `ids` has the SQL for the id of each element, and of each node that is already there.
     """
-    allowed = step.rows_if(step.within("created", f"count(*) * {len(elements)} FROM {source}"), source)
+    allowed = step.rows_if(
+        step.within("created", raw("count(*) * {} FROM {}", len(elements), source)), source
+    )
     source = source if allowed == source else f"{allowed} AS {source}"
     nodes = [element for element in elements if isinstance(element, NodeElement)]
     by_type = defaultdict(list)
@@ -149,8 +154,12 @@ def insert(
         # In the order of one index, which makes a bulk load touch far fewer of its pages.
         step.cte(
             "made",
-            f"INSERT INTO {step.graph.types[type_]} SELECT id, src, dst, {quote(type_)}, props "
-            f"FROM ({rows}) AS new ORDER BY src, dst",
+            raw(
+                "INSERT INTO {} SELECT id, src, dst, {}, props FROM ({}) AS new ORDER BY src, dst",
+                step.graph.types[type_],
+                quote(type_),
+                rows,
+            ),
         )
 
     for_each_row = {
@@ -161,59 +170,67 @@ def insert(
     }
     step.count_rows(source, for_each_row, len(elements))
     if counted := [key_count(each.sql) for each in properties.values() if each.count is None]:
-        step.count("properties-set", f"(SELECT sum({' + '.join(counted)}) FROM {source})")
+        step.count("properties-set", raw("(SELECT sum({}) FROM {})", separated(" + ", counted), source))
     existing = [sql for name, sql in ids.items() if name not in properties]
     return [_hold_ends(step, source, existing)] if existing else []
 
 
-def key_count(map_sql: str) -> str:
-    return f"jsonb_array_length(jsonb_path_query_array({map_sql}, 'strict $.*'))"
+def key_count(map_sql: Part) -> Sql:
+    return raw("jsonb_array_length(jsonb_path_query_array({}, 'strict $.*'))", map_sql)
 
 
 def _insert_nodes(
     step: Step,
     source: str,
     nodes: Sequence[NodeElement],
-    ids: Mapping[str, str],
+    ids: Mapping[str, Sql],
     properties: Mapping[str, Properties],
 ) -> None:
-    def labels_sql(node: NodeElement) -> str:
-        return f"ARRAY[{', '.join(quote(label.name) for label in node.labels)}]::text[]"
+    def labels_sql(node: NodeElement) -> Sql:
+        return raw("ARRAY[{}]::text[]", commas(quote(label.name) for label in node.labels))
 
     values = [
         [ids[node.variable.name], labels_sql(node), properties[node.variable.name].sql] for node in nodes
     ]
     rows = _for_each_row(source, "id, labels, props", values)
-    made = step.cte("made", f"INSERT INTO {step.graph.nodes} {rows} RETURNING *")
+    made = step.cte("made", raw("INSERT INTO {} {} RETURNING *", step.graph.nodes, rows))
     for label in dict.fromkeys(label.name for node in nodes for label in node.labels):
-        only = f" WHERE {quote(label)} = ANY (labels)" if len(nodes) > 1 else ""
-        copy = (
-            f"INSERT INTO {step.graph.labels[label]} SELECT * FROM {made}{only}{_unique_order(step, label)}"
+        only = raw(" WHERE {} = ANY (labels)", quote(label)) if len(nodes) > 1 else ""
+        copy = raw(
+            "INSERT INTO {} SELECT * FROM {}{}{}",
+            step.graph.labels[label],
+            made,
+            only,
+            _unique_order(step, label),
         )
         step.cte("copied", copy)
 
 
-def _unique_order(step: Step, label: str) -> str:
+def _unique_order(step: Step, label: str) -> Part:
     """Two sessions that insert the same keys in the same order wait for each other, but cannot deadlock."""
     for index in step.graph.indexes:
         if index.unique and index.label == label and not index.on_relationships:
-            return f" ORDER BY {', '.join(entities.stored('props', key).sql for key in index.properties)}"
+            return raw(
+                " ORDER BY {}", commas(entities.stored(Raw("props"), key).sql for key in index.properties)
+            )
     return ""
 
 
-def _for_each_row(source: str, columns: str, values: Sequence[Sequence[str]]) -> str:
-    tuples = ", ".join(f"({', '.join(row)})" for row in values)
-    return f"SELECT each.* FROM {source}, LATERAL (VALUES {tuples}) AS each({columns})"
+def _for_each_row(source: str, columns: str, values: Sequence[Sequence[Sql]]) -> Sql:
+    tuples = commas(raw("({})", commas(row)) for row in values)
+    return raw("SELECT each.* FROM {}, LATERAL (VALUES {}) AS each({})", source, tuples, columns)
 
 
-def _hold_ends(step: Step, source: str, ids: Sequence[str]) -> str:
+def _hold_ends(step: Step, source: str, ids: Sequence[Sql]) -> Sql:
     """What a foreign key would do, once for each node instead of twice for each relationship."""
-    ends = step.cte("ends", f"SELECT DISTINCT unnest(ARRAY[{', '.join(ids)}]) AS id FROM {source}")
-    held = f"SELECT FROM {step.graph.nodes} JOIN {ends} USING (id) FOR KEY SHARE"
+    ends = step.cte("ends", raw("SELECT DISTINCT unnest(ARRAY[{}]) AS id FROM {}", commas(ids), source))
+    held = raw("SELECT FROM {} JOIN {} USING (id) FOR KEY SHARE", step.graph.nodes, ends)
     message = "A relationship cannot be made, as the node at one of its ends has been deleted."
-    return (
-        f"CASE WHEN (SELECT count(*) FROM ({held}) AS held) < (SELECT count(*) FROM {ends}) "
-        f"THEN {failure('DeletedEntityAccess', message)} END"
+    return raw(
+        "CASE WHEN (SELECT count(*) FROM ({}) AS held) < (SELECT count(*) FROM {}) THEN {} END",
+        held,
+        ends,
+        failure("DeletedEntityAccess", message),
     )
 
 

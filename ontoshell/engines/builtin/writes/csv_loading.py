@@ -16,6 +16,7 @@ from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
+from ontoshell.sql.tree import raw
 
 _BATCH_RECORDS = 20_000  # A cancel or a timeout takes effect between two batches.
 
@@ -60,7 +61,7 @@ def _urls(run: Run, frame: Frame, clause: s.LoadCsv, live: Live) -> tuple[Frame,
     live = also(live, [_URL])
     captured = step.capture(rows, live)
     frame, (urls,) = step.execute(
-        captured, live, f"ARRAY(SELECT DISTINCT {captured.column(_URL)} FROM {captured.name})"
+        captured, live, raw("ARRAY(SELECT DISTINCT {} FROM {})", captured.column(_URL), captured.name)
     )
     if None in urls:
         raise StatementError("LOAD CSV needs the name of a file, but got null.", clause.source.span)

@@ -5,13 +5,22 @@ making a relationship to it, so the later statement sees them all, and none is l
 """
 
 from ontoshell.compiler import Entity, EntityList, PathTerm, Term
-from ontoshell.compiler.values.fragments import Fragment, Type, helper
+from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
 from ontoshell.engines.builtin.writes.locking import RowLock, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
+from ontoshell.sql.tree import (
+    Argument,
+    Part,
+    Raw,
+    Sql,
+    helper,
+    raw,
+    separated,
+)
 
 
 def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
@@ -31,23 +40,29 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
     doomed = {}
     for table, names in by_table.items():
         columns = [(captured.column(name), isinstance(targets[name], Entity)) for name in names]
-        ids = " UNION ALL ".join(
-            f"SELECT {sql if one else f'unnest({sql})'} FROM {captured.name}" for sql, one in columns
+        ids = separated(
+            " UNION ALL ",
+            (
+                raw("SELECT {} FROM {}", sql if one else raw("unnest({})", sql), captured.name)
+                for sql, one in columns
+            ),
         )
-        doomed[table] = f"FROM {table} WHERE id IN ({ids})"
+        doomed[table] = raw("FROM {} WHERE id IN ({})", table, ids)
     if run.graph.relationships in doomed:  # It has the types' tables in it, so those would count twice.
         counted = [each for table, each in doomed.items() if table not in run.graph.types.values()]
     else:
         counted = list(doomed.values())
-    allowed = step.within("changed", " + ".join(f"(SELECT count(*) {each})" for each in counted))
+    allowed = step.within(
+        "changed", separated(" + ", (raw("(SELECT count(*) {})", each) for each in counted))
+    )
 
-    deleted_nodes = "NULL"
+    deleted_nodes: Part = "NULL"
     for table, source in doomed.items():
-        gone = step.cte("gone", f"DELETE {source} AND {allowed} RETURNING id")
+        gone = step.cte("gone", raw("DELETE {} AND {} RETURNING id", source, allowed))
         counter = "nodes-deleted" if table == run.graph.nodes else "relationships-deleted"
         step.count_changed(gone, {counter: 1})
         if table == run.graph.nodes:
-            deleted_nodes = f"(SELECT array_agg(id)::text FROM {gone})"
+            deleted_nodes = raw("(SELECT array_agg(id)::text FROM {})", gone)
     frame, (nodes,) = step.execute(captured, live, deleted_nodes)
     run.snapshots_stale = True
     if nodes and clause.detach:
@@ -61,13 +76,17 @@ def refuse_connected_deletions(run: Run) -> None:
     """Only at the end of a statement, as a later clause may still delete the relationships."""
     if not run.undetached:
         return
-    nodes = f"{{{','.join(array[1:-1] for array in run.undetached)}}}"
+    ids = Argument(f"{{{','.join(array[1:-1] for array in run.undetached)}}}")
     run.store.catalogue.graph(run.graph.name)  # A type may have been made while the deletion waited.
-    ends = " UNION ALL ".join(
-        f"SELECT {end} FROM {run.graph.relationships} WHERE {_among_ids(end)}" for end in ("src", "dst")
+    ends = separated(
+        " UNION ALL ",
+        (
+            raw("SELECT {} FROM {} WHERE {}", end, run.graph.relationships, _among_ids(end, ids))
+            for end in ("src", "dst")
+        ),
     )
     # No LIMIT: a plan that hopes for an early row is slow in the usual case, where there is none.
-    ((node,),) = run.execute(f"SELECT min(id) FROM ({ends}) AS ends(id)", [nodes])
+    ((node,),) = run.execute(raw("SELECT min(id) FROM ({}) AS ends(id)", ends))
     if node is not None:
         raise StatementError(
             f"The node with id {node} still has relationships, so it cannot be deleted. Delete them first, "
@@ -78,34 +97,42 @@ def refuse_connected_deletions(run: Run) -> None:
 
 def _detach(run: Run, nodes: str) -> None:
     run.store.catalogue.graph(run.graph.name)  # A type may have been made while the deletion waited.
-    leaving, arriving = (f"FROM {run.graph.relationships} WHERE {_among_ids(end)}" for end in ("src", "dst"))
+    deleted = Argument(nodes)
+    leaving, arriving = (
+        raw("FROM {} WHERE {}", run.graph.relationships, _among_ids(end, deleted)) for end in ("src", "dst")
+    )
     if run.budget.applies("changed"):
-        attached = f"SELECT id {leaving} UNION SELECT id {arriving}"
+        attached = raw("SELECT id {} UNION SELECT id {}", leaving, arriving)
         room = run.budget.room("changed", run.counters)
         ((ids, count),) = run.execute(
-            f"WITH attached AS ({attached}) "
-            f"SELECT ARRAY(TABLE attached LIMIT {room + 1}), count(*) FROM attached",
-            [nodes],
+            raw(
+                "WITH attached AS ({}) SELECT ARRAY(TABLE attached LIMIT {}), count(*) FROM attached",
+                attached,
+                room + 1,
+            ),
         )
         run.budget.refuse_if_over("changed", count + run.counters["nodes-deleted"], run.counters)
         run.budget.spend(ids, run.counters)
     ((count,),) = run.execute(
-        f"WITH leaving AS (DELETE {leaving} RETURNING 1), arriving AS (DELETE {arriving} RETURNING 1) "
-        "SELECT (SELECT count(*) FROM leaving) + (SELECT count(*) FROM arriving)",
-        [nodes],
+        raw(
+            "WITH leaving AS (DELETE {} RETURNING 1), arriving AS (DELETE {} RETURNING 1) "
+            "SELECT (SELECT count(*) FROM leaving) + (SELECT count(*) FROM arriving)",
+            leaving,
+            arriving,
+        ),
     )
     run.counters["relationships-deleted"] += count
     run.rows_written += count
 
 
-def _among_ids(column: str) -> str:
-    return f"{column} IN (SELECT unnest($1::bigint[]))"
+def _among_ids(column: str, ids: Argument) -> Sql:
+    return raw("{} IN (SELECT unnest({}::bigint[]))", column, ids)
 
 
 def _tables(step: Step, term: Term) -> list[str]:
     if isinstance(term, EntityList):
-        return tables_of(step.graph, Fragment("", term.item))
-    return tables_of(step.graph, Fragment("", Type.PATH) if isinstance(term, PathTerm) else term)
+        return tables_of(step.graph, Fragment(Raw(), term.item))
+    return tables_of(step.graph, Fragment(Raw(), Type.PATH) if isinstance(term, PathTerm) else term)
 
 
 def _ids(term: Term) -> Fragment:
@@ -116,7 +143,7 @@ def _ids(term: Term) -> Fragment:
         case EntityList():
             sql = term.ids()
         case PathTerm():
-            sql = f"({term.nodes.ids()} || {term.relationships.ids()})"
+            sql = raw("({} || {})", term.nodes.ids(), term.relationships.ids())
         case _:
             sql = helper("ids_to_delete", term.boxed)
     return Fragment(sql, Type.INTEGER)

@@ -15,13 +15,14 @@ from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import nested_clauses
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.tree import Sql, raw
 
 LockMode: TypeAlias = Literal["NO KEY UPDATE", "UPDATE"]  # what a change takes, and what a deletion takes
 
 
 @frozen
 class RowLock:
-    ids: str  # SQL for one id in each row, or for an array of them
+    ids: Sql  # SQL for one id in each row, or for an array of them
     tables: Sequence[str]
     mode: LockMode
     is_array: bool = False
@@ -54,15 +55,15 @@ def tables_of(graph: Graph, term: Entity | Fragment) -> list[str]:
     return [graph.relationships] if term.type is Type.RELATIONSHIP else [graph.nodes, graph.relationships]
 
 
-def lock_count(table: str, ids: str) -> str:
+def lock_count(table: str, ids: Sql) -> Sql:
     """Locks the elements whose ids a query gives, in an order that all sessions share, and counts them."""
-    locking = f"SELECT FROM {table} WHERE id IN ({ids}) ORDER BY id FOR NO KEY UPDATE"
-    return f"(SELECT count(*) FROM ({locking}) AS locked)"
+    locking = raw("SELECT FROM {} WHERE id IN ({}) ORDER BY id FOR NO KEY UPDATE", table, ids)
+    return raw("(SELECT count(*) FROM ({}) AS locked)", locking)
 
 
-def overtaken(table: str, ids: str, mode: LockMode) -> str:
+def overtaken(table: str, ids: Sql, mode: LockMode) -> Sql:
     """Locks as `lock_count` does. True if another transaction has changed or deleted one of the elements."""
     # The lock leads to a row's latest version, and a plain read to the one in the snapshot.
-    versions = f"SELECT id, ctid AS version FROM {table} WHERE id IN ({ids})"
-    locked = f"{versions} ORDER BY id FOR {mode}"
-    return f"EXISTS ({versions} EXCEPT SELECT * FROM ({locked}) AS locked)"
+    versions = raw("SELECT id, ctid AS version FROM {} WHERE id IN ({})", table, ids)
+    locked = raw("{} ORDER BY id FOR {}", versions, mode)
+    return raw("EXISTS ({} EXCEPT SELECT * FROM ({}) AS locked)", versions, locked)

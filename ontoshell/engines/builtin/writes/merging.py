@@ -25,6 +25,7 @@ from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step, each_row, settled, single
 from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
 from ontoshell.model.errors import StatementError, Unsupported
+from ontoshell.sql.tree import Raw, commas, raw
 
 _CREATED = s.Variable(hidden("created"))
 # What a creation clashed with may be deleted before it is matched; a true violation comes back.
@@ -182,13 +183,13 @@ class _Merge:
         rows.match((self.pattern,), optional=True)
         step.lock_targets(rows, self.new)
         found = step.capture(rows, needed)
-        unmatched = f"FROM {found.name} WHERE {found.column(next(iter(self.new)))} IS NULL"
-        figures = [f"(SELECT count(*) {unmatched})"]
+        unmatched = raw("FROM {} WHERE {} IS NULL", found.name, found.column(next(iter(self.new))))
+        figures = [raw("(SELECT count(*) {})", unmatched)]
         if lock and self.ends:
-            first = f"least({', '.join(map(found.column, self.ends.values()))})"
+            first = raw("least({})", commas(map(found.column, self.ends.values())))
             if self.pattern.relationships[0].direction != "both":
                 first = found.column(self._start())
-            figures.append(lock_count(step.graph.nodes, f"SELECT {first} {unmatched}"))
+            figures.append(lock_count(step.graph.nodes, raw("SELECT {} {}", first, unmatched)))
         frame, (missing, *_) = step.execute(found, needed, *figures)
         return frame, missing
 
@@ -210,12 +211,12 @@ class _Merge:
 
         maps = [found.slots[name].column for name in properties.values()]
         source = self._with_new_ids(step, found, maps)
-        made = replace(source, name=step.cte("missing", f"SELECT * FROM {source.name} WHERE created"))
+        made = replace(source, name=step.cte("missing", raw("SELECT * FROM {} WHERE created", source.name)))
         ids = {name: made.column(self.ends.get(name, name)) for name in (*self.new, *self.ends)}
         values = {name: creating.Properties(made.column(each)) for name, each in properties.items()}
         checks = creating.insert(step, made.name, list(self.new.values()), ids, values)
         frame, (created, *_) = step.execute(
-            source, also(live, [_CREATED.name]), f"(SELECT count(*) FROM {made.name})", *checks
+            source, also(live, [_CREATED.name]), raw("(SELECT count(*) FROM {})", made.name), *checks
         )
         return frame, created
 
@@ -228,28 +229,29 @@ class _Merge:
         if len(ends) == 2 and [each.direction for each in self.pattern.relationships] == ["both"]:
             ends = [f"{which}({ends[0]}, {ends[1]})" for which in ("least", "greatest")]
         keyed = [sql for sql, each in zip(maps, self.new.values(), strict=True) if each.properties]
-        same = ", ".join([*ends, *(f"jsonb_hash({sql})" for sql in keyed), *keyed]) or "true::boolean"
+        same = commas([*ends, *(raw("jsonb_hash({})", sql) for sql in keyed), *keyed] or ["true::boolean"])
         new = [found.slots[name].column for name in self.new]
-        missing = f"{new[0]} IS NULL"
-        leader = f"min(ord) OVER (PARTITION BY {missing}, {same})"
-        leaders = f"SELECT *, {leader} AS leader FROM {found.name} ORDER BY ord"
-        next_id = f"nextval('{step.graph.sequence}')"
-        draws = "".join(
-            f", CASE WHEN {missing} AND ord = leader THEN {next_id} END AS new_{column}" for column in new
-        )
-        drawn = step.cte("drawn", f"SELECT *{draws} FROM ({leaders} OFFSET 0) AS leaders")
-        columns = "".join(
-            f", COALESCE({column}, max(new_{column}) OVER keys) AS {column}"
-            if column in new
-            else f", {column}"
+        missing = raw("{} IS NULL", new[0])
+        leader = raw("min(ord) OVER (PARTITION BY {}, {})", missing, same)
+        leaders = raw("SELECT *, {} AS leader FROM {} ORDER BY ord", leader, found.name)
+        next_id = raw("nextval('{}')", step.graph.sequence)
+        draw = "CASE WHEN {} AND ord = leader THEN {} END AS new_{}"
+        draws = commas(raw(draw, missing, next_id, column) for column in new)
+        drawn = step.cte("drawn", raw("SELECT *, {} FROM ({} OFFSET 0) AS leaders", draws, leaders))
+        columns = commas(
+            raw("COALESCE({0}, max(new_{0}) OVER keys) AS {0}", column) if column in new else column
             for column in (slot.column for slot in found.slots.values())
         )
         name = step.cte(
             "merged",
-            f"SELECT ord, new_{new[0]} IS NOT NULL AS created{columns} FROM {drawn} "
-            "WINDOW keys AS (PARTITION BY leader)",
+            raw(
+                "SELECT ord, new_{} IS NOT NULL AS created, {} FROM {} WINDOW keys AS (PARTITION BY leader)",
+                new[0],
+                columns,
+                drawn,
+            ),
         )
-        created = Slot("created", "value", literal(True).at(""))
+        created = Slot("created", "value", literal(True).at(Raw()))
         return Captured(name, {**found.slots, _CREATED.name: created}, found.constants)
 
     def _require_same_keys(self, frame: Frame) -> None:
@@ -275,6 +277,6 @@ def _key(value: Fragment, key: str) -> Fragment:
     """The value, failing where nothing could ever match it."""
     refusal = creating.failure("MergeReadOwnWrites", _no_value(key))
     if value.type in (Type.BOOLEAN, Type.INTEGER, Type.STRING):
-        return value.at(f"COALESCE({value.sql}, ({refusal} #>> '{{}}')::{value.type.sql})")
-    checked = f"COALESCE(NULLIF({value.boxed}, {literal(float('nan')).boxed}), {refusal})"
+        return value.at(raw("COALESCE({}, ({} #>> '{{}}')::{})", value.sql, refusal, value.type.sql))
+    checked = raw("COALESCE(NULLIF({}, {}), {})", value.boxed, literal(float("nan")).boxed, refusal)
     return Fragment(checked, Type.ANY if value.type.native else value.type, value.item)

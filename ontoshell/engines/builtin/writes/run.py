@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
+from ontoshell.compiler.values.fragments import bound_arguments
 from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.cypher.semantics import Analysis
 from ontoshell.engines.builtin.storage.connections import one_row
@@ -18,6 +19,8 @@ from ontoshell.engines.builtin.writes.locking import LockMode
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
+from ontoshell.sql.generator import generate
+from ontoshell.sql.tree import Sql
 
 _UNWATCHED_SECONDS = 0.05  # A statement that ends sooner is spared the round trip to learn its timeout.
 _LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be used for many.
@@ -49,10 +52,18 @@ class Run:
             self.transaction.enter_context(self.connection.transaction())
             self._begun = True
 
-    def execute(self, sql: str, arguments: Sequence[str | None] = ()) -> list[tuple[Any, ...]]:
+    def execute(self, sql: Sql) -> list[tuple[Any, ...]]:
         self.check_timeout()
-        small = "pg_temp." not in sql and sum(len(text) for text in arguments if text) <= _LONGEST_PREPARED
-        return self.connection.execute(sql, arguments, prepare=None if small else False).fetchall()
+        text, arguments = self.generated(sql)
+        small = not self._temporary and sum(len(each) for each in arguments if each) <= _LONGEST_PREPARED
+        return self.connection.execute(text, arguments, prepare=None if small else False).fetchall()
+
+    def generated(self, sql: Sql) -> tuple[str, list[str | None]]:
+        """The text and the arguments of a SQL statement that is about to run."""
+        generated = generate(sql)
+        if STATEMENT_CLOCK in generated.helpers:
+            self._stop_clock()
+        return generated.text, bound_arguments(generated, self.parameters)
 
     def check_timeout(self) -> None:
         """PostgreSQL times each SQL statement apart, and a write may be any number of them."""
@@ -71,9 +82,9 @@ class Run:
         self._temporary.append(name)
         return name
 
-    def stop_clock_for(self, sql: str) -> None:
+    def _stop_clock(self) -> None:
         """`timestamp()` and its kin give one time in all the clauses of a statement."""
-        if self._begun and not self._clock_stopped and STATEMENT_CLOCK in sql:
+        if self._begun and not self._clock_stopped:
             self._set_clock("extract(epoch FROM statement_timestamp())::text")
             self._clock_stopped = True
 

@@ -101,10 +101,8 @@ def _returned(run: Run, frame: Frame, columns: tuple[str, ...]) -> Result:
     if columns:
         rows.variables = {name: rows.variables[name] for name in columns}
     output = rows.output()
-    with closing(
-        stream_rows(run.connection, *step.statement(f"SELECT * FROM ({output.sql}) AS result"))
-    ) as raw:
-        return Result(output.columns, map(output.decode, list(raw)))
+    with closing(stream_rows(run.connection, *run.generated(step.statement(output.sql)))) as batches:
+        return Result(output.columns, map(output.decode, list(batches)))
 
 
 def _names_written(query: s.Query) -> tuple[list[str], list[str]]:

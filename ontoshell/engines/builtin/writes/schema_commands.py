@@ -4,12 +4,13 @@ from itertools import count
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.builtin.storage.indexes import build_index, described, drop_index
+from ontoshell.engines.builtin.storage.indexes import build_index, drop_index
 from ontoshell.engines.builtin.storage.layout import Graph, Index
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
 from ontoshell.model.values import Value
+from ontoshell.store.index_listing import described
 
 _LISTED = "\0listed"  # No statement can spell this name.
 
@@ -91,7 +92,7 @@ def listing(graph: Graph, command: s.Show) -> tuple[s.Query, dict[str, Value]]:
         s.With(yields or returned, command.where),
         s.Return(command.returns or returned),
     )
-    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(graph, command.what)}
+    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(graph.indexes, command.what)}
 
 
 def _noun(index: Index) -> str:

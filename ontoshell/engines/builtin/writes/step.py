@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from ontoshell.compiler import Context, Entity, Rows, Slot, Term, as_entity, as_value
-from ontoshell.compiler.frame import Key, Order
 from ontoshell.compiler.lookahead import Lookahead
+from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.writes import snapshots
 from ontoshell.engines.builtin.writes.budget import Limit
 from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
@@ -19,6 +21,18 @@ from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.builtin.writes.locking import LockMode, RowLock, overtaken, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.queries import With
+from ontoshell.sql.tree import (
+    FALSE,
+    TRUE,
+    Argument,
+    Column,
+    Part,
+    Sql,
+    commas,
+    raw,
+    separated,
+)
 
 
 @frozen
@@ -29,66 +43,62 @@ class Captured:
     slots: Mapping[str, Slot]
     constants: tuple[str, ...]
 
-    def column(self, variable: str) -> str:
-        return f"{self.name}.{self.slots[variable].column}"
+    def column(self, variable: str) -> Sql:
+        return Column(self.name, self.slots[variable].column)
 
 
 class Step:
     def __init__(self, run: Run, frame: Frame) -> None:
         self.run, self.frame, self.graph = run, frame, run.graph
-        self.context = Context(run.graph, run.parameters)
-        self._texts: dict[str, str | None] = {}
-        self._bound: list[str] = []
-        self._ctes: list[str] = []
-        self._counts: list[tuple[str, Mapping[str, int], int]] = []
+        self.context = Context(BuiltinReadStore(run.graph), run.parameters)
+        self._ctes: dict[str, Part] = {}
+        self._inlined: set[str] = set()
+        self._counts: list[tuple[Sql, Mapping[str, int], int]] = []
         self._locks: list[RowLock] = []  # for the next capture to take
-        self._overtaken: list[str] = []
+        self._overtaken: list[Sql] = []
         self._limit: Limit = "changed"
-        self._planned = "0"  # SQL for the number of elements that it is about to write
-        self._touched: list[str] = []
+        self._planned: Part = "0"  # SQL for the number of elements that it is about to write
+        self._touched: list[Sql] = []
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
 
-    def bind(self, text: str | None, sql_type: str) -> str:
-        placeholder = self.context.reserve()
-        self._texts[placeholder] = text
-        self._bound.append(f"{placeholder}::{sql_type}")
-        return self._bound[-1]
+    def bind(self, text: str | None, sql_type: str) -> Sql:
+        return raw("{}::{}", Argument(text), sql_type)
 
-    def cte(self, hint: str, sql: str) -> str:
+    def cte(self, hint: str, sql: Sql) -> str:
         name = self.context.alias(hint)
-        self._ctes.append(f"{name} AS MATERIALIZED ({sql})")
+        self._ctes[name] = sql
         return name
 
-    def count(self, counter: str, sql: str) -> None:
+    def count(self, counter: str, sql: Sql) -> None:
         """Add the value of an expression to a counter, once the statement has run."""
         self._counts.append((sql, {counter: 1}, 0))
 
-    def count_rows(self, cte: str, counters: Mapping[str, int] | None = None, written: int = 1) -> None:
+    def count_rows(self, cte: Part, counters: Mapping[str, int] | None = None, written: int = 1) -> None:
         """Each row of a CTE adds so much to these counters, and stands for so many rows written."""
-        self._counts.append((f"(SELECT count(*) FROM {cte})", counters or {}, written))
+        self._counts.append((raw("(SELECT count(*) FROM {})", cte), counters or {}, written))
 
     def count_changed(self, cte: str, counters: Mapping[str, int] | None = None) -> None:
         """Like `count_rows`, for a CTE that gives the `id` of each element that it changed or deleted."""
         self.count_rows(cte, counters)
         if self.run.budget.applies("changed"):
-            self._touched.append(f"SELECT id FROM {cte}")
+            self._touched.append(raw("SELECT id FROM {}", cte))
 
-    def within(self, limit: Limit, planned: str) -> str:
+    def within(self, limit: Limit, planned: Sql) -> Sql:
         """A condition for its writes: false if the `planned` number of elements would pass the limit."""
         if not self.run.budget.applies(limit):
-            return "true"
-        self._limit, self._planned = limit, f"(TABLE {self.cte('planned', f'SELECT {planned}')})"
+            return TRUE
+        self._limit, self._planned = limit, raw("(TABLE {})", self.cte("planned", raw("SELECT {}", planned)))
         room = self.bind(str(self.run.budget.room(limit, self.run.counters)), "numeric")
-        return f"{self._planned} <= {room}"
+        return raw("{} <= {}", self._planned, room)
 
-    def rows_if(self, condition: str, source: str) -> str:
+    def rows_if(self, condition: Sql, source: str) -> str:
         """All the rows of a CTE, or none."""
-        if condition == "true":
+        if condition is TRUE:
             return source
-        name = self.context.alias("checked")
-        self._ctes.append(f"{name} AS NOT MATERIALIZED (SELECT * FROM {source} WHERE {condition})")
+        name = self.cte("checked", raw("SELECT * FROM {} WHERE {}", source, condition))
+        self._inlined.add(name)
         return name
 
     def open(self) -> Rows:
@@ -113,7 +123,7 @@ class Step:
         if not (isinstance(target, s.Variable) and isinstance(term, Entity)):
             self._locks.append(lock)
 
-    def rows_over(self, source: str | None, slots: Mapping[str, Slot], constants: tuple[str, ...]) -> Rows:
+    def rows_over(self, source: Part | None, slots: Mapping[str, Slot], constants: tuple[str, ...]) -> Rows:
         rows = Rows(self.context) if source is None else Rows.over(self.context, source, slots, "ord")
         for name in constants:
             (rows.outer if name in self.frame.imported else rows.variables)[name] = self._constants[name]
@@ -134,48 +144,51 @@ class Step:
 
     def _locked(self, source: str, locks: Mapping[str, RowLock]) -> str:
         """The rows of `source` once their locks are held, or none if they are out of date by then."""
-        wanted: dict[tuple[str, LockMode], list[str]] = {}
+        wanted: dict[tuple[str, LockMode], list[Sql]] = {}
         for column, lock in locks.items():
-            ids = f"SELECT {f'unnest({column})' if lock.is_array else column} FROM {source}"
+            ids = raw("SELECT {} FROM {}", raw("unnest({})", column) if lock.is_array else column, source)
             for table in lock.tables:
                 wanted.setdefault((table, lock.mode), []).append(ids)
         tests = [
-            overtaken(table, " UNION ALL ".join(ids), mode) for (table, mode), ids in sorted(wanted.items())
+            overtaken(table, separated(" UNION ALL ", ids), mode)
+            for (table, mode), ids in sorted(wanted.items(), key=itemgetter(0))
         ]
-        self._overtaken.append(f"(TABLE {self.cte('locks', 'SELECT ' + ' OR '.join(tests))})")
-        return self.rows_if(f"NOT {self._overtaken[-1]}", source)
+        self._overtaken.append(
+            raw("(TABLE {})", self.cte("locks", raw("SELECT {}", separated(" OR ", tests))))
+        )
+        return self.rows_if(raw("NOT {}", self._overtaken[-1]), source)
 
     # Running
 
-    def statement(self, query: str) -> tuple[str, list[str | None]]:
-        """`query` under the CTEs, with its arguments. PostgreSQL needs each of those mentioned somewhere."""
-        mentions = [f"bound AS (SELECT {', '.join(self._bound)})"] if self._bound else []
-        ctes = ",\n".join([*mentions, *self._ctes])
-        sql = self.context.declared(f"WITH {ctes}\n{query}" if ctes else query)
-        self.run.stop_clock_for(sql)
-        return sql, self.context.arguments(self.run.parameters, self._texts)
+    def statement(self, query: Sql) -> Sql:
+        """`query` under the CTEs."""
+        return With(self._ctes, query, inlined=self._inlined)
 
-    def execute(self, captured: Captured, live: Live, *figures: str) -> tuple[Frame, list[Any]]:
+    def execute(self, captured: Captured, live: Live, *figures: Part) -> tuple[Frame, list[Any]]:
         """The next frame, and the values of the expressions in `figures`."""
         slots = {name: slot for name, slot in captured.slots.items() if live(name)}
         table = self._spill(captured, slots) if slots and self._is_large() else None
-        cells = []
+        cells: list[Part] = []
         for slot in slots.values():
-            array = f"array_agg({slot.column})"
+            array = raw("array_agg({})", slot.column)
             cells += [
-                "NULL" if table else f"CASE count(*) WHEN 1 THEN ({array})[1]::text ELSE {array}::text END",
+                "NULL"
+                if table
+                else raw("CASE count(*) WHEN 1 THEN ({0})[1]::text ELSE {0}::text END", array),
                 snapshots.found_in(slot),
             ]
-        touched = f"ARRAY({' UNION ALL '.join(self._touched)})" if self._touched else "NULL"
-        checks = [" OR ".join(self._overtaken) or "false", self._planned, touched]
-        selected = ", ".join([*checks, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
+        touched = raw("ARRAY({})", separated(" UNION ALL ", self._touched)) if self._touched else "NULL"
+        checks = [separated(" OR ", self._overtaken or [FALSE]), self._planned, touched]
+        selected = commas([*checks, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
         source = (
-            f"(SELECT * FROM {captured.name} ORDER BY ord) AS rows" if slots and not table else captured.name
+            raw("(SELECT * FROM {} ORDER BY ord) AS rows", captured.name)
+            if slots and not table
+            else captured.name
         )
         self.run.keep_statistics_usable()
         while True:
             ((is_overtaken, planned, ids, size, *answers),) = self.run.execute(
-                *self.statement(f"SELECT {selected} FROM {source}")
+                self.statement(raw("SELECT {} FROM {}", selected, source))
             )
             if not is_overtaken:
                 break
@@ -206,7 +219,7 @@ class Step:
         """The rows of a large file stay on the server."""
         types = {"ord": "bigint", **{slot.column: slot.sql_type for slot in slots.values()}}
         table = self.run.temporary_table(", ".join(f"{column} {type_}" for column, type_ in types.items()))
-        self.cte("spilled", f"INSERT INTO {table} SELECT {', '.join(types)} FROM {captured.name}")
+        self.cte("spilled", raw("INSERT INTO {} SELECT {} FROM {}", table, commas(types), captured.name))
         return table
 
     # Opening
@@ -217,33 +230,34 @@ class Step:
         if slot.kind != "value":
             return looked_up(self.context, Type(slot.kind), sql, _types(slot))
         if held.has_snapshots and self.run.snapshots_stale:
-            sql = f"(SELECT {snapshots.refreshed(self.graph, slot.value.at(sql))})"
+            sql = raw("(SELECT {})", snapshots.refreshed(self.graph, slot.value.at(sql)))
         return slot.value.at(sql)
 
-    def _source(self) -> tuple[str | None, dict[str, Slot]]:
+    def _source(self) -> tuple[Sql | None, dict[str, Slot]]:
         frame = self.frame
         if not frame.columns:
             size = frame.size
-            return (None if size == 1 else f"(SELECT generate_series(1, {size}) AS ord)"), {}
+            return (None if size == 1 else raw("(SELECT generate_series(1, {}) AS ord)", size)), {}
         slots = {
             name: replace(held.slot, column=f"u{at}", names=_types(held.slot))
             for at, (name, held) in enumerate(frame.columns.items())
         }
         if frame.table is None:
-            arrays = ", ".join(
+            arrays = commas(
                 self.bind(held.text, f"{held.slot.sql_type}[]") for held in frame.columns.values()
             )
             stored = [slot.column for slot in slots.values()]
-            relation = f"unnest({arrays}) WITH ORDINALITY AS held({', '.join(stored)}, ord)"
+            relation = raw("unnest({}) WITH ORDINALITY AS held({}, ord)", arrays, commas(stored))
         else:
-            stored, relation = [held.slot.column for held in frame.columns.values()], f"{frame.table} AS held"
-        selected, fence = ["ord"], ""
+            stored = [held.slot.column for held in frame.columns.values()]
+            relation = raw("{} AS held", frame.table)
+        selected, fence = [raw("ord")], ""
         for column, slot, held in zip(stored, slots.values(), frame.columns.values(), strict=True):
-            sql = f"held.{column}"
+            sql: Sql = Column("held", column)
             if held.has_snapshots and self.run.snapshots_stale:
                 sql, fence = snapshots.refreshed(self.graph, slot.value.at(sql)), " OFFSET 0"
-            selected.append(f"{sql} AS {slot.column}")
-        return f"(SELECT {', '.join(selected)} FROM {relation}{fence})", slots
+            selected.append(raw("{} AS {}", sql, slot.column))
+        return raw("(SELECT {} FROM {}{})", commas(selected), relation, fence), slots
 
     def _apply(self, rows: Rows, clause: s.Clause, later: tuple[s.Clause, ...]) -> None:
         match clause:
@@ -286,15 +300,15 @@ class Step:
     def _join_records(self, rows: Rows, clause: JoinRecords) -> None:
         alias = self.context.alias("csv")
         arguments = [self.bind(str(argument.value), "text") for argument in clause.arguments]
-        rows.query.add(clause.records.format(*arguments), alias)
+        rows.query.add(raw(clause.records, *arguments), alias)
         if clause.file_filter is not None:
             rows.query.conditions.append(
-                f"{alias}.file = {expect(rows.value(clause.file_filter), Type.INTEGER, '')}"
+                raw("{}.file = {}", alias, expect(rows.value(clause.file_filter), Type.INTEGER, ""))
             )
-        rows.order = rows.order.then(Order((Key.position(f"{alias}.line"),)))
+        rows.order = rows.order.then(RowOrder((OrderKey.position(Column(alias, "line")),)))
         type_ = Type.MAP if clause.headers else Type.LIST
-        rows.variables[clause.variable.name] = Fragment(f"{alias}.record", type_, Type.STRING)
-        rows.variables[s.LINE_NUMBER] = Fragment(f"{alias}.line", Type.INTEGER)
+        rows.variables[clause.variable.name] = Fragment(Column(alias, "record"), type_, Type.STRING)
+        rows.variables[s.LINE_NUMBER] = Fragment(Column(alias, "line"), Type.INTEGER)
 
 
 def _types(slot: Slot) -> tuple[str, ...]:
@@ -318,13 +332,13 @@ def each_row(run: Run, frame: Frame) -> list[dict[str, Held]]:
     rows = step.open()
     columns, _ = rows.store()
     rows.query.order_by = rows.order.items()
-    sql = rows.select({column: f"({value})::text" for column, value in columns.items()})
+    sql = rows.select({column: raw("({})::text", value) for column, value in columns.items()})
     return [
         {
             name: replace(held, text=text)
             for (name, held), text in zip(frame.columns.items(), cells, strict=True)
         }
-        for cells in run.execute(*step.statement(f"SELECT * FROM ({sql}) AS cells"))
+        for cells in run.execute(step.statement(sql))
     ]
 
 

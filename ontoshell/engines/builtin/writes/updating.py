@@ -11,7 +11,7 @@ from functools import reduce
 
 from ontoshell.compiler import Entity, Rows, Term, as_entity, as_value
 from ontoshell.compiler.values.codec import TAG
-from ontoshell.compiler.values.fragments import Fragment, Type, helper, quote, require
+from ontoshell.compiler.values.fragments import Fragment, Type, quote, require
 from ontoshell.compiler.values.kinds import ENTITIES
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
@@ -24,8 +24,9 @@ from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Captured, Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
+from ontoshell.sql.tree import Column, Sql, commas, helper, raw, separated
 
-_REPLACES = f"jsonb_build_object({quote(TAG)}, NULL)"
+_REPLACES = raw("jsonb_build_object({}, NULL)", quote(TAG))
 
 
 @frozen
@@ -96,26 +97,37 @@ def change_labels(
     captured = step.capture(rows, also(live, [target]))
 
     names = [quote(name) for name in dict.fromkeys(label.name for label in clause.labels)]
-    listed = f"ARRAY[{', '.join(names)}]"
+    listed = raw("ARRAY[{}]", commas(names))
     if clause.add:
-        labels = (
-            f"n.labels || ARRAY(SELECT label FROM unnest({listed}) AS label WHERE label <> ALL (n.labels))"
+        labels = raw(
+            "n.labels || ARRAY(SELECT label FROM unnest({}) AS label WHERE label <> ALL (n.labels))", listed
         )
     else:
-        labels = reduce(lambda sql, name: f"array_remove({sql}, {name})", names, "n.labels")
-    before = f"(SELECT cardinality(was.labels) FROM {run.graph.nodes} was WHERE was.id = n.id)"
-    differs = (
-        f"n.id IN (SELECT {captured.column(target)} FROM {captured.name}) "
-        f"AND {f'NOT n.labels @> {listed}' if clause.add else f'n.labels && {listed}'}"
+        labels = reduce(lambda sql, name: raw("array_remove({}, {})", sql, name), names, raw("n.labels"))
+    before = raw("(SELECT cardinality(was.labels) FROM {} was WHERE was.id = n.id)", run.graph.nodes)
+    differs = raw(
+        "n.id IN (SELECT {} FROM {}) AND {}",
+        captured.column(target),
+        captured.name,
+        raw("NOT n.labels @> {}", listed) if clause.add else raw("n.labels && {}", listed),
     )
-    allowed = step.within("changed", f"count(*) FROM {run.graph.nodes} n WHERE {differs}")
+    allowed = step.within("changed", raw("count(*) FROM {} n WHERE {}", run.graph.nodes, differs))
     changed = step.cte(
         "changed",
-        f"UPDATE {run.graph.nodes} n SET labels = {labels} WHERE {differs} AND {allowed} "
-        f"RETURNING n.id, {f'abs(cardinality(n.labels) - {before})' if len(names) > 1 else '1'} AS labels",
+        raw(
+            "UPDATE {nodes} n SET labels = {labels} WHERE {differs} AND {allowed} RETURNING n.id, "
+            "{count} AS labels",
+            nodes=run.graph.nodes,
+            labels=labels,
+            differs=differs,
+            allowed=allowed,
+            count=raw("abs(cardinality(n.labels) - {})", before) if len(names) > 1 else "1",
+        ),
     )
     step.count_changed(changed)
-    step.count("labels-added" if clause.add else "labels-removed", f"(SELECT sum(labels) FROM {changed})")
+    step.count(
+        "labels-added" if clause.add else "labels-removed", raw("(SELECT sum(labels) FROM {})", changed)
+    )
     frame = step.execute(captured, live)[0]
     run.snapshots_stale = True
     return frame
@@ -128,8 +140,8 @@ def _changes(clause: s.Set) -> list[_Change]:
     return [_Change(target, tuple(items), at) for at, (target, items) in enumerate(by_target.items())]
 
 
-def _where(rows: Rows, condition: s.Expression | None, sql: str) -> str:
-    return sql if condition is None else f"(CASE WHEN {rows.condition(condition)} THEN {sql} END)"
+def _where(rows: Rows, condition: s.Expression | None, sql: Sql) -> Sql:
+    return sql if condition is None else raw("(CASE WHEN {} THEN {} END)", rows.condition(condition), sql)
 
 
 def _bind_target(step: Step, rows: Rows, change: _Change, only: s.Expression | None) -> list[str]:
@@ -152,11 +164,11 @@ def _bind_target(step: Step, rows: Rows, change: _Change, only: s.Expression | N
 def _bind_patch(rows: Rows, change: _Change) -> None:
     id_sql = rows.value(s.Variable(change.id)).sql
     rows.variables[change.patch] = Fragment(
-        f"(CASE WHEN {id_sql} IS NOT NULL THEN {_patch(rows, change)} END)", Type.MAP
+        raw("(CASE WHEN {} IS NOT NULL THEN {} END)", id_sql, _patch(rows, change)), Type.MAP
     )
 
 
-def _patch(rows: Rows, change: _Change) -> str:
+def _patch(rows: Rows, change: _Change) -> Sql:
     """A map for `ontoshell.patched`: a null removes its key, and `_REPLACES` removes all others."""
     first, *later = dependence.stages(change.items)
     patch = _extended(rows, [], first)
@@ -172,7 +184,7 @@ def _patch(rows: Rows, change: _Change) -> str:
     return patch
 
 
-def _extended(rows: Rows, patches: list[str], items: Sequence[s.SetItem]) -> str:
+def _extended(rows: Rows, patches: list[Sql], items: Sequence[s.SetItem]) -> Sql:
     entries: list[s.MapEntry] = []
     for item in (*items, None):
         if isinstance(item, s.SetProperty):
@@ -184,7 +196,7 @@ def _extended(rows: Rows, patches: list[str], items: Sequence[s.SetItem]) -> str
         if isinstance(item, s.SetProperties):
             patch = storable_map(rows, item.value)
             patches = [*patches, patch] if item.merge else [_REPLACES, patch]
-    return f"({' || '.join(patches)})"
+    return raw("({})", separated(" || ", patches))
 
 
 def _with_other_targets_read(rows: Rows, change: _Change, changes: Sequence[_Change]) -> _Change:
@@ -201,49 +213,63 @@ def _with_other_targets_read(rows: Rows, change: _Change, changes: Sequence[_Cha
     return replace(change, items=tuple(s.transform(item, read_now) for item in change.items))
 
 
-def _patches(captured: Captured, changes: Sequence[_Change]) -> str:
+def _patches(captured: Captured, changes: Sequence[_Change]) -> Sql:
     """A query of id, patch and assigned, with the patches of one element merged in the order of the rows."""
-    values = ", ".join(f"({c.number}, {captured.column(c.id)}, {captured.column(c.patch)})" for c in changes)
-    return (
-        f"SELECT id, ontoshell.merged(patch ORDER BY ord, number) AS patch, "
-        f"sum({key_count(helper('without_nulls', 'patch'))}) AS assigned "
-        f"FROM {captured.name}, LATERAL (VALUES {values}) AS each(number, id, patch) "
-        "WHERE id IS NOT NULL GROUP BY id"
+    values = commas(
+        raw("({}, {}, {})", c.number, captured.column(c.id), captured.column(c.patch)) for c in changes
+    )
+    return raw(
+        "SELECT id, ontoshell.merged(patch ORDER BY ord, number) AS patch, sum({}) AS assigned "
+        "FROM {}, LATERAL (VALUES {}) AS each(number, id, patch) WHERE id IS NOT NULL GROUP BY id",
+        key_count(helper("without_nulls", "patch")),
+        captured.name,
+        values,
     )
 
 
-def _update(step: Step, patches: str, tables: Collection[str]) -> None:
+def _update(step: Step, patches: Sql, tables: Collection[str]) -> None:
     """Every assignment counts as a property set, and so does each removal of one that was there."""
     source = step.cte("patches", patches)
     patched = helper("without_nulls", helper("patched", "t.props", "c.patch"))
     if step.graph.relationships in tables:
         tables = {table for table in tables if table not in step.graph.types.values()}
-    differs = f"t.id = c.id AND (c.assigned > 0 OR {patched} <> t.props)"
-    planned = (f"(SELECT count(*) FROM {table} t, {source} c WHERE {differs})" for table in sorted(tables))
-    allowed = step.within("changed", " + ".join(planned))
+    differs = raw("t.id = c.id AND (c.assigned > 0 OR {} <> t.props)", patched)
+    planned = (
+        raw("(SELECT count(*) FROM {} t, {} c WHERE {})", table, source, differs) for table in sorted(tables)
+    )
+    allowed = step.within("changed", separated(" + ", planned))
     for table in sorted(tables):
-        removed = (
-            f"SELECT count(*) FROM {table} was, jsonb_object_keys(was.props) AS key "
-            "WHERE was.id = t.id AND NOT t.props ? key"
+        removed = raw(
+            "SELECT count(*) FROM {} was, jsonb_object_keys(was.props) AS key WHERE was.id = t.id "
+            "AND NOT t.props ? key",
+            table,
         )
         changed = step.cte(
             "changed",
-            f"UPDATE {table} t SET props = {patched} FROM {source} c "
-            f"WHERE {differs} AND {allowed} RETURNING t.id, c.assigned + "
-            f"CASE WHEN c.patch <> {helper('without_nulls', 'c.patch')} THEN ({removed}) ELSE 0 END AS n",
+            raw(
+                "UPDATE {table} t SET props = {patched} FROM {source} c WHERE {differs} AND {allowed} "
+                "RETURNING t.id, c.assigned + "
+                "CASE WHEN c.patch <> ontoshell.without_nulls(c.patch) THEN ({removed}) ELSE 0 END AS n",
+                table=table,
+                patched=patched,
+                source=source,
+                differs=differs,
+                allowed=allowed,
+                removed=removed,
+            ),
         )
         step.count_changed(changed)
-        step.count("properties-set", f"(SELECT sum(n) FROM {changed})")
+        step.count("properties-set", raw("(SELECT sum(n) FROM {})", changed))
 
 
-def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> str:
+def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
     """Locks the targets, so that the next statement reads their latest values.
 
     True if one comes twice, or has just been deleted by another session.
     """
-    ids = f"SELECT {captured.column(change.id)} FROM {captured.name}"
-    locked = " + ".join(lock_count(table, ids) for table in tables)
-    return f"{locked} < (SELECT count({captured.column(change.id)}) FROM {captured.name})"
+    ids = raw("SELECT {} FROM {}", captured.column(change.id), captured.name)
+    locked = separated(" + ", (lock_count(table, ids) for table in tables))
+    return raw("{} < (SELECT count({}) FROM {})", locked, captured.column(change.id), captured.name)
 
 
 def _accumulate(
@@ -262,7 +288,7 @@ def _accumulate(
     return step.execute(captured, live)[0]
 
 
-def _folded(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> str:
+def _folded(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
     """Like `_patches`, by a recursion that applies each element's rows to its properties one after another.
 
     The rows are packed into one array, since a join to them could be planned as a scan for each turn.
@@ -271,36 +297,49 @@ def _folded(step: Step, captured: Captured, change: _Change, tables: Sequence[st
     id_sql = captured.column(change.id)
     ranked = step.cte(
         "ranked",
-        f"SELECT {id_sql} AS id, (row_number() OVER (ORDER BY {id_sql}, ord) - 1)::integer AS place, "
-        f"ARRAY[{', '.join(f'{slot.column}::text' for slot in slots.values())}]::text[] AS cells "
-        f"FROM {captured.name} WHERE {id_sql} IS NOT NULL",
+        raw(
+            "SELECT {0} AS id, (row_number() OVER (ORDER BY {0}, ord) - 1)::integer AS place, "
+            "ARRAY[{1}]::text[] AS cells FROM {2} WHERE {0} IS NOT NULL",
+            id_sql,
+            commas(raw("{}::text", slot.column) for slot in slots.values()),
+            captured.name,
+        ),
     )
-    packed = step.cte("packed", f"SELECT jsonb_agg(cells ORDER BY place) AS cells FROM {ranked}")
-    unpacked = "".join(
-        f", (cells ->> {at})::{slot.sql_type} AS {slot.column}" for at, slot in enumerate(slots.values())
+    packed = step.cte("packed", raw("SELECT jsonb_agg(cells ORDER BY place) AS cells FROM {}", ranked))
+    unpacked = separated(
+        "",
+        (
+            raw(", (cells ->> {})::{} AS {}", at, slot.sql_type, slot.column)
+            for at, slot in enumerate(slots.values())
+        ),
     )
-    cells = f"SELECT (SELECT cells FROM {packed}) -> turn.place OFFSET 0"
-    row = f"(SELECT 0 AS ord{unpacked} FROM ({cells}) AS row(cells))"
+    cells = raw("SELECT (SELECT cells FROM {}) -> turn.place OFFSET 0", packed)
+    row = raw("(SELECT 0 AS ord{} FROM ({}) AS row(cells))", unpacked, cells)
     rows = step.rows_over(row, slots, captured.constants)
     assert isinstance(change.target, s.Variable)
-    rows.variables[change.target.name] = _with_properties(rows.term(change.target), "turn.props")
+    rows.variables[change.target.name] = _with_properties(rows.term(change.target), Column("turn", "props"))
     patch = rows.select({"patch": _patch(rows, change)})
-    stored = " UNION ALL ".join(f"SELECT id, props FROM {table}" for table in tables)
-    return f"""
-        WITH RECURSIVE turn(id, place, last, props, assigned) AS (
-            SELECT id, place, last, props, 0
-            FROM (SELECT id, min(place) AS place, max(place) AS last FROM {ranked} GROUP BY id) AS runs
-            JOIN ({stored}) AS stored USING (id)
-            UNION ALL
-            SELECT id, place + 1, last, {helper("without_nulls", helper("patched", "props", "patch"))},
-                assigned + {key_count(helper("without_nulls", "patch"))}
-            FROM turn, LATERAL ({patch} OFFSET 0) AS next WHERE place <= last)
-        SELECT id, {_REPLACES} || props AS patch, assigned FROM turn WHERE place > last"""
+    stored = separated(" UNION ALL ", (raw("SELECT id, props FROM {}", table) for table in tables))
+    return raw(
+        "WITH RECURSIVE turn(id, place, last, props, assigned) AS (\n"
+        "SELECT id, place, last, props, 0\n"
+        "FROM (SELECT id, min(place) AS place, max(place) AS last FROM {ranked} GROUP BY id) AS runs\n"
+        "JOIN ({stored}) AS stored USING (id)\n"
+        "UNION ALL\n"
+        "SELECT id, place + 1, last, {props}, assigned + {key_count}\n"
+        "FROM turn, LATERAL ({patch} OFFSET 0) AS next WHERE place <= last)\n"
+        "SELECT id, {replaces} || props AS patch, assigned FROM turn WHERE place > last",
+        ranked=ranked,
+        stored=stored,
+        props=helper("without_nulls", helper("patched", "props", "patch")),
+        key_count=key_count(helper("without_nulls", "patch")),
+        patch=patch,
+        replaces=_REPLACES,
+    )
 
 
-def _with_properties(term: Term, properties: str) -> Term:
+def _with_properties(term: Term, properties: Sql) -> Term:
     if isinstance(term, Entity):
-        stored = term.column
-        return replace(term, column=lambda name: properties if name == "props" else stored(name))
+        return term.with_properties(properties)
     assert isinstance(term, Fragment)
-    return term.at(f"({term.sql} || jsonb_build_object('properties', {properties}))")
+    return term.at(raw("({} || jsonb_build_object('properties', {}))", term.sql, properties))
