@@ -8,8 +8,9 @@ from ontoshell.compiler.values.codec import checked_text
 from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.graphs import add_tables, graph_names
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
-from ontoshell.model.errors import ConnectionFailed
+from ontoshell.model.errors import Blocked, ConnectionFailed
 from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.waiting import PoolExhausted
 
 _FINGERPRINT = """
     SELECT id, ARRAY(SELECT id FROM ontoshell.label WHERE graph = g.id
@@ -58,6 +59,8 @@ class Catalogue:
         types = [type_ for type_ in dict.fromkeys(types) if type_ not in graph.types]
         if not labels and not types:
             return graph
+        # Tables are made as the schema's owner, so this session's own right to write is tested first.
+        self._connection.execute(f"INSERT INTO {graph.nodes} SELECT * FROM {graph.nodes} WHERE false")
         if not (in_transaction(self._connection) and self._add_aside(graph, labels, types)):
             add_tables(self._connection, graph, labels, types)
         return self.graph(graph.name)
@@ -93,22 +96,25 @@ class Catalogue:
             self._connection.execute(f"SELECT FROM {table} LIMIT 0")
 
     def _add_aside(self, graph: Graph, labels: list[str], types: list[str]) -> bool:
-        """False if the graph itself is not committed yet, in which case no one else can wait for it."""
+        """False if the graph itself is not committed yet, or a pooler has no connection to spare."""
         try:
             return add_tables(self._side_connection(), graph, labels, types)
         except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
             return False
+        except (PoolExhausted, Blocked):
+            self.close()
+            return False
 
     def _side_connection(self) -> Connection:
-        setting = f"SET lock_timeout = '{_SIDE_LOCK_TIMEOUT}'"
+        settings = {"lock_timeout": _SIDE_LOCK_TIMEOUT}
         if self._side is not None:
             try:
-                self._side.execute(setting)
+                self._side.configure(settings)
                 return self._side
             except psycopg.OperationalError:
                 self.close()  # The server ended it while it was idle.
         self._side = self._open_side_connection()
-        self._side.execute(setting)
+        self._side.configure(settings)
         return self._side
 
 

@@ -1,6 +1,7 @@
 """Making and dropping the tables of graphs, labels and relationship types."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 from ontoshell.compiler.values.codec import checked_text
 from ontoshell.compiler.values.fragments import quote
@@ -11,6 +12,8 @@ from ontoshell.postgres.connecting import Connection
 
 # A graph's or an index's name is a key in a B-tree, and a type's is a partition bound: neither is toasted.
 NAME_BYTES = 2000
+# Making or dropping a table takes a dozen locks or more, and a server has room for some thousands in all.
+TABLES_A_TRANSACTION = 40
 
 _NODE_COLUMNS = "id bigint PRIMARY KEY, labels text[] NOT NULL, props jsonb NOT NULL"
 _RELATIONSHIP_COLUMNS = (
@@ -29,14 +32,15 @@ def graph_names(connection: Connection) -> list[str]:
 
 
 def create_graph(connection: Connection, name: str) -> None:
-    with connection.transaction(), acting_as_owner(connection):
-        made = connection.execute(
+    with connection.transaction(), ExitStack() as stack:
+        made = connection.execute(  # as the session's own role, which may lack the right
             "INSERT INTO ontoshell.graph (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING id",
             [checked_name(name, "a graph")],
         ).fetchone()
         if made is None:
             raise StatementError(f'A graph named "{name}" already exists.')
         graph = Graph(made[0], name)
+        stack.enter_context(acting_as_owner(connection))
         connection.execute(f"""
             CREATE TABLE {graph.nodes} ({_NODE_COLUMNS});
             CREATE SEQUENCE {graph.sequence} MINVALUE 0 OWNED BY {graph.nodes}.id;
@@ -50,23 +54,18 @@ def create_graph(connection: Connection, name: str) -> None:
             {_first_statistics(graph.nodes)}""")
 
 
-def drop_graph(connection: Connection, graph: Graph) -> None:
-    with connection.transaction():
-        # The lock comes first, so that no label can be added after the tables are listed.
-        if not _lock(connection, graph):
-            return
-        tables = connection.execute(
-            "SELECT relation FROM ontoshell.label WHERE graph = $1 AND NOT is_type", [graph.id]
-        )
-        copies = [f"{SCHEMA}.{relation}" for (relation,) in tables]
-        connection.execute(f"DROP TABLE {', '.join([graph.nodes, graph.relationships, *copies])}")
-        connection.execute("DELETE FROM ontoshell.graph WHERE id = $1", [graph.id])
-
-
-def add_tables(connection: Connection, graph: Graph, labels: Iterable[str], types: Iterable[str]) -> bool:
+def add_tables(connection: Connection, graph: Graph, labels: Sequence[str], types: Sequence[str]) -> bool:
     """Give these labels and types a table, if they have none. False if the connection can't see the graph."""
+    step = TABLES_A_TRANSACTION // 2
+    return all(
+        _add_tables(connection, graph, labels[at : at + step], types[at : at + step])
+        for at in range(0, max(len(labels), len(types)), step)
+    )
+
+
+def _add_tables(connection: Connection, graph: Graph, labels: Sequence[str], types: Sequence[str]) -> bool:
     with connection.transaction(), acting_as_owner(connection):
-        if not _lock(connection, graph):
+        if not lock_graph(connection, graph):
             return False
         present = set(
             connection.execute("SELECT is_type, name FROM ontoshell.label WHERE graph = $1", [graph.id])
@@ -88,7 +87,7 @@ def add_tables(connection: Connection, graph: Graph, labels: Iterable[str], type
     return True
 
 
-def _lock(connection: Connection, graph: Graph) -> bool:
+def lock_graph(connection: Connection, graph: Graph) -> bool:
     locking = "SELECT FROM ontoshell.graph WHERE id = $1 FOR NO KEY UPDATE"
     return connection.execute(locking, [graph.id]).rowcount == 1
 

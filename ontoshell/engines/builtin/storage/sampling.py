@@ -1,10 +1,19 @@
-"""How big a table is, and how to look at a bounded, repeatable part of it."""
+"""How big tables are, and how to look at a bounded, repeatable part of each."""
 
-from ontoshell.engines.builtin.storage.connections import one_row
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
+from typing import Any
+
 from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 
 _COUNTED_PAGES = 1000  # A table up to this size is cheap to read whole.
+_TABLES_A_QUERY = 100
+
+_PAGES = """
+    SELECT name, pg_relation_size(oid) / current_setting('block_size')::integer,
+        reltuples / nullif(relpages, 0)
+    FROM unnest($1::text[]) AS name JOIN pg_class ON oid = name::regclass"""
 
 
 @frozen
@@ -22,24 +31,42 @@ class TableSize:
         return f"{self.table} {alias} TABLESAMPLE {method} ({percent:.8f}) REPEATABLE (0)"
 
 
-def measure(connection: Connection, table: str) -> TableSize:
-    """Counts a small table and estimates a large one. Only an empty table has 0 rows."""
-    pages, density = one_row(
-        connection,
-        "SELECT pg_relation_size(oid) / current_setting('block_size')::integer, "
-        "reltuples / nullif(relpages, 0) FROM pg_class WHERE oid = $1::regclass",
-        [table],
-    )
+def for_each_table(connection: Connection, queries: Mapping[str, str]) -> dict[str, list[list[Any]]]:
+    """The rows of each table's query. All have the same columns, so that many go in one statement."""
+    found: dict[str, list[list[Any]]] = {table: [] for table in queries}
+    tables = list(queries)
+    for start in range(0, len(tables), _TABLES_A_QUERY):
+        batch = enumerate(tables[start : start + _TABLES_A_QUERY], start)
+        sql = " UNION ALL ".join(f"SELECT {at}, * FROM ({queries[table]}) AS each" for at, table in batch)
+        # A rollback frees the locks, of which one transaction can hold only some thousands.
+        with connection.transaction(force_rollback=True) if len(tables) > _TABLES_A_QUERY else nullcontext():
+            for at, *row in connection.execute(sql, prepare=False):
+                found[tables[at]].append(row)
+    return found
+
+
+def measure(connection: Connection, tables: Collection[str]) -> dict[str, TableSize]:
+    """Counts the small tables and estimates the large ones. Only an empty table has 0 rows."""
+    files = {table: (pages, density) for table, pages, density in connection.execute(_PAGES, [list(tables)])}
+    counts = {table: _counting(table, pages) for table, (pages, _) in files.items() if pages}
+    sizes = {table: TableSize(table, 0, exact=True) for table in tables}
+    for table, ((rows, occupied),) in for_each_table(connection, counts).items():
+        pages, density = files[table]
+        if pages > _COUNTED_PAGES:
+            rows /= _share(pages)
+            # The last ANALYZE saw more pages than this sample, so it is better unless much has changed.
+            if density and 0.7 < rows / (density * pages) < 1.4:
+                rows = density * pages
+        sizes[table] = TableSize(table, max(round(rows), int(occupied)), exact=pages <= _COUNTED_PAGES)
+    return sizes
+
+
+def _share(pages: int) -> float:
+    return _COUNTED_PAGES / 10 / pages
+
+
+def _counting(table: str, pages: int) -> str:
     if pages <= _COUNTED_PAGES:
-        return TableSize(table, one_row(connection, f"SELECT count(*) FROM {table}")[0], exact=True)
-    share = _COUNTED_PAGES / 10 / pages
-    seen, occupied = one_row(
-        connection,
-        f"SELECT count(*), EXISTS (SELECT FROM {table}) "
-        f"FROM {table} TABLESAMPLE SYSTEM ({100 * share:.8f}) REPEATABLE (0)",
-    )
-    rows = seen / share
-    # The last ANALYZE saw more pages than this sample, so it is the better figure unless much has changed.
-    if density and 0.7 < rows / (density * pages) < 1.4:
-        rows = density * pages
-    return TableSize(table, max(round(rows), int(occupied)), exact=False)
+        return f"SELECT count(*), false FROM {table}"
+    sample = f"TABLESAMPLE SYSTEM ({100 * _share(pages):.8f}) REPEATABLE (0)"
+    return f"SELECT count(*), EXISTS (SELECT FROM {table}) FROM {table} {sample}"

@@ -248,7 +248,7 @@ class Statistics:
         return True
 
     def _missing_property_statistics(self, table: str) -> Iterator[str]:
-        sample = measure(self._connection, table).sample("t", _SAMPLED_ROWS)
+        sample = measure(self._connection, [table])[table].sample("t", _SAMPLED_ROWS)
         keys = self._connection.execute(
             f"SELECT key, bool_or(jsonb_typeof(value) = 'string') FROM {sample}, jsonb_each(t.props) "
             f"GROUP BY key ORDER BY count(*) DESC, key LIMIT {_MOST_PROPERTIES}"

@@ -1,14 +1,17 @@
 """Storage as the engine sees it: the graphs of one connection. Its methods raise only OntoshellErrors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+
+import psycopg
 
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.builtin.storage import graphs, survey
+from ontoshell.engines.builtin.storage import dropping, graphs, survey
 from ontoshell.engines.builtin.storage.catalogue import Catalogue
 from ontoshell.engines.builtin.storage.indexes import index_sql
 from ontoshell.engines.builtin.storage.install import upgrade_helpers
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships, copy_elements
+from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.statistics import Statistics, stored_tables
 from ontoshell.engines.protocol import IndexDefinition
 from ontoshell.model.errors import StatementError
@@ -22,6 +25,7 @@ class Store:
         self.connection = connection
         self.catalogue = Catalogue(connection, open_side_connection)
         self.statistics = Statistics(connection)
+        self._has_orphans = False
         with translated_errors(connection):
             upgrade_helpers(connection)
 
@@ -40,11 +44,12 @@ class Store:
 
     def drop_graph(self, name: str) -> None:
         with translated_errors(self.connection):
-            graphs.drop_graph(self.connection, self.graph(name))
+            self._has_orphans = dropping.drop_graph(self.connection, self.graph(name))
+            self._drop_orphans()
 
-    def schema(self, graph: str) -> Schema:
+    def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
         with translated_errors(self.connection):
-            return survey.survey(self.connection, self.graph(graph))
+            return survey.survey(self.connection, self.graph(graph), only)
 
     def degrees(self, graph: str) -> Sequence[Degree]:
         with translated_errors(self.connection):
@@ -72,24 +77,16 @@ class Store:
             tuple(index_sql(table, (key,))) if table else (),
         )
 
-    def load(
-        self,
-        graph: str,
-        nodes: NewNodes,
-        relationships: NewRelationships,
-        on_progress: Callable[[int], None],
-    ) -> None:
-        with translated_errors(self.connection):
-            current = self.catalogue.with_tables(
-                self.graph(graph), (label for label, _ in nodes), (each[1] for each in relationships)
-            )
-            with self.connection.transaction():
-                copy_elements(self.connection, current, nodes, relationships, on_progress)
-        self.statistics.note(current, len(nodes) + len(relationships))
-
     def transaction_ended(self) -> None:
         """Also after the rollback of a savepoint that held a write."""
         self.statistics.note_end()
+        with suppress(psycopg.Error):  # The next drop tries again.
+            self._drop_orphans()
+
+    def _drop_orphans(self) -> None:
+        if self._has_orphans and not in_transaction(self.connection):
+            self._has_orphans = False
+            dropping.drop_orphans(self.connection)
 
     def close(self) -> None:
         self.catalogue.close()

@@ -1,8 +1,11 @@
 """What a graph holds, found at a cost that does not grow with the graph."""
 
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.sampling import TableSize, measure
+from ontoshell.engines.builtin.storage.sampling import TableSize, for_each_table, measure
 from ontoshell.engines.builtin.storage.statistics import activity, stored_tables
 from ontoshell.model.schema import Degree, IndexInfo, LabelInfo, Link, PropertyInfo, Schema, TypeInfo
 from ontoshell.postgres.connecting import Connection
@@ -14,27 +17,34 @@ _LARGEST_DEGREE = 100_000  # Counting stops here, so that a hub cannot make the 
 _TYPE_NAMES = {"localtime": "LOCAL TIME", "localdatetime": "LOCAL DATETIME"}
 
 
-def survey(connection: Connection, graph: Graph) -> Schema:
-    sizes = {table: measure(connection, table) for table in stored_tables(graph)}
-    stale = {each.table: each.is_stale(sizes[each.table].rows) for each in activity(connection, sizes)}
-    labels, types = (
-        [(name, sizes[table]) for name, table in sorted(tables.items()) if sizes[table].rows]
-        for tables in (graph.labels, graph.types)
-    )
+def survey(connection: Connection, graph: Graph, only: Collection[str] | None = None) -> Schema:
+    """With `only`, other labels and types get just the count of their last ANALYZE, and are not read."""
+    states = {each.table: each for each in activity(connection, stored_tables(graph))}
+    named = [*graph.labels.items(), *graph.types.items()]
+    read = [table for name, table in named if only is None or name in only]
+    sizes = measure(connection, [graph.nodes, *read])
+    filled = {table: sizes[table] for table in read if sizes[table].rows}
+    properties = _properties(connection, filled)
+    links = _links(connection, graph, [filled[table] for table in graph.types.values() if table in filled])
+    counts = {table: state.rows or min(1, state.changes) for table, state in states.items()}
+    counts |= {table: size.rows for table, size in sizes.items()}
+    stale = {table: state.is_stale(counts[table]) for table, state in states.items()}
     return Schema(
         labels=tuple(
-            LabelInfo(name, size.rows, _properties(connection, size), stale_statistics=stale[size.table])
-            for name, size in labels
+            LabelInfo(name, counts[table], properties.get(table, ()), stale_statistics=stale[table])
+            for name, table in sorted(graph.labels.items())
+            if counts.get(table)
         ),
         types=tuple(
             TypeInfo(
                 name,
-                size.rows,
-                _properties(connection, size),
-                _links(connection, graph, size),
-                stale_statistics=stale[size.table],
+                counts[table],
+                properties.get(table, ()),
+                links.get(table, ()),
+                stale_statistics=stale[table],
             )
-            for name, size in types
+            for name, table in sorted(graph.types.items())
+            if counts.get(table)
         ),
         indexes=tuple(
             IndexInfo(index.name, index.label, index.properties, index.unique, index.on_relationships)
@@ -42,41 +52,52 @@ def survey(connection: Connection, graph: Graph) -> Schema:
             if index.is_indexed
         ),
         node_count=sizes[graph.nodes].rows,
-        sampled=any(size.rows > _SCHEMA_SAMPLE or not size.exact for _, size in (*labels, *types)),
+        sampled=any(size.rows > _SCHEMA_SAMPLE or not size.exact for size in filled.values()),
     )
 
 
-def _properties(connection: Connection, size: TableSize) -> tuple[PropertyInfo, ...]:
-    found = connection.execute(
-        f"SELECT key, array_agg(type) FROM (SELECT DISTINCT key, ontoshell.type_of(value) AS type "
+def _properties(connection: Connection, sizes: Mapping[str, TableSize]) -> dict[str, tuple[PropertyInfo, ...]]:
+    queries = {
+        table: f"SELECT key, array_agg(type) FROM (SELECT DISTINCT key, ontoshell.type_of(value) AS type "
         f"FROM {size.sample('t', _SCHEMA_SAMPLE)}, jsonb_each(t.props)) AS seen GROUP BY key"
-    )
-    return tuple(
-        PropertyInfo(key, "" if others else _TYPE_NAMES.get(type_, type_.upper()))
-        for key, (type_, *others) in sorted(found)
-    )
+        for table, size in sizes.items()
+    }
+    return {
+        table: tuple(
+            PropertyInfo(key, "" if others else _TYPE_NAMES.get(type_, type_.upper()))
+            for key, (type_, *others) in sorted(found)
+        )
+        for table, found in for_each_table(connection, queries).items()
+    }
 
 
-def _links(connection: Connection, graph: Graph, size: TableSize) -> tuple[Link, ...]:
-    found = connection.execute(
-        f"SELECT (SELECT labels FROM {graph.nodes} WHERE id = t.src), "
+def _links(connection: Connection, graph: Graph, sizes: Sequence[TableSize]) -> dict[str, tuple[Link, ...]]:
+    queries = {
+        size.table: f"SELECT (SELECT labels FROM {graph.nodes} WHERE id = t.src), "
         f"(SELECT labels FROM {graph.nodes} WHERE id = t.dst), count(*) "
         f"FROM {size.sample('t', _SCHEMA_SAMPLE)} GROUP BY 1, 2"
-    ).fetchall()
+        for size in sizes
+    }
+    found = for_each_table(connection, queries)
+    return {size.table: _scaled_links(found[size.table], size.rows) for size in sizes}
+
+
+def _scaled_links(sampled: Sequence[Sequence[Any]], rows: int) -> tuple[Link, ...]:
     counts: dict[tuple[str | None, str | None], int] = {}
-    for sources, targets, count in found:
+    for sources, targets, count in sampled:
         for source in sources or [None]:
             for target in targets or [None]:
                 counts[source, target] = counts.get((source, target), 0) + count
-    scale = size.rows / max(1, sum(count for *_, count in found))
+    scale = rows / max(1, sum(count for *_, count in sampled))
     links = (Link(source, target, max(1, round(count * scale))) for (source, target), count in counts.items())
     return tuple(sorted(links, key=lambda link: (-link.count, link.source or "", link.target or "")))
 
 
 def degrees(connection: Connection, graph: Graph) -> list[Degree]:
     found = []
+    sizes = measure(connection, graph.types.values())
     for name, table in sorted(graph.types.items()):
-        size = measure(connection, table)
+        size = sizes[table]
         for outgoing in (True, False) if size.rows else ():
             near, far = ("src", "dst") if outgoing else ("dst", "src")
             # A sample of relationships meets a node as often as it has them, which the harmonic mean undoes.
@@ -89,11 +110,13 @@ def degrees(connection: Connection, graph: Graph) -> list[Degree]:
 
 def _over_sample(connection: Connection, size: TableSize, end: str, side: str, mean: str) -> float:
     """A mean of the `degree` on `side` of each node, which is `times` the `end` of a sampled relationship."""
+    # A range in order forces the index. By equality, a table with one hub would be scanned for every node.
     (value,) = one_row(
         connection,
         f"SELECT {mean} FROM (SELECT {end} AS node, count(*)::float8 AS times "
         f"FROM {size.sample('t', _DEGREE_SAMPLE)} GROUP BY 1) AS ends, "
         f"LATERAL (SELECT count(*) AS degree FROM "
-        f"(SELECT FROM {size.table} WHERE {side} = ends.node LIMIT {_LARGEST_DEGREE}) AS each) AS counted",
+        f"(SELECT FROM {size.table} WHERE {side} BETWEEN ends.node AND ends.node "
+        f"ORDER BY {side} LIMIT {_LARGEST_DEGREE}) AS each) AS counted",
     )
     return float(value or 0)

@@ -10,7 +10,7 @@ from ontoshell.compiler.values.codec import TAG, encode
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import NAME_BYTES
-from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, violation
+from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, covers, violation
 from ontoshell.engines.builtin.storage.layout import Index as BuiltinIndex
 from ontoshell.engines.builtin.storage.loading import encode_properties
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
@@ -161,7 +161,7 @@ class BuiltinWriteStore(TableStore):
 
     def create_index(self, index: Index) -> None:
         present = self.tables().indexes
-        if any(each.covers(index) for each in present):
+        if any(covers(each, index) for each in present):
             return
         stem = index.name or "_".join(["index", index.label, *index.properties])[:200]
         names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
