@@ -21,6 +21,17 @@ BATCH_SIZE = 10_000  # elements in one call: enough to be fast
 Declaration: TypeAlias = Mapping[str, Value]
 
 
+def covers(present: Index, wanted: Index) -> bool:
+    """Whether the one already does all that the other would."""
+    return (
+        (present.label, present.properties) == (wanted.label, wanted.properties)
+        and present.on_relationships == wanted.on_relationships
+        and present.is_indexed >= wanted.is_indexed
+        and present.unique >= wanted.unique
+        and present.required >= wanted.required
+    )
+
+
 class WriteStore(ABC):
     keeps_ids: bool  # whether a deleted element can be brought back under its id
 

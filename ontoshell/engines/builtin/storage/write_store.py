@@ -10,7 +10,7 @@ from ontoshell.compiler.values.codec import TAG, encode
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import NAME_BYTES
-from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, covers, violation
+from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, violation
 from ontoshell.engines.builtin.storage.layout import Index as BuiltinIndex
 from ontoshell.engines.builtin.storage.loading import encode_properties
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
@@ -22,6 +22,7 @@ from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.values import Node, Relationship
 from ontoshell.store.census import Census
 from ontoshell.store.reading import Index, ReadStore
+from ontoshell.store.writing import covers
 
 _UNSTORABLE = ("MAP", "NULL", "NODE", "RELATIONSHIP", "PATH")
 
