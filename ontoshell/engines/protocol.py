@@ -9,20 +9,28 @@ raise only `OntoshellError`s. Spans count characters of the `text` passed in, wh
 final `;`, but no EXPLAIN or PROFILE prefix.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from ontoshell.model.errors import Unsupported
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
-from ontoshell.model.values import Parameters, Value
+from ontoshell.model.values import Parameters
 from ontoshell.model.write_limits import WriteLimits
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.reading import ReadStore
+
+if TYPE_CHECKING:  # a plain read needs neither
+    from ontoshell.store.loading import NewNodes, NewRelationships
+    from ontoshell.store.writing import WriteStore
 
 
 @frozen
@@ -129,19 +137,18 @@ class Engine(ABC):
     @abstractmethod
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition: ...
 
-    @abstractmethod
-    def load(
-        self,
-        graph: str,
-        nodes: Sequence[tuple[str, dict[str, Value]]],
-        relationships: Sequence[tuple[int, str, int, dict[str, Value]]],
-        on_progress: Callable[[int], None],
-    ) -> None:
-        """Fill a new graph quickly and atomically, and leave its statistics fresh.
+    def writing(self, graph: str) -> AbstractContextManager[WriteStore]:
+        """The graph's writing store, for one atomic block that leaves its statistics fresh."""
+        raise Unsupported(f"The {self.name} engine has no writing store.")
 
-        A node is (label, properties). A relationship is (start, type, end, properties), its ends being
-        positions in `nodes`. `on_progress` gets the number of elements done so far.
-        """
+    def load(
+        self, graph: str, nodes: NewNodes, relationships: NewRelationships, on_progress: Callable[[int], None]
+    ) -> None:
+        """A short way to `store.loading.load`."""
+        from ontoshell.store.loading import load
+
+        with self.writing(graph) as store:
+            load(store, nodes, relationships, on_progress)
 
     @abstractmethod
     def apply_role(self, name: str) -> None:

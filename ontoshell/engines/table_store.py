@@ -80,7 +80,9 @@ class TableStore(WriteStore):
     def nodes(self, ids: Collection[int], *, lock: bool = False) -> dict[int, Node]:
         store = self.tables()
         queries = (_by_id(store, table, node_json(store, table), ids, lock) for table in store.node_tables())
-        return {node.id: node for batch in self._stream(queries) for node in decode_nodes(batch)} if ids else {}
+        return (
+            {node.id: node for batch in self._stream(queries) for node in decode_nodes(batch)} if ids else {}
+        )
 
     def relationships(self, ids: Collection[int], *, lock: bool = False) -> dict[int, Relationship]:
         store = self.tables()
@@ -153,7 +155,9 @@ def _by_id(store: ReadStore, table: Table, row: Sql, ids: Collection[int], lock:
 
 
 def _in_order(table: Table, row: Sql, condition: Part = "true") -> Sql:
-    return raw("SELECT {} FROM {} t WHERE {} ORDER BY {}", row, table.relation, condition, table.column("t", "id"))
+    return raw(
+        "SELECT {} FROM {} t WHERE {} ORDER BY {}", row, table.relation, condition, table.column("t", "id")
+    )
 
 
 def _equality(table: Table, key: str, values: Sequence[Value]) -> tuple[Sql, list[Value]]:

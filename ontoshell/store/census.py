@@ -24,10 +24,10 @@ def type_name(value: Value) -> str:
 
 @dataclass(slots=True)
 class Group:
-    """The nodes with one set of labels, or the relationships of one type."""
+    """The nodes with one set of labels, or the relationships of one type. It counts each key's `type_name`s."""
 
     count: int = 0
-    properties: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by `type_name`
+    properties: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
 
 class Census:

@@ -1,7 +1,6 @@
 """Filling a graph with elements that the client already holds, as the demo and the benchmarks do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 from ontoshell.model.errors import Unsupported
@@ -15,7 +14,10 @@ NewRelationships: TypeAlias = Sequence[tuple[int, str, int, dict[str, Value]]]
 
 
 def load(
-    store: WriteStore, new_nodes: NewNodes, new_relationships: NewRelationships, on_progress: Callable[[int], None]
+    store: WriteStore,
+    new_nodes: NewNodes,
+    new_relationships: NewRelationships,
+    on_progress: Callable[[int], None],
 ) -> None:
     """`on_progress` gets the number of elements done so far."""
     nodes = [Node(0, (label,), properties) for label, properties in new_nodes]

@@ -1,7 +1,7 @@
 """The writing half of a store: whole elements, in batches and by id, with the engine's own integrity kept.
 
 `with engine.writing(graph) as store` gives one. The block is atomic, and turns PostgreSQL's errors into ours.
-It writes nothing by itself, so it serves a read-only dump too. A store holds no more than one batch in memory.
+It writes nothing by itself, so it serves a read-only dump too. A store holds one batch in memory at most.
 
 A node's `labels` here are its own, without supertypes: an element that was fetched can be created again.
 """
@@ -73,7 +73,7 @@ class WriteStore(ABC):
 
     @abstractmethod
     def prepare(self, census: Census) -> None:
-        """Make room for all that is to come. Without it, each batch does so for itself, and may guess worse."""
+        """Make room for all that is to come. Else each batch does so for itself, and may guess worse."""
 
     # Elements
 

@@ -45,7 +45,10 @@ def test_created_elements_can_be_fetched_streamed_and_matched(engine, made):
         assert store.relationships([lives.id], lock=True) == {lives.id: lives}
         assert {each.id: each for batch in store.all_nodes() for each in batch} == {n.id: n for n in made[:3]}
         for batches in (store.all_relationships(), store.relationships_at([ann.id, bob.id])):
-            assert sorted((each for batch in batches for each in batch), key=lambda r: r.type) == [lives, knows]
+            assert sorted((each for batch in batches for each in batch), key=lambda r: r.type) == [
+                lives,
+                knows,
+            ]
         assert store.find_nodes("Person", "name", ["Bob", "Eve", 1, "Bob"]) == [[bob.id], [], [], [bob.id]]
         assert store.find_nodes("Absent", "name", ["Bob"]) == [[]]
     assert rows(engine, "MATCH (:Person)-[r:KNOWS]->(b:Person)-[:IN]->(:Town) RETURN r.since, b.name") == [

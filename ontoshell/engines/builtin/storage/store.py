@@ -8,10 +8,10 @@ import psycopg
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.storage import dropping, graphs, survey
 from ontoshell.engines.builtin.storage.catalogue import Catalogue
+from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.indexes import index_sql
 from ontoshell.engines.builtin.storage.install import upgrade_helpers
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.statistics import Statistics, stored_tables
 from ontoshell.engines.protocol import IndexDefinition
 from ontoshell.model.errors import StatementError

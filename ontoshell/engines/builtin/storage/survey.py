@@ -56,7 +56,9 @@ def survey(connection: Connection, graph: Graph, only: Collection[str] | None = 
     )
 
 
-def _properties(connection: Connection, sizes: Mapping[str, TableSize]) -> dict[str, tuple[PropertyInfo, ...]]:
+def _properties(
+    connection: Connection, sizes: Mapping[str, TableSize]
+) -> dict[str, tuple[PropertyInfo, ...]]:
     queries = {
         table: f"SELECT key, array_agg(type) FROM (SELECT DISTINCT key, ontoshell.type_of(value) AS type "
         f"FROM {size.sample('t', _SCHEMA_SAMPLE)}, jsonb_each(t.props)) AS seen GROUP BY key"

@@ -97,7 +97,9 @@ class BuiltinWriteStore(TableStore):
             for at, label in enumerate(labels, 4)
         )
         made = f"INSERT INTO {self.graph.nodes} SELECT * FROM {_NODE_ROWS} RETURNING *"
-        self._write(f"WITH made AS ({made}){copies} SELECT", [*_node_arguments(ids, nodes), *labels], len(ids))
+        self._write(
+            f"WITH made AS ({made}){copies} SELECT", [*_node_arguments(ids, nodes), *labels], len(ids)
+        )
         return ids
 
     def create_relationships(
@@ -181,7 +183,9 @@ class BuiltinWriteStore(TableStore):
     def _ids(self, elements: Sequence[Element], keep: bool) -> list[int]:
         if keep:
             return [each.id for each in elements]
-        drawing = f"SELECT ARRAY(SELECT nextval('{self.graph.sequence}') FROM generate_series(1, $1::integer))"
+        drawing = (
+            f"SELECT ARRAY(SELECT nextval('{self.graph.sequence}') FROM generate_series(1, $1::integer))"
+        )
         ids: list[int] = one_row(self.connection, drawing, [len(elements)])[0]
         return ids
 
@@ -189,7 +193,9 @@ class BuiltinWriteStore(TableStore):
         """What a foreign key would do."""
         held = f"SELECT id FROM {self.graph.nodes} WHERE id = ANY ($1::bigint[]) FOR KEY SHARE"
         missing = self.connection.execute(
-            f"SELECT unnest($1::bigint[]) EXCEPT SELECT id FROM ({held}) AS held", [id_array(ends)], prepare=False
+            f"SELECT unnest($1::bigint[]) EXCEPT SELECT id FROM ({held}) AS held",
+            [id_array(ends)],
+            prepare=False,
         ).fetchone()
         if missing:
             raise StatementError(
@@ -198,7 +204,9 @@ class BuiltinWriteStore(TableStore):
             )
 
     def _delete(self, table: str, ids: Collection[int]) -> None:
-        self._write(f"DELETE FROM {table} WHERE id IN (SELECT unnest($1::bigint[]))", [id_array(ids)], len(ids))
+        self._write(
+            f"DELETE FROM {table} WHERE id IN (SELECT unnest($1::bigint[]))", [id_array(ids)], len(ids)
+        )
 
     def _write(self, sql: str, arguments: Sequence[str], rows: int) -> None:
         if not rows:
@@ -216,4 +224,6 @@ def _node_arguments(ids: Iterable[int], nodes: Sequence[Node]) -> list[str]:
 
 
 def _property_maps(elements: Iterable[Element]) -> str:
-    return f"[{','.join(encode_properties(each.properties) if each.properties else '{}' for each in elements)}]"
+    return (
+        f"[{','.join(encode_properties(each.properties) if each.properties else '{}' for each in elements)}]"
+    )

@@ -31,7 +31,9 @@ def test_the_quick_encoding_is_the_usual_one(value):
     assert encode_properties({"k": value}) == encode({"k": value})
 
 
-@pytest.mark.parametrize("properties", [{"k": "\0"}, {"\x01": 1}, {"k": 2**63}, {"k": -(2**64)}, {"k": "\ud800"}])
+@pytest.mark.parametrize(
+    "properties", [{"k": "\0"}, {"\x01": 1}, {"k": 2**63}, {"k": -(2**64)}, {"k": "\ud800"}]
+)
 def test_the_quick_encoding_refuses_as_much(properties):
     with pytest.raises(StatementError):
         encode_properties(properties)
