@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
 from ontoshell.engines.builtin.errors import cypher_errors
-from ontoshell.engines.builtin.storage.loading import NewNodes, NewRelationships
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
@@ -28,6 +27,7 @@ from ontoshell.postgres.streaming import stream_rows
 if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
     from ontoshell.compiler.procedures import Procedure
     from ontoshell.compiler.statements import Read, ReadCache
+    from ontoshell.store.writing import WriteStore
 
 _ROLE_LIMITS = """
     SELECT name, value
@@ -123,7 +123,7 @@ class BuiltinEngine(Engine):
         self._store.drop_graph(name)
 
     def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
-        return self._store.schema(graph)
+        return self._store.schema(graph, only)
 
     def store(self, graph: str) -> BuiltinReadStore:
         return BuiltinReadStore(self._store.graph(graph))
@@ -147,10 +147,10 @@ class BuiltinEngine(Engine):
             limits = dict(self.connection.execute(_ROLE_LIMITS, [name]).fetchall())
             self.connection.configure(limits | {"role": name})
 
-    def load(
-        self, graph: str, nodes: NewNodes, relationships: NewRelationships, on_progress: Callable[[int], None]
-    ) -> None:
-        self._store.load(graph, nodes, relationships, on_progress)
+    def writing(self, graph: str) -> AbstractContextManager[WriteStore]:
+        from ontoshell.engines.builtin.storage.write_store import writing
+
+        return writing(self._store, graph)
 
     def transaction_ended(self) -> None:
         self._store.transaction_ended()
