@@ -24,9 +24,10 @@ def type_name(value: Value) -> str:
 
 @dataclass(slots=True)
 class Group:
-    """The nodes with one set of labels, or the relationships of one type. It counts each key's `type_name`s."""
+    """The nodes with one set of labels, or the relationships of one type."""
 
     count: int = 0
+    # For each key, how many of its values have each `type_name`.
     properties: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
 
