@@ -13,6 +13,7 @@ from ontoshell.bench.results import BenchResult, read_result, result_json
 from ontoshell.bench.running import run_suite
 from ontoshell.bench.suite import Suite, load_suite
 from ontoshell.bench.targets import AskPassword
+from ontoshell.config.files import replacing
 from ontoshell.config.settings import Settings
 from ontoshell.model.errors import OntoshellError, UsageError
 from ontoshell.model.frozen import frozen
@@ -108,13 +109,11 @@ def _is_baseline(path: Path) -> bool:
 def _save_baseline(result: BenchResult, path: Path, reason: str) -> None:
     if not result.complete:
         raise OntoshellError(f"{path} was not saved: a baseline needs figures for every variant and target.")
-    # The old baseline stays whole until the new one is, also on a full disk.
-    partial = path.with_name(f"{path.name}.partial")
     try:
-        _write(partial, result_json(replace(result, gate=None, reason=reason)))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        with replacing(path) as file:
+            file.write(result_json(replace(result, gate=None, reason=reason)).encode())
+    except OSError as error:
+        raise OntoshellError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _write(path: Path, text: str) -> None:

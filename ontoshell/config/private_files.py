@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ontoshell.config.files import replacing
+
 
 class NewerFormat(ValueError):
     """The file is left as it is."""
@@ -23,14 +25,9 @@ def open_private(path: Path, flags: int) -> BinaryIO:
 
 
 def replace_private(path: Path, content: bytes) -> None:
-    """A crash or a full disk leaves the old content whole."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    try:
-        with open_private(partial, os.O_TRUNC) as file:
-            file.write(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path, mode=0o600) as file:
+        file.write(content)
 
 
 class Complaints:

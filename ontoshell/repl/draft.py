@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 class KeptDraft:
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str], None], connection: str) -> None:
+        self._connection = connection
         self._warn = warn
         self._folder = state_folder() / "prompt-drafts"
         self._drafts: Drafts | None = None
@@ -24,7 +25,7 @@ class KeptDraft:
     def recover(self) -> str:
         if not any(self._folder.glob("*.json")):
             return ""
-        return "\n\n".join(draft.text for draft in self._opened().recover())
+        return "\n\n".join(draft.text for draft in self._opened().recover(self._connection))
 
     def save(self, text: str) -> None:
         """Emptiness is saved at once: a statement that has run must not come back as if it hadn't."""
@@ -40,7 +41,7 @@ class KeptDraft:
         from ontoshell.config.drafts import Draft
 
         with self._writing:
-            self._opened().save([Draft(text)])
+            self._opened().save([Draft(text, connection=self._connection)])
 
     def _opened(self) -> Drafts:
         from ontoshell.config.drafts import Drafts

@@ -15,6 +15,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
 from ontoshell.config.history import History
+from ontoshell.config.secrets import starred
 from ontoshell.config.themes import Theme
 from ontoshell.repl.live import Live
 from ontoshell.session.session import Session
@@ -41,7 +42,7 @@ def style_of(theme: Theme) -> Style:
 
 class Highlighter(Lexer):
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        lines = document.lines
+        lines = starred(document.text).split("\n")
         if not 0 < len(document.text) <= _LONGEST_HIGHLIGHTED:
             return lambda number: [("", lines[number])]
         from ontoshell.cypher.highlighting import highlight_line

@@ -10,9 +10,9 @@ from prompt_toolkit.output import create_output
 
 from ontoshell import __version__
 from ontoshell.config.history import History
-from ontoshell.config.secrets import without_passwords
+from ontoshell.config.secrets import require_unmasked, without_passwords
 from ontoshell.config.settings import Settings
-from ontoshell.model.errors import Cancelled, UsageError
+from ontoshell.model.errors import Cancelled, StatementError, UsageError
 from ontoshell.output.console import Console
 from ontoshell.output.text import visible
 from ontoshell.repl.background import Abandoned
@@ -44,7 +44,7 @@ class _Shell:
         self._notices: list[str] = []
         session.on_notice = self._notices.append
         self._history = History(self._notices.append)
-        self._draft = KeptDraft(self._notices.append)
+        self._draft = KeptDraft(self._notices.append, session.database.identity)
         self._prompt = Prompt(self._session, settings, self._history, self._draft.save)
         self._runner: Runner | None = None
 
@@ -71,6 +71,13 @@ class _Shell:
         return self._runner.session if self._runner else self._first_session
 
     def _run(self, text: str) -> str:
+        try:
+            require_unmasked(text)
+        except StatementError as error:
+            from ontoshell.output.reports import error_text
+
+            self._console.say(f"{error_text(error, text)}\nNothing was run.")
+            return text
         if self._runner is None:
             from ontoshell.repl.running import Runner
 

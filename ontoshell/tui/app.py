@@ -40,7 +40,6 @@ class Workbench(OrderedKeysApp[int]):
         super().__init__()
         self.animation_level = "none"
         self._session, self._starter_text = session, starter_text
-        self.crash: Exception | None = None
         self._leaving = False
         for name in theme_names():
             self.register_theme(textual_theme(name))
@@ -51,9 +50,13 @@ class Workbench(OrderedKeysApp[int]):
 
     def get_default_screen(self) -> MainScreen:
         self._session.on_notice = self._warn
-        drafts = DraftKeeper(self._warn, self._starter_text, self._session.graph)
+        drafts = DraftKeeper(self._warn, self._starter_text)
         self.main = MainScreen(self._session, History(self._warn), drafts)
         return self.main
+
+    def save_last_drafts(self) -> None:
+        """From any thread, when the process is about to end."""
+        self.main.save_last_drafts()
 
     def on_mount(self) -> None:
         self.set_keymap(self.key_names.keymap)
@@ -89,11 +92,6 @@ class Workbench(OrderedKeysApp[int]):
             self.main.key_bar.flash(event.words)
         else:
             self.notify(event.words, severity=event.severity, timeout=_TOAST_SECONDS, markup=False)
-
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which may hold a password."""
-        self.crash = self._exception
-        self._close_messages_no_wait()
 
     def _warn(self, words: str) -> None:
         """From any thread."""

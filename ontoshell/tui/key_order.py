@@ -11,10 +11,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from textual import events
-from textual._context import active_app
-from textual.app import App
 from textual.message import Message
 from textual.widget import Widget
+
+from ontoshell.tui.textual_internals import QuietlyCrashingApp, active_app
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class HoldEnded(Message):
     pass
 
 
-class OrderedKeysApp(App[T], inherit_bindings=False):
+class OrderedKeysApp(QuietlyCrashingApp[T], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self._waiting_keys: deque[events.Event] = deque()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from textual.keys import Keys, _character_to_key, format_key
+from textual.keys import Keys, format_key
 
 from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
 from ontoshell.tui.keys import BY_ID, EVERYWHERE, GROUPS
+from ontoshell.tui.textual_internals import character_to_key
 
 _GROUP_OF = {key.id: group for group in GROUPS for key in group.keys}
 _NO_KEY = "none"  # Textual takes an empty list of keys to mean the default ones
@@ -59,7 +60,7 @@ def _can_clash(one: str, other: str) -> bool:
 def _keys_in(text: str, name: str) -> Iterator[str]:
     for written in text.split(","):
         *modifiers, last = re.split(r"\+(?=.)", written)
-        last = _character_to_key(last) if len(last) == 1 else _SPELLINGS.get(last, last)
+        last = character_to_key(last) if len(last) == 1 else _SPELLINGS.get(last, last)
         known = last in _NAMED_KEYS or len(format_key(last)) == 1  # such as slash
         if not (known and set(modifiers) <= _MODIFIERS):
             raise UsageError(

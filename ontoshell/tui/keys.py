@@ -115,6 +115,11 @@ EDITOR = Group(
         ),
         _key("editor.find", "ctrl+f", "Find", "Find text"),
         _key("editor.find-next", "ctrl+g", "Find next", "Find the next match"),
+        _key("editor.find-replace", "alt+h", "Replace", "Find and replace", priority=True),
+        _key("editor.other-bracket", "ctrl+right_square_bracket", "Bracket", "Go to the matching bracket"),
+        _key("editor.top", "ctrl+home", "Top", "Go to the start of the text"),
+        _key("editor.bottom", "ctrl+end", "Bottom", "Go to the end of the text"),
+        _key("editor.external", "alt+x", "$EDITOR", "Edit the text in $VISUAL or $EDITOR", priority=True),
         _key("editor.select-all", "ctrl+a", "Select all", "Select all the text"),
     ),
 )

@@ -11,7 +11,6 @@ from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
-from textual._context import active_app
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
@@ -24,6 +23,7 @@ from textual.widgets import Tree
 from ontoshell.output.text import visible, visible_lines
 from ontoshell.tui.keymap import KeyNames
 from ontoshell.tui.keys import BY_ID
+from ontoshell.tui.textual_internals import active_app
 
 T = TypeVar("T")
 

@@ -1,6 +1,8 @@
 """The main screen: the tabs, of which one is in front, between the bars."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -32,7 +34,10 @@ class MainScreen(Screen[None]):
 
     def __init__(self, session: Session, history: History, drafts: DraftKeeper) -> None:
         super().__init__()
-        self.front = Workspace(session, history, drafts.first)
+        draft = drafts.recover(
+            session.database.identity, partial(_graphs_of, session), session.graph, first=True
+        )
+        self.front = Workspace(session, history, draft)
         self.tabs = [self.front]
         self.tab_bar, self.status_line, self.key_bar = TabBar(), StatusLine(), KeyBar()
         self._history, self._drafts = history, drafts
@@ -46,10 +51,13 @@ class MainScreen(Screen[None]):
         self._redraw()
 
     def on_unmount(self) -> None:
+        self.save_last_drafts()
+
+    def save_last_drafts(self) -> None:
         self._drafts.close(self.drafts())
 
     def drafts(self) -> list[Draft]:
-        return [tab.draft for tab in self.tabs]
+        return [replace(tab.draft, connection=tab.session.database.identity) for tab in self.tabs]
 
     async def perform(self, name: str) -> None:
         """Do what a binding's key would do here."""
@@ -103,6 +111,8 @@ class MainScreen(Screen[None]):
         self._bring_forward(tab or await self._add_tab(event.session, Draft("")))
 
     def on_workspace_changed(self) -> None:
+        if self._drafts.closed:  # The process is ending, and closes every session.
+            return
         for tab in list(self.tabs):
             if tab.session not in tab.session.database.sessions:  # closed by :sessions close
                 self._drop(tab)
@@ -164,7 +174,7 @@ class MainScreen(Screen[None]):
             self.action_step_tab(-1)
         self.tabs.remove(tab)
         if tab.file.modified:
-            self._history.add(tab.editor.text)
+            self._history.add(tab.editor.text, tab.session.database.title, "draft")
         start_thread(tab.session.close)
         tab.remove()
         self._drafts.save_soon(self.drafts)
@@ -186,3 +196,10 @@ def _unsaved(tab: Workspace) -> Iterator[Text]:
         yield worded(f"The changes to {tab.file.path.name} are not saved.")
     elif tab.file.modified and len(tab.editor.text) > LONGEST_ENTRY:
         yield worded("The editor's text is not saved, and is too long for the history.")
+
+
+def _graphs_of(session: Session) -> Sequence[str]:
+    try:
+        return session.graphs()
+    except OntoshellError:
+        return [session.graph]

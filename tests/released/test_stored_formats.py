@@ -120,7 +120,7 @@ def test_drafts():
     writing = "from ontoshell.config.drafts import Draft, Drafts\n"
     succeeded(released_python("-c", f"{writing}Drafts(print).save([Draft(*each) for each in {fields!r}])"))
     warnings = []
-    recovered = Drafts(warnings.append).recover()
+    recovered = Drafts(warnings.append).recover("a database", lambda: ["people"])
     assert ([(each.text, each.title, each.graph, each.path) for each in recovered], warnings) == (fields, [])
 
 

@@ -3,7 +3,9 @@
 import base64
 import os
 import signal
+import subprocess
 import sys
+import termios
 from contextlib import contextmanager, suppress
 
 import pexpect
@@ -54,10 +56,10 @@ class Terminal:
 
 
 @contextmanager
-def terminal(dsn, *options, ready=("F5 Run", "idle")):
+def terminal(dsn, *options, ready=("F5 Run", "idle"), program=("-m", "ontoshell")):
     environment = os.environ | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
     process = pexpect.spawn(
-        sys.executable, ["-m", "ontoshell", "connect", dsn, *options], dimensions=(24, 80), env=environment
+        sys.executable, [*program, "connect", dsn, *options], dimensions=(24, 80), env=environment
     )
     try:
         opened = Terminal(process)
@@ -65,6 +67,10 @@ def terminal(dsn, *options, ready=("F5 Run", "idle")):
         yield opened
     finally:
         process.close(force=True)
+
+
+def terminal_of(pid):
+    return subprocess.check_output(["ps", "-o", "tty=", "-p", str(pid)], text=True).strip()
 
 
 def drafts():
@@ -146,18 +152,69 @@ def test_two_first_starts_at_once_share_one_server(server_folder):
         assert "Reconnected" not in other.read()
 
 
-def test_a_closed_terminal_keeps_the_text_and_drops_the_transaction(builtin_database):
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGTERM", "closed", "stalled"])
+def test_an_ended_terminal_keeps_the_text_drops_the_transaction_and_disconnects(builtin_database, ending):
     with terminal(builtin_database) as term:
         term.process.send(BEGIN)
         term.sees("Transaction opened")
         term.write("CREATE (:Lost)")
         term.process.send(F5)
         term.sees("not committed yet")
-        term.process.kill(signal.SIGHUP)
-        term.exit_code()
+        if ending == "stalled":  # Nobody reads what it paints, so its queue of output fills up.
+            termios.tcflow(
+                stalled := os.open(f"/dev/{terminal_of(term.process.pid)}", os.O_RDWR | os.O_NOCTTY),
+                termios.TCOOFF,
+            )
+            os.close(stalled)
+            term.process.send("\x1b[21~" * 200)
+        if ending == "closed":
+            term.process.send("\x1b[21~" * 200)
+            term.process.ptyproc.fileobj.close()
+        else:
+            term.process.kill(signal.SIGTERM if ending == "SIGTERM" else signal.SIGHUP)
+        wait_until(
+            lambda: not term.process.isalive() if ending in ("closed", "stalled") else term.exit_code()
+        )
+        assert term.process.exitstatus == (143 if ending == "SIGTERM" else 129)
+        if ending == "SIGTERM":
+            assert b"\x1b[?1049l" in term.output
+    with connect(builtin_database) as admin:
+        others = (
+            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        wait_until(lambda: not admin.execute(others).fetchall())
     assert stored(builtin_database, "MATCH (n) RETURN count(n)") == [[0]]
     with terminal(builtin_database) as term:
         term.sees("CREATE (:Lost)")
+
+
+@pytest.mark.parametrize("where", ["action_zoom = crash", "action_zoom = work(crash)"])
+def test_a_crash_report_shows_no_password(builtin_database, where):
+    program = f"""
+from textual import work
+from ontoshell.cli.main import main
+from ontoshell.tui.workspace.workspace import Workspace
+async def crash(self):
+    held = "hunter" + str(2)
+    raise ValueError("postgresql://me:" + held + "@db/x")
+Workspace.{where}
+main()
+"""
+    with terminal(builtin_database, program=["-c", program]) as term:
+        term.process.send("\x1b[21~")
+        assert term.exit_code() == 1
+    assert b"ValueError: postgresql://me:***@db/x" in term.output
+    assert b"hunter2" not in term.output
+
+
+def test_the_text_goes_through_the_users_editor(builtin_database, monkeypatch):
+    monkeypatch.setenv("VISUAL", "sed -i.bak s/1/7000+1/")
+    with terminal(builtin_database) as term:
+        term.write("RETURN 1")
+        term.process.send("\x1bx")
+        term.sees("RETURN 7000+1")
+        term.process.send(F5)
+        term.sees("7001")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Asking for a file's name, and reading or writing it without losing anything."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,6 +10,7 @@ from typing import BinaryIO
 from textual.suggester import Suggester
 from textual.widget import Widget
 
+from ontoshell.config.files import replacing
 from ontoshell.model.errors import OntoshellError
 from ontoshell.tui.background import in_thread
 from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
@@ -95,19 +95,8 @@ async def write_file(path: Path, write: Callable[[BinaryIO], object]) -> None:
     """A full disk leaves the old file whole."""
 
     def replace() -> None:
-        with _reported("write", path):
-            target = path.resolve()
-            if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-                raise OntoshellError(f"Cannot write {path}: it is not a file that you may change.")
-            unfinished = target.with_name(f".{target.name}.{os.getpid()}.partial")
-            try:
-                with unfinished.open("wb") as file:
-                    if target.exists():
-                        shutil.copymode(target, unfinished)
-                    write(file)
-                unfinished.replace(target)
-            finally:
-                unfinished.unlink(missing_ok=True)
+        with _reported("write", path), replacing(path) as file:
+            write(file)
 
     await in_thread(replace)
 

@@ -1,19 +1,16 @@
 """When completions are offered, and which keys belong to them while they are."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from textual import events
 
 from ontoshell.cypher.completion import Completions
+from ontoshell.model.findings import Span
 from ontoshell.tui.background import Debounced, in_thread
 from ontoshell.tui.editor.completion_menu import CompletionMenu
 from ontoshell.tui.editor.statements import Snapshot
-
-if TYPE_CHECKING:
-    from ontoshell.tui.editor.editor import Editor
+from ontoshell.tui.editor.text_view import CypherTextArea
 
 Suggest: TypeAlias = Callable[[str, int], Completions]
 
@@ -22,7 +19,7 @@ _WORD_SIGNS = ":.$_"
 
 
 class Completer:
-    def __init__(self, editor: Editor, suggest: Suggest) -> None:
+    def __init__(self, editor: CypherTextArea, suggest: Suggest) -> None:
         self.menu = CompletionMenu(self._accept)
         self._editor = editor
         self._suggest = suggest
@@ -56,9 +53,14 @@ class Completer:
         self.stop()
         return dismissed
 
+    def _find(self, snapshot: Snapshot) -> Completions:
+        start, end = snapshot.nearby()
+        found = self._suggest(snapshot.text[start:end], snapshot.end - start)
+        return found._replace(span=Span(found.span.start + start, found.span.end + start))
+
     async def _offer(self) -> None:
         snapshot = self._editor.snapshot()
-        found = await in_thread(lambda: self._suggest(snapshot.text, snapshot.end))
+        found = await in_thread(lambda: self._find(snapshot))
         if snapshot != self._editor.snapshot():
             self.stop()
             return
@@ -78,7 +80,7 @@ class Completer:
         if self.menu.items and self._offered and self._offered[0] == snapshot:
             span, chosen = self._offered[1].span, [self.menu.current]
         else:  # Tab came faster than the menu.
-            found = self._suggest(snapshot.text, snapshot.end)
+            found = self._find(snapshot)
             span, chosen = found.span, list(found.items[:1])
         self.stop()
         if chosen:

@@ -1,178 +1,81 @@
-"""The text area: colours, underlines and the mark beside the current statement.
-
-Offsets into the text become rows and columns here and nowhere else. A keystroke only edits and repaints:
-splitting, checking and completing all happen afterwards, in threads.
-"""
+"""The editor: its keys and commands. `CypherTextArea` draws it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
-from rich.segment import Segment
-from rich.text import Span as StyledSpan
-from rich.text import Text
-from textual import events
-from textual.binding import BindingType
-from textual.cache import LRUCache
-from textual.geometry import Offset
-from textual.strip import Strip
-from textual.widgets import TextArea
-from textual.widgets.text_area import Edit, EditResult, Location, Selection
+from textual import events, work
+from textual.app import SuspendNotSupported
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widgets.text_area import Selection
 
-from ontoshell.cypher.scripts import Piece, is_complete
-from ontoshell.model.findings import Span, line_and_column
+from ontoshell.config.secrets import require_unmasked
+from ontoshell.cypher.scripts import is_complete
+from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.findings import Span
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.dialog import Prompt
+from ontoshell.tui.editor.brackets import BracketCloser
 from ontoshell.tui.editor.completer import Completer, Suggest
-from ontoshell.tui.editor.highlighting import LineColours
-from ontoshell.tui.editor.statements import Snapshot
+from ontoshell.tui.editor.external import edited_outside
+from ontoshell.tui.editor.replace_dialog import ReplaceDialog
+from ontoshell.tui.editor.text_view import INDENT, CypherTextArea
+from ontoshell.tui.editor.vim import Vim
 from ontoshell.tui.parts import say
+from ontoshell.tuning.figures import exactly
 
 FIRST_READ = "MATCH (n) RETURN n LIMIT 25"
 FIRST_WRITE = "CREATE (:Person {name: 'Ada'})"  # for an empty graph
 
 _COMMENT = "//"
-_INDENT = "  "
-_KEPT_LINES = 256
-# The text area would turn these into line feeds. In a string, the escape means the same as the character.
-_FALSE_LINE_ENDS = {ord(sign): f"\\u{ord(sign):04x}" for sign in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"}
 
 
-class Editor(TextArea):
-    BINDINGS: ClassVar[list[BindingType]] = keys.EDITOR.bindings
+class Editor(CypherTextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *keys.EDITOR.bindings,
+        Binding("ctrl+shift+home", "top(True)", show=False),
+        Binding("ctrl+shift+end", "bottom(True)", show=False),
+    ]
 
-    def __init__(self, text: str, suggest: Suggest) -> None:
-        self._colours = LineColours()
-        self._marks: dict[int, list[StyledSpan]] = {}
-        self._statement_rows = range(0)
+    class ModeChanged(Message):
+        pass
+
+    def __init__(self, text: str, suggest: Suggest, *, vim: bool = False) -> None:
         self.completer = Completer(self, suggest)
-        self._drawn: LRUCache[object, Strip] = LRUCache(_KEPT_LINES)
+        self.vim = Vim(self, lambda: self.post_message(self.ModeChanged())) if vim else None
+        self._closer = BracketCloser(self)
         self._sought = ""
-        super().__init__(text, show_line_numbers=True, placeholder=FIRST_READ, compact=True)
-        self.cursor_blink = False
-        self.highlight_cursor_line = False  # It would paint over the line's colours.
-        self.indent_width = len(_INDENT)
-
-    def snapshot(self) -> Snapshot:
-        start, end = sorted(map(self._offset_of, self.selection))
-        return Snapshot(self.text, start, end)
-
-    def holds(self, piece: Piece) -> bool:
-        """Whether the piece is still where it was taken from."""
-        return self.text.startswith(piece.text, piece.offset)
-
-    def mark(self, piece: Piece | None, marks: Iterable[tuple[Span, str]] = ()) -> None:
-        """Underline spans of the current statement, each in a theme role. Later ones are drawn on top."""
-        rows: dict[int, list[StyledSpan]] = {}
-        statement_rows = range(0)
-        if piece:
-            first, last = (self.location_of(piece.offset + at)[0] for at in (0, len(piece.text)))
-            statement_rows = range(first, last + 1)
-            for span, role in marks:
-                start = piece.offset + min(span.start, len(piece.text))
-                end = max(start + 1, piece.offset + span.end)
-                (top, left), (bottom, right) = self.location_of(start), self.location_of(end - 1)
-                for row in range(top, bottom + 1):
-                    stop = right + 1 if row == bottom else len(self.document[row])
-                    rows.setdefault(row, []).append(
-                        StyledSpan(left if row == top else 0, stop, f"mark.{role}")
-                    )
-        if (rows, statement_rows) != (self._marks, self._statement_rows):
-            self._marks, self._statement_rows = rows, statement_rows
-            self._line_cache.clear()
-            self.refresh()
-
-    def go_to(self, offset: int) -> None:
-        self.move_cursor(self.location_of(offset))
-
-    def rewrite(self, span: Span, text: str) -> None:
-        """As one step of undo, leaving the cursor after the text."""
-        self.history.checkpoint()
-        start, end = map(self.location_of, span)
-        self.replace(text, start, end, maintain_selection_offset=False)
-        self.history.checkpoint()
+        super().__init__(text, FIRST_READ)
 
     def append_statement(self, statement: str) -> None:
         kept = self.text.rstrip()
         closing = next((end for end in ("", ";", "\n;") if is_complete(kept + end)), "")
         gap = f"{closing}\n\n" if kept else ""
-        ending = "" if statement.startswith(":") or statement.endswith(";") else ";"
+        ending = "" if statement.rpartition("\n")[2].startswith(":") or statement.endswith(";") else ";"
         self.rewrite(Span(len(kept), len(self.text)), gap + statement + ending)
 
-    def screen_offset_of(self, offset: int) -> Offset:
-        inside = self.wrapped_document.location_to_offset(self.location_of(offset)) - self.scroll_offset
-        return self.content_region.offset + inside + Offset(self.gutter_width, 0)
-
-    def location_of(self, offset: int) -> Location:
-        line, column = line_and_column(text := self.text, min(offset, len(text)))
-        return line - 1, column - 1
-
-    def _offset_of(self, location: Location) -> int:
-        row, column = location
-        return sum(map(len, self.document.lines[:row])) + row * len(self.document.newline) + column
-
-    def get_line(self, line_index: int) -> Text:
-        line = self._colours.line(self.document.lines, line_index)
-        line.spans += self._marks.get(line_index, ())  # One past the end lands on the cursor's cell.
-        return line
-
-    def render_line(self, y: int) -> Strip:
-        """The text area draws every line again at each key. Those away from the cursor are kept instead."""
-        line = y + self.scroll_offset.y
-        if line >= self.virtual_size.height:
-            return Strip.blank(self.size.width, self.rich_style)
-        row, column = self.wrapped_document.offset_to_location(Offset(0, line))
-        (top, _), (bottom, _) = sorted(self.selection)
-        bracket = self.matching_bracket_location
-        if top <= row <= bottom or (bracket and bracket[0] == row):
-            return self._draw(y, row)
-        text = self.get_line(row)
-        looks = (text.plain, *text.spans, row in self._statement_rows)
-        # After a resize, a line is drawn at the new width before it is wrapped anew.
-        breaks = tuple(self.wrapped_document.get_offsets(row))
-        key = (row, column, looks, breaks, self.wrap_width, self.gutter_width)
-        if (strip := self._drawn.get(key)) is None:
-            strip = self._drawn[key] = self._draw(y, row)
-        return strip
-
-    def _draw(self, y: int, row: int) -> Strip:
-        strip = super().render_line(y)
-        if row not in self._statement_rows or not self.text:
-            return strip
-        gutter, *rest = strip
-        style = gutter.style and gutter.style + self.app.console.get_style("bar")
-        return Strip([Segment(gutter.text[:-1], gutter.style), Segment("▏", style), *rest], strip.cell_length)
-
-    def notify_style_update(self) -> None:
-        self._drawn.clear()
-        super().notify_style_update()
-
-    def edit(self, edit: Edit) -> EditResult:
-        self._changed_from(edit.top[0])
-        edit.text = edit.text.translate(_FALSE_LINE_ENDS)
-        return super().edit(edit)
-
-    def undo(self) -> None:
-        self._changed_from(0)
-        super().undo()
-
-    def redo(self) -> None:
-        self._changed_from(0)
-        super().redo()
-
-    def load_text(self, text: str) -> None:
-        self._changed_from(0)
-        super().load_text(text.translate(_FALSE_LINE_ENDS))
-
-    def _changed_from(self, row: int) -> None:
-        self._colours.forget_from(row)
-        self._marks = {}
+    def points_out_mask(self, span: Span, consequence: str) -> bool:
+        """Whether a masked password is in this part of the text. The first is selected, to be typed over."""
+        try:
+            require_unmasked(self.text[span.start : span.end])
+        except StatementError as error:
+            assert error.span
+            self.select(*(span.start + end for end in error.span))
+            say(self, f"{consequence} {error.message}", "warning")
+            return True
+        return False
 
     def on_key(self, event: events.Key) -> None:
         """Runs before the text area's own handler, which `prevent_default` turns off."""
-        if self.completer.take_key(event) or self._take_key(event.key):
-            event.stop()
-            event.prevent_default()
+        if self.vim and self.vim.take_key(event):
+            self.completer.stop()
+        elif not (
+            self.completer.take_key(event) or self._closer.take_key(event) or self._take_key(event.key)
+        ):
+            return
+        event.stop()
+        event.prevent_default()
 
     def _take_key(self, key: str) -> bool:
         row, column = self.cursor_location
@@ -181,7 +84,7 @@ class Editor(TextArea):
         if key == "enter":
             self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
         elif key == "tab" and before == indent and row > 0 and self.selection.is_empty:
-            self.insert(_INDENT)
+            self.insert(INDENT)
         else:
             return key.startswith("alt+") and len(key) == len("alt+x")  # or its letter would be typed
         return True
@@ -198,6 +101,19 @@ class Editor(TextArea):
 
     def action_complete(self) -> None:
         self.completer.start(asked=True)
+
+    def action_top(self, select: bool = False) -> None:
+        self.move_cursor(self.document.start, select)
+
+    def action_bottom(self, select: bool = False) -> None:
+        self.move_cursor(self.document.end, select)
+
+    def action_other_bracket(self) -> None:
+        row, column = self.cursor_location
+        for at in (column, max(0, column - 1)):
+            if other := self.find_matching_bracket(self.document[row][at : at + 1], (row, at)):
+                self.move_cursor(other)
+                return
 
     def action_comment(self) -> None:
         (top, _), (bottom, column) = sorted(self.selection)
@@ -222,9 +138,43 @@ class Editor(TextArea):
             return
         pattern = re.compile(re.escape(self._sought), re.IGNORECASE)
         if found := pattern.search(self.text, self.snapshot().end) or pattern.search(self.text):
-            self.selection = Selection(*map(self.location_of, found.span()))
+            self.select(*found.span())
         else:
             say(self, f"The editor has no '{self._sought}'.")
+
+    def action_find_replace(self) -> None:
+        """A selection within a line is what to find, and one of several lines is where."""
+        snapshot, selected = self.snapshot(), self.selected_text
+        within = "\n" in selected
+        scope = Span(snapshot.start, snapshot.end) if within else Span(0, len(snapshot.text))
+        text = snapshot.text[scope.start : scope.end]
+
+        def replace(answer: tuple[str, str] | None) -> None:
+            if answer:
+                self._sought, replacement = answer
+                self._rewrite_in_place(scope, text.replace(self._sought, replacement))
+                say(self, f"Replaced it in {exactly(text.count(self._sought), 'place')}.")
+
+        sought = self._sought if within else selected or self._sought
+        self.app.push_screen(ReplaceDialog(text, "in the selection" if within else "", sought), replace)
+
+    @work
+    async def action_external(self) -> None:
+        try:
+            with self.app.suspend():
+                try:
+                    self._rewrite_in_place(Span(0, len(self.text)), edited_outside(self.text))
+                except OntoshellError as error:  # Inside, since an error would leave the app suspended.
+                    say(self, error.message, "error")
+        except SuspendNotSupported:
+            say(self, "Another editor needs a terminal.", "error")
+
+    def _rewrite_in_place(self, span: Span, text: str) -> None:
+        """The cursor stays about where it was."""
+        if text != self.text[span.start : span.end]:
+            cursor = self.cursor_location
+            self.rewrite(span, text)
+            self.move_cursor(self.clamp_visitable(cursor))
 
 
 def _toggled(rows: Sequence[str]) -> list[str]:

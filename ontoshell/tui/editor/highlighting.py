@@ -1,10 +1,12 @@
 """Cypher as coloured text. A line's colours depend only on its text and on what the line above left open."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from rich.text import Span, Text
 
+from ontoshell.config.secrets import MASK_SIGN
 from ontoshell.cypher.highlighting import highlight_line
 from ontoshell.cypher.text import comments
 from ontoshell.output.text import visible_lines
@@ -16,6 +18,7 @@ _SIGNS = (
     {code: 0x2400 + code for code in range(0x20) if chr(code) != "\t"}
     | dict.fromkeys([*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD)
     | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
+    | {ord(MASK_SIGN): ord("*")}
 )
 
 
@@ -24,7 +27,8 @@ def _highlighted(line: str, state: str) -> tuple[tuple[Span, ...], str]:
     if len(line) > _LONGEST_COLOURED_LINE:
         return (), state
     spans, after = highlight_line(line, state)
-    return tuple(Span(*span) for span in spans), after
+    masks = [Span(*mask.span(), "reverse") for mask in re.finditer(f"{MASK_SIGN}+", line)]
+    return (*masks, *(Span(*span) for span in spans)), after
 
 
 def _line_text(line: str, state: str) -> Text:
@@ -45,6 +49,11 @@ class LineColours:
         while len(states) <= row:
             states.append(_highlighted(lines[len(states) - 1], states[-1])[1])
         return _line_text(lines[row], states[row])
+
+    def is_code(self, lines: Sequence[str], row: int, column: int) -> bool:
+        self.line(lines, row)
+        spans, _ = _highlighted(lines[row][:column] + "(", self._states[row])
+        return bool(spans) and spans[-1].style == "punctuation"
 
 
 def cypher_text(source: str) -> Text:

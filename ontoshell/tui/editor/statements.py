@@ -1,7 +1,36 @@
 """Which statements a key acts on: those in the selection, or else the one under the cursor."""
 
-from ontoshell.cypher.scripts import Piece, piece_at, split
+from bisect import bisect_left
+
+from ontoshell.cypher.scripts import Piece, Splitter, piece_at, split
+from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
+
+_CHUNK = 1024
+
+
+class Boundaries:
+    """Where a script's pieces start, so that an edit is split again from the piece before it, not the top."""
+
+    def __init__(self) -> None:
+        self._known: tuple[str, list[int]] = "", []  # replaced whole, since several threads ask
+
+    def around(self, text: str, offset: int) -> Span:
+        """A part of the text that starts between two pieces, and has the pieces on both sides of `offset`."""
+        before, starts = self._known
+
+        def changed(start: int) -> bool:
+            return start >= offset or not text.startswith(before[: start + 1])
+
+        starts = starts[: max(0, bisect_left(starts, True, key=changed) - 1)]
+        first = end = starts.pop() if starts else 0
+        splitter = Splitter()
+        while end < len(text) and not (starts and starts[-1] > offset):
+            starts += (first + piece.offset for piece in splitter.feed(text[end : end + _CHUNK]))
+            end += _CHUNK
+        self._known = text, starts
+        preceding = bisect_left(starts, offset) - 2
+        return Span(starts[preceding] if preceding > 0 else 0, min(end, len(text)))
 
 
 @frozen
@@ -11,17 +40,28 @@ class Snapshot:
     text: str
     start: int
     end: int
+    boundaries: Boundaries
 
     def chosen(self) -> list[Piece]:
         """Offsets count from the start of the whole text."""
         if self.text[self.start : self.end].strip():
-            pieces = split(self.text[self.start : self.end])
-            return [piece._replace(offset=piece.offset + self.start) for piece in pieces]
-        piece = piece_at(self.text, self.end)
-        return [piece] if piece else []
+            return [self._placed(piece, self.start) for piece in split(self.text[self.start : self.end])]
+        near = self.nearby()
+        piece = piece_at(self.text[near.start : near.end], self.end - near.start)
+        return [self._placed(piece, near.start)] if piece else []
 
     def first(self) -> Piece | None:
         return next(iter(self.chosen()), None)
 
     def whole(self) -> "Snapshot":
-        return Snapshot(self.text, 0, len(self.text))
+        return Snapshot(self.text, 0, len(self.text), self.boundaries)
+
+    def nearby(self) -> Span:
+        return self.boundaries.around(self.text, self.end)
+
+    def _placed(self, piece: Piece, start: int) -> Piece:
+        offset = start + piece.offset
+        line_start = self.text.rfind("\n", 0, offset) + 1
+        line = self.text.count("\n", 0, offset) + 1
+        lead = self.text[max(line_start, offset - 200) : offset]
+        return piece._replace(offset=offset, line=line, column=offset - line_start + 1, lead=lead)

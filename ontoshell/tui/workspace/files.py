@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from ontoshell.config.secrets import MASK_SIGN, is_masked_from
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.findings import Span
 from ontoshell.tui.dialogs.dialog import Prompt
 from ontoshell.tui.dialogs.paths import (
     COMPLETES,
@@ -43,11 +45,15 @@ class EditorFile:
         self._editor.load_text(text)
 
     async def compare_with_disk(self) -> None:
-        """A recovered draft is unmodified if its file says the same."""
+        """A recovered draft is unmodified if its file says the same, and then gets its passwords back."""
         text = self._editor.text
         with suppress(OntoshellError):
-            if self.path and await read_text(self.path) == text:
+            if self.path and (stored := await read_text(self.path)) == text:
                 self._saved = text
+            elif self.path and text == self._editor.text and is_masked_from(text, stored):
+                self.adopt(self.path, stored)
+        if MASK_SIGN in self._editor.text:
+            say(self._editor, "Passwords are not kept in drafts. Type them again in place of ***.", "warning")
 
     async def ask_to_open(self) -> tuple[Path, str] | None:
         opened: list[tuple[Path, str]] = []
@@ -68,6 +74,8 @@ class EditorFile:
 
     async def save(self, *, ask: bool) -> None:
         editor, path, text = self._editor, self.path, self._editor.text
+        if editor.points_out_mask(Span(0, len(text)), "Nothing was saved."):
+            return
 
         def write(_: Path, file: BinaryIO) -> None:
             file.write(_encoded_like(self.path, text))

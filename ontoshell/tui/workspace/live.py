@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from ontoshell.config.secrets import require_unmasked
 from ontoshell.cypher.completion import signature_at
 from ontoshell.cypher.scripts import Piece
 from ontoshell.cypher.text import parameters_in
@@ -88,6 +89,7 @@ class Live:
             return replace(known, piece=piece)
         names = parameters_in(piece.text)
         try:
+            require_unmasked(piece.text)
             if piece.kind == "command":
                 return Outlook(piece, names, command=find_command(piece.text))
             return Outlook(piece, names, check=self._session.check(piece.text))

@@ -16,6 +16,7 @@ from textual.widgets import TextArea
 
 from ontoshell.config.drafts import Draft
 from ontoshell.config.history import History
+from ontoshell.config.secrets import MASK_SIGN
 from ontoshell.cypher.completion import Completions, complete
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import OntoshellError
@@ -30,6 +31,7 @@ from ontoshell.tui.background import Debounced, in_thread, start_thread
 from ontoshell.tui.dialogs.history import HistoryDialog
 from ontoshell.tui.dialogs.paths import write_where_asked
 from ontoshell.tui.editor.editor import FIRST_READ, FIRST_WRITE, Editor
+from ontoshell.tui.editor.statements import Snapshot
 from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, copy, say
 from ontoshell.tui.results.graph_tree import GraphTree
@@ -79,7 +81,7 @@ class Workspace(Widget):
         self.session = session
         self.outlook = Outlook()
         self.schema: Schema | None = None
-        self.editor = Editor(draft.text, self._complete)
+        self.editor = Editor(draft.text, self._complete, vim=session.database.settings.editing_mode == "vi")
         self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None)
         self.tuning, self.results = TuningPane(), ResultsPane()
         self.browser, self.parameters = SchemaTree(), ParameterList(session)
@@ -176,12 +178,19 @@ class Workspace(Widget):
         return action != "cancel" or self.runner.activity is not None  # Otherwise Ctrl+C copies.
 
     def action_run(self) -> None:
-        self.editor.completer.stop()
-        self.runner.start(self.editor.snapshot().chosen, remember=True)
+        self._run(self.editor.snapshot())
 
     def action_run_all(self) -> None:
+        self._run(self.editor.snapshot().whole())
+
+    def _run(self, snapshot: Snapshot) -> None:
+        if self._may_run(snapshot):
+            self.runner.start(snapshot.chosen, remember=True)
+
+    def _may_run(self, snapshot: Snapshot) -> bool:
         self.editor.completer.stop()
-        self.runner.start(self.editor.snapshot().whole().chosen, remember=True)
+        pieces = snapshot.chosen() if MASK_SIGN in snapshot.text else []
+        return not any(self.editor.points_out_mask(piece.span, "Nothing was run.") for piece in pieces)
 
     def action_cancel(self) -> None:
         if self.runner.activity:
@@ -198,8 +207,8 @@ class Workspace(Widget):
             statements = [piece for piece in snapshot.chosen()[:1] if piece.kind == "statement"]
             return [Piece("command", lead + each.text, each.offset - len(lead), 1, 1) for each in statements]
 
-        self.editor.completer.stop()
-        self.runner.start(choose)
+        if self._may_run(snapshot):
+            self.runner.start(choose)
 
     def action_fix(self) -> None:
         finding, piece = self.tuning.findings.next_to_fix, self.outlook.piece
@@ -318,9 +327,13 @@ class Workspace(Widget):
         self.post_message(self.Changed())
 
     @on(Layout.Rearranged)
+    @on(Editor.ModeChanged)
     def _show_frame(self) -> None:
         foot = self.outlook.signature or ("" if self.tuning.display else self._gist)
-        self._editor_pane.entitle(self.file.title or "Editor", outlook_text.badge(self.outlook), foot)
+        mode = f" · {self.editor.vim.mode}" if self.editor.vim else ""
+        self._editor_pane.entitle(
+            (self.file.title or "Editor") + mode, outlook_text.badge(self.outlook), foot
+        )
 
     async def _read_schema(self) -> None:
         session = self.session
