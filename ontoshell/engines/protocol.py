@@ -28,7 +28,8 @@ from ontoshell.model.write_limits import WriteLimits
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.reading import ReadStore
 
-if TYPE_CHECKING:  # a plain read needs neither
+if TYPE_CHECKING:  # a plain read needs none of these
+    from ontoshell.model.changes import ChangeSet
     from ontoshell.store.loading import NewNodes, NewRelationships
     from ontoshell.store.writing import WriteStore
 
@@ -76,6 +77,16 @@ class CsvFiles(Protocol):
         """About how many lines the file has. None if that can't be told."""
 
 
+class Recorder(Protocol):
+    """An optional part: the engine can tell which elements a write really changed, and how."""
+
+    def obstacle(self) -> str:
+        """Why no write of this connection can be recorded, in the words of a `gap`. Empty if all can."""
+
+    def record(self, graph: str, write: Callable[[], Result]) -> tuple[Result, ChangeSet]:
+        """Call it in a transaction. `write` runs one statement on this engine."""
+
+
 class Engine(ABC):
     name: str  # for people, as in "built-in"
     capabilities: Capabilities
@@ -83,6 +94,7 @@ class Engine(ABC):
 
     advisor: Advisor | None = None
     csv_files: CsvFiles | None = None
+    recorder: Recorder | None = None
 
     # Statements
 

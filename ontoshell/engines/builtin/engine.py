@@ -12,6 +12,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
 from ontoshell.engines.builtin.errors import cypher_errors
+from ontoshell.engines.builtin.recorder import JournalRecorder
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
@@ -62,6 +63,7 @@ class BuiltinEngine(Engine):
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
         self._store = Store(connection, options.open_side_connection)
+        self.recorder = JournalRecorder(self._store)
         self._procedures: Mapping[str, Procedure] | None = None
         with cypher_errors(connection):
             settings = {}

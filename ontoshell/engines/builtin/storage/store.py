@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import psycopg
 
@@ -19,12 +20,16 @@ from ontoshell.model.schema import Degree, Schema
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translated_errors
 
+if TYPE_CHECKING:
+    from ontoshell.engines.builtin.storage.journal import Journal
+
 
 class Store:
     def __init__(self, connection: Connection, open_side_connection: Callable[[], Connection]) -> None:
         self.connection = connection
         self.catalogue = Catalogue(connection, open_side_connection)
         self.statistics = Statistics(connection)
+        self.journal: Journal | None = None  # while a write is being recorded
         self._has_orphans = False
         with translated_errors(connection):
             upgrade_helpers(connection)

@@ -18,7 +18,7 @@ from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.engines.builtin.writes.step import Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Value
+from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.sql.tree import Part, Raw, Sql, commas, helper, raw, separated
 
 
@@ -169,6 +169,10 @@ def insert(
         "properties-set": sum(each.count or 0 for each in properties.values()),
     }
     step.count_rows(source, for_each_row, len(elements))
+    for kind, made in ((Node, NodeElement), (Relationship, RelationshipElement)):
+        step.record_created(
+            kind, [ids[each.variable.name] for each in elements if type(each) is made], source
+        )
     if counted := [key_count(each.sql) for each in properties.values() if each.count is None]:
         step.count("properties-set", raw("(SELECT sum({}) FROM {})", separated(" + ", counted), source))
     existing = [sql for name, sql in ids.items() if name not in properties]

@@ -60,7 +60,7 @@ def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
     for table, source in doomed.items():
         gone = step.cte("gone", raw("DELETE {} AND {} RETURNING id", source, allowed))
         counter = "nodes-deleted" if table == run.graph.nodes else "relationships-deleted"
-        step.count_changed(gone, {counter: 1})
+        step.count_changed(gone, table, {counter: 1})
         if table == run.graph.nodes:
             deleted_nodes = raw("(SELECT array_agg(id)::text FROM {})", gone)
     frame, (nodes,) = step.execute(captured, live, deleted_nodes)
@@ -113,14 +113,22 @@ def _detach(run: Run, nodes: str) -> None:
         )
         run.budget.refuse_if_over("changed", count + run.counters["nodes-deleted"], run.counters)
         run.budget.spend(ids, run.counters)
-    ((count,),) = run.execute(
+    report: Part = "NULL"
+    if (journal := run.journal) is not None:
+        report, note = journal.changed(
+            run.graph, run.graph.relationships, "TABLE leaving UNION TABLE arriving"
+        )
+    ((count, old_rows),) = run.execute(
         raw(
-            "WITH leaving AS (DELETE {} RETURNING 1), arriving AS (DELETE {} RETURNING 1) "
-            "SELECT (SELECT count(*) FROM leaving) + (SELECT count(*) FROM arriving)",
+            "WITH leaving AS (DELETE {} RETURNING id), arriving AS (DELETE {} RETURNING id) "
+            "SELECT (SELECT count(*) FROM leaving) + (SELECT count(*) FROM arriving), {}",
             leaving,
             arriving,
+            report,
         ),
     )
+    if old_rows:
+        note(old_rows)
     run.counters["relationships-deleted"] += count
     run.rows_written += count
 

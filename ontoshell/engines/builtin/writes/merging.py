@@ -45,9 +45,12 @@ def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
         if frame.size > 1:
             if not dependence.merges_interact(clause, frame.variables, frame.plain):
                 before = run.counters.copy(), run.budget.touched.copy()
+                recorded = len(run.store.journal or ())
                 with suppress(_KeysChanged), run.connection.transaction():
                     return _Merge(run, clause, check_keys=True).apply(frame, live)
                 run.counters, run.budget.touched = before
+                if run.store.journal:
+                    run.store.journal.roll_back_to(recorded)
             return _row_by_row(run, frame, clause, live)
     return _Merge(run, clause, check_keys=False).apply(frame, live)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ontoshell.compiler.values.fragments import bound_arguments
 from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
@@ -21,6 +21,9 @@ from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
 from ontoshell.sql.generator import generate
 from ontoshell.sql.tree import Sql
+
+if TYPE_CHECKING:
+    from ontoshell.engines.builtin.storage.journal import Journal
 
 _UNWATCHED_SECONDS = 0.05  # A statement that ends sooner is spared the round trip to learn its timeout.
 _LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be used for many.
@@ -45,6 +48,12 @@ class Run:
         self._temporary: list[str] = []
         self._rows_analysed = 0
         self._started = time.monotonic()
+
+    @property
+    def journal(self) -> "Journal | None":
+        """None unless the write is being recorded, and there is room for more."""
+        journal = self.store.journal
+        return None if journal is None or journal.is_full else journal
 
     def begin(self) -> None:
         """Make what follows atomic, until `transaction` is left. A single SQL statement needs none."""

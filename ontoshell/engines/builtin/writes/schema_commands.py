@@ -11,6 +11,7 @@ from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
 from ontoshell.model.values import Value
 from ontoshell.store.index_listing import described
+from ontoshell.store.writing import covers
 
 _LISTED = "\0listed"  # No statement can spell this name.
 
@@ -38,7 +39,7 @@ def create(store: Store, graph: Graph, command: s.CreateIndex | s.CreateConstrai
     for present in graph.indexes:
         if present.name == wanted.name:
             reason = f"The {_noun(present)} {quote_name(present.name)} already exists"
-        elif _covers(present, wanted):
+        elif covers(present, wanted):
             reason = f"The {_noun(present)} {quote_name(present.name)} already does this"
         else:
             continue
@@ -111,19 +112,6 @@ def _wanted(command: s.CreateIndex | s.CreateConstraint, graph: Graph) -> Index:
     return Index(0, name, command.label.name, keys, command.on_relationships, unique, required)
 
 
-def _subject(index: Index) -> object:
-    return index.label, index.properties, index.on_relationships
-
-
-def _covers(present: Index, wanted: Index) -> bool:
-    return (
-        _subject(present) == _subject(wanted)
-        and present.is_indexed >= wanted.is_indexed
-        and present.unique >= wanted.unique
-        and present.required >= wanted.required
-    )
-
-
 def _is_named_by(command: s.DropIndex | s.DropConstraint, index: Index, graph: Graph) -> bool:
     match command:
         case s.DropIndex(None, _, s.Name() as label, properties):
@@ -132,4 +120,4 @@ def _is_named_by(command: s.DropIndex | s.DropConstraint, index: Index, graph: G
             wanted = _wanted(definition, graph)
         case _:
             return index.name == command.name
-    return _covers(index, wanted) and _covers(wanted, index)
+    return covers(index, wanted) and covers(wanted, index)

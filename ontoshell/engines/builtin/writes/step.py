@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
@@ -21,6 +21,7 @@ from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.builtin.writes.locking import LockMode, RowLock, overtaken, tables_of
 from ontoshell.engines.builtin.writes.run import Run
 from ontoshell.model.frozen import frozen
+from ontoshell.model.values import Node, Relationship
 from ontoshell.sql.queries import With
 from ontoshell.sql.tree import (
     FALSE,
@@ -59,6 +60,7 @@ class Step:
         self._limit: Limit = "changed"
         self._planned: Part = "0"  # SQL for the number of elements that it is about to write
         self._touched: list[Sql] = []
+        self._reports: list[tuple[Sql, Callable[[str], None]]] = []  # for the journal
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
@@ -79,11 +81,19 @@ class Step:
         """Each row of a CTE adds so much to these counters, and stands for so many rows written."""
         self._counts.append((raw("(SELECT count(*) FROM {})", cte), counters or {}, written))
 
-    def count_changed(self, cte: str, counters: Mapping[str, int] | None = None) -> None:
+    def count_changed(self, cte: str, table: str, counters: Mapping[str, int] | None = None) -> None:
         """Like `count_rows`, for a CTE that gives the `id` of each element that it changed or deleted."""
         self.count_rows(cte, counters)
         if self.run.budget.applies("changed"):
             self._touched.append(raw("SELECT id FROM {}", cte))
+        if (journal := self.run.journal) is not None:
+            self._reports.append(journal.changed(self.graph, table, f"SELECT id FROM {cte}"))
+
+    def record_created(self, kind: type[Node | Relationship], ids: Sequence[Sql], source: str) -> None:
+        """Each row of the CTE `source` makes one element for each of `ids`."""
+        if ids and (journal := self.run.journal) is not None:
+            query = raw("SELECT unnest(ARRAY[{}]) FROM {}", commas(ids), source)
+            self._reports.append(journal.created(kind, query))
 
     def within(self, limit: Limit, planned: Sql) -> Sql:
         """A condition for its writes: false if the `planned` number of elements would pass the limit."""
@@ -120,7 +130,8 @@ class Step:
 
     def lock(self, target: s.Expression, term: Term, lock: RowLock) -> None:
         """For a target such as a path or an item of a list. A variable is locked where it is found."""
-        if not (isinstance(target, s.Variable) and isinstance(term, Entity)):
+        is_variable = isinstance(target, s.Variable) and target.name in self.run.lock_modes
+        if not (is_variable and isinstance(term, Entity)):
             self._locks.append(lock)
 
     def rows_over(self, source: Part | None, slots: Mapping[str, Slot], constants: tuple[str, ...]) -> Rows:
@@ -179,7 +190,8 @@ class Step:
             ]
         touched = raw("ARRAY({})", separated(" UNION ALL ", self._touched)) if self._touched else "NULL"
         checks = [separated(" OR ", self._overtaken or [FALSE]), self._planned, touched]
-        selected = commas([*checks, "count(*)", *cells, *(sql for sql, _, _ in self._counts), *figures])
+        tallies: list[Part] = [*(sql for sql, _, _ in self._counts), *(sql for sql, _ in self._reports)]
+        selected = commas([*checks, "count(*)", *cells, *tallies, *figures])
         source = (
             raw("(SELECT * FROM {} ORDER BY ord) AS rows", captured.name)
             if slots and not table
@@ -201,6 +213,8 @@ class Step:
             times = int(next(values) or 0)
             self.run.counters.update({counter: times * each for counter, each in counters.items()})
             self.run.rows_written += times * written
+        for _, note in self._reports:
+            note(next(values))
         self.run.budget.spend(ids or (), self.run.counters)
         constants = {name: self.frame.constants[name] for name in captured.constants if live(name)}
         frame = replace(self.frame, size=size, columns=columns, constants=constants, table=table, pending=())

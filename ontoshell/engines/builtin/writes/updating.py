@@ -124,7 +124,7 @@ def change_labels(
             count=raw("abs(cardinality(n.labels) - {})", before) if len(names) > 1 else "1",
         ),
     )
-    step.count_changed(changed)
+    step.count_changed(changed, run.graph.nodes)
     step.count(
         "labels-added" if clause.add else "labels-removed", raw("(SELECT sum(labels) FROM {})", changed)
     )
@@ -258,7 +258,7 @@ def _update(step: Step, patches: Sql, tables: Collection[str]) -> None:
                 removed=removed,
             ),
         )
-        step.count_changed(changed)
+        step.count_changed(changed, table)
         step.count("properties-set", raw("(SELECT sum(n) FROM {})", changed))
 
 
