@@ -248,3 +248,12 @@ def test_only_building_an_index_waits(sessions):
     first, second = sessions
     first("CREATE (:P {k: 4})")
     assert behind(first, second, "CREATE INDEX FOR (p:P) ON (p.k)").counters == {"indexes-added": 1}
+
+
+def test_a_condition_before_a_foreach_over_a_list_is_not_tested_again(sessions):
+    """An anomaly that docs/storage.md lists. The decrement itself is not lost."""
+    first, second = sessions
+    take = "MATCH (p:P {n: 0}) WITH collect(p) AS all FOREACH (x IN all | SET x.n = x.n - 1)"
+    first(take)
+    behind(first, second, take)
+    assert first.column("MATCH (p:P {k: 1}) RETURN p.n") == [-2]
