@@ -1,13 +1,19 @@
-"""What all parts of one SQL statement share: the store, unique aliases and the parameters."""
+"""What all parts of one SQL statement share: the store, the resolved query, unique aliases and parameters."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import TypeAlias
 
 from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.values.fragments import Fragment, Varies, parameter
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.pattern_graph import PatternGraph
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.cypher.semantics import resolve
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Parameters
 from ontoshell.sql.tree import Parameter, raw
@@ -16,17 +22,21 @@ from ontoshell.store.reading import ReadStore
 _MOST_ON_DEMAND = 500  # Planning them takes quadratic time, and a statement with more is a list of data.
 _NO_LETTER = re.compile("[^a-z]")
 
+Matched: TypeAlias = s.Match | s.PatternPredicate | s.PatternComprehension
+
 
 class Context:
     def __init__(
         self,
         store: ReadStore,
+        resolved: Resolved,
         parameters: Parameters,
         procedures: Mapping[str, Procedure] | None = None,
         *,
         typed_properties: bool = True,
     ) -> None:
         self.store, self.ids = store, store.ids
+        self.resolved = resolved
         self.procedures = procedures  # in place of the standard ones
         self.typed_properties = typed_properties  # whether to use the types that the store is certain of
         self.meanings: dict[str, str] = {}  # what an alias stands for, in Cypher
@@ -64,6 +74,19 @@ class Context:
         if self._on_demand > _MOST_ON_DEMAND:
             return value
         return replace(value.at(raw("(SELECT {})", value.sql)), varies=max(value.varies, Varies.BY_STATEMENT))
+
+    def graph_of(self, owner: Matched, visible: Collection[str]) -> PatternGraph:
+        """A pattern that is a rewrite of the statement's is resolved anew, among the `visible` variables."""
+        if id(owner) in self.resolved.scopes:
+            return self.resolved.graph_of(owner)
+        if not isinstance(owner, s.Match):
+            owner = s.Match(
+                (owner.pattern,), owner.where if isinstance(owner, s.PatternComprehension) else None
+            )
+        names = (name for name in variable_names(owner) if name in visible)
+        given = s.Projection(tuple(s.ReturnItem(s.Parameter(name), s.Variable(name), name) for name in names))
+        clauses = (s.With(given), owner, s.Finish())
+        return resolve(s.Query((s.SingleQuery(clauses),)), foreign=True).graph_of(owner)
 
     def with_subtypes(self, *types: str) -> list[str]:
         """The relationship types that match any of these."""

@@ -11,10 +11,10 @@ from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import (
+    Cardinality,
     Entity,
     EntityList,
     PathTerm,
-    Spread,
     Term,
     as_value,
     joined,
@@ -124,8 +124,8 @@ def group(
 def _after_grouping(pipeline: Pipeline, term: Term, carry: Carry, key: s.Expression) -> Term:
     match term:
         case Entity():
-            spread = Spread.JOINED if term.spread is Spread.SCANNED else term.spread
-            bare = replace(term, id=carry(term.id), spread=spread)
+            cardinality = Cardinality.JOINED if term.cardinality is Cardinality.SCANNED else term.cardinality
+            bare = replace(term, id=carry(term.id), cardinality=cardinality)
             return joined(
                 pipeline.context, pipeline.query, bare, key.name if isinstance(key, s.Variable) else None
             )

@@ -1,7 +1,7 @@
-"""MATCH as joins. It decides which tables are read, and from which end a variable-length pattern is walked.
+"""MATCH as joins. It decides in which order edges are added, and from which end a traversal starts.
 
 The order of fixed-length joins is the planner's to choose. A recursive query can only run from the end that
-it was written for, so the pattern is laid out from its best-narrowed node.
+it was written for, so the pattern is laid out from its most selective node.
 """
 
 from __future__ import annotations
@@ -13,87 +13,88 @@ from itertools import combinations
 
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.filtering import match_conditions
-from ontoshell.compiler.hops import HopFilter, add_hop
-from ontoshell.compiler.layout import Layout, Link, Narrowing, NodeSpot, is_hidden
+from ontoshell.compiler.hops import add_hop
 from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
+from ontoshell.compiler.node_matching import NodeMatcher
+from ontoshell.compiler.pattern_conditions import PatternConditions, Selectivity, are_known, route_bindings
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.row_order import OrderKey
-from ontoshell.compiler.scans import Scan, tables_of
 from ontoshell.compiler.shortest import add_shortest, add_shortest_satisfying
 from ontoshell.compiler.terms import (
+    Cardinality,
     Entity,
     EntityList,
     PathTerm,
-    Spread,
     Term,
     as_entity,
     as_value,
-    entity_alias,
-    has_labels,
-    joined,
     looked_up,
     path_through,
-    scanned,
 )
 from ontoshell.compiler.traversals import Traversal, add_reach, add_short_trails, add_trails
 from ontoshell.compiler.values import containers, entities
-from ontoshell.compiler.values.fragments import Type, quote
+from ontoshell.compiler.values.fragments import Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.pattern_graph import PatternEdge, PatternGraph, PatternGroup, PatternNode
 from ontoshell.model.errors import Unsupported
-from ontoshell.sql.tree import FALSE, Sql, commas, raw, separated
-from ontoshell.store.reading import Table
+from ontoshell.sql.tree import Sql, all_of, commas, raw
 
 
-def match(
-    pipeline: Pipeline, patterns: Sequence[s.PathPattern], where: s.Expression | None, lookahead: Lookahead
-) -> None:
-    _Matcher(pipeline, Layout(patterns, where, pipeline.visible), lookahead).run()
+def match(pipeline: Pipeline, graph: PatternGraph, lookahead: Lookahead) -> None:
+    if graph.groups:
+        raise Unsupported("A quantified path pattern is not supported.", graph.groups[0].syntax.span)
+    _Matcher(pipeline, graph, lookahead).run()
 
 
 class _Matcher:
-    def __init__(self, pipeline: Pipeline, layout: Layout, lookahead: Lookahead) -> None:
+    def __init__(self, pipeline: Pipeline, graph: PatternGraph, lookahead: Lookahead) -> None:
         self.pipeline, self.context, self.query = pipeline, pipeline.context, pipeline.query
-        self.layout, self.lookahead = layout, lookahead
-        self.before = dict(pipeline.visible)
-        self.nodes: dict[str, Entity] = {}
-        self.hops: dict[str, Entity | PathTerm] = {}
-        self.terms = dict(self.before)
+        self.graph, self.lookahead = graph, lookahead
+        self.conditions = PatternConditions(graph)
+        self.terms = {
+            name: term for name, term in pipeline.visible.items() if name not in self.conditions.declared
+        }
+        self.nodes = NodeMatcher(pipeline, self.conditions, self.terms)
+        self.routes: dict[PatternEdge | PatternGroup, Entity | PathTerm] = {}
         self.ties: list[OrderKey] = []
-        self.without_statistics: set[str] = set()  # nodes whose ids come from a UNION or a recursive query
+        self.without_statistics: set[PatternNode] = set()  # Their ids come from a UNION or a recursive query.
 
     @property
     def scope(self) -> Scope:
         return replace(Scope.of(self.pipeline), variables=self.terms)
 
     def run(self) -> None:
-        layout = self.layout
-        for spot in layout.nodes.values():
-            if spot.name in self.before:
-                self._place_bound(spot)
-        self._place_links([link for link in layout.links if not link.path.shortest])
-        for spot in layout.nodes.values():
-            if spot.name not in self.nodes:
-                self._scan(spot, Spread.SCANNED)
+        graph, variables = self.graph, self.pipeline.variables
+        for node in graph.nodes.values():
+            if node.bound:
+                self.nodes.place_bound(node)
+        self._place_edges([edge for edge in graph.edges if not edge.path.syntax.shortest])
+        for node in graph.nodes.values():
+            if node not in self.nodes.placed:
+                self._scan(node, Cardinality.SCANNED)
         self._name_paths()
-        for link in layout.links:
-            if link.path.shortest:
-                self._place_shortest(link)
+        for path in graph.paths:
+            if path.syntax.shortest:
+                self._place_shortest(path.steps, path.syntax)
                 self._name_paths()
         self._keep_relationships_unique()
-        self.query.conditions += match_conditions(self.scope, layout.conditions, self._reached)
+        remaining = [each.expression for each in self.conditions.remaining]
+        self.query.conditions += match_conditions(self.scope, remaining, self._reached)
         for name, term in self.terms.items():
-            if name in self.pipeline.variables or not (name in self.before or is_hidden(name)):
-                self.pipeline.variables[name] = term
+            declared = self.conditions.declared.get(name)
+            if not declared.anonymous if declared else name in variables:
+                variables[name] = term
         self.pipeline.order = self.pipeline.order.then_unordered(self.ties)
 
     def _reached(self, name: str) -> Sql | None:
-        spots = self.layout.nodes
-        if name in spots and spots[name].narrowing >= Narrowing.EQUALITY:
+        """A test that waits for every join of the pattern, if those narrow the variable down."""
+        nodes = self.graph.nodes.values()
+        own = [node for node in nodes if node.binding.name == name]
+        if own and self.conditions.of(own[0]).selectivity >= Selectivity.EQUALITY:
             return None
-        others = (spot for spot in spots.values() if spot.name != name)
-        if name not in self.before and not any(
-            self._narrowing(spot) >= Narrowing.EQUALITY for spot in others
+        if name in self.conditions.declared and not any(
+            self._selectivity(node) >= Selectivity.EQUALITY for node in nodes if node not in own
         ):
             return None
         ids = dict.fromkeys(term.id for term in self.terms.values() if isinstance(term, Entity))
@@ -101,274 +102,203 @@ class _Matcher:
 
     # Nodes
 
-    def _narrowing(self, spot: NodeSpot) -> Narrowing:
-        node = self.nodes.get(spot.name)
-        is_given = spot.name in self.pipeline.outer and not self._one_walk_serves_all_rows
-        if node and (node.spread is Spread.PINNED or is_given):
-            return Narrowing.KNOWN
-        return max(spot.narrowing, Narrowing.LABEL) if node else spot.narrowing
+    def _selectivity(self, node: PatternNode) -> Selectivity:
+        entity, own = self.nodes.placed.get(node), self.conditions.of(node).selectivity
+        if entity is None:
+            return own
+        is_given = (
+            node.bound and node.binding.name in self.pipeline.outer and not self._one_walk_serves_all_rows
+        )
+        return (
+            Selectivity.KNOWN
+            if is_given or entity.cardinality is Cardinality.FEW
+            else max(own, Selectivity.LABEL)
+        )
 
     @cached_property
     def _one_walk_serves_all_rows(self) -> bool:
-        """In `EXISTS { (n)-[*]-({k: 1}) }`, a walk from the pinned end is made once and joined to every n."""
-        if not self.lookahead.as_set or self.lookahead.clauses or len(self.layout.links) != 1:
+        """In `EXISTS { (n)-[*]-({k: 1}) }`, a walk from the sought end is made once and joined to every n."""
+        if not self.lookahead.as_set or self.lookahead.clauses or len(self.graph.edges) != 1:
             return False
-        (link,) = self.layout.links
-        ends = [spot for spot in (link.left, link.right) if spot.name not in self.before]
+        (edge,) = self.graph.edges
+        ends = [self.conditions.of(node) for node in (edge.left, edge.right) if not node.bound]
         return (
-            link.pattern.length is not None
-            and not (link.path.shortest or link.filters)
-            and any(spot.narrowing >= Narrowing.EQUALITY for spot in ends)
-            and all(variable_names(each).isdisjoint(self.before) for each in self.layout.conditions)
+            edge.syntax.length is not None
+            and not (edge.path.syntax.shortest or edge.step_conditions)
+            and any(end.selectivity >= Selectivity.EQUALITY for end in ends)
+            and all(are_known(each.needs, self.conditions.declared) for each in self.conditions.remaining)
         )
 
-    def _place_bound(self, spot: NodeSpot) -> None:
-        node = as_entity(self.context, self.before[spot.name], Type.NODE, "a node pattern")
-        if node.nullable:
-            self.query.conditions.append(raw("{} IS NOT NULL", node.id))
-        node = replace(node, nullable=False)
-        if not isinstance(self.before[spot.name], Entity):
-            node = joined(self.context, self.query, node, spot.variable)
-        if spot.narrowing >= Narrowing.EQUALITY:
-            node = replace(node, spread=Spread.PINNED)
-        self._place(spot, node)
+    def _scan(self, node: PatternNode, cardinality: Cardinality) -> None:
+        entity = self.nodes.scan(node, cardinality)
+        self.ties.append(OrderKey(lambda: entity.id, has_few_values=entity.cardinality is Cardinality.FEW))
 
-    def _scan(self, spot: NodeSpot, spread: Spread) -> None:
-        self._read_table(spot, Spread.PINNED if spot.narrowing >= Narrowing.EQUALITY else spread, ())
-        node = self.nodes[spot.name]
-        self.ties.append(OrderKey(lambda: node.id, has_few_values=node.spread is Spread.PINNED))
-
-    def _arrive(self, spot: NodeSpot, id_sql: Sql, spread: Spread, labels: tuple[str, ...] = ()) -> None:
-        if spot.name in self.nodes:
-            self.query.conditions.append(raw("{} = {}", id_sql, self.nodes[spot.name].id))
-            return
-        node = replace(looked_up(self.context, Type.NODE, id_sql, labels, nullable=False), spread=spread)
-        self._place(spot, joined(self.context, self.query, node, spot.variable))
-
-    def _place(self, spot: NodeSpot, node: Entity) -> None:
-        """A node whose id is known. Its label's table is joined only to prove a label."""
-        if any(isinstance(label, s.Name) and label.name not in node.names for label in spot.labels):
-            self._read_table(spot, node.spread, node.names)
-            self.query.conditions.append(raw("{} = {}", self.nodes[spot.name].id, node.id))
-            return
-        if others := [label for label in spot.labels if not isinstance(label, s.Name)]:
-            self.query.conditions.append(has_labels(self.context, node, others))
-        self.nodes[spot.name] = self.terms[spot.name] = node
-
-    def _read_table(self, spot: NodeSpot, spread: Spread, known: tuple[str, ...]) -> None:
-        store = self.context.store
-        names = [label.name for label in spot.labels if isinstance(label, s.Name) and label.name not in known]
-        indexed = {
-            index.label
-            for index in store.indexes
-            if not index.on_relationships and index.properties[0] in spot.keys
-        }
-        names.sort(key=lambda name: name not in indexed)
-        alias = entity_alias(self.context, Type.NODE, spot.variable)
-        scan = None if names else self._scan_alternatives(spot, alias)
-        scan = scan or Scan(self.context, tables_of(store, Type.NODE, names[:1]), alias)
-        self.query.add(scan.relation, alias)
-        node = replace(scanned(scan, Type.NODE, (*names, *known)), spread=spread)
-        proven = [s.Name(name) for name in (*names[:1], *known)]
-        if not all(map(store.node_tables, names)):
-            self.query.conditions.append(FALSE)
-        elif others := [label for label in spot.labels if label not in proven]:
-            self.query.conditions.append(has_labels(self.context, node, others))
-        self.nodes[spot.name] = self.terms[spot.name] = node
-
-    def _scan_alternatives(self, spot: NodeSpot, alias: str) -> Scan | None:
-        """`:A|B` reads those labels' tables, and a node that is in several only from the first."""
-        tables: list[Table] = []
-        earlier: list[Sql] = []
-        for at, name in enumerate(names := spot.alternatives):
-            own = self.context.store.node_tables(name)
-            tables += own
-            earlier += [raw("ARRAY[{}]::text[]", commas(map(quote, names[:at])))] * len(own)
-        if not tables:
-            return None
-        scan = Scan(self.context, tables, alias)
-        self.query.conditions.append(
-            raw("NOT {} && {}", scan.column("labels"), scan.expose("earlier", earlier))
-        )
-        return scan
+    def _placed_ends(self, edge: PatternEdge) -> list[PatternNode]:
+        return [node for node in (edge.left, edge.right) if node in self.nodes.placed]
 
     # Relationships
 
-    def _place_links(self, pending: list[Link]) -> None:
+    def _place_edges(self, pending: list[PatternEdge]) -> None:
         while pending:
-            link = self._next_link(pending)
-            pending.remove(link)
-            ends = [spot for spot in (link.left, link.right) if spot.name in self.nodes]
-            forward = not ends or max(ends, key=self._narrowing) is link.left
-            if link.pattern.length is None:
-                self._place_fixed(link, forward)
+            edge = self._next_edge(pending)
+            pending.remove(edge)
+            forward = max(self._placed_ends(edge), key=self._selectivity, default=edge.left) is edge.left
+            if edge.syntax.length is None:
+                self._place_fixed(edge, forward)
             else:
-                self._place_variable(link, forward)
+                self._place_variable(edge, forward)
 
-    def _next_link(self, pending: Sequence[Link]) -> Link:
-        """A link with a placed end, scanning for one if there is none or if another node is much narrower."""
-        spots = [spot for link in pending for spot in (link.left, link.right)]
-        placed = [spot for spot in spots if spot.name in self.nodes]
-        best = max([*placed, *spots], key=self._narrowing)
-        walks = any(link.pattern.length for link in pending)
-        if best.name not in self.nodes and (not placed or (walks and best.narrowing >= Narrowing.EQUALITY)):
-            first = next(link for link in pending if best in (link.left, link.right))
-            if first.pattern.length is None and best.narrowing is Narrowing.NONE:
+    def _next_edge(self, pending: Sequence[PatternEdge]) -> PatternEdge:
+        """One with a placed end, scanning for one if there is none or if another node is more selective."""
+        nodes = [node for edge in pending for node in (edge.left, edge.right)]
+        placed = [node for node in nodes if node in self.nodes.placed]
+        best = max([*placed, *nodes], key=self._selectivity)
+        selectivity = self.conditions.of(best).selectivity
+        walks = any(edge.syntax.length for edge in pending)
+        if best not in self.nodes.placed and (not placed or (walks and selectivity >= Selectivity.EQUALITY)):
+            first = next(edge for edge in pending if best in (edge.left, edge.right))
+            if first.syntax.length is None and selectivity is Selectivity.NONE:
                 return first  # The relationship's own table gives both ends.
-            self._scan(best, Spread.JOINED)
+            self._scan(best, Cardinality.JOINED)
 
-        def merit(link: Link) -> tuple[int, bool]:
-            ends = [self._narrowing(spot) for spot in (link.left, link.right) if spot.name in self.nodes]
-            return max(ends, default=-1), link.pattern.length is None
+        def merit(edge: PatternEdge) -> tuple[int, bool]:
+            return max(
+                map(self._selectivity, self._placed_ends(edge)), default=-1
+            ), edge.syntax.length is None
 
         return max(pending, key=merit)
 
-    def _place_fixed(self, link: Link, forward: bool) -> None:
-        near, far = (link.left, link.right) if forward else (link.right, link.left)
-        is_blind = near.name in self.without_statistics and far.name not in self.nodes
-        origin = self.nodes[near.name].id if is_blind else None
-        hop = add_hop(self.scope, self.query, link.pattern, forward=forward, origin=origin)
-        if link.pattern.direction == "both":
-            self.without_statistics.add(far.name)
-        spread = Spread.JOINED
-        if link.name in self.before:
-            earlier = as_entity(
-                self.context, self.before[link.name], Type.RELATIONSHIP, "a relationship pattern"
-            )
+    def _place_fixed(self, edge: PatternEdge, forward: bool) -> None:
+        near, far = _ends(edge, forward)
+        is_blind = near in self.without_statistics and far not in self.nodes.placed
+        origin = self.nodes.placed[near].id if is_blind else None
+        hop = add_hop(self.scope, self.query, edge.syntax, forward=forward, origin=origin)
+        if edge.syntax.direction == "both":
+            self.without_statistics.add(far)
+        if edge.bound:
+            term = self.terms[edge.binding.name]
+            earlier = as_entity(self.context, term, Type.RELATIONSHIP, "a relationship pattern")
             self.query.conditions.append(raw("{} = {}", hop.relationship.id, earlier.id))
-            spread = Spread.PINNED
         if origin is None:
-            self._arrive(near, hop.near, spread, hop.near_labels)
-        self._arrive(far, hop.far, self._onward_spread(near), hop.far_labels)
-        self.hops[link.name] = self.terms[link.name] = hop.relationship
+            cardinality = Cardinality.FEW if edge.bound else Cardinality.JOINED
+            self.nodes.arrive(near, hop.near, cardinality, hop.near_labels)
+        self.nodes.arrive(far, hop.far, self._cardinality_beyond(near), hop.far_labels)
+        self.routes[edge] = self.terms[edge.binding.name] = hop.relationship
         self.ties.append(OrderKey.of(hop.relationship.id))
 
-    def _onward_spread(self, near: NodeSpot) -> Spread:
-        return Spread.PINNED if self._narrowing(near) is Narrowing.KNOWN else Spread.JOINED
+    def _cardinality_beyond(self, near: PatternNode) -> Cardinality:
+        return Cardinality.FEW if self._selectivity(near) is Selectivity.KNOWN else Cardinality.JOINED
 
-    def _place_variable(self, link: Link, forward: bool) -> None:
-        near, far = (link.left, link.right) if forward else (link.right, link.left)
-        filters = self._hop_filters(link)
-        traversal = Traversal(self.scope, link.pattern, self.nodes[near.name].id, forward, filters)
-        if self._only_ends_are_seen(link):
-            end = add_reach(traversal, self.query, start_excluded=self.layout.keeps_apart(near, far))
+    def _traversal(self, edge: PatternEdge, forward: bool) -> Traversal:
+        start = self.nodes.placed[_ends(edge, forward)[0]].id
+        return Traversal(
+            self.scope, edge.syntax, start, forward, self.conditions.take_hop_filters(edge, self.terms)
+        )
+
+    def _place_variable(self, edge: PatternEdge, forward: bool) -> None:
+        (near, far), traversal = _ends(edge, forward), self._traversal(edge, forward)
+        if self._only_ends_are_seen(edge):
+            end = add_reach(traversal, self.query, start_excluded=self.conditions.keeps_apart(near, far))
             self.ties.append(OrderKey.of(end))
         else:
-            given = self._given_relationships(link)
+            given = self._ids_in(self.terms[edge.binding.name]) if edge.bound else None
             short = None if given else add_short_trails(traversal, self.query)
             end, path = short or add_trails(traversal, self.query, only=given)
             if given is not None:
                 self.query.conditions.append(raw("{} = {}", path.relationships.ids(), given))
-            self.hops[link.name], self.terms[link.name] = path, path.relationships
+            self.routes[edge], self.terms[edge.binding.name] = path, path.relationships
             self.ties.append(OrderKey(path.relationships.ids))
-        self.without_statistics.add(far.name)
-        self._arrive(far, end, self._onward_spread(near))
+        self.without_statistics.add(far)
+        self.nodes.arrive(far, end, self._cardinality_beyond(near))
 
-    def _hop_filters(self, link: Link) -> list[HopFilter]:
-        """What can be tested during the walk. The pattern's other filters wait for the whole path."""
-        filters = []
-        for each in link.filters:
-            if variable_names(each.condition) <= {each.variable, *self.terms}:
-                filters.append(each)
-            else:
-                whole = s.Variable(link.name)
-                self.layout.conditions.append(
-                    s.Quantifier("all", s.Variable(each.variable), whole, each.condition)
-                )
-        for condition, each in list(self.layout.filters_on(link, self.terms)):
-            filters.append(each)
-            if len(link.path.relationships) == 1:
-                self.layout.conditions.remove(condition)
-        return filters
-
-    def _only_ends_are_seen(self, link: Link) -> bool:
-        length, names = link.pattern.length, {link.name, *link.names}
+    def _only_ends_are_seen(self, edge: PatternEdge) -> bool:
+        length, route, edges = edge.syntax.length, route_bindings(edge), self.graph.edges
         return (
             length is not None
             and length.minimum <= 1
             and length.maximum != 0
-            and link.name not in self.before
-            and not any(other is not link and self._may_share(link, other) for other in self.layout.links)
+            and not edge.bound
+            and not any(other is not edge and self._may_share(edge, other) for other in edges)
             and not any(
-                names & variable_names(each) or has_volatile_call(each) for each in self.layout.conditions
+                route & each.needs or has_volatile_call(each.expression) for each in self.conditions.remaining
             )
-            and not any(
-                names & (variable_names(each.condition) - {each.variable})
-                for other in self.layout.links
-                for each in other.filters
-            )
-            and not self.lookahead.sees_any(link.names)
+            and not any(route & each.needs for other in edges for each in other.step_conditions)
+            and not self.lookahead.sees_any([binding.name for binding in route if not binding.anonymous])
             and self.lookahead.ignores_duplicates()
         )
 
-    def _given_relationships(self, link: Link) -> Sql | None:
-        """The ids of a list that was bound before and now stands in a variable-length pattern."""
-        given = self.before.get(link.name)
-        if given is None or isinstance(given, EntityList):
-            return given.ids() if given else None
-        value = as_value(self.context, given)
+    def _ids_in(self, relationships: Term) -> Sql:
+        """Of a list that was bound before and now stands in a variable-length pattern."""
+        if isinstance(relationships, EntityList):
+            return relationships.ids()
+        value = as_value(self.context, relationships)
         each = containers.elements(value, self.context.alias("each"))
         integer = entities.entity_id(each.value, Type.RELATIONSHIP, "a variable-length pattern")
         id_sql = self.context.ids.from_integer(integer)
         ids = raw("ARRAY(SELECT {} FROM {} ORDER BY {})", id_sql, each.source, each.position)
         return raw("(CASE WHEN {} IS NOT NULL THEN {} END)", value.sql, ids)
 
-    def _may_share(self, one: Link, other: Link) -> bool:
+    def _may_share(self, one: PatternEdge, other: PatternEdge) -> bool:
         """Whether one relationship could match both."""
-        mine, theirs = (self.context.with_subtypes(*each.pattern.type_names) for each in (one, other))
+        mine, theirs = (self.context.with_subtypes(*each.syntax.type_names) for each in (one, other))
         return not (mine and theirs) or not set(mine).isdisjoint(theirs)
 
     def _keep_relationships_unique(self) -> None:
-        links = [link for link in self.layout.links if link.name in self.hops and not link.path.shortest]
-        for one, other in combinations(links, 2):
+        for one, other in combinations((edge for edge in self.graph.edges if edge in self.routes), 2):
             if self._may_share(one, other):
-                self.query.conditions.append(_disjoint(self.hops[one.name], self.hops[other.name]))
+                self.query.conditions.append(_disjoint(self.routes[one], self.routes[other]))
 
     # Paths
 
     def _name_paths(self) -> None:
-        parts = {**self.nodes, **self.hops}
-        for name, members in self.layout.paths.items():
-            if name not in self.terms and all(member in parts for member in members):
-                self.terms[name] = path_through(self.context, [parts[member] for member in members])
+        for path in self.graph.paths:
+            is_placed = all(step in self.routes for step in path.steps)
+            if path.binding and path.binding.name not in self.terms and is_placed:
+                parts: list[Entity | PathTerm] = [self.nodes.placed[path.nodes[0]]]
+                for step in path.steps:
+                    parts += (self.routes[step], self.nodes.placed[step.right])
+                self.terms[path.binding.name] = path_through(self.context, parts)
 
-    def _place_shortest(self, link: Link) -> None:
-        if link.pattern.length and link.pattern.length.minimum > 1:
-            raise Unsupported("A shortest path's lower bound must be 0 or 1.", link.pattern.span)
-        forward = self._narrowing(link.left) >= self._narrowing(link.right)
-        near, far = (
-            self.nodes[spot.name]
-            for spot in ((link.left, link.right) if forward else (link.right, link.left))
-        )
-        traversal = Traversal(self.scope, link.pattern, near.id, forward, self._hop_filters(link))
-        names, every = {link.name, *link.names}, link.path.shortest == "all"
+    def _place_shortest(self, steps: Sequence[PatternEdge | PatternGroup], pattern: s.PathPattern) -> None:
+        if len(steps) != 1 or not isinstance(edge := steps[0], PatternEdge):
+            raise Unsupported("A shortest path needs a pattern of exactly one relationship.", pattern.span)
+        if edge.syntax.length and edge.syntax.length.minimum > 1:
+            raise Unsupported("A shortest path's lower bound must be 0 or 1.", edge.syntax.span)
+        forward = self._selectivity(edge.left) >= self._selectivity(edge.right)
+        traversal, far = self._traversal(edge, forward), self.nodes.placed[_ends(edge, forward)[1]]
+        route, every = route_bindings(edge), pattern.shortest == "all"
+        names = {binding.name for binding in route}
         demands = [
-            condition
-            for condition in self.layout.conditions
-            if names & (mentioned := variable_names(condition))
-            and mentioned - names <= self.terms.keys()
-            and not _favours_shorter(condition, names)
+            each
+            for each in self.conditions.remaining
+            if route & each.needs
+            and are_known(each.needs - route, self.terms)
+            and not _favours_shorter(each.expression, names)
         ]
 
-        def bindings(path: PathTerm) -> dict[str, Term]:
+        def terms_of(path: PathTerm) -> dict[str, Term]:
             way: Term = path.relationships
-            if link.pattern.length is None:
+            if edge.syntax.length is None:
                 way = looked_up(self.context, Type.RELATIONSHIP, raw("({})[1]", path.relationships.ids()))
-            return {**dict.fromkeys(names, path), link.name: way}
+            return {**dict.fromkeys(names, path), edge.binding.name: way}
 
         def accepts(path: PathTerm) -> Sql:
-            scope = replace(self.scope, variables={**self.terms, **bindings(path)})
-            return separated(" AND ", map(scope.condition, demands))
+            scope = replace(self.scope, variables={**self.terms, **terms_of(path)})
+            return all_of(scope.condition(each.expression) for each in demands)
 
         if demands:
             path = add_shortest_satisfying(traversal, self.query, far.id, every=every, accepts=accepts)
-            self.layout.conditions = [each for each in self.layout.conditions if each not in demands]
+            self.conditions.remaining = [each for each in self.conditions.remaining if each not in demands]
         else:
-            path = add_shortest(
-                traversal, self.query, far.id, every=every, many_goals=far.spread is Spread.SCANNED
-            )
-        self.terms.update(bindings(path))
+            many_goals = far.cardinality is Cardinality.SCANNED
+            path = add_shortest(traversal, self.query, far.id, every=every, many_goals=many_goals)
+        self.terms.update(terms_of(path))
         self.ties.append(OrderKey(path.relationships.ids))
+
+
+def _ends(edge: PatternEdge, forward: bool) -> tuple[PatternNode, PatternNode]:
+    """The near one and the far one."""
+    return (edge.left, edge.right) if forward else (edge.right, edge.left)
 
 
 def _favours_shorter(condition: s.Expression, names: set[str]) -> bool:

@@ -24,6 +24,7 @@ from ontoshell.cypher.facts import (
     is_written_out,
     skim,
     starred,
+    ungrouped_variables,
     variable_names,
 )
 from ontoshell.model.errors import CypherSyntaxError
@@ -81,20 +82,11 @@ def _grouped(scope: Scope, items: Sequence[s.Expression], calls: Sequence[s.Expr
     pipeline = scope.pipeline
     keys = [item for item in items if not contains_aggregate(item)]
     for item in items:
-        keys += [s.Variable(name) for name in _ungrouped(item, keys) if name in pipeline.variables]
+        # Variables beside an aggregate, as in `n {.name, friends: collect(f)}`, group as well.
+        keys += [each for each in ungrouped_variables(item, keys) if each.name in pipeline.variables]
     known = group(scope, list(dict.fromkeys(keys)), calls)
     variables = {key.name: term for key, term in known.items() if isinstance(key, s.Variable)}
     return replace(scope, variables={**pipeline.outer, **variables}, known=known)
-
-
-def _ungrouped(item: s.Expression, keys: Sequence[s.Expression]) -> list[str]:
-    """Variables beside an aggregate, as in `n {.name, friends: collect(f)}`, which group as well."""
-
-    def without_grouped(part: s.Node) -> s.Node | None:
-        is_grouped = isinstance(part, s.Expression) and (is_aggregate(part) or part in keys)
-        return s.Literal(None) if is_grouped else None
-
-    return sorted(variable_names(s.transform(item, without_grouped)))
 
 
 def _with_aliases(scope: Scope, items: Mapping[str, s.Expression], terms: Mapping[str, Term]) -> Scope:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
-from typing import Literal
+from typing import Literal, assert_never
 
-from ontoshell.compiler.context import Context
+from ontoshell.compiler.context import Context, Matched
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.compiler.matching import match
@@ -28,7 +28,8 @@ from ontoshell.compiler.terms import (
 from ontoshell.compiler.values.codec import row_decoder
 from ontoshell.compiler.values.fragments import Fragment, Type, unify
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, variable_names
+from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.pattern_graph import Condition
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.frozen import frozen
@@ -98,38 +99,37 @@ class Rows(Pipeline):
     def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:
         inner = Rows(self.context, outer, anchors)
         match expression:
-            case s.PatternPredicate(pattern):
-                return inner._exists(_query_of(s.Match((pattern,))))
-            case s.PatternComprehension(pattern, where, projection):
-                return inner._collect(_query_of(s.Match((pattern,), where), _returning(projection)))
+            case s.PatternPredicate():
+                inner.match(expression, Lookahead(as_set=True))
+                return inner._exists()
+            case s.PatternComprehension(projection=projection):
+                returned = _returning(projection)
+                inner.match(expression, Lookahead((returned,)))
+                inner.apply(returned)
+                return inner._collected()
             case s.ShortestPathExpression(pattern):
                 path = s.Variable("\0path")
-                query = _query_of(s.Match((replace(pattern, variable=path),)), _returning(path))
+                inner.apply_all((s.Match((replace(pattern, variable=path),)), _returning(path)))
                 if pattern.shortest == "all":
-                    return inner._collect(query)
-                inner.run(query)
-                return Fragment(raw("({} LIMIT 1)", inner.select({"path": inner.value(path).sql})), Type.PATH)
-            case s.SubqueryExpression("EXISTS", query):
-                return inner._exists(query)
-            case s.SubqueryExpression("COLLECT", query):
-                return inner._collect(query)
+                    return inner._collected()
+                value = as_value(self.context, *inner.variables.values())
+                return Fragment(raw("({} LIMIT 1)", inner.select({"path": value.sql})), Type.PATH)
         assert isinstance(expression, s.SubqueryExpression)
-        inner.run(expression.query)
+        inner.run(expression.query, as_set=expression.kind == "EXISTS")
+        if expression.kind != "COUNT":
+            return inner._exists() if expression.kind == "EXISTS" else inner._collected()
         if inner.query.limit or inner.query.offset:
             inner.enclose()
         return Fragment(raw("({})", inner.select({"n": "count(*)"})), Type.INTEGER)
 
-    def _exists(self, query: s.Query) -> Fragment:
-        self.run(query, as_set=True)
+    def _exists(self) -> Fragment:
         return Fragment(raw("(EXISTS ({}))", self.query), Type.BOOLEAN)
 
-    def _collect(self, query: s.Query) -> Fragment:
-        self.run(query)
+    def _collected(self) -> Fragment:
         element = as_value(self.context, next(iter(self.variables.values())))
         self.query.order_by = self.order.items()
-        return Fragment(
-            raw("to_jsonb(ARRAY({}))", self.select({"element": element.boxed})), Type.LIST, element.type
-        )
+        listed = raw("to_jsonb(ARRAY({}))", self.select({"element": element.boxed}))
+        return Fragment(listed, Type.LIST, element.type)
 
     # Clauses
 
@@ -162,62 +162,65 @@ class Rows(Pipeline):
 
     def apply(self, clause: s.Clause, lookahead: Lookahead | None = None) -> None:
         try:
-            match clause:
-                case s.Match() if has_volatile_call(clause):
-                    self._match_drawn(clause, lookahead)
-                case s.Match(patterns, where, optional):
-                    self.match(patterns, where, optional, lookahead)
-                case s.Unwind(source, variable):
-                    self._unwind(source, variable.name)
-                case s.With(projection, where):
-                    project(self, projection, where, last=False)
-                case s.Return(projection):
-                    project(self, projection, last=True)
-                case s.CallProcedure():
-                    self._call_procedure(clause)
-                case s.CallSubquery():
-                    self._call_subquery(clause)
-                case _:
-                    raise Unsupported("Only a statement that just reads becomes one SQL statement.")
+            self._apply(s.exhaustive(clause), lookahead or Lookahead())
         except StatementError as error:
             error.span = error.span or clause.span
             raise
-        if not isinstance(clause, s.Return) and has_volatile_call(clause):
-            self.query.fence()  # Each row draws once, however many rows later clauses make of it.
-            self.wrap()
+        if not isinstance(clause, s.Match | s.Return) and has_volatile_call(clause):
+            self._keep_draws()
 
-    def match(
-        self,
-        patterns: Sequence[s.PathPattern],
-        where: s.Expression | None = None,
-        optional: bool = False,
-        lookahead: Lookahead | None = None,
-    ) -> None:
-        if not optional:
-            match(self, patterns, where, lookahead or Lookahead())
-            return
-        inner = Rows(self.context, self.visible, Scope.of(self).per_row().anchors)
-        match(inner, patterns, where, lookahead or Lookahead())
-        self._join(inner, optional=True)
+    def _apply(self, clause: s.AnyClause, lookahead: Lookahead) -> None:
+        match clause:
+            case s.Match():
+                self.match(clause, lookahead)
+            case s.Unwind(source, variable):
+                self._unwind(source, variable.name)
+            case s.With(projection, where):
+                project(self, projection, where, last=False)
+            case s.Return(projection):
+                project(self, projection, last=True)
+            case s.CallProcedure():
+                self._call_procedure(clause)
+            case s.CallSubquery():
+                self._call_subquery(clause)
+            case s.Finish():
+                raise Unsupported("FINISH is not supported.")
+            case s.Create() | s.Merge() | s.Set() | s.Remove() | s.Delete() | s.Foreach() | s.LoadCsv():
+                raise Unsupported("Only a statement that just reads becomes one SQL statement.")
+            case _:
+                assert_never(clause)
 
-    def _match_drawn(self, clause: s.Match, lookahead: Lookahead | None) -> None:
-        """In `{id: toInteger(rand() * 9)}`, each row draws one value and looks for that."""
-        known = self.visible.keys()
-        draws = {
+    def _keep_draws(self) -> None:
+        """Each row draws its random values once, however many rows later clauses make of it."""
+        self.query.fence()
+        self.wrap()
+
+    def match(self, owner: Matched, lookahead: Lookahead) -> None:
+        graph = self.context.graph_of(owner, self.visible)
+        conditions = [*graph.conditions, *(each for edge in graph.edges for each in edge.step_conditions)]
+        volatile = [each for each in conditions if has_volatile_call(each.expression)]
+        # In `{id: toInteger(rand() * 9)}`, each row draws one value and looks for that.
+        drawn = {
             id(value): (f"\0draw{at}", value)
-            for at, value in enumerate(_sought_values(clause, known))
-            if has_volatile_call(value) and variable_names(value) <= known
+            for at, value in enumerate(_sought_draws(volatile, self.visible))
         }
-        if draws:
-            self.variables |= {name: self.value(value) for name, value in draws.values()}
-            self.query.fence()
-            self.wrap()
-            clause = s.transform(
-                clause, lambda part: s.Variable(draws[id(part)][0]) if id(part) in draws else None
+        if drawn:
+            self.variables |= {name: self.value(value) for name, value in drawn.values()}
+            self._keep_draws()
+            owner = s.transform(
+                owner, lambda part: s.Variable(drawn[id(part)][0]) if id(part) in drawn else None
             )
-        self.match(clause.patterns, clause.where, clause.optional, lookahead)
-        for name, _ in draws.values():
+            graph = self.context.graph_of(owner, self.visible)
+        if graph.optional:
+            inner = Rows(self.context, self.visible, Scope.of(self).per_row().anchors)
+            match(inner, graph, lookahead)
+            self._join(inner, optional=True)
+        else:
+            match(self, graph, lookahead)
+        for name, _ in drawn.values():
             del self.variables[name]
+        if volatile:
+            self._keep_draws()
 
     def _join(self, inner: Rows, *, optional: bool) -> None:
         """Extend each row by the rows of a subquery."""
@@ -331,22 +334,14 @@ class Rows(Pipeline):
         return Output(sql, names, row_decoder([value.type for value in values]))
 
 
-def _sought_values(clause: s.Match, known: Collection[str]) -> Iterator[s.Expression]:
-    """What the pattern's properties, and things about its new variables, are to be equal to."""
-    for pattern in clause.patterns:
-        maps = [each.properties for each in pattern.nodes] + [
-            each.properties for each in pattern.relationships
-        ]
-        yield from (entry.value for each in maps if isinstance(each, s.MapLiteral) for entry in each.entries)
-    for condition in conjuncts(clause.where) if clause.where else ():
+def _sought_draws(conditions: Sequence[Condition], known: Collection[str]) -> Iterator[s.Expression]:
+    """The random values that things about a pattern's new variables are to be equal to."""
+    for condition, _, element in conditions:
         if isinstance(condition, s.Binary) and condition.operator == "=":
             for subject, value in permutations((condition.left, condition.right)):
-                if variable_names(subject).difference(known):
+                is_sought = element is not None or variable_names(subject).difference(known)
+                if is_sought and has_volatile_call(value) and variable_names(value).issubset(known):
                     yield value
-
-
-def _query_of(*clauses: s.Clause) -> s.Query:
-    return s.Query((s.SingleQuery(clauses),))
 
 
 def _item(expression: s.Expression) -> s.ReturnItem:

@@ -1,12 +1,13 @@
 """A whole read as one SQL statement, and the cache that spares compiling it again."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.rows import Output, Rows
 from ontoshell.compiler.values.fragments import bound_arguments, parameter_shape
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.results import Compiled
@@ -39,24 +40,24 @@ class Read:
 
 def compile_read(
     store: ReadStore,
-    query: s.Query,
-    columns: Sequence[str],
+    resolved: Resolved,
     parameters: Parameters,
     procedures: Mapping[str, Procedure] | None = None,
 ) -> Read:
     def compiled(context: Context) -> Read:
         rows = Rows(context)
-        rows.run(query)
-        rows.variables = {name: rows.variables[name] for name in columns}
+        assert isinstance(resolved.statement, s.Query)
+        rows.run(resolved.statement)
+        rows.variables = {name: rows.variables[name] for name in resolved.columns}
         output = rows.output()
         shapes = {name: parameter_shape(parameters[name]) for name in context.parameter_names}
         return Read(context, output, generate(output.sql), shapes)
 
     try:
-        return compiled(Context(store, parameters, procedures))
+        return compiled(Context(store, resolved, parameters, procedures))
     except CypherSyntaxError:
         # A property of the wrong type is an error only for a row that gets there, whatever the store knows.
-        return compiled(Context(store, parameters, procedures, typed_properties=False))
+        return compiled(Context(store, resolved, parameters, procedures, typed_properties=False))
 
 
 class ReadCache:

@@ -21,10 +21,10 @@ from ontoshell.sql.tree import Sql, all_of, commas, raw, separated
 from ontoshell.store.reading import ColumnName
 
 
-class Spread(Enum):
+class Cardinality(Enum):
     """How many values a node variable is likely to take, which decides where a traversal starts."""
 
-    PINNED = "few"
+    FEW = "few"
     JOINED = "many, each tied to other variables"
     SCANNED = "many, each paired with every other row"
 
@@ -42,7 +42,7 @@ class Entity:
     stored_property: Callable[[str], Fragment | None]  # None where `props -> key` is the way to it
     names: tuple[str, ...] = ()
     nullable: bool = True
-    spread: Spread = Spread.PINNED
+    cardinality: Cardinality = Cardinality.FEW
 
     def property(self, key: str) -> Fragment:
         return self.stored_property(key) or entities.stored(self.column("props"), key)
@@ -237,7 +237,7 @@ def _lifted_entity(entity: Entity, carry: Carry, optional: bool) -> Entity:
 
     nullable = optional or entity.nullable
     return Entity(
-        entity.type, carry(entity.id), column, stored_property, entity.names, nullable, entity.spread
+        entity.type, carry(entity.id), column, stored_property, entity.names, nullable, entity.cardinality
     )
 
 

@@ -182,7 +182,7 @@ class BuiltinEngine(Engine):
                 return None
             from ontoshell.compiler.statements import compile_read
 
-            read = compile_read(self.store(graph), statement, analysis.columns, parameters, self._procedures)
+            read = compile_read(self.store(graph), analysis, parameters, self._procedures)
             self._reads.put(text, read)
         return read
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, groupby
+from typing import TypeAlias
 
 from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
@@ -79,8 +80,11 @@ class ChangeLabels(s.Clause):
     add: bool
 
 
-def regrouped(clauses: Sequence[s.Clause]) -> list[s.Clause]:
-    found: list[s.Clause] = []
+RunClause: TypeAlias = s.AnyClause | CreateElements | BindPath | ChangeLabels
+
+
+def regrouped(clauses: Sequence[s.Clause]) -> list[RunClause]:
+    found: list[RunClause] = []
     for kind, run in groupby(clauses, type):
         if kind is s.Create:
             found += _creation(
@@ -91,7 +95,9 @@ def regrouped(clauses: Sequence[s.Clause]) -> list[s.Clause]:
             if isinstance(clause, s.Match) and found and isinstance(found[-1], s.LoadCsv):
                 found += _with_keys_first(clause, found[-1].variable)
                 continue
-            found += split_items(clause.items) if isinstance(clause, s.Set | s.Remove) else [clause]
+            found += (
+                split_items(clause.items) if isinstance(clause, s.Set | s.Remove) else [s.exhaustive(clause)]
+            )
     return found
 
 
@@ -146,7 +152,7 @@ def elements_of(pattern: s.PathPattern) -> tuple[list[Element], BindPath | None]
     return elements, BindPath(pattern.variable, tuple(parts)) if pattern.variable else None
 
 
-def _with_keys_first(match: s.Match, record: s.Variable) -> list[s.Clause]:
+def _with_keys_first(match: s.Match, record: s.Variable) -> list[RunClause]:
     """Convert a record's fields before joining on them, or the join would do it again at every comparison."""
     items = []
 
@@ -164,7 +170,7 @@ def _variable(element: s.NodePattern | s.RelationshipPattern) -> s.Variable:
     return element.variable or s.Variable(hidden(next(_numbers)))
 
 
-def _creation(patterns: Sequence[s.PathPattern]) -> Iterator[s.Clause]:
+def _creation(patterns: Sequence[s.PathPattern]) -> Iterator[RunClause]:
     waiting: list[Element] = []
     for at, pattern in enumerate(patterns, 1):
         elements, path = elements_of(pattern)

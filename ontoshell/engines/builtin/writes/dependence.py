@@ -4,13 +4,14 @@ FOREACH, CALL { } and MERGE are defined a row at a time. Doing a clause for ever
 gives the same result unless these tests find a way for rows to meet. They may find one that is not there.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
-from typing import TypeAlias, TypeGuard, TypeVar
+from typing import TypeAlias, TypeGuard, TypeVar, assert_never
 
 from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.resolved import Resolved
 
 # What is touched: ("label" | "type" | "key", its name). None stands for any name.
 Touch: TypeAlias = tuple[str, str | None]
@@ -40,20 +41,30 @@ def reads_patterns(node: s.Node) -> bool:
     return any(isinstance(part, _PATTERN_EXPRESSIONS) for part in s.walk(node))
 
 
-def for_all_rows(clauses: Sequence[s.Clause], plain: Collection[str]) -> Sequence[s.Clause] | None:
+def for_all_rows(
+    resolved: Resolved, clauses: Sequence[s.Clause], plain: Collection[str]
+) -> Sequence[s.Clause] | None:
     """The body of FOREACH or CALL { } in a form that can take all rows at once, if it has one.
 
     The `plain` variables hold no node or relationship.
     """
-    plain = set(plain) - _declared(clauses)
-    return next((form for form in (clauses, _sets_in_merges(clauses)) if not _interact(form, plain)), None)
+    plain = set(plain) - _declared(resolved, clauses)
+    return next(
+        (form for form in (clauses, _sets_in_merges(clauses)) if not _interact(resolved, form, plain)), None
+    )
 
 
-def _interact(clauses: Sequence[s.Clause], plain: Collection[str]) -> bool:
+def _interact(resolved: Resolved, clauses: Sequence[s.Clause], plain: Collection[str]) -> bool:
     leaves = list(_leaves(clauses))
-    made = (part for clause in leaves if isinstance(clause, s.Create) for part in s.walk(clause))
-    fresh = {part.variable.name for part in made if _is_element(part) and part.variable and _is_new(part)}
-    prints = [_footprint(clause, plain, fresh) for clause in leaves]
+    made = [clause for clause in leaves if isinstance(clause, s.Create)]
+    fresh = {
+        each for clause in made for each in resolved.bindings_in(clause) - resolved.free_bindings(clause)
+    }
+
+    def is_fresh(item: s.Node) -> bool:
+        return resolved.binding_of(target(item)) in fresh
+
+    prints = [_footprint(s.exhaustive(clause), plain, is_fresh) for clause in leaves]
     return any(_meet(each.writes, each.unordered_reads) for each in prints) or any(
         _meet(one.writes, other.reads) or _meet(one.assigns, other.assigns)
         for one, other in permutations(prints, 2)
@@ -73,17 +84,14 @@ def _sets_in_merges(clauses: Sequence[s.Clause]) -> list[s.Clause]:
     return found
 
 
-def _declared(roots: Iterable[s.Node]) -> set[str]:
-    """Names that may stand for something else inside than they do outside."""
-    parts = [part for root in roots for part in s.walk(root)]
-    aliases = (
-        part.alias for part in parts if isinstance(part, s.ReturnItem) and part.alias != part.expression
-    )
-    others = (getattr(part, name, None) for part in parts for name in ("variable", "accumulator"))
-    return {variable.name for variable in (*aliases, *others) if variable is not None}
+def _declared(resolved: Resolved, roots: Iterable[s.Node]) -> set[str]:
+    """Names that stand for something else inside than they do outside."""
+    return {each.name for root in roots for each in resolved.bindings_in(root) - resolved.free_bindings(root)}
 
 
-def merges_interact(clause: s.Merge, bound: Collection[str], plain: Collection[str]) -> bool:
+def merges_interact(
+    resolved: Resolved, clause: s.Merge, bound: Collection[str], plain: Collection[str]
+) -> bool:
     """Whether what one row does can decide another's outcome, other than by merging the very same pattern."""
     pattern = clause.pattern
     is_bound = [node.variable is not None and node.variable.name in bound for node in pattern.nodes]
@@ -93,7 +101,7 @@ def merges_interact(clause: s.Merge, bound: Collection[str], plain: Collection[s
         return True
     if any(reads_patterns(part) for part in (pattern, *clause.on_create, *clause.on_match)):
         return True
-    plain = set(plain) - _declared([clause])
+    plain = set(plain) - _declared(resolved, [clause])
     items = (*clause.on_create, *clause.on_match)
     labelled = {touch for item in items if isinstance(item, s.SetLabels) for touch in _item_writes(item)}
     if pattern.relationships and _meet(labelled, _reads([pattern], plain)):
@@ -167,11 +175,6 @@ def _is_element(node: s.Node) -> TypeGuard[s.NodePattern | s.RelationshipPattern
     return isinstance(node, s.NodePattern | s.RelationshipPattern)
 
 
-def _is_new(element: s.NodePattern | s.RelationshipPattern) -> bool:
-    """In CREATE, a variable that is already bound can have no label, type or properties."""
-    return isinstance(element, s.RelationshipPattern) or bool(element.labels or element.properties)
-
-
 def _leaves(clauses: Iterable[s.Clause]) -> Iterator[s.Clause]:
     for clause in clauses:
         if isinstance(clause, s.Foreach):
@@ -183,7 +186,8 @@ def _leaves(clauses: Iterable[s.Clause]) -> Iterator[s.Clause]:
             yield clause
 
 
-def _footprint(clause: s.Clause, plain: Collection[str], fresh: Collection[str]) -> _Footprint:
+def _footprint(clause: s.AnyClause, plain: Collection[str], is_fresh: Callable[[s.Node], bool]) -> _Footprint:
+    """`is_fresh` tells the items of SET whose target the same row has created."""
     found = _Footprint(clause)
     items: Sequence[s.Node] = ()
     match clause:
@@ -201,10 +205,14 @@ def _footprint(clause: s.Clause, plain: Collection[str], fresh: Collection[str])
             found.unordered_reads = _reads(targets, plain)
         case s.CallProcedure():
             found.reads = {*_STRUCTURE, ("key", None)}
-        case _:
+        case s.Match() | s.Unwind() | s.With() | s.Return() | s.Finish() | s.LoadCsv():
             found.reads = _reads([clause], plain)
+        case s.Foreach() | s.CallSubquery():
+            raise AssertionError("`_leaves` opens these.")
+        case _:
+            assert_never(clause)
     for item in items:
-        if target_name(item) not in fresh or isinstance(item, s.SetLabels):
+        if not is_fresh(item) or isinstance(item, s.SetLabels):
             found.assigns |= _item_writes(item)
         if isinstance(item, s.SetProperty | s.SetProperties):
             found.reads |= _reads([item.value], plain)

@@ -43,7 +43,7 @@ def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
     if _may_interact(clause):
         frame = settled(run, frame, also(live, mentioned))
         if frame.size > 1:
-            if not dependence.merges_interact(clause, frame.variables, frame.plain):
+            if not dependence.merges_interact(run.resolved, clause, frame.variables, frame.plain):
                 before = run.counters.copy(), run.budget.touched.copy()
                 recorded = len(run.store.journal or ())
                 with suppress(_KeysChanged), run.connection.transaction():
@@ -183,7 +183,7 @@ class _Merge:
         needed = also(live, [*self.keys, *self.new, *self.ends.values()])
         keyed = step.capture(rows, also(needed, self.ends))
         rows = step.rows_over(keyed.name, keyed.slots, keyed.constants)
-        rows.match((self.pattern,), optional=True)
+        rows.apply(s.Match((self.pattern,), optional=True))
         step.lock_targets(rows, self.new)
         found = step.capture(rows, needed)
         unmatched = raw("FROM {} WHERE {} IS NULL", found.name, found.column(next(iter(self.new))))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ontoshell.compiler.values.fragments import bound_arguments
 from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
-from ontoshell.cypher.semantics import Analysis
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
@@ -31,10 +31,10 @@ _LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be 
 
 class Run:
     def __init__(
-        self, store: Store, graph: Graph, analysis: Analysis, parameters: Parameters, options: RunOptions
+        self, store: Store, graph: Graph, resolved: Resolved, parameters: Parameters, options: RunOptions
     ) -> None:
         self.store, self.connection = store, store.connection
-        self.graph, self.analysis, self.parameters, self.options = graph, analysis, parameters, options
+        self.graph, self.resolved, self.parameters, self.options = graph, resolved, parameters, options
         self.counters: Counter[str] = Counter()
         self.budget = Budget(options.limits)
         self.notices: list[str] = []

@@ -7,7 +7,7 @@ from itertools import chain
 import psycopg
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.semantics import Analysis
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.indexes import check_required_properties, violation
 from ontoshell.engines.builtin.storage.store import Store
@@ -40,7 +40,7 @@ def run_write(
     store: Store,
     graph_name: str,
     statement: s.Statement,
-    analysis: Analysis,
+    resolved: Resolved,
     parameters: Parameters,
     options: RunOptions,
 ) -> Result:
@@ -54,10 +54,10 @@ def run_write(
                 return schema_commands.drop(store, graph, statement)
             case s.Show():
                 query, listed = schema_commands.listing(graph, statement)
-                run = Run(store, graph, analysis, {**parameters, **listed}, options)
+                run = Run(store, graph, resolved, {**parameters, **listed}, options)
                 return _returned(run, Frame(pending=query.parts[0].clauses), ())
         graph = store.catalogue.with_tables(graph, *_names_written(statement))
-        return _run_query(Run(store, graph, analysis, parameters, options), statement)
+        return _run_query(Run(store, graph, resolved, parameters, options), statement)
     except psycopg.Error as error:
         if worded := violation(graph, error):
             raise worded from error
@@ -65,7 +65,7 @@ def run_write(
 
 
 def _run_query(run: Run, query: s.Query) -> Result:
-    clauses, columns = query.parts[0].clauses, run.analysis.columns
+    clauses, columns = query.parts[0].clauses, run.resolved.columns
     returns = isinstance(clauses[-1], s.Return)
     if len(query.parts) > 1:
         items = tuple(s.ReturnItem(s.Variable(name), None, name) for name in columns)

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import assert_never
 
 from ontoshell.compiler import Entity, as_value
 from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import contains_aggregate, starred, variable_names
+from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import (
+    BindPath,
     ChangeLabels,
     CreateElements,
+    RunClause,
     TakeSnapshots,
     nested_clauses,
     regrouped,
@@ -91,7 +94,7 @@ def is_single_change(clauses: Sequence[s.Clause]) -> bool:
     )
 
 
-def _carry_out(run: Run, frame: Frame, clause: s.Clause, live: Live, later: Sequence[s.Clause]) -> Frame:
+def _carry_out(run: Run, frame: Frame, clause: RunClause, live: Live, later: Sequence[s.Clause]) -> Frame:
     match clause:
         case CreateElements(elements):
             return create(run, frame, elements, live)
@@ -105,14 +108,20 @@ def _carry_out(run: Run, frame: Frame, clause: s.Clause, live: Live, later: Sequ
             return delete(run, frame, clause, live)
         case s.Foreach():
             return _foreach(run, frame, clause, live)
-        case s.With():
-            return settled(run, frame, live)
         case s.CallSubquery():
             return _call(run, frame, clause, live)
-    assert isinstance(clause, s.LoadCsv)
-    from ontoshell.engines.builtin.writes.csv_loading import load_csv  # Few statements need its imports.
+        case s.LoadCsv():
+            from ontoshell.engines.builtin.writes.csv_loading import (
+                load_csv,  # Few statements need its imports.
+            )
 
-    return load_csv(run, frame, clause, live, later)
+            return load_csv(run, frame, clause, live, later)
+        case s.Match() | s.Unwind() | s.With() | s.Return() | s.Finish() | s.CallProcedure() | BindPath():
+            return settled(run, frame, live)  # It is pending in the frame already.
+        case s.Create() | s.Remove():
+            raise AssertionError("`regrouped` replaces these.")
+        case _:
+            assert_never(clause)
 
 
 def _with_constants(frame: Frame, idle: dict[str, Held], names: Iterable[str]) -> Frame:
@@ -163,7 +172,7 @@ def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
     inside = {name for each in clause.clauses for name in variable_names(each)}
     outer = frame.only(also(nothing, variable_names(clause)))
     turns = settled(run, outer.then(s.Unwind(clause.source, clause.variable)), inside.__contains__)
-    if turns.size > 1 and (body := dependence.for_all_rows(clause.clauses, turns.plain)):
+    if turns.size > 1 and (body := dependence.for_all_rows(run.resolved, clause.clauses, turns.plain)):
         run_clauses(run, turns, body, nothing)
     else:
         for row in each_row(run, turns):
@@ -177,7 +186,7 @@ def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     if frame.size != 1 and (body := _body_for_all_rows(run, call, frame)):
         return _call_for_all_rows(run, frame, call, body, live)
 
-    returned = _returned(run, call, frame)
+    returned = list(run.resolved.columns_of(call.query))
     results = []
     for row in each_row(run, frame):
         outer = single(frame, row)
@@ -197,7 +206,11 @@ def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: Frame) -> Sequence
     Before the first write they can be a CALL of their own, which only reads, and so is a lateral join.
     """
     part, *others = call.query.parts
-    if others or call.optional or not (body := dependence.for_all_rows(part.clauses, frame.plain)):
+    if (
+        others
+        or call.optional
+        or not (body := dependence.for_all_rows(run.resolved, part.clauses, frame.plain))
+    ):
         return None
     cut = max((at for at, clause in enumerate(body, 1) if _mixes_rows(clause)), default=0)
     if not cut:
@@ -207,7 +220,7 @@ def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: Frame) -> Sequence
     rest = s.SingleQuery(tuple(body[cut:]))
     if any(isinstance(each, s.Projection) and each.star for each in s.walk(rest)):
         return None
-    names = sorted(run.analysis.scope_before(part.clauses[cut]).keys() & variable_names(rest))
+    names = sorted(run.resolved.scope_before(part.clauses[cut]).keys() & variable_names(rest))
     passed = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
     reads = s.Query((s.SingleQuery((*body[:cut], s.Return(passed))),))
     return [replace(call, query=reads), s.With(passed), *rest.clauses]
@@ -220,17 +233,11 @@ def _mixes_rows(clause: s.Clause) -> bool:
     return bool(each.distinct or each.order or each.skip or each.limit or contains_aggregate(each))
 
 
-def _imports(call: s.CallSubquery, part: s.SingleQuery, frame: Frame) -> list[str]:
-    """The outer variables that the body starts with."""
-    if call.imports is not None and not call.import_all:
-        return [each.name for each in call.imports if each.name in frame.variables]
-    sees_outer = call.import_all or isinstance(part.clauses[0], s.With)
-    return sorted(variable_names(part) & frame.variables.keys()) if sees_outer else []
-
-
-def _body(call: s.CallSubquery, part: s.SingleQuery, frame: Frame, carried: dict[str, str]) -> Frame:
+def _body(
+    run: Run, call: s.CallSubquery, part: s.SingleQuery, frame: Frame, carried: dict[str, str]
+) -> Frame:
     """`carried` are outer columns under hidden names, which go through the body unseen."""
-    imports = _imports(call, part, frame)
+    imports = sorted(run.resolved.scope_before(part.clauses[0]).keys() & frame.variables.keys())
     body = frame.renamed({**{name: name for name in imports}, **carried})
     lasting = imports if call.imports is not None or call.import_all else []
     return replace(
@@ -244,25 +251,17 @@ def _as_with(clauses: Sequence[s.Clause]) -> list[s.Clause]:
     return [s.With(each.projection) if isinstance(each, s.Return) else each for each in clauses]
 
 
-def _returned(run: Run, call: s.CallSubquery, frame: Frame) -> list[str]:
-    last = call.query.parts[0].clauses[-1]
-    if not isinstance(last, s.Return):
-        return []
-    own = run.analysis.scope_before(last).keys() - frame.variables.keys()
-    return [*starred(last.projection, own, last=True), *(item.name for item in last.projection.items)]
-
-
 def _call_for_all_rows(
     run: Run, frame: Frame, call: s.CallSubquery, clauses: Sequence[s.Clause], live: Live
 ) -> Frame:
-    (part,), returned = call.query.parts, _returned(run, call, frame)
+    (part,), returned = call.query.parts, list(run.resolved.columns_of(call.query))
     if not returned:
-        run_clauses(run, _body(call, part, frame, {}), clauses, nothing)
+        run_clauses(run, _body(run, call, part, frame, {}), clauses, nothing)
         return frame.only(live)
     carried = {hidden(f"outer {name}"): name for name in frame.columns if live(name)}
     needed = also(nothing, [*carried, *filter(live, returned)])
     result = settled(
-        run, run_clauses(run, _body(call, part, frame, carried), _as_with(clauses), needed), needed
+        run, run_clauses(run, _body(run, call, part, frame, carried), _as_with(clauses), needed), needed
     )
     result = result.renamed({carried.get(name, name): name for name in result.variables})
     constants = {**frame.constants, **result.constants}
@@ -274,7 +273,7 @@ def _call_part(
 ) -> list[dict[str, Held]]:
     """Values come back as jsonb, as the parts of a UNION need not agree on their types."""
     needed = also(nothing, returned)
-    result = run_clauses(run, _body(call, part, outer, {}), _as_with(part.clauses), needed)
+    result = run_clauses(run, _body(run, call, part, outer, {}), _as_with(part.clauses), needed)
     if not returned:
         return []
     step = Step(run, result)

@@ -51,7 +51,7 @@ class Captured:
 class Step:
     def __init__(self, run: Run, frame: Frame) -> None:
         self.run, self.frame, self.graph = run, frame, run.graph
-        self.context = Context(BuiltinReadStore(run.graph), run.parameters)
+        self.context = Context(BuiltinReadStore(run.graph), run.resolved, run.parameters)
         self._ctes: dict[str, Part] = {}
         self._inlined: set[str] = set()
         self._counts: list[tuple[Sql, Mapping[str, int], int]] = []
