@@ -30,13 +30,9 @@ class HopFilter:
 
 @frozen
 class Hop:
-    """`near` and `far` are the ids of its ends, which are certain to have these labels."""
-
     relationship: Entity
-    near: Sql
+    near: Sql  # the ids of its ends
     far: Sql
-    near_labels: tuple[str, ...]
-    far_labels: tuple[str, ...]
 
 
 def add_hop(
@@ -56,10 +52,7 @@ def add_hop(
     context, names = scope.context, tuple(dict.fromkeys(pattern.type_names))
     alias = entity_alias(context, Type.RELATIONSHIP, pattern.variable.name if pattern.variable else None)
     tables = tables_of(context.store, Type.RELATIONSHIP, names)
-    if pattern.direction == "both":
-        ways = [_OUTWARDS, _INWARDS]
-    else:
-        ways = [_OUTWARDS if forward == (pattern.direction == "right") else _INWARDS]
+    ways = _ways(pattern, forward)
     scan = Scan(context, [table for table in tables for _ in ways], alias)
     relationship = scanned(scan, Type.RELATIONSHIP, names)
     near, far = (
@@ -85,8 +78,7 @@ def add_hop(
         if each.type is Type.RELATIONSHIP:
             select.conditions.append(scope.binding(each.variable, relationship).condition(each.condition))
     select.conditions += node_conditions(scope, far, filters)
-    labels = (_certain_labels(context, names, [way[side] for way in ways]) for side in (0, 1))
-    return Hop(relationship, near, far, *labels)
+    return Hop(relationship, near, far)
 
 
 def node_conditions(scope: Scope, id_sql: Sql, filters: Sequence[HopFilter]) -> list[Sql]:
@@ -99,6 +91,15 @@ def node_conditions(scope: Scope, id_sql: Sql, filters: Sequence[HopFilter]) -> 
     ]
 
 
-def _certain_labels(context: Context, types: Sequence[str], ends: Sequence[End]) -> tuple[str, ...]:
-    first, *others = [context.store.end_labels(type_, end) for type_ in types for end in ends] or [()]
-    return tuple(label for label in first if all(label in each for each in others))
+def certain_labels(context: Context, pattern: s.RelationshipPattern, *, at_left: bool) -> tuple[str, ...]:
+    """Those that the store promises for one end of every relationship that matches."""
+    ends = [near for near, _ in _ways(pattern, at_left)]
+    promised = [context.store.end_labels(type_, end) for type_ in pattern.type_names for end in ends]
+    return tuple(label for label in (promised or [()])[0] if all(label in each for each in promised))
+
+
+def _ways(pattern: s.RelationshipPattern, forward: bool) -> list[tuple[End, End]]:
+    """The near column and the far one, for each direction that matches."""
+    if pattern.direction == "both":
+        return [_OUTWARDS, _INWARDS]
+    return [_OUTWARDS if forward == (pattern.direction == "right") else _INWARDS]

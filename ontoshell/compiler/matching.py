@@ -13,7 +13,7 @@ from itertools import combinations
 
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.filtering import match_conditions
-from ontoshell.compiler.hops import add_hop
+from ontoshell.compiler.hops import add_hop, certain_labels
 from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.compiler.node_matching import NodeMatcher
 from ontoshell.compiler.pattern_conditions import PatternConditions, Selectivity, are_known, route_bindings
@@ -157,7 +157,7 @@ class _Matcher:
         walks = any(edge.syntax.length for edge in pending)
         if best not in self.nodes.placed and (not placed or (walks and selectivity >= Selectivity.EQUALITY)):
             first = next(edge for edge in pending if best in (edge.left, edge.right))
-            if first.syntax.length is None and selectivity is Selectivity.NONE:
+            if first.syntax.length is None and self._tells_nothing(best, first):
                 return first  # The relationship's own table gives both ends.
             self._scan(best, Cardinality.JOINED)
 
@@ -167,6 +167,14 @@ class _Matcher:
             ), edge.syntax.length is None
 
         return max(pending, key=merit)
+
+    def _tells_nothing(self, node: PatternNode, edge: PatternEdge) -> bool:
+        """Whether the node asks for no more than this edge proves."""
+        own = self.conditions.of(node)
+        proven = [
+            s.Name(name) for name in certain_labels(self.context, edge.syntax, at_left=node is edge.left)
+        ]
+        return own.selectivity <= Selectivity.LABEL and all(label in proven for label in own.labels)
 
     def _place_fixed(self, edge: PatternEdge, forward: bool) -> None:
         near, far = _ends(edge, forward)
@@ -181,8 +189,11 @@ class _Matcher:
             self.query.conditions.append(raw("{} = {}", hop.relationship.id, earlier.id))
         if origin is None:
             cardinality = Cardinality.FEW if edge.bound else Cardinality.JOINED
-            self.nodes.arrive(near, hop.near, cardinality, hop.near_labels)
-        self.nodes.arrive(far, hop.far, self._cardinality_beyond(near), hop.far_labels)
+            self.nodes.arrive(
+                near, hop.near, cardinality, certain_labels(self.context, edge.syntax, at_left=forward)
+            )
+        labels = certain_labels(self.context, edge.syntax, at_left=not forward)
+        self.nodes.arrive(far, hop.far, self._cardinality_beyond(near), labels)
         self.routes[edge] = self.terms[edge.binding.name] = hop.relationship
         self.ties.append(OrderKey.of(hop.relationship.id))
 

@@ -51,6 +51,7 @@ def project(
         pipeline.query.fence()  # or PostgreSQL would copy the expression into each of its uses
         scope = _wrapped(scope)
     if projection.order:
+        scope = _with_subqueries_computed(scope, projection.order)
         keys = [key for item in projection.order for key in _sort_keys(scope, item)]
         pipeline.order = replace(
             pipeline.order, keys=(*keys, *pipeline.order.keys[:_MOST_TIE_BREAKERS]), presorted=False
@@ -108,7 +109,7 @@ def _needs_a_column(expression: s.Expression, term: Term, projection: s.Projecti
     if has_volatile_call(expression):
         return not last or bool(projection.order)
     if last:
-        return bool(projection.order) and any(isinstance(part, SUBQUERIES) for part in s.walk(expression))
+        return bool(projection.order) and _has_subquery(expression)
     if is_aggregate(expression):
         return (
             isinstance(expression, s.FunctionCall) and expression.distinct and not isinstance(term, Fragment)
@@ -146,6 +147,20 @@ def _may_become_a_join(condition: s.Expression) -> bool:
         or (isinstance(part, s.Binary) and part.operator == "IN" and not is_written_out(part.right))
         for part in skim(condition)
     )
+
+
+def _with_subqueries_computed(scope: Scope, order: Sequence[s.SortItem]) -> Scope:
+    """A value of unknown type has two sort keys, and each would run its subqueries again."""
+    nested = [item.expression for item in order if _has_subquery(item.expression)]
+    if not nested:
+        return scope
+    computed = {expression: scope.term(expression) for expression in nested}
+    scope.pipeline.query.fence()
+    return _wrapped(replace(scope, known={**scope.known, **computed}))
+
+
+def _has_subquery(expression: s.Expression) -> bool:
+    return any(isinstance(part, SUBQUERIES) for part in skim(expression))
 
 
 def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[OrderKey]:

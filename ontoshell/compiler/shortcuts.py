@@ -1,6 +1,7 @@
 """Operators and functions that can be answered from ids and columns, without building an element's jsonb."""
 
 from dataclasses import replace
+from functools import partial
 
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.terms import (
@@ -14,6 +15,7 @@ from ontoshell.compiler.terms import (
 from ontoshell.compiler.values import containers, entities, functions
 from ontoshell.compiler.values.comparison import text_or_null
 from ontoshell.compiler.values.fragments import Fragment, Type, expect, literal
+from ontoshell.sql.queries import once
 from ontoshell.sql.tree import Sql, helper, raw
 
 
@@ -42,8 +44,8 @@ def compare(context: Context, operator: str, left: Term, right: Term) -> Fragmen
 
 def has_element_id(context: Context, entity: Entity, value: Fragment) -> Sql:
     """`elementId(entity) = value` as a condition on the id itself, which has an index."""
-    text = text_or_null(value)
-    integer = raw("CASE WHEN {0} ~ '^(0|[1-9][0-9]{{0,17}})$' THEN ({0})::bigint END", text)
+    as_integer = partial(raw, "CASE WHEN {0} ~ '^(0|[1-9][0-9]{{0,17}})$' THEN ({0})::bigint END")
+    integer = once(as_integer, text_or_null(value))
     return raw("({} = {})", entity.id, context.ids.from_integer(integer))
 
 

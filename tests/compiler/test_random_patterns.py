@@ -14,6 +14,7 @@ from tests.compiler.naive_matcher import (
     random_node,
     random_pattern,
 )
+from tests.compiler.split_store import SplitStore
 
 SEEDS = range(int(os.environ.get("ONTOSHELL_TEST_SEEDS", "4")))
 QUERIES = 40
@@ -28,12 +29,16 @@ PATH_CONDITIONS = {
 }
 
 
-@pytest.fixture(params=SEEDS)
+@pytest.fixture(params=[(seed, False) for seed in SEEDS] + [(seed, True) for seed in SEEDS[::4]], ids=str)
 def world(request, builtin):
     """A source of randomness, a graph, and a function that counts each row of a query on that graph."""
-    random = Random(f"{request.node.originalname} {request.param}")
+    seed, is_split = request.param
+    random = Random(f"{request.node.originalname} {seed}")
     graph = random_graph(random)
     builtin.run("default", graph.cypher(), {})
+    if is_split:
+        store = SplitStore(builtin, "default")
+        builtin.store = lambda _: store
 
     def ask(query):
         rows = builtin.run("default", query, {})

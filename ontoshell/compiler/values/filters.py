@@ -16,9 +16,11 @@ from ontoshell.compiler.values.entities import stored
 from ontoshell.compiler.values.fragments import Fragment, expect, quote
 from ontoshell.compiler.values.kinds import INSTANTS, NUMBERS, Type
 from ontoshell.compiler.values.operators import STRING_TESTS, binary
-from ontoshell.sql.generator import generate
+from ontoshell.sql.generator import generate, is_short
+from ontoshell.sql.queries import SHORT_SQL
 from ontoshell.sql.tree import Raw, Sql, commas, helper, raw
 
+_LONGEST_PREFIX = 5 * SHORT_SQL  # The range that an index serves has its prefix twice.
 _IF_OF_TYPE = {Type.INTEGER: "if_whole", Type.STRING: "if_string"}  # helpers that give null for any other
 
 
@@ -73,7 +75,10 @@ def _equality(a: Fragment, b: Fragment) -> Sql | None:
     same = raw("({} = {})", a.boxed, b.boxed)
     if a.definite or b.definite:
         return same
-    return raw("({} AND {} IS NOT NULL)", same, helper("definite", (b if a.stored else a).boxed))
+    other, checked = (a, b) if a.stored or not is_short(b.boxed, SHORT_SQL) else (b, a)
+    if not is_short(checked.boxed, SHORT_SQL):
+        return raw("({} = ontoshell.if_definite({}))", other.boxed, checked.boxed)
+    return raw("({} AND ontoshell.definite({}) IS NOT NULL)", same, checked.boxed)
 
 
 def _membership(value: Fragment, items: Fragment, alone: bool) -> Sql | None:
@@ -114,7 +119,7 @@ def _range(op: str, value: Fragment, bound: Fragment) -> Sql | None:
 
 def _string_filter(op: str, value: Fragment, other: Fragment) -> Sql:
     text = _text(value)
-    if op != "STARTS WITH":
+    if op != "STARTS WITH" or not (other.fixed or is_short(other.sql, _LONGEST_PREFIX)):
         return string_test(op, text, other)
     prefix = text_or_null(other)
     return raw("({0} >= {1} AND {0} < {2})", text, prefix, helper("after_prefix", prefix))

@@ -108,9 +108,11 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE COST 20 RETURN ARRAY(SELECT jsonb_ar
 CREATE OR REPLACE FUNCTION ontoshell.unwound(x jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN jsonb_typeof(x) = 'array' THEN x ELSE '[]' || x END;
 
+-- The message depends on `step`, or the planner would raise it while it estimates the rows of any range.
 CREATE OR REPLACE FUNCTION ontoshell.range_step(step bigint) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE
-    WHEN step = 0 THEN ontoshell.fail_when_run('NumberOutOfRange', 'The step of range() cannot be zero.')
+    WHEN step = 0 THEN ontoshell.fail_when_run(
+        'NumberOutOfRange', 'The step of range() cannot be zero.' || left(step::text, 0))
     ELSE step
 END;
 
