@@ -1,4 +1,4 @@
-"""A fault is named for what it is, whatever the server's language, and silence doesn't outlast the timeout."""
+"""A fault is named for what it is, whatever the server's language, and silence ends with the timeout."""
 
 import subprocess
 import threading
@@ -55,9 +55,11 @@ def test_a_timeout_is_not_taken_for_ctrl_c(translated):
 
 def test_a_cancel_is_ours_or_the_servers(translated):
     with connect(translated) as connection:
-        threading.Timer(0.2, cancel, [connection]).start()
+        timer = threading.Timer(0.2, cancel, [connection])
+        timer.start()
         with pytest.raises(Cancelled), translated_errors(connection):
             connection.execute("SELECT pg_sleep(60)")
+        timer.join()
         with pytest.raises(TimedOut, match="The server stopped"), translated_errors(connection):
             connection.execute("SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60)")
 
@@ -98,14 +100,17 @@ def test_a_stalled_connection_obeys_the_timeout(builtin_database, stall_at):
 
 
 def test_a_full_disk_is_named_though_the_server_goes_down(server_folder):
-    with EmbeddedServer(server_folder / "server", {**QUICK_SETTINGS, "synchronous_commit": "on"}) as server:
-        with open_session(f"embedded:{server.folder}") as session, connect(server.conninfo) as admin:
+    with (
+        EmbeddedServer(server_folder / "server", {**QUICK_SETTINGS, "synchronous_commit": "on"}) as server,
+        open_session(f"embedded:{server.folder}") as session,
+        connect(server.conninfo) as admin,
+    ):
+        rows(session, "CREATE (:N)")
+        [(name,)] = admin.execute("SELECT pg_walfile_name(pg_current_wal_lsn() + 16777216)")
+        segment = server.folder / "pgdata/pg_wal" / name
+        segment.unlink(missing_ok=True)
+        segment.symlink_to("/dev/full")
+        admin.execute("SELECT pg_switch_wal()")
+        with pytest.raises(ConnectionLost, match="disk is full"):
             rows(session, "CREATE (:N)")
-            [(name,)] = admin.execute("SELECT pg_walfile_name(pg_current_wal_lsn() + 16777216)")
-            segment = server.folder / "pgdata/pg_wal" / name
-            segment.unlink(missing_ok=True)
-            segment.symlink_to("/dev/full")
-            admin.execute("SELECT pg_switch_wal()")
-            with pytest.raises(ConnectionLost, match="disk is full"):
-                rows(session, "CREATE (:N)")
-            segment.unlink()
+        segment.unlink()

@@ -60,7 +60,7 @@ def pool(server_folder):
 
 
 def fill(session):
-    rows(session, f"UNWIND {list(range(150))} AS i CREATE (:N {{i: toInteger(i)}})")
+    rows(session, "CREATE " + ", ".join(f"(:N {{i: {number}}})" for number in range(150)))
 
 
 def test_every_way_of_sending_sql_has_the_settings(database, pool):
@@ -163,7 +163,10 @@ def test_a_lock_holder_is_named_and_the_wait_can_be_cancelled(dsn, pool):
         holder.begin()
         rows(holder, "MATCH (n:N) SET n.i = 2")
         waiting = thread.submit(rows, waiter, "MATCH (n:N) SET n.i = 3")
-        assert [each.session for each in wait_until(lambda: lock_holders(waiter))] == [holder]
+        assert [
+            each.session
+            for each in wait_until(lambda: waiting.result() if waiting.done() else lock_holders(waiter))
+        ] == [holder]
         waiter.cancel()
         with pytest.raises(Cancelled):
             waiting.result()
@@ -198,7 +201,8 @@ def test_a_wait_for_a_busy_pool_ends_with_a_cancel_or_the_timeout(builtin_databa
 def test_no_module_keeps_state_in_the_servers_session():
     """Such SQL works on a direct connection, so only a pooler would show the fault. Use `configure`."""
     session_state = re.compile(
-        r"""set_config\([^\n]*, false\)|["'](SET (?!LOCAL|CONSTRAINTS)[a-z_]+ (=|TO) |RESET |LISTEN |PREPARE )"""
+        r"set_config\([^\n]*, false\)"
+        r"""|["'](SET (?!LOCAL|CONSTRAINTS)[a-z_]+ (=|TO) |RESET |LISTEN |PREPARE )"""
         r"|SET (SESSION|ROLE|TRANSACTION) |pg_(try_)?advisory_lock|WITH HOLD|\.info\.backend_pid"
     )
     package = Path(ontoshell.__file__).parent
