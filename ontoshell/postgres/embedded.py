@@ -35,6 +35,7 @@ _FORMAT_FILE = "ontoshell-format"
 _SOCKET_PREFIX = "/tmp/ontoshell-"  # not TMPDIR, as a socket's path holds only about 100 bytes
 _START_SECONDS = 120  # crash recovery may have a large load to replay
 _STOP_SECONDS = 10
+_LEAST_FREE_BYTES = 16 << 20  # one segment of the write-ahead log
 
 # Written once to postgresql.conf, where the user can change them.
 _TUNING = {
@@ -236,6 +237,8 @@ class EmbeddedServer:
         return _Postmaster(int(lines[0]), lines[4].decode()) if len(lines) > 4 and lines[4] else None
 
     def _failure(self, what: str) -> ConnectionFailed:
+        if shutil.disk_usage(self.folder).free < _LEAST_FREE_BYTES:  # the log may have had no room to say so
+            return ConnectionFailed(f"{what}: the disk that holds {self.folder} is full. Free some space.")
         lines = self._log.read_text(encoding="utf-8", errors="replace").splitlines()
         causes = [line for line in lines if any(word in line for word in ("FATAL", "PANIC", "error"))]
         cause = f": {causes[0].split(':  ')[-1]}" if causes else ""

@@ -26,7 +26,6 @@ _REPLICA = "This server is a read-only replica: to write, connect to its primary
 _READ_ONLY = "This session is read-only: to write, connect as a user who may, and without --read-only."
 _REMEDIES = {
     "42501": "Ask the database's owner to grant that right, or connect as another user.",
-    "53100": "Free some disk space on the server, and run the statement again.",
     "53200": "Ask for less at once, for example with a LIMIT.",
     "54001": "Split the statement into smaller ones.",
 }
@@ -44,6 +43,12 @@ def translate(error: psycopg.Error, connection: Connection) -> OntoshellError:
         if connection.stopped_by is StoppedBy.USER:
             return Cancelled("Cancelled.")
         return TimedOut(f"The server stopped the statement: {cause}.")
+    if state == "53100":
+        # Where the write-ahead log can't be written, the server goes down.
+        full = f"The server's disk is full: {cause}. Free some space there"
+        if connection.closed or error.diag.severity_nonlocalized in ("FATAL", "PANIC"):
+            return ConnectionLost(f"{full}, as the server has stopped for it.")
+        return StatementError(f"{full}, and run the statement again.", kind=state)
     if connection.closed or state.startswith(("08", "57P")):
         return ConnectionLost(f"The connection was lost: {cause}.")
     if state == "55P03":

@@ -39,6 +39,10 @@ class EngineSlot:
     def backend_pid(self) -> int:
         return self.current.connection.backend_pid if self.current else 0
 
+    @property
+    def pooled(self) -> bool:
+        return self.current is not None and self.current.connection.pooled
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         with self._turn:

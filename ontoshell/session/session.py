@@ -109,6 +109,8 @@ class Session:
 
     def check(self, text: str) -> Check:
         _, body = blank_prefix(text)
+        if self.in_transaction and self._own.pooled:  # the transaction may hold the pool's last connection
+            return self.look(lambda engine, _: engine.check(body))
         return self.database.watcher.call(lambda engine: engine.check(body))
 
     def assess(self, text: str, *, folder: Path | None = None) -> Assessment:

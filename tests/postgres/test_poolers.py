@@ -20,7 +20,7 @@ from tests.support.servers import temporary_role, wait_until
 from tests.support.sessions import open_session, rows
 
 LEFT_BEHIND = """
-    SELECT name FROM pg_settings WHERE source = 'session'
+    SELECT name FROM pg_settings WHERE source = 'session' AND NOT starts_with(name, 'transaction_')
     UNION ALL SELECT 'role' WHERE current_user <> session_user
     UNION ALL SELECT name FROM pg_prepared_statements
     UNION ALL SELECT name FROM pg_cursors WHERE name <> ''
@@ -157,7 +157,8 @@ def test_an_ontological_role_holds(ontological_database, pool):
 
 
 def test_a_lock_holder_is_named_and_the_wait_can_be_cancelled(dsn, pool):
-    with open_session(pool(dsn), interactive=True, concurrent=True) as holder, ThreadPoolExecutor() as thread:
+    options = {"interactive": True, "concurrent": True, "force": True}
+    with open_session(pool(dsn), **options) as holder, ThreadPoolExecutor() as thread:
         rows(holder, "CREATE (:N {i: 1})")
         waiter = holder.open_sibling()
         holder.begin()

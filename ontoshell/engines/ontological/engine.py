@@ -87,9 +87,10 @@ class OntologicalEngine(Engine):
 
     @property
     def unaudited(self) -> bool:
-        if self._stream_reads or not self._can_audit:
-            return True
         connection = self.connection
+        is_read_only = connection.settings.get("default_transaction_read_only") == "on"
+        if self._stream_reads or not self._can_audit or is_read_only:
+            return True
         return (
             not connection.closed
             and connection.info.parameter_status("default_transaction_read_only") == "on"
