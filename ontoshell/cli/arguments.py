@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ontoshell import __version__
+from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.durations import parse_duration
 from ontoshell.config.secrets import without_passwords
 from ontoshell.output import FORMATS
@@ -57,7 +58,9 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     _add_session_arguments(
         command("connect", "open the workbench or a prompt, or run a script", f"{_DSN_HELP}\n{_EXIT_HELP}")
     )
-    command("init", "set up the built-in engine's schema in a database").add_argument("dsn", metavar="DSN")
+    init = command("init", "set up the built-in engine's schema in a database")
+    init.add_argument("dsn", metavar="DSN")
+    _add_engine_argument(init)
     _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
     _add_suite_arguments(command("bench", "time queries whose answers agree"))
     arguments, unknown = parser.parse_known_args(words)
@@ -113,7 +116,13 @@ def _add_session_arguments(parser: _Parser) -> None:
     add("--single-transaction", action="store_true", help="commit everything at the end, or nothing")
 
 
+def _add_engine_argument(parser: _Parser) -> None:
+    summary = f"where a database has several: {', '.join(ENGINE_KEYS)}"
+    parser.add_argument("--engine", choices=ENGINE_KEYS, type=str.lower, metavar="NAME", help=summary)
+
+
 def _add_statement_arguments(parser: _Parser) -> None:
+    _add_engine_argument(parser)
     add = parser.add_argument
     add("--graph", metavar="NAME", help='default: "default", or the only graph there is')
     add(

@@ -38,10 +38,16 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
     if arguments.command == "demo":
         input_is_free = not batch or (arguments.scripts and ("file", "-") not in arguments.scripts)
         opened = opening.demo_session(
-            arguments.dsn, settings, options, may_ask=input_is_free or sys.stdin.isatty()
+            arguments.dsn,
+            settings,
+            options,
+            may_ask=input_is_free or sys.stdin.isatty(),
+            engine=arguments.engine,
         )
     else:
-        opened = opening.first_session(arguments.dsn, settings, options, may_ask=sys.stdin.isatty())
+        opened = opening.first_session(
+            arguments.dsn, settings, options, may_ask=sys.stdin.isatty(), engine=arguments.engine
+        )
     with opened as session:
         opening.assign_parameters(session, arguments.param)
         return front_end(session)
@@ -97,7 +103,7 @@ def _init(arguments: Namespace, settings: Settings) -> int:
     from ontoshell.cli.prompts import with_password
     from ontoshell.session.database import DEFAULT_GRAPH, Database
 
-    with Database(arguments.dsn, settings) as database:
+    with Database(arguments.dsn, settings, arguments.engine) as database:
         engine = with_password(database, database.initialise)
         ready = f"{database.title} is ready: the {engine} engine, with the graph '{DEFAULT_GRAPH}'."
         print(visible(ready), file=sys.stderr)
@@ -114,14 +120,16 @@ def _check(arguments: Namespace, settings: Settings) -> int:
 
     require_known_codes(arguments.allow)
     if arguments.dsn is None:
-        if arguments.graph:
-            raise UsageError("--graph needs --dsn.")
+        if arguments.graph or arguments.engine:
+            raise UsageError(f"--{'graph' if arguments.graph else 'engine'} needs --dsn.")
         return check(None)
     from ontoshell.cli import opening
     from ontoshell.session.options import SessionOptions
 
     options = SessionOptions(graph=arguments.graph, allow=tuple(arguments.allow))
-    with opening.first_session(arguments.dsn, settings, options, may_ask=False) as session:
+    with opening.first_session(
+        arguments.dsn, settings, options, may_ask=False, engine=arguments.engine
+    ) as session:
         opening.assign_parameters(session, arguments.param)
         return check(session)
 

@@ -19,9 +19,9 @@ from ontoshell.session.session import Session
 
 @contextmanager
 def first_session(
-    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool
+    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool, engine: str | None = None
 ) -> Iterator[Session]:
-    with Database(dsn, settings) as database:
+    with Database(dsn, settings, engine) as database:
         announce(database)
         options_in_force = options.with_defaults(database.named)
         require_known_codes(options_in_force.allow)
@@ -38,12 +38,12 @@ def first_session(
 
 @contextmanager
 def demo_session(
-    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool
+    dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool, engine: str | None = None
 ) -> Iterator[Session]:
     from ontoshell.demo.loading import GRAPH, ensure_demo, has_demo
     from ontoshell.demo.starters import STARTER_PARAMETERS
 
-    with Database(f"embedded:{demo_folder()}" if dsn is None else dsn, settings) as database:
+    with Database(f"embedded:{demo_folder()}" if dsn is None else dsn, settings, engine) as database:
         require_known_codes(options.with_defaults(database.named).allow)
         if not with_password(database, lambda: has_demo(database)):
             question = f"Add the sample graph '{GRAPH}' to {database.title}, and an engine if it has none?"

@@ -10,8 +10,14 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from ontoshell.config.folders import embedded_folder
 from ontoshell.config.settings import ConnectionSettings, Settings
-from ontoshell.engines.detect import EngineFactory, detect_engine, install_builtin
 from ontoshell.engines.protocol import Engine, EngineOptions
+from ontoshell.engines.registry import (
+    EngineFactory,
+    engine_kind,
+    find_engine,
+    install_builtin,
+    usable_engines,
+)
 from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
 from ontoshell.postgres.connecting import Connection, as_conninfo, connect
 from ontoshell.session.engine_slot import EngineSlot
@@ -41,7 +47,7 @@ class Database:
     Nothing connects until a session opens.
     """
 
-    def __init__(self, dsn: str | None, settings: Settings) -> None:
+    def __init__(self, dsn: str | None, settings: Settings, engine: str | None = None) -> None:
         self.settings = settings
         self._password: str | None = None
         self.title = ""  # where it is, never with a password; known once connected
@@ -51,6 +57,7 @@ class Database:
         self._server = _embedded_server(self.named.dsn)
         self._conninfo = as_conninfo(self.named.dsn)
         self.notice = _fallback_notice(settings) if dsn is None and self.embedded else ""
+        self._engine_key = engine
         self._engine_factory: EngineFactory | None = None
         self._starting = threading.Lock()
         # Answers what takes no locks, so that it never queues behind an estimate or a query.
@@ -106,9 +113,9 @@ class Database:
             raise
 
     def install_engine(self) -> None:
-        """Add the built-in engine's schema, unless the database has an engine."""
+        """Add the built-in engine's schema, unless the database has an engine or another was asked for."""
         with self.connect() as connection:
-            if detect_engine(connection) is None:
+            if self._engine_key in (None, "builtin") and find_engine(connection, self._engine_key) is None:
                 install_builtin(connection)
 
     def initialise(self) -> str:
@@ -127,16 +134,24 @@ class Database:
             self._server.leave()
 
     def _find_engine(self, connection: Connection) -> EngineFactory:
-        factory = detect_engine(connection)
-        if factory is None and self.embedded:
+        key = self._engine_key
+        if kind := find_engine(connection, key):
+            return kind.open
+        if self.embedded and key in (None, "builtin"):
             install_builtin(connection)
-            factory = detect_engine(connection)
-        if factory is None:
+            return engine_kind("builtin").open
+        if key is None:
             raise NotInitialised(
                 f"{self.title} has neither the Ontological extension nor the built-in engine's schema. "
                 "Run `ontoshell init DSN` to add the schema."
             )
-        return factory
+        message = f"{self.title} does not have {engine_kind(key).needs}."
+        if others := " or ".join(f"--engine {kind.key}" for kind in usable_engines(connection)):
+            message += f" It opens with {others}."
+        if key == "builtin":
+            remedy = "Run `ontoshell init DSN --engine builtin` to add the schema."
+            raise (ConnectionFailed if others else NotInitialised)(f"{message} {remedy}")
+        raise ConnectionFailed(message)
 
 
 def _look_up(dsn: str | None, settings: Settings) -> ConnectionSettings:

@@ -1,0 +1,25 @@
+from tests.cli.command import ontoshell, script
+
+COUNT = "MATCH (n:Here) RETURN count(n) AS n"
+
+
+def test_a_second_engine_is_used_only_when_it_is_asked_for(ontological_database):
+    dsn = ontological_database
+    code, _, err = script(dsn, COUNT, "--engine", "builtin")
+    assert (code, "It opens with --engine ontological" in err, "init DSN --engine builtin" in err) == (
+        3,
+        True,
+        True,
+    )
+    assert "the built-in engine" in ontoshell("init", dsn, "--engine", "Builtin").err
+    assert script(dsn, f"CREATE (:Here); {COUNT}", "--engine", "builtin").rows == [{"n": 1}]
+    assert script(dsn, COUNT).rows == script(dsn, COUNT, "--engine", "ontological").rows == [{"n": 0}]
+
+
+def test_an_engine_that_the_database_lacks_is_named_and_nothing_is_installed(database):
+    for words in (("connect", database, "-c", COUNT), ("init", database)):
+        code, _, err = ontoshell(*words, "--engine", "ontological")
+        assert (code, "does not have the Ontological extension" in err) == (3, True)
+    assert "neither" in script(database, COUNT).err
+    assert script(database, COUNT, "--engine", "age").code == 3
+    assert script(database, COUNT, "--engine", "neo4j").code == 2
