@@ -77,15 +77,19 @@ class TableStore(WriteStore):
     def tables(self) -> ReadStore:
         """As they are now, after this store's own writes."""
 
+    def tables_holding(self, ids: Collection[int]) -> ReadStore:
+        """It may leave out the tables that can't have these ids."""
+        return self.tables()
+
     def nodes(self, ids: Collection[int], *, lock: bool = False) -> dict[int, Node]:
-        store = self.tables()
+        store = self.tables_holding(ids)
         queries = (_by_id(store, table, node_json(store, table), ids, lock) for table in store.node_tables())
         return (
             {node.id: node for batch in self._stream(queries) for node in decode_nodes(batch)} if ids else {}
         )
 
     def relationships(self, ids: Collection[int], *, lock: bool = False) -> dict[int, Relationship]:
-        store = self.tables()
+        store = self.tables_holding(ids)
         queries = (
             _by_id(store, table, relationship_json(store, table), ids, lock)
             for table in (store.relationship_tables() if ids else ())

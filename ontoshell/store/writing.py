@@ -119,3 +119,7 @@ class WriteStore(ABC):
     def declare(self, declarations: Sequence[Declaration]) -> None:
         """Before any element is created. Those of another engine are passed over."""
         return
+
+    def omissions(self) -> list[str]:
+        """A sentence for each thing in the graph that its elements, indexes and declarations leave out."""
+        return []

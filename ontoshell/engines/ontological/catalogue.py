@@ -97,6 +97,10 @@ class Catalogue:
         return (name, *self._descendants.get(name, ()))
 
     @cached_property
+    def by_id(self) -> dict[int, StoredType]:
+        return {stored.id: stored for stored in self.types.values()}
+
+    @cached_property
     def _descendants(self) -> dict[str, list[str]]:
         below: dict[str, list[str]] = {}
         for name in self.types:
@@ -147,6 +151,10 @@ def literal(text: str) -> str:
     return Literal(text).as_string()
 
 
+def type_id_of(element_id: int) -> int:
+    return (element_id >> SERIAL_BITS) & TYPE_MASK
+
+
 def type_id_sql(id_sql: str) -> str:
     return f"(({id_sql} >> {SERIAL_BITS}) & {TYPE_MASK})::int4"
 
@@ -162,7 +170,7 @@ _STAMP = """
 SELECT concat_ws(' ', (SELECT max(version) FROM og_catalog.schema_version),
                  (SELECT count(*) FROM og_catalog.graph), (SELECT max(type_id) FROM og_catalog.type),
                  (SELECT string_agg(xmin::text, ',' ORDER BY type_id) FROM og_catalog.mapping),
-                 count(*), count(*) FILTER (WHERE data_type = 'text'))
+                 count(*), count(*) FILTER (WHERE data_type = 'text'), count(*) FILTER (WHERE required))
 FROM og_catalog.property
 """
 # Rides along with a write, to spare a script's next statement the round trip. A statement can't see its own

@@ -1,10 +1,12 @@
 """A graph's indexes, as PostgreSQL has them, under the names that Cypher gave them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ontoshell.engines.ontological.catalogue import Catalogue
+from ontoshell.engines.ontological.catalogue import Catalogue, Column
 from ontoshell.model.schema import IndexInfo
 from ontoshell.postgres.connecting import Connection
+from ontoshell.store.reading import Index
 
 _INDEXES = r"""
 SELECT t.id, c.relname, i.indisunique, ARRAY(
@@ -40,3 +42,32 @@ def read_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> It
             if all((properties, unique) in others for others in family):
                 name = given.get((label, properties, unique), index)
                 yield IndexInfo(name, label, properties, unique, each.is_relationship)
+
+
+def store_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> list[Index]:
+    """Each under the highest type that has it, with the required properties, and without vector indexes."""
+    found = [
+        Index(0, each.name, each.label, each.properties, each.on_relationships, each.unique)
+        for each in read_indexes(connection, graph, catalogue)
+        if all(_is_indexable(catalogue.columns(each.label).get(key)) for key in each.properties)
+    ]
+    found += [
+        Index(0, f"{name}_{key}_required", name, (key,), stored.is_relationship, required=True)
+        for name, stored in catalogue.types.items()
+        for key, column in stored.columns.items()
+        if column.required
+    ]
+    nameless = {replace(each, name="") for each in found}
+    highest = (
+        each
+        for each in found
+        if not any(
+            replace(each, name="", label=above) in nameless for above in catalogue.lineage(each.label)[1:]
+        )
+    )
+    return [replace(each, id=number) for number, each in enumerate(highest, 1)]
+
+
+def _is_indexable(column: Column | None) -> bool:
+    """There is no column where only a type's subtypes have the property."""
+    return column is not None and column.kind != "VECTOR"

@@ -5,11 +5,11 @@ mapped rows, and a view reads with its owner's rights, past row-level security.
 """
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from copy import copy
 
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType, literal, quoted, type_id_sql
 from ontoshell.engines.ontological.column_values import as_jsonb, stored_property
-from ontoshell.engines.ontological.indexes import read_indexes
+from ontoshell.engines.ontological.indexes import store_indexes
 from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection
 from ontoshell.sql.tree import HELPER_SCHEMA, Column, Raw, Sql, commas, raw, separated
@@ -90,22 +90,31 @@ class OntologicalReadStore:
         self.labels = dict.fromkeys(catalogue.names(relationships=False)).keys()
         self.types = dict.fromkeys(catalogue.names(relationships=True)).keys()
         self._secured = secured
+        self.ends_exist = self._ends_exist()
 
     def node_tables(self, label: str | None = None) -> Sequence[Table]:
         return [self.table(stored) for stored in self._members(label, self.labels)]
 
     def relationship_tables(self, type_: str | None = None) -> Sequence[Table]:
         tables = [self.table(stored) for stored in self._members(type_, self.types)]
-        if not self._ends_exist:
+        if not self.ends_exist:
             return tables
         return [
-            TypeTable(each.stored, (), f"(SELECT * FROM {each.relation} r WHERE {self._ends_exist})", False)
+            TypeTable(each.stored, (), f"(SELECT * FROM {each.relation} r WHERE {self.ends_exist})", False)
             for each in tables
         ]
 
     def end_labels(self, type_: str, end: End) -> Collection[str]:
         """A role proves nothing: the extension doesn't check the relationships that are older than it."""
         return ()
+
+    def narrowed(self, type_ids: Collection[int]) -> "OntologicalReadStore":
+        """With the tables of only these types."""
+        narrow, by_id = copy(self), self.catalogue.by_id
+        names = [by_id[each].name for each in sorted(type_ids) if each in by_id]
+        narrow.labels = dict.fromkeys(name for name in names if name in self.labels).keys()
+        narrow.types = dict.fromkeys(name for name in names if name in self.types).keys()
+        return narrow
 
     def table(self, stored: StoredType) -> TypeTable:
         labels = self.catalogue.lineage(stored.name)[::-1]
@@ -115,9 +124,8 @@ class OntologicalReadStore:
         names = of_kind if name is None else self.catalogue.family(name) if name in of_kind else ()
         return self.catalogue.with_tables(each for each in names if each in of_kind)
 
-    @cached_property
     def _ends_exist(self) -> str:
-        """A relationship is hidden with its node, which a policy may hide or a mapped table may have lost."""
+        """A relationship `r` is hidden with its node, which a policy may hide or a mapped table may lose."""
         doubtful = [
             stored
             for stored in self._members(None, self.labels)
@@ -145,10 +153,7 @@ class ReadStores:
         known_state, store = self._known.get(graph, (None, None))
         if store is None or store.catalogue is not catalogue or known_state != state:
             *_, secured, has_helpers = state
-            indexes = [
-                Index(number, each.name, each.label, each.properties, each.on_relationships, each.unique)
-                for number, each in enumerate(read_indexes(self._connection, graph, catalogue), 1)
-            ]
+            indexes = store_indexes(self._connection, graph, catalogue)
             store = OntologicalReadStore(catalogue, indexes, frozenset(secured), has_helpers=has_helpers)
             self._known[graph] = state, store
         return store
