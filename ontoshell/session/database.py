@@ -107,7 +107,8 @@ class Database:
         connection = self.connect(time_limit)
         try:
             self._engine_factory = self._engine_factory or self._find_engine(connection)
-            return self._engine_factory(connection, EngineOptions(self.connect, stream_reads))
+            options = EngineOptions(lambda: self.connect(time_limit), stream_reads)
+            return self._engine_factory(connection, options)
         except BaseException:
             connection.close()
             raise
