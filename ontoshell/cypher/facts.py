@@ -28,6 +28,8 @@ def clause_name(clause: s.Clause | s.SchemaCommand) -> str:
             return "OPTIONAL MATCH"
         case s.Delete(detach=True):
             return "DETACH DELETE"
+        case s.With(projection, bare=True):
+            return "ORDER BY" if projection.order else "SKIP" if projection.skip else "LIMIT"
         case s.Show(what):
             return f"SHOW {what.upper()}"
     return _NAMES.get(type(clause)) or type(clause).__name__.upper()
@@ -135,6 +137,10 @@ def _free_variables(
         yield from _free_variables(child, hidden if any(child is part for part in outside) else inside, keys)
 
 
+def is_random(root: s.Node) -> bool:
+    return any(isinstance(part, s.FunctionCall) and part.name in _RANDOM for part in skim(root))
+
+
 def shares_a_draw(chain: s.Logical) -> bool:
     """Whether it was written like `a < rand() < b`, so that its comparisons must see the same number."""
     return any(
@@ -142,7 +148,7 @@ def shares_a_draw(chain: s.Logical) -> bool:
         and isinstance(other, s.Binary)
         and one.right.span == other.left.span
         and one.right == other.left
-        and any(isinstance(part, s.FunctionCall) and part.name in _RANDOM for part in skim(one.right))
+        and is_random(one.right)
         for one, other in pairwise(chain.operands)
     )
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from ontoshell.model.errors import CypherSyntaxError
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Edit, Fix, Span
 
 # kind, text, start, end. The kind of a symbol is the symbol itself.
 Token: TypeAlias = tuple[str, str, int, int]
@@ -69,7 +69,7 @@ def scan(text: str, position: int = 0) -> Iterator[Token]:
             return
 
 
-def fault(token: Token) -> CypherSyntaxError:
+def fault(token: Token, text: str) -> CypherSyntaxError:
     kind, word, start, end = token
     span = Span(start, end)
     if kind == "bad_number":
@@ -85,7 +85,23 @@ def fault(token: Token) -> CypherSyntaxError:
         f"The character {shown} has no meaning here.{remedy}",
         span,
         kind="UnexpectedSyntax" if word.isascii() else "InvalidUnicodeCharacter",
+        fix=_plain_characters(text, span),
     )
+
+
+def _plain_characters(text: str, stray: Span) -> Fix | None:
+    """For what a word processor did to a dash or a pair of quotes, and for a shell's comment sign."""
+    sign = text[stray.start]
+    if sign == "#" and text[stray.end : stray.end + 1].isspace():
+        return Fix("Write //", (Edit(stray, "//"),))
+    if (plain := _LOOKALIKES.get(sign)) == "-":
+        return Fix("Write -", (Edit(stray, plain),))
+    closing = re.compile(r"[^\n]*?(" + ("[‘’'](?!\\w)" if plain == "'" else '[“”"]') + ")").match(
+        text, stray.end
+    )
+    if plain and closing:
+        return Fix("Use plain quotes", (Edit(stray, plain), Edit(Span(*closing.span(1)), plain)))
+    return None
 
 
 def unquote(word: str) -> str:

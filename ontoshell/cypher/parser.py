@@ -1,16 +1,18 @@
 """Text in, syntax tree out. The guard, the engine and the panes all parse the same text, so it is cached."""
 
-import sys
 from functools import lru_cache
+from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.parsing.cursor import MAX_NESTING
 from ontoshell.cypher.parsing.statements import StatementParser
+from ontoshell.model.errors import StatementError
 
 _LARGE = 20_000
 
-# The limit on nesting bounds the depth of trees. This leaves every pass over them room to recurse.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * 50))
+
+class Recovered(NamedTuple):
+    statement: s.Statement | None  # with a bare WITH in place of each clause that can't be read
+    errors: list[StatementError]
 
 
 def _parse(text: str) -> s.Statement:
@@ -22,8 +24,20 @@ _parse_large = lru_cache(maxsize=1)(_parse)
 
 
 def parse(text: str) -> s.Statement:
-    """One statement, with or without its `;`. Raises `CypherSyntaxError` or `Unsupported`."""
+    """One statement, with or without its `;`. Raises `CypherSyntaxError` or `Unsupported`.
+
+    It reads more than any engine runs: see the statement's `features`.
+    """
     return _parse_small(text) if len(text) < _LARGE else _parse_large(text)
+
+
+def parse_recovering(text: str) -> Recovered:
+    """After an error it goes on from the next clause. The first error is the one that `parse` raises."""
+    errors: list[StatementError] = []
+    try:
+        return Recovered(StatementParser(text, errors).statement(), errors)
+    except StatementError as error:
+        return Recovered(None, [*errors, error])
 
 
 def parse_expression(text: str) -> s.Expression:

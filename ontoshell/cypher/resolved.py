@@ -81,7 +81,8 @@ class Resolved:
 
     def graphs(self) -> Iterator[PatternGraph]:
         """Of every pattern in the statement, at any depth."""
-        return (self.graph_of(node) for node in facts.skim(self.statement) if isinstance(node, PatternOwner))
+        owners = (node for node in facts.skim(self.statement) if isinstance(node, PatternOwner))
+        return (self.graph_of(owner) for owner in owners if id(owner) in self.scopes)
 
     def anonymous(self, element: s.Node, kind: Type, labels: tuple[str, ...], *, nullable: bool) -> Binding:
         """A binding for an element that has no variable."""

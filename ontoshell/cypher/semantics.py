@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from ontoshell.cypher import facts
+from ontoshell.cypher import facts, features
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.checking.clauses import QueryChecker
-from ontoshell.cypher.parser import parse
+from ontoshell.cypher.parser import parse, parse_recovering
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.vocabulary import Signature
 from ontoshell.model.errors import StatementError
@@ -31,10 +31,10 @@ def resolve(
 def analyze(
     statement: s.Statement, procedures: Mapping[str, Signature] | None = None, *, foreign: bool = False
 ) -> Resolved:
-    """Like `resolve`, but it raises the first fault."""
+    """Like `resolve`, but it raises the first fault. Unless `foreign`, so is what our compiler lacks."""
     resolved = resolve(statement, procedures, foreign=foreign)
-    if resolved.errors:
-        raise resolved.errors[0]
+    if found := _faults(resolved, foreign=foreign):
+        raise found[0]
     return resolved
 
 
@@ -44,9 +44,22 @@ def analyze_text(text: str) -> tuple[s.Statement, Resolved]:
     return statement, analyze(statement)
 
 
+def errors_in(text: str, *, foreign: bool = False) -> list[StatementError]:
+    """Every syntax error; or if there is none, every fault that `analyze` could raise."""
+    statement, errors = parse_recovering(text)
+    return (
+        errors if errors or not statement else _faults(resolve(statement, foreign=foreign), foreign=foreign)
+    )
+
+
 def check(text: str) -> Check:
     try:
         statement, _ = analyze_text(text)
     except StatementError as error:
-        return Check(error=error)
+        return Check(error=error, later_errors=tuple(errors_in(text)[1:]))
     return Check(facts.clause_names(statement), facts.is_write(statement))
+
+
+def _faults(resolved: Resolved, *, foreign: bool) -> list[StatementError]:
+    lacking = [] if foreign else features.refusals(resolved.statement.features, features.COMPILED)
+    return [*lacking, *resolved.errors]

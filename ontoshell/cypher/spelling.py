@@ -16,7 +16,10 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return found[0] if found and found[0] != word else None
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing if no known word is near."""
-    meant = nearest(word, known)
+def did_you_mean(meant: str | None) -> str:
+    """A sentence to append to a message, or nothing."""
     return f" Did you mean {meant}?" if meant else ""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    return did_you_mean(nearest(word, known))

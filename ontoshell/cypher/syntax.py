@@ -1,7 +1,8 @@
 """The syntax tree: what a statement says, in one spelling, with the place of every part.
 
 Spans are keyword-only and take no part in equality, so two nodes are equal when they say the same thing.
-Parentheses leave no node, but the span of `(a + b)` includes them.
+The same goes for what is kept only to be printed: an expression's `parentheses`, which its span includes,
+and a statement's `comments`.
 """
 
 from __future__ import annotations
@@ -11,14 +12,29 @@ from collections.abc import Callable, Iterator
 from dataclasses import field, replace
 from typing import TypeAlias, TypeVar
 
+from ontoshell.cypher.features import FeatureUse
 from ontoshell.cypher.nodes import NOWHERE
 from ontoshell.cypher.nodes import Node as Node
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
 
 
+@frozen
 class Expression(Node):
-    __slots__ = ()
+    parentheses: int = field(default=0, kw_only=True)  # pairs written around it
+
+
+class Comment(typing.NamedTuple):
+    span: Span
+    text: str  # with its // or /* */
+
+
+@frozen
+class Root(Node):
+    """What may be a whole statement. In a subquery, these fields are empty."""
+
+    comments: tuple[Comment, ...] = field(default=(), kw_only=True)
+    features: tuple[FeatureUse, ...] = field(default=(), kw_only=True)
 
 
 class Clause(Node):
@@ -76,7 +92,7 @@ class Literal(Expression):
     value: bool | int | float | str | None
 
     def identity(self) -> tuple[object, ...]:
-        return type(self.value), self.value
+        return type(self.value), repr(self.value) if type(self.value) is float else self.value  # NaN too
 
 
 @frozen
@@ -203,9 +219,30 @@ class IsType(Expression):
     type: ValueType
 
 
+NormalFormName: TypeAlias = typing.Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+
+@frozen
+class NormalForm(Expression):
+    """The second argument of `normalize(text, NFKC)`."""
+
+    name: NormalFormName
+
+
+@frozen
+class IsNormalized(Expression):
+    """`IS NOT NORMALIZED` is read as NOT before it."""
+
+    operand: Expression
+    form: NormalFormName = "NFC"
+
+
 @frozen
 class FunctionCall(Expression):
-    """`name` is in lower case, with its namespace: `toupper`, `duration.between`."""
+    """`name` is in lower case, with its namespace: `toupper`, `duration.between`.
+
+    `trim(LEADING c FROM text)` is read as `ltrim(text, c)`, and `count(ALL x)` as `count(x)`.
+    """
 
     name: str
     arguments: tuple[Expression, ...]
@@ -226,7 +263,10 @@ class When(Node):
 
 @frozen
 class Case(Expression):
-    """With a `subject`, each condition is a value to compare it with."""
+    """With a `subject`, each condition is a value to compare it with.
+
+    `CASE x WHEN > 1` is read as `CASE WHEN x > 1`.
+    """
 
     subject: Expression | None
     branches: tuple[When, ...]
@@ -375,11 +415,12 @@ class PathGroup(RelationshipPattern):
 
 @frozen
 class Match(Clause):
-    """Planner hints (`USING INDEX …`) change no answer, and are dropped."""
+    """Planner hints (`USING INDEX …`) change no answer, and are kept as text."""
 
     patterns: tuple[PathPattern, ...]
     where: Expression | None = None
     optional: bool = False
+    hints: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @frozen
@@ -401,6 +442,9 @@ class ReturnItem(Node):
         if self.alias is not None:
             return self.alias.name
         return self.expression.name if isinstance(self.expression, Variable) else self.text
+
+    def identity(self) -> tuple[object, ...]:
+        return self.expression, self.alias, self.name
 
 
 @frozen
@@ -532,6 +576,7 @@ class CallProcedure(Clause):
     yields: tuple[YieldItem, ...] | None = None
     where: Expression | None = None
     yield_star: bool = False
+    optional: bool = False
     name_span: Span = field(default=NOWHERE, kw_only=True)
 
 
@@ -554,8 +599,11 @@ class CallSubquery(Clause):
     imports: tuple[Variable, ...] | None = None
     import_all: bool = False
     optional: bool = False
-    in_transactions: bool = False
     batching: Batching | None = None
+
+    @property
+    def in_transactions(self) -> bool:
+        return self.batching is not None
 
 
 @frozen
@@ -595,7 +643,7 @@ class SingleQuery(Node):
 
 
 @frozen
-class Query(Node):
+class Query(Root):
     """More than one part is a UNION."""
 
     parts: tuple[SingleQuery, ...]
@@ -603,8 +651,11 @@ class Query(Node):
 
 
 @frozen
-class CreateIndex(Node):
-    """`kind` is the word before INDEX, or empty: RANGE, BTREE, TEXT or POINT."""
+class CreateIndex(Root):
+    """`kind` is the word before INDEX, or empty: RANGE, BTREE, TEXT, POINT, FULLTEXT, VECTOR or LOOKUP.
+
+    A LOOKUP index has an empty label, and no properties.
+    """
 
     name: str | None
     label: Name
@@ -612,48 +663,58 @@ class CreateIndex(Node):
     on_relationships: bool = False
     if_not_exists: bool = False
     kind: str = ""
+    more_labels: tuple[Name, ...] = ()  # of a FULLTEXT index on `:A|B`
+    options: Expression | None = None
+    name_parameter: Parameter | None = None
 
 
 @frozen
-class DropIndex(Node):
+class DropIndex(Root):
     """By name, or in the old spelling by label and properties."""
 
     name: str | None
     if_exists: bool = False
     label: Name | None = None
     properties: tuple[Name, ...] = ()
+    name_parameter: Parameter | None = None
 
 
-ConstraintKind: TypeAlias = typing.Literal["unique", "key", "exists"]
+ConstraintKind: TypeAlias = typing.Literal["unique", "key", "exists", "type"]
 
 
 @frozen
-class CreateConstraint(Node):
+class CreateConstraint(Root):
     name: str | None
     label: Name
     properties: tuple[Name, ...]
     kind: ConstraintKind
     on_relationships: bool = False
     if_not_exists: bool = False
+    type: ValueType | None = None
+    options: Expression | None = None
+    name_parameter: Parameter | None = None
 
 
 @frozen
-class DropConstraint(Node):
+class DropConstraint(Root):
     """By name, or in the old spelling by its definition."""
 
     name: str | None
     if_exists: bool = False
     definition: CreateConstraint | None = None
+    name_parameter: Parameter | None = None
 
 
 @frozen
-class Show(Node):
+class Show(Root):
     """`yields` is None without YIELD; its ORDER BY, SKIP and LIMIT are in the projection."""
 
-    what: typing.Literal["indexes", "constraints"]
+    what: typing.Literal["indexes", "constraints", "functions", "procedures"]
     yields: Projection | None = None
     where: Expression | None = None
     returns: Projection | None = None
+    kind: str = ""  # the words before `what`, such as VECTOR, NODE KEY or BUILT IN
+    executable_by: str | None = None  # empty for the current user
 
 
 SchemaCommand: TypeAlias = CreateIndex | DropIndex | CreateConstraint | DropConstraint | Show

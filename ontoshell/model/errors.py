@@ -1,6 +1,6 @@
 """Every failure that a user can cause or meet. Front ends show these and never a traceback."""
 
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Fix, Span
 
 
 class OntoshellError(Exception):
@@ -34,12 +34,18 @@ class ConnectionLost(ConnectionFailed):
 
 
 class StatementError(OntoshellError):
-    """The statement's own fault. `kind` is openCypher's name for it, such as `UndefinedVariable`."""
+    """The statement's own fault. `kind` is openCypher's name for it, such as `UndefinedVariable`.
 
-    def __init__(self, message: str, span: Span | None = None, *, kind: str = "") -> None:
+    `fix` mends the text, where what was meant is plain.
+    """
+
+    def __init__(
+        self, message: str, span: Span | None = None, *, kind: str = "", fix: Fix | None = None
+    ) -> None:
         super().__init__(message)
         self.span = span
         self.kind = kind
+        self.fix = fix
 
 
 class CypherSyntaxError(StatementError):

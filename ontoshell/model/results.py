@@ -17,6 +17,7 @@ class Check:
     clauses: tuple[str, ...] = ()  # "MATCH", "RETURN", …
     write: bool = False
     error: StatementError | None = None
+    later_errors: tuple[StatementError, ...] = ()  # further faults that show in the text alone
 
     @property
     def ok(self) -> bool:

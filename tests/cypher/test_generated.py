@@ -2,7 +2,6 @@
 
 import random
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -12,8 +11,9 @@ from ontoshell.cypher import text as cypher_text
 from ontoshell.cypher.completion import complete, signature_at
 from ontoshell.cypher.highlighting import highlight_line, keywords
 from ontoshell.cypher.parser import parse, parse_expression
+from ontoshell.cypher.printer import to_cypher
 from ontoshell.cypher.scripts import piece_at, split
-from ontoshell.cypher.semantics import analyze, check
+from ontoshell.cypher.semantics import check, resolve
 from ontoshell.model.errors import StatementError
 from tests.cypher.streaming import split_by_character
 
@@ -24,6 +24,7 @@ TOKENS = {
     "INTEGER": ["0", "7", "0x1F", "0o17", "1_000"],
     "LOWER": ["0", "2"],
     "UPPER": ["2", "9"],
+    "FORM": ["NFC", "nfkd"],
     "TYPE": ["INTEGER", "any", "ZONED DATETIME", "time without time zone", "PROPERTY VALUE"],
     "FLOAT": ["1.5", ".5", "1e3", "2.5E-2"],
     "STRING": ["''", "'a;b'", '"it\'s"', r"'\'\u00e9\\'", "'a\n// b'"],
@@ -104,11 +105,11 @@ def test_every_generated_statement_parses_whatever_its_spacing():
         ]
         assert len(split(text)) == 1
         for node in s.walk(tree):
-            assert 0 <= node.span.start < node.span.end <= len(text)
+            assert 0 <= node.span.start <= node.span.end - (node != s.NodePattern()) <= len(text)
             if isinstance(node, s.ReturnItem):
                 assert type(parse_expression(node.text)) is type(node.expression)
-        with suppress(StatementError):
-            analyze(tree, foreign=True)
+        assert parse(to_cypher(tree)) == tree, text
+        list(resolve(tree, foreign=True).graphs())
     assert used == set(RULES)
 
 

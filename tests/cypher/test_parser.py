@@ -154,14 +154,13 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
         ("CREATE FULLTEXT INDEX f FOR (n:A|B) ON EACH [n.a]", "several labels"),
         ("CREATE USER ann", "CREATE USER"),
         ("SHOW DATABASES", "SHOW DATABASES"),
-        ("MATCH (n) WHERE n IS Person RETURN n", "IS before a label"),
-        ("SHOW UNIQUE CONSTRAINTS", "SHOW UNIQUE CONSTRAINTS is not"),
+        ("SHOW UNIQUE CONSTRAINTS", "SHOW of one kind"),
     ],
 )
 def test_other_neo4j_syntax_is_refused_by_name(text, feature):
-    with pytest.raises(Unsupported) as raised:
-        parse(text)
-    assert feature in raised.value.message
+    error = check(text).error
+    assert isinstance(error, Unsupported)
+    assert feature in error.message
 
 
 NESTINGS = [

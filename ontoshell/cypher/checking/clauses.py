@@ -201,7 +201,7 @@ class QueryChecker(ProjectionChecker):
                 self.introduce(binding, scope)
         if batching := call.batching:
             for count in filter(None, (batching.concurrency, batching.rows)):
-                self._row_count("IN TRANSACTIONS", count)
+                self.check(count, Context(scope))
             if batching.status and batching.on_error not in ("CONTINUE", "BREAK"):
                 message = "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK."
                 self.fault(message, batching.status.span, _COMPOSITION)

@@ -9,13 +9,14 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types as t
 from ontoshell.cypher.bindings import Binding, Scope
 from ontoshell.cypher.checking.recording import Recorder
+from ontoshell.cypher.parsing.cursor import respelling
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.cypher.spelling import suggestion
+from ontoshell.cypher.spelling import did_you_mean, nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.types import Type
 from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.model.errors import Unsupported
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Edit, Fix, Span
 
 _NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
 _NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file"})
@@ -146,7 +147,7 @@ class ExpressionChecker(Recorder, ABC):
                 return t.BOOLEAN
             case s.Unary(sign, operand):
                 return self.expect(operand, context, f"The sign {sign}", "NUMBER")
-            case s.IsNull(operand) | s.IsType(operand):
+            case s.IsNull(operand) | s.IsType(operand) | s.IsNormalized(operand):
                 self.check(operand, context)
                 return t.BOOLEAN
             case s.HasLabels(subject, terms):
@@ -277,6 +278,11 @@ class ExpressionChecker(Recorder, ABC):
             self.fault(message, span, "InvalidAggregation")
 
     def _call(self, call: s.FunctionCall, context: Context) -> Type:
+        match call:
+            case s.FunctionCall("size" | "length", (s.PatternPredicate(in_exists=False) as pattern,)):
+                self._counted_pattern(call, pattern)
+                self._bound_pattern(pattern, context)
+                return t.INTEGER
         signature = vocabulary().functions.get(call.name)
         if signature is None:
             if not self.foreign:
@@ -300,7 +306,8 @@ class ExpressionChecker(Recorder, ABC):
             self._place_aggregate(f"{signature.name}()", call.span, context)
         inner = context._replace(in_aggregate=True) if signature.aggregate else context
         # openCypher finds the faults of range()'s arguments at run time.
-        given = self.arguments(signature, call.arguments, call.span, inner, typed=call.name != "range")
+        values = [each for each in call.arguments if not isinstance(each, s.NormalForm)]
+        given = self.arguments(signature, values, call.span, inner, typed=call.name != "range")
         if signature.aggregate:
             # In ORDER BY, an argument that is out of scope is the more telling fault.
             self._place_aggregate(f"{signature.name}()", call.span, context)
@@ -342,7 +349,20 @@ class ExpressionChecker(Recorder, ABC):
             message = f"The function {call.name}() is not supported."
             self.report(Unsupported(message, call.name_span, kind="UnknownFunction"))
             return
-        remedy = suggestion(call.name, [signature.name for signature in vocabulary().functions.values()])
+        meant = nearest(call.name, [signature.name for signature in vocabulary().functions.values()])
+        remedy = did_you_mean(meant)
         if call.name in _OTHER_NAMES:
-            remedy = f" Use {_OTHER_NAMES[call.name]}()."
-        self.fault(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction")
+            meant = _OTHER_NAMES[call.name]
+            remedy = f" Use {meant}()."
+        fix = respelling(call.name_span, meant) if meant else None
+        self.fault(f"There is no function {call.name}().{remedy}", call.name_span, "UnknownFunction", fix)
+
+    def _counted_pattern(self, call: s.FunctionCall, pattern: s.PatternPredicate) -> None:
+        """`size((a)-->())`, which Neo4j took until version 5."""
+        opening, closing = (
+            Span(call.name_span.start, pattern.pattern.span.start),
+            Span(pattern.pattern.span.end, call.span.end),
+        )
+        edits = (Edit(opening, "COUNT { "), Edit(closing, " }" + ")" * call.parentheses))
+        message = "A pattern is no value. To count its matches, write COUNT { … }."
+        self.fault(message, pattern.span, "UnexpectedSyntax", Fix("Write COUNT { … }", edits))

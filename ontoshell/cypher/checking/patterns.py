@@ -178,6 +178,7 @@ class PatternChecker(ExpressionChecker):
     def _create_relationship(self, hop: s.RelationshipPattern, context: Context, clause: str) -> None:
         if isinstance(hop, s.PathGroup):
             self.fault(f"{clause} can't make a pattern in parentheses.", hop.span, _INVALID)
+            self.match_patterns([hop.pattern], hop.where, Scope(context.scope))
             return
         self._create_element(hop, context, clause)
         self.declare(hop.variable, t.RELATIONSHIP, hop, context.scope, nullable=False)

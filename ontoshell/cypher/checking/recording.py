@@ -10,7 +10,7 @@ from ontoshell.cypher.spelling import suggestion
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.types import Type
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
-from ontoshell.model.findings import Span
+from ontoshell.model.findings import Fix, Span
 
 _MOST_ERRORS = 50
 
@@ -29,8 +29,8 @@ class Recorder:
         if len(errors) < _MOST_ERRORS and all(earlier.span != error.span for earlier in errors):
             errors.append(error)
 
-    def fault(self, message: str, span: Span, kind: str) -> None:
-        self.report(CypherSyntaxError(message, span, kind=kind))
+    def fault(self, message: str, span: Span, kind: str, fix: Fix | None = None) -> None:
+        self.report(CypherSyntaxError(message, span, kind=kind, fix=fix))
 
     def introduce(self, binding: Binding, scope: Scope, variable: s.Variable | None = None) -> Binding:
         scope.own[binding.name] = binding

@@ -1,17 +1,19 @@
 """Clauses and the queries made of them. Which clause may follow which is left to the semantic analysis."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.features import Feature
+from ontoshell.cypher.parsing.cursor import respelling
 from ontoshell.cypher.parsing.expressions import ExpressionParser
+from ontoshell.cypher.parsing.recovery import next_clause
+from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Edit, Fix, Span
 
 _REFUSED = {
     "USE": ("USE", "Choose a graph with :use."),
-    "USING": ("USING PERIODIC COMMIT", "Leave it out: LOAD CSV is one bulk write."),
-    "FINISH": ("FINISH", ""),
-    "INSERT": ("INSERT", "Use CREATE."),
     "LET": ("LET", "Use WITH *, value AS name."),
     "FILTER": ("FILTER", "Use WITH * WHERE."),
     "NEXT": ("NEXT", "Use WITH."),
@@ -19,7 +21,8 @@ _REFUSED = {
     "SELECT": ("SQL", "This is a Cypher shell: try MATCH (n) RETURN n LIMIT 10."),
 }
 _DESCENDING = {"ASC": False, "ASCENDING": False, "DESC": True, "DESCENDING": True}
-_INNER_KEYWORDS = ("WHERE", "ORDER", "LIMIT", "SKIP", "UNION", "AND", "CONTAINS", "STARTS", "YIELD", "DESC")
+_ORDERING = ("ORDER", "SKIP", "OFFSET", "LIMIT")
+_INNER_KEYWORDS = ("WHERE", "UNION", "AND", "CONTAINS", "STARTS", "YIELD", "DESC")
 
 
 class ClauseParser(ExpressionParser):
@@ -44,27 +47,46 @@ class ClauseParser(ExpressionParser):
 
     def _clauses(self, closer: str) -> tuple[s.Clause, ...]:
         clauses: list[s.Clause] = []
-        while reader := self._READERS.get(self.key):
+        state = self.depth, self.deepest, self.bar_ends_expression
+        while not clauses or self.key not in (closer, "UNION", "end"):
             start = self.start
-            clauses.append(reader(self, start))
+            try:
+                if self.key == "USING" and self.peek() == "PERIODIC":
+                    self._periodic_commit()
+                elif reader := self._READERS.get(self.key):
+                    clauses.append(reader(self, start))
+                else:
+                    self._no_clause(clauses[-1] if clauses else None, closer)
+            except StatementError as error:
+                self.report(error)
+                self.depth, self.deepest, self.bar_ends_expression = state
+                openers = {*self._READERS, "UNION"} - {*_ORDERING}
+                self.end = next_clause(self.text, start, (error.span or self.here).start, openers, closer)
+                self.advance()
+                clauses.append(s.With(s.Projection((), star=True), bare=True, span=self.since(start)))
+                if self.key == ";":
+                    break
+        return tuple(clauses)
+
+    def _no_clause(self, last: s.Clause | None, closer: str) -> NoReturn:
         if self.key in _REFUSED:
             self.refuse(*_REFUSED[self.key])
-        if not clauses:
+        if last is None:
             self.fail("a clause such as MATCH, CREATE or RETURN", self._READERS)
-        if self.key not in (closer, "UNION", "end"):
-            last = clauses[-1]
-            if self.key in ("ORDER", "SKIP", "LIMIT") and not isinstance(last, s.Return | s.With):
-                self.refuse(f"{self.key} without WITH or RETURN", "Put WITH * before it.")
-            if self.key == "GROUP":
-                self.error(
-                    "Cypher has no GROUP BY: the columns without an aggregate are the keys.", self.here
-                )
-            if self.key == "NOT" and self.peek() in ("IN", "CONTAINS", "STARTS", "ENDS"):
-                self.error("NOT goes before the whole test, as in NOT x IN list.", self.here)
-            ending = "the end of the statement" if closer == ";" else f"'{closer}'"
-            expected = ending if isinstance(last, s.Return) else f"another clause or {ending}"
-            self.fail(expected, [*self._READERS, *_INNER_KEYWORDS])
-        return tuple(clauses)
+        if self.key == "GROUP":
+            self.error("Cypher has no GROUP BY: the columns without an aggregate are the keys.", self.here)
+        ending = "the end of the statement" if closer == ";" else f"'{closer}'"
+        expected = ending if isinstance(last, s.Return) else f"another clause or {ending}"
+        self.fail(expected, [*self._READERS, *_INNER_KEYWORDS])
+
+    def _periodic_commit(self) -> None:
+        start = self.start
+        self.phrase("USING", "PERIODIC", "COMMIT")
+        self.accept("integer")
+        span = self.since(start)
+        blank = len(self.text[span.end : self.start]) - len(self.text[span.end : self.start].lstrip())
+        fix = Fix("Leave out USING PERIODIC COMMIT", (Edit(Span(start, span.end + blank), ""),))
+        self.outdated("USING PERIODIC COMMIT", "Leave it out: LOAD CSV is one bulk write.", span, fix)
 
     def subquery_body(self) -> s.Query:
         self.expect("{")
@@ -90,9 +112,14 @@ class ClauseParser(ExpressionParser):
         if self.key in ("REPEATABLE", "DIFFERENT") and self.peek() != "=":
             self.refuse(f"The match mode {self.key}")
         patterns = self.separated(self.path)
+        hints = []
         while self.key == "USING":
+            hint_start = self.start
             self._planner_hint()
-        return s.Match(patterns, self.where(), optional, span=self.since(start))
+            hints.append(
+                " ".join(token[1] for token in lexer.scan(self.text[hint_start : self.previous_end])).strip()
+            )
+        return s.Match(patterns, self.where(), optional, hints=tuple(hints), span=self.since(start))
 
     def _planner_hint(self) -> None:
         self.advance()
@@ -124,18 +151,37 @@ class ClauseParser(ExpressionParser):
 
     def _return(self, start: int) -> s.Clause:
         self.advance()
-        return s.Return(self.projection(), span=self.since(start))
+        projection = self.projection()
+        if self.key in _ORDERING:
+            later = "LIMIT" if projection.limit else "SKIP" if projection.skip else ""
+            self.error(
+                f"{self.key} goes before {later}." if later else f"{self.key} is here twice.", self.here
+            )
+        return s.Return(projection, span=self.since(start))
+
+    def _ordering(self, start: int) -> s.Clause:
+        self.uses(Feature.BARE_ORDERING)
+        projection = self._ordered(start, (), star=True, distinct=False)
+        return s.With(projection, bare=True, span=projection.span)
+
+    def _finish(self, start: int) -> s.Clause:
+        self.uses(Feature.FINISH)
+        self.advance()
+        return s.Finish(span=self.since(start))
 
     def projection(self) -> s.Projection:
         start = self.start
         distinct = self.accept("DISTINCT")
         star = self.accept("*")
         items = self.separated(self._return_item) if not star or self.accept(",") else ()
+        return self._ordered(start, items, star=star, distinct=distinct)
+
+    def _ordered(
+        self, start: int, items: tuple[s.ReturnItem, ...], *, star: bool, distinct: bool
+    ) -> s.Projection:
         order = self.separated(self._sort_item) if self.phrase("ORDER", "BY") else ()
         skip = self.expression() if self.accept("SKIP") or self.accept("OFFSET") else None
         limit = self.expression() if self.accept("LIMIT") else None
-        if limit is not None and self.key in ("SKIP", "OFFSET", "ORDER"):
-            self.error(f"{self.key} goes before LIMIT.", self.here)
         return s.Projection(items, star, distinct, order, skip, limit, span=self.since(start))
 
     def _return_item(self) -> s.ReturnItem:
@@ -154,10 +200,14 @@ class ClauseParser(ExpressionParser):
         return s.SortItem(expression, bool(descending), span=self.since(start))
 
     def _create(self, start: int) -> s.Clause:
+        if self.key == "INSERT":
+            self.uses(Feature.INSERT)
         self.advance()
         if self.kind == "name" and self.peek() != "=":
             if self.key == "UNIQUE":
-                self.refuse("CREATE UNIQUE", "Use MERGE.")
+                self.advance()
+                span = self.since(start)
+                self.outdated("CREATE UNIQUE", "Use MERGE.", span, respelling(span, "MERGE"))
             if self.key in ("INDEX", "CONSTRAINT"):
                 self.error(f"CREATE {self.key} is a statement of its own. Put ';' before it.", self.here)
         return s.Create(self.separated(self.path), span=self.since(start))
@@ -166,7 +216,11 @@ class ClauseParser(ExpressionParser):
         self.advance()
         pattern = self.path()
         if self.key == ",":
-            self.error("MERGE takes one pattern. Write a MERGE for each.", self.here)
+            fix = Fix(
+                "Write a MERGE for each",
+                (Edit(self.here, " MERGE" + " " * (self.text[self.end : self.end + 1].strip() != "")),),
+            )
+            self.error("MERGE takes one pattern. Write a MERGE for each.", self.here, fix=fix)
         actions: dict[str, list[s.SetItem]] = {"CREATE": [], "MATCH": []}
         while self.accept("ON"):
             if self.key not in actions:
@@ -184,18 +238,20 @@ class ClauseParser(ExpressionParser):
     def _changed_part(self) -> s.Variable | s.Property:
         target = self.target()
         if isinstance(target, s.Subscript):
-            self.refuse(
-                "Changing a property or item by a subscript", "Write n.key, or n += map.", target.span
-            )
+            self.uses(Feature.DYNAMIC_KEY, target.span)
+            return s.DynamicProperty(target.subject, "", target.index, span=target.span)
         if not isinstance(target, s.Variable | s.Property):
             self.error("Expected a variable, or a property such as n.name.", target.span)
         return target
 
-    def _changed_labels(self) -> tuple[s.Name, ...]:
-        labels = []
-        while self.accept(":"):
-            labels.append(self.label_name())
-        return tuple(labels)
+    def _changed_labels(self) -> tuple[tuple[s.Name, ...], tuple[s.DynamicLabel, ...]]:
+        self.label_sign()
+        labels = self.separated(self.label, ":")
+        dynamic = tuple(each for each in labels if isinstance(each, s.DynamicLabel))
+        for each in dynamic:
+            if each.any:
+                self.error("$any() is for matching. To change labels, write $().", each.span)
+        return tuple(each for each in labels if isinstance(each, s.Name)), dynamic
 
     def _set_item(self) -> s.SetItem:
         start = self.start
@@ -203,8 +259,8 @@ class ClauseParser(ExpressionParser):
         if isinstance(target, s.Property):
             self.expect("=")
             return s.SetProperty(target, self.expression(), span=self.since(start))
-        if self.key == ":":
-            return s.SetLabels(target, self._changed_labels(), span=self.since(start))
+        if self.key in (":", "IS"):
+            return s.SetLabels(target, *self._changed_labels(), span=self.since(start))
         merge = self.accept("+=")
         if not merge:
             self.expect("=", "a property, a label, '=' or '+='")
@@ -219,9 +275,9 @@ class ClauseParser(ExpressionParser):
         target = self._changed_part()
         if isinstance(target, s.Property):
             return s.RemoveProperty(target, span=self.since(start))
-        if self.key != ":":
+        if self.key not in (":", "IS"):
             self.error("REMOVE takes a property or a label. To remove a node, use DELETE.", target.span)
-        return s.RemoveLabels(target, self._changed_labels(), span=self.since(start))
+        return s.RemoveLabels(target, *self._changed_labels(), span=self.since(start))
 
     def _delete(self, start: int) -> s.Clause:
         detach = not self.accept("NODETACH") and self.accept("DETACH")
@@ -257,7 +313,7 @@ class ClauseParser(ExpressionParser):
         if self.key in ("{", "("):
             return self._call_subquery(start, optional)
         if optional:
-            self.refuse("OPTIONAL CALL of a procedure")
+            self.uses(Feature.OPTIONAL_PROCEDURE, self.since(start))
         name_start = self.start
         name = ".".join(self.separated(lambda: self.identifier("a procedure name or '{'"), "."))
         name_span = self.since(name_start)
@@ -268,7 +324,7 @@ class ClauseParser(ExpressionParser):
             yields = self.separated(self._yield_item)
             where = self.where()
         return s.CallProcedure(
-            name, arguments, yields, where, star, name_span=name_span, span=self.since(start)
+            name, arguments, yields, where, star, optional, name_span=name_span, span=self.since(start)
         )
 
     def _yield_item(self) -> s.YieldItem:
@@ -286,24 +342,34 @@ class ClauseParser(ExpressionParser):
         self.expect("{")
         query = self.nested(lambda: self.query("}"))
         self.expect("}")
-        if batched := self.accept("IN"):
-            self._batching()
-        return s.CallSubquery(query, imports, import_all, optional, batched, span=self.since(start))
+        batching = self._batching() if self.key == "IN" else None
+        return s.CallSubquery(query, imports, import_all, optional, batching, span=self.since(start))
 
-    def _batching(self) -> None:
-        """The sizes are dropped. What would go on after a failed batch can't be done in one transaction."""
-        if self.key in ("integer", "parameter"):
-            self.expression()
-        self.accept("CONCURRENT")
+    def _batching(self) -> s.Batching:
+        start = self.start
+        self.advance()
+        concurrency = self.expression() if self.key in ("integer", "parameter", "-") else None
+        concurrent = self.accept("CONCURRENT") or concurrency is not None
         self.expect("TRANSACTIONS")
+        rows = status = None
+        on_error: Any = None
         while self.key in ("OF", "ON", "REPORT"):
+            part_start = self.start
             if self.accept("OF"):
-                self.expression()
+                rows = self.expression()
                 if not self.accept("ROW"):
                     self.expect("ROWS")
-            elif not (self.phrase("ON", "ERROR") and self.accept("FAIL")):
-                feature = "REPORT STATUS" if self.key == "REPORT" else "ON ERROR other than FAIL"
-                self.refuse(feature, "All the rows are written in one transaction, or none is.")
+            elif self.phrase("REPORT", "STATUS", "AS"):
+                status = self.declaration()
+                self.uses(Feature.REPORT_STATUS, self.since(part_start))
+            else:
+                self.phrase("ON", "ERROR")
+                if (on_error := self.key) not in ("CONTINUE", "BREAK", "FAIL"):
+                    self.fail("CONTINUE, BREAK or FAIL", ("CONTINUE", "BREAK", "FAIL"))
+                self.advance()
+                if on_error != "FAIL":
+                    self.uses(Feature.ON_ERROR, self.since(part_start))
+        return s.Batching(rows, on_error, status, concurrent, concurrency, span=self.since(start))
 
     _READERS: ClassVar[dict[str, Callable[["ClauseParser", int], s.Clause]]] = {
         "MATCH": _match,
@@ -321,4 +387,7 @@ class ClauseParser(ExpressionParser):
         "FOREACH": _foreach,
         "LOAD": _load_csv,
         "CALL": _call_clause,
+        "INSERT": _create,
+        "FINISH": _finish,
+        **dict.fromkeys(_ORDERING, _ordering),
     }

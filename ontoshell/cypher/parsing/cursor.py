@@ -3,32 +3,53 @@
 Only the current token is held, so memory follows the tree and not the text.
 """
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn, TypeVar
 
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.spelling import suggestion
-from ontoshell.model.errors import CypherSyntaxError, Unsupported
-from ontoshell.model.findings import Span
+from ontoshell.cypher.features import Feature, FeatureUse
+from ontoshell.cypher.spelling import did_you_mean, nearest
+from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.findings import Edit, Fix, Span
 
 MAX_CHARACTERS = 32_000_000
 MAX_NESTING = 200
 _SPARE_REPEATS = 10_000
+_MOST_ERRORS = 20
+# Within these, every pass over a tree fits Python's usual recursion limit.
+_SHALLOW, _SHORT = 12, 1000
 
 _T = TypeVar("_T")
 _match = lexer.TOKEN.match
 _new = tuple.__new__  # A NamedTuple's own constructor costs twice as much.
 
 
-class Cursor:
-    """`key` is a name in upper case, a symbol, or else the token's kind, which is in lower case."""
+def _allow_deep_recursion() -> None:
+    """The limit on nesting bounds the depth of trees. This leaves every pass over them room to recurse."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * 50))
 
-    def __init__(self, text: str) -> None:
+
+def respelling(span: Span, text: str) -> Fix:
+    return Fix(f"Write {text}" if len(text) <= 40 else "Respell it", (Edit(span, text),))
+
+
+class Cursor:
+    """`key` is a name in upper case, a symbol, or else the token's kind, which is in lower case.
+
+    Given a list for `errors`, it recovers from those that it can, and adds them there.
+    """
+
+    def __init__(self, text: str, errors: list[StatementError] | None = None) -> None:
         if len(text) > MAX_CHARACTERS:
             message = f"A statement may have at most {MAX_CHARACTERS:,} characters. Split it up."
             raise CypherSyntaxError(message, Span(0, 1), kind="StatementTooLarge")
+        if len(text) > _SHORT:
+            _allow_deep_recursion()
         self.text = text
+        self.errors = errors
+        self.features: list[FeatureUse] = []
         self.kind = self.key = self.word = ""
         self.start = self.end = self.previous_end = 0
         self.depth = 0
@@ -154,8 +175,10 @@ class Cursor:
     def deepen(self) -> None:
         """What has been read of this expression gets one more node above it."""
         self.deepest += 1
-        if self.deepest > MAX_NESTING:
-            self.too_deep()
+        if self.deepest > _SHALLOW:
+            _allow_deep_recursion()
+            if self.deepest > MAX_NESTING:
+                self.too_deep()
 
     def repeat(self, part: s.Node) -> None:
         """Account for a part that the tree holds twice, since nesting those doubles it at every level."""
@@ -167,8 +190,28 @@ class Cursor:
         message = f"Brackets and operators may nest at most {MAX_NESTING} deep. Name some parts with WITH."
         self.error(message, self.here, "NestingTooDeep")
 
-    def error(self, message: str, span: Span, kind: str = "UnexpectedSyntax") -> NoReturn:
-        raise CypherSyntaxError(message, span, kind=kind)
+    def uses(self, feature: Feature, span: Span | None = None) -> None:
+        self.features.append(FeatureUse(feature, span or self.here))
+
+    def report(self, error: StatementError) -> None:
+        """Returns only when recovering."""
+        if self.errors is None or error.kind == "NestingTooDeep" or len(self.errors) >= _MOST_ERRORS:
+            raise error
+        if not self.errors or self.errors[-1].span != error.span:
+            self.errors.append(error)
+
+    def mistaken(self, message: str, span: Span, fix: Fix | None) -> None:
+        """A wrong spelling whose meaning is plain, so that reading can go straight on."""
+        self.report(CypherSyntaxError(message, span, kind="UnexpectedSyntax", fix=fix))
+
+    def outdated(self, spelling: str, remedy: str, span: Span, fix: Fix) -> None:
+        """Like `mistaken`, for what older releases of Neo4j took."""
+        self.report(Unsupported(f"{spelling} is not supported. {remedy}", span, kind="Unsupported", fix=fix))
+
+    def error(
+        self, message: str, span: Span, kind: str = "UnexpectedSyntax", fix: Fix | None = None
+    ) -> NoReturn:
+        raise CypherSyntaxError(message, span, kind=kind, fix=fix)
 
     def refuse(self, feature: str, remedy: str = "", span: Span | None = None) -> NoReturn:
         message = f"{feature} is not supported. {remedy}".rstrip()
@@ -176,14 +219,16 @@ class Cursor:
 
     def fail(self, expected: str, keywords: Iterable[str] = ()) -> NoReturn:
         if self.kind in ("unclosed", "stray"):
-            raise lexer.fault((self.kind, self.word, self.start, self.end))
+            raise lexer.fault((self.kind, self.word, self.start, self.end), self.text)
         if self.key == "end":
             self.error(
                 f"Expected {expected}, but the statement ends.", Span(self.previous_end, self.previous_end)
             )
         shown = self.word if len(self.word) <= 30 else self.word[:29] + "…"
         shown = " ".join(shown.split()) if self.kind in ("string", "quoted") else f"'{shown}'"
-        remedy = suggestion(self.word, keywords) if keywords and self.kind == "name" else ""
+        meant = nearest(self.word, keywords) if keywords and self.kind == "name" else None
+        meant = None if meant == self.key else meant
+        remedy, fix = did_you_mean(meant), respelling(self.here, meant) if meant else None
         if self.kind == "string" and self.start == self.previous_end > 0 and self.text[self.start - 1] == "'":
             remedy = r" Write a quote inside a string as \'."
-        self.error(f"Expected {expected}, but found {shown}.{remedy}", self.here)
+        self.error(f"Expected {expected}, but found {shown}.{remedy}", self.here, fix=fix)

@@ -5,12 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from ontoshell.cypher import lexer
+from ontoshell.cypher import facts, lexer
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.parsing.patterns import SHORTEST, PatternParser
+from ontoshell.cypher.features import Feature
+from ontoshell.cypher.parsing.calls import NORMAL_FORMS, CallParser
+from ontoshell.cypher.parsing.cursor import respelling
+from ontoshell.cypher.parsing.patterns import SHORTEST
 from ontoshell.cypher.parsing.value_types import value_type
 from ontoshell.cypher.spelling import nearest
-from ontoshell.model.findings import Span
+from ontoshell.cypher.text import quote_name
+from ontoshell.model.findings import Edit, Fix, Span
 
 _NOT, _COMPARISON, _PREDICATE, _SIGN = 4, 5, 6, 10
 _PRECEDENCE = {
@@ -18,7 +22,7 @@ _PRECEDENCE = {
     "XOR": 2,
     "AND": 3,
     **dict.fromkeys(("=", "<>", "!=", "<", "<=", ">", ">="), _COMPARISON),
-    **dict.fromkeys(("IS", "IN", "STARTS", "ENDS", "CONTAINS", "=~"), _PREDICATE),
+    **dict.fromkeys(("IS", "IN", "STARTS", "ENDS", "CONTAINS", "=~", "NOT"), _PREDICATE),
     **dict.fromkeys(("+", "-", "||"), 7),
     **dict.fromkeys(("*", "/", "%"), 8),
     "^": 9,
@@ -26,12 +30,6 @@ _PRECEDENCE = {
 }
 _CONSTANTS: dict[str, bool | None] = {"TRUE": True, "FALSE": False, "NULL": None}
 _FLOAT_NAMES = {"NaN": "nan", "Inf": "inf", "Infinity": "inf"}
-_QUANTIFIERS: dict[str, Literal["all", "any", "none", "single"]] = {
-    "ALL": "all",
-    "ANY": "any",
-    "NONE": "none",
-    "SINGLE": "single",
-}
 _SUBQUERIES: dict[str, Literal["EXISTS", "COUNT", "COLLECT"]] = {
     "EXISTS": "EXISTS",
     "COUNT": "COUNT",
@@ -44,7 +42,7 @@ _STRUCTURE = frozenset(
 )
 
 
-class ExpressionParser(PatternParser):
+class ExpressionParser(CallParser):
     @abstractmethod
     def subquery_body(self) -> s.Query: ...
 
@@ -74,8 +72,20 @@ class ExpressionParser(PatternParser):
     def _climb(self, floor: int) -> s.Expression:
         start = self.start
         left = self._prefixed() if self.key in ("NOT", "-", "+") else self._atom()
+        return self._operators(left, floor, start)
+
+    def _operators(self, left: s.Expression, floor: int, start: int) -> s.Expression:
         while (level := _PRECEDENCE.get(self.key, 0)) > floor:
-            if level > _SIGN:
+            if self.key == ":" and self.peek() == ":":
+                if floor >= _PREDICATE:
+                    break
+                self.uses(Feature.BARE_TYPE_TEST)
+                left = self._is_test(left, start)
+            elif self.key == "NOT":
+                if self.peek() not in ("IN", "CONTAINS", "STARTS", "ENDS"):
+                    break
+                left = self._misplaced_not(left, start)
+            elif level > _SIGN:
                 left = self._postfix(left, start)
             elif level < _NOT:
                 left = self._logical(left, level, start)
@@ -92,6 +102,19 @@ class ExpressionParser(PatternParser):
                 left = s.Binary(operator, left, self._next_operand(level), span=self.since(start))
             self.deepen()
         return left
+
+    def _misplaced_not(self, left: s.Expression, start: int) -> s.Expression:
+        span = self.here
+        self.advance()
+        test = self._operators(left, _COMPARISON, start)
+        opening, closing = ("(NOT ", ")") if _PRECEDENCE.get(self.key, 0) > _NOT else ("NOT ", "")
+        edits = (
+            Edit(Span(start, start), opening),
+            Edit(Span(span.start, span.end + self.text.startswith(" ", span.end)), ""),
+            Edit(Span(self.previous_end, self.previous_end), closing),
+        )
+        self.mistaken("NOT goes before the whole test, as in NOT x IN list.", span, Fix("Move NOT", edits))
+        return s.Unary("NOT", test, span=self.since(start))
 
     def _next_operand(self, level: int) -> s.Expression:
         """Operands stand side by side, so their depths don't add up."""
@@ -124,28 +147,43 @@ class ExpressionParser(PatternParser):
             operator = "<>" if self.key == "!=" else self.key
             self.advance()
             if operator == "=" == self.key:
-                self.error("Cypher compares with a single '='.", Span(self.previous_end - 1, self.end))
+                span = Span(self.previous_end - 1, self.end)
+                self.mistaken("Cypher compares with a single '='.", span, respelling(span, "="))
+                self.advance()
             right = self._climb(_COMPARISON)
             links.append(s.Binary(operator, left, right, span=self.since(left.span.start)))
             left = right
         return links[0] if len(links) == 1 else s.Logical("AND", tuple(links), span=self.since(start))
 
     def _is_test(self, operand: s.Expression, start: int) -> s.Expression:
-        self.advance()
-        negated = self.accept("NOT")
+        keyword = self.here
+        negated = self.accept("IS") and self.accept("NOT")
+        test: s.Expression
         if self.phrase(":", ":") or self.accept("TYPED"):
             wanted = value_type(self, bar_may_end=self.bar_ends_expression)
             test = s.IsType(operand, wanted, span=self.since(start))
-            return s.Unary("NOT", test, span=test.span) if negated else test
-        if "NORMALIZED" in (self.key, self.peek()):
-            self.refuse("IS NORMALIZED")
-        may_be_label = (
-            isinstance(operand, s.Variable) and self.kind in lexer.NAMES and self.key not in _CONSTANTS
-        )
-        if may_be_label and not nearest(self.word, ["NULL", "NOT"]):
-            self.refuse("IS before a label or type", "Write a colon instead.")
-        self.expect("NULL", "NULL" if negated else "NULL or NOT NULL")
-        return s.IsNull(operand, negated, span=self.since(start))
+        elif self.key == "NORMALIZED" or self.key in NORMAL_FORMS:
+            form = self.normal_form().name if self.key in NORMAL_FORMS else "NFC"
+            self.expect("NORMALIZED")
+            self.uses(Feature.IS_NORMALIZED, self.since(keyword.start))
+            test = s.IsNormalized(operand, form, span=self.since(start))
+        elif not negated and self._label_follows(operand):
+            self.uses(Feature.IS_LABEL, keyword)
+            test = s.HasLabels(
+                operand, self.label_terms(bar_may_end=self.bar_ends_expression), span=self.since(start)
+            )
+        else:
+            self.expect("NULL", "NULL" if negated else "NULL or NOT NULL")
+            return s.IsNull(operand, negated, span=self.since(start))
+        return s.Unary("NOT", test, span=test.span) if negated else test
+
+    def _label_follows(self, operand: s.Expression) -> bool:
+        """A word close to NULL or NOT is taken for a slip: as a label, it would fail unnoticed."""
+        if not isinstance(operand, s.Variable) or self.key in _CONSTANTS or self.key in _STRUCTURE:
+            return False
+        if self.kind == "name":
+            return not nearest(self.word, ["NULL", "NOT"])
+        return self.key in ("quoted", "!", "%", "(") or self.word.startswith("$")
 
     def _postfix(self, subject: s.Expression, start: int) -> s.Expression:
         if self.accept("."):
@@ -153,9 +191,6 @@ class ExpressionParser(PatternParser):
             key = self.identifier("a property name")
             return s.Property(subject, key, key_span=key_span, span=self.since(start))
         if self.key == ":":
-            if self.peek() == ":":
-                remedy = "To test a type, write IS ::. To convert a value, use toInteger() and its kin."
-                self.refuse(":: without IS", remedy)
             labels = self.labels(bar_may_end=self.bar_ends_expression)
             return s.HasLabels(subject, labels, span=self.since(start))
         self.advance()
@@ -181,11 +216,11 @@ class ExpressionParser(PatternParser):
         if key == "parameter":
             return self.parameter()
         if key == "{":
-            return self.map_literal()
+            return self.old_parameter() or self.map_literal()
         if key == "[":
             return self._bracketed()
         if key == "bad_number":
-            raise lexer.fault((key, self.word, self.start, self.end))
+            raise lexer.fault((key, self.word, self.start, self.end), self.text)
         if key != "(":
             self.fail("an expression")
         return self._parenthesised()
@@ -203,7 +238,7 @@ class ExpressionParser(PatternParser):
         self.advance()
         inner = self.expression()
         self.expect(")")
-        return replace(inner, span=self.since(start))
+        return replace(inner, span=self.since(start), parentheses=inner.parentheses + 1)
 
     def _bracketed(self) -> s.Expression:
         start = self.start
@@ -232,11 +267,6 @@ class ExpressionParser(PatternParser):
         self.expect("]")
         return s.ListComprehension(variable, source, where, projection, span=self.since(start))
 
-    def iteration(self) -> tuple[s.Variable, s.Expression]:
-        variable = self.declaration()
-        self.expect("IN")
-        return variable, self.expression(before_bar=True)
-
     def map_literal(self) -> s.MapLiteral:
         start = self.start
         self.advance()
@@ -245,10 +275,12 @@ class ExpressionParser(PatternParser):
     def _map_entry(self) -> s.MapEntry:
         key_span = self.here
         if self.key == "string":
-            self.error("A map's key takes no quotes: write {name: 1}, or {`my key`: 1}.", key_span)
-        key = self.identifier("a key")
-        if self.key == "}":
-            self.error(f"Expected ':' and a value after {key}. A parameter is written ${key}.", key_span)
+            key = lexer.decode_string(self.word, key_span)
+            message = "A map's key takes no quotes: write {name: 1}, or {`my key`: 1}."
+            self.mistaken(message, key_span, respelling(key_span, quote_name(key)))
+            self.advance()
+        else:
+            key = self.identifier("a key")
         self.expect(":")
         return s.MapEntry(key, self.expression(), key_span=key_span, span=self.since(key_span[0]))
 
@@ -273,7 +305,7 @@ class ExpressionParser(PatternParser):
             while self.accept("."):
                 names.append(self.identifier("a name"))
         if self.key == "(":
-            return self._call(".".join(names).lower(), self.since(span.start))
+            return self.call(".".join(names).lower(), self.since(span.start))
         variable = s.Variable(names[0], span=span)
         if self.key != "{":
             return variable
@@ -287,43 +319,6 @@ class ExpressionParser(PatternParser):
         while key == ".":
             _, key, position = self.token_at(self.token_at(position)[2])
         return key == "("
-
-    def _call(self, name: str, name_span: Span) -> s.Expression:
-        start = name_span.start
-        self.advance()
-        if name == "count" and self.phrase("*", ")"):
-            return s.CountStar(span=self.since(start))
-        if name == "linenumber":
-            self.expect(")")
-            return s.Variable(s.LINE_NUMBER, span=self.since(start))
-        if name == "reduce":
-            return self._reduce(start)
-        if name in ("filter", "extract"):
-            self.refuse(f"{name}()", "Write [x IN list WHERE condition | value].", name_span)
-        if name == "trim" and self.follows_in_bracket("FROM", self.start) and "from" not in self.declared:
-            self.refuse("trim(… FROM …)", "Use trim(), ltrim() or rtrim().", name_span)
-        if quantifier := _QUANTIFIERS.get(name.upper()):
-            variable, source = self.iteration()
-            self.expect("WHERE")
-            condition = self.expression()
-            self.expect(")")
-            return s.Quantifier(quantifier, variable, source, condition, span=self.since(start))
-        distinct = self.accept("DISTINCT")
-        arguments = self.listed(self.expression, ")")
-        if name == "exists" and len(arguments) == 1 and isinstance(arguments[0], s.PatternPredicate):
-            return s.PatternPredicate(arguments[0].pattern, in_exists=True, span=self.since(start))
-        return s.FunctionCall(name, arguments, distinct, name_span=name_span, span=self.since(start))
-
-    def _reduce(self, start: int) -> s.Reduce:
-        accumulator = self.declaration()
-        self.expect("=")
-        initial = self.expression()
-        self.expect(",")
-        variable, source = self.iteration()
-        self.expect("|")
-        step = self.expression()
-        self.expect(")")
-        return s.Reduce(accumulator, initial, variable, source, step, span=self.since(start))
 
     def _map_projection(self, subject: s.Variable) -> s.MapProjection:
         def selector() -> s.MapEntry | None:
@@ -355,17 +350,43 @@ class ExpressionParser(PatternParser):
         self.advance()
         subject = None if self.key == "WHEN" else self.expression()
         branches: list[s.When] = []
+        tests: set[int] = set()  # the branches that say how to compare, as in WHEN > 1
         while self.key == "WHEN" or not branches:
             branch_start = self.start
             self.expect("WHEN")
-            if subject is not None and _PRECEDENCE.get(self.key) in (_COMPARISON, _PREDICATE):
-                self.refuse("A comparison right after WHEN", "Write CASE WHEN x > 1 THEN ….")
-            conditions = self.separated(self.expression) if subject is not None else (self.expression(),)
+            options = (
+                self.separated(partial(self._case_option, subject))
+                if subject
+                else [(self.expression(), False)]
+            )
             self.expect("THEN")
             result = self.expression()
-            for _ in conditions[1:]:
+            for _ in options[1:]:
                 self.repeat(result)
-            branches += [s.When(condition, result, span=self.since(branch_start)) for condition in conditions]
+            tests |= {len(branches) + at for at, (_, is_test) in enumerate(options) if is_test}
+            branches += [s.When(condition, result, span=self.since(branch_start)) for condition, _ in options]
         default = self.expression() if self.accept("ELSE") else None
         self.expect("END", "WHEN, ELSE or END" if default is None else "END")
-        return s.Case(subject, tuple(branches), default, span=self.since(start))
+        if subject is None or not tests:
+            return s.Case(subject, tuple(branches), default, span=self.since(start))
+        if facts.is_random(subject):
+            self.refuse(
+                "A comparison after WHEN on a random value", "Name the value with WITH.", subject.span
+            )
+        for at, branch in enumerate(branches):
+            self.repeat(subject)
+            if at not in tests:
+                equality = s.Binary("=", subject, branch.condition, span=branch.condition.span)
+                branches[at] = replace(branch, condition=equality)
+        self.deepen()
+        return s.Case(None, tuple(branches), default, span=self.since(start))
+
+    def _case_option(self, subject: s.Expression) -> tuple[s.Expression, bool]:
+        """A value, or else a test on the subject."""
+        start = self.start
+        is_test = _PRECEDENCE.get(self.key) in (_COMPARISON, _PREDICATE) and self.key != "NOT"
+        if not (is_test or self.key == ":") or self.word in self.declared:
+            return self.expression(), False
+        self.uses(Feature.EXTENDED_CASE)
+        test = self.nested(lambda: self._operators(subject, _NOT, start))
+        return replace(test, span=self.since(start)), True

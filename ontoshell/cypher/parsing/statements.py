@@ -1,12 +1,42 @@
 """Whole statements: a query, or a command on indexes and constraints in Neo4j 3, 4 or 5's spelling."""
 
+from dataclasses import replace
+from typing import Any
+
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.features import Feature
 from ontoshell.cypher.parsing.clauses import ClauseParser
+from ontoshell.cypher.parsing.value_types import value_type
+from ontoshell.cypher.text import comments
 from ontoshell.model.findings import Span
 
-_INDEX_KINDS = frozenset({"RANGE", "BTREE", "TEXT", "POINT", "FULLTEXT", "VECTOR"})
-_SHOWN = frozenset({"INDEX", "INDEXES", "CONSTRAINT", "CONSTRAINTS"})
+_INDEX_KINDS = frozenset({"RANGE", "BTREE", "TEXT", "POINT", "FULLTEXT", "VECTOR", "LOOKUP"})
+_SHOWN: dict[str, Any] = {
+    **dict.fromkeys(("INDEX", "INDEXES"), "indexes"),
+    **dict.fromkeys(("CONSTRAINT", "CONSTRAINTS"), "constraints"),
+    **dict.fromkeys(("FUNCTION", "FUNCTIONS"), "functions"),
+    **dict.fromkeys(("PROCEDURE", "PROCEDURES"), "procedures"),
+}
+_SHOWN_KINDS = {
+    "indexes": _INDEX_KINDS,
+    "constraints": frozenset(
+        f"{entity}{rule}"
+        for entity in ("", "NODE ", "REL ", "RELATIONSHIP ")
+        for rule in (
+            "UNIQUE",
+            "UNIQUENESS",
+            "KEY",
+            "PROPERTY TYPE",
+            "EXIST",
+            "EXISTENCE",
+            "PROPERTY EXIST",
+            "PROPERTY EXISTENCE",
+            "PROPERTY UNIQUENESS",
+        )
+    ),
+    "functions": frozenset({"BUILT IN", "USER DEFINED"}),
+}
 _ADMINISTRATION = frozenset({"ALTER", "GRANT", "DENY", "REVOKE", "RENAME", "STOP", "TERMINATE", "ENABLE"})
 _ADMINISTERED = frozenset({"DATABASE", "COMPOSITE", "ALIAS", "USER", "ROLE", "OR", "GRAPH", "SERVER"})
 
@@ -19,6 +49,9 @@ class StatementParser(ClauseParser):
             ended = True
         if self.key != "end":
             self.fail("one statement only" if ended else "the end of the statement")
+        found = tuple(s.Comment(*comment) for comment in comments(self.text))
+        if found or self.features:
+            return replace(statement, comments=found, features=tuple(self.features))
         return statement
 
     def lone_expression(self) -> s.Expression:
@@ -44,9 +77,6 @@ class StatementParser(ClauseParser):
         if second in _ADMINISTERED:
             remedy = "Graphs are made and dropped with :graphs." if second in ("DATABASE", "GRAPH") else ""
             self.refuse(f"{first} {'OR REPLACE' if second == 'OR' else second}", remedy)
-        if second == "LOOKUP":
-            self.advance()
-            self.refuse("A LOOKUP index")
         if first == "CREATE" and second not in {"INDEX", "CONSTRAINT", *_INDEX_KINDS}:
             return None
         self.advance()
@@ -54,32 +84,40 @@ class StatementParser(ClauseParser):
             return self._drop(start)
         return self._create_constraint(start) if self.accept("CONSTRAINT") else self._create_index(start)
 
-    def _new_name(self) -> str | None:
-        if self.key == "parameter":
-            self.refuse("A parameter as the name of an index or constraint")
-        unnamed = (self.key, self.peek()) in (("FOR", "("), ("ON", "("), ("ON", ":"), ("IF", "NOT"))
-        return None if unnamed else self.identifier("a name, or FOR")
+    def _name(self, expected: str) -> tuple[str | None, s.Parameter | None]:
+        if self.key != "parameter":
+            return self.identifier(expected), None
+        self.uses(Feature.NAME_PARAMETER)
+        return None, self.parameter()
 
-    def _subject(self) -> tuple[str, s.Name, bool]:
-        """The variable and label of `(n:Label)` or `()-[r:TYPE]-()`, and whether it is the latter."""
+    def _new_name(self) -> tuple[str | None, s.Parameter | None]:
+        unnamed = (self.key, self.peek()) in (("FOR", "("), ("ON", "("), ("ON", ":"), ("IF", "NOT"))
+        return (None, None) if unnamed else self._name("a name, or FOR")
+
+    def _subject(self, kind: str = "") -> tuple[str, tuple[s.Name, ...], bool]:
+        """The variable and labels of `(n:Label)` or `()-[r:TYPE]-()`, and whether it is the latter."""
         self.expect("(")
         on_relationships = self.accept(")")
         if on_relationships:
             self.accept("<")
             self.expect("-")
             self.expect("[")
+        labels: tuple[s.Name, ...] = (s.Name("", span=self.here),)
         variable = self.identifier("a variable name")
-        self.expect(":")
-        label = self.label_name()
-        if self.key == "|":
-            self.refuse("An index or constraint on several labels")
+        if kind != "LOOKUP":
+            self.expect(":")
+            labels = self.separated(self.label_name, "|")
+        if len(labels) > 1:
+            if kind != "FULLTEXT":
+                self.error("Only a FULLTEXT index can be on several labels or types.", labels[1].span)
+            self.uses(Feature.SEVERAL_LABELS, labels[1].span)
         if on_relationships:
             self.expect("]")
             self.expect("-")
             self.accept(">")
             self.expect("(")
         self.expect(")")
-        return variable, label, on_relationships
+        return variable, labels, on_relationships
 
     def _keys(self, variable: str) -> tuple[s.Name, ...]:
         def key() -> s.Name:
@@ -108,47 +146,81 @@ class StatementParser(ClauseParser):
         self.expect(")")
         return label, keys
 
-    def _skip_options(self) -> None:
-        """They choose among Neo4j's own index providers, and change no answer."""
-        if self.accept("OPTIONS"):
-            self.expression()
+    def _options(self) -> s.Expression | None:
+        return self.expression() if self.accept("OPTIONS") else None
 
     def _create_index(self, start: int) -> s.CreateIndex:
         kind = self.key if self.key in _INDEX_KINDS else ""
+        if kind == "LOOKUP":
+            self.uses(Feature.LOOKUP_INDEX)
         self.accept(kind)
         self.expect("INDEX")
-        name = self._new_name()
+        name, parameter = self._new_name()
         if_not_exists = self.phrase("IF", "NOT", "EXISTS")
         on_relationships = False
-        if self.accept("ON"):
+        more: list[s.Name] = []
+        if kind != "LOOKUP" and self.accept("ON"):
             label, keys = self._old_index()
         else:
             self.expect("FOR")
-            variable, label, on_relationships = self._subject()
+            variable, (label, *more), on_relationships = self._subject(kind)
             self.expect("ON")
-            keys = self._keys(variable)
-        self._skip_options()
-        return s.CreateIndex(name, label, keys, on_relationships, if_not_exists, kind, span=self.since(start))
+            keys = self._lookup_key(on_relationships) if kind == "LOOKUP" else self._keys(variable)
+        options = self._options()
+        return s.CreateIndex(
+            name,
+            label,
+            keys,
+            on_relationships,
+            if_not_exists,
+            kind,
+            tuple(more),
+            options,
+            parameter,
+            span=self.since(start),
+        )
+
+    def _lookup_key(self, on_relationships: bool) -> tuple[s.Name, ...]:
+        self.accept("EACH")
+        self.expect("TYPE" if on_relationships else "LABELS")
+        self.expect("(")
+        self.identifier("a variable name")
+        self.expect(")")
+        return ()
 
     def _create_constraint(self, start: int) -> s.CreateConstraint:
-        name = self._new_name()
+        name, parameter = self._new_name()
         if_not_exists = self.phrase("IF", "NOT", "EXISTS")
         if not self.accept("ON"):
             self.expect("FOR")
-        variable, label, on_relationships = self._subject()
+        variable, (label,), on_relationships = self._subject()
         if not self.accept("ASSERT"):
             self.expect("REQUIRE")
         old_existence = self.peek() == "(" and self.accept("EXISTS")
         keys = self._keys(variable)
         kind: s.ConstraintKind = "exists" if old_existence else self._constraint_kind()
-        self._skip_options()
+        wanted = value_type(self) if kind == "type" else None
+        options = self._options()
         return s.CreateConstraint(
-            name, label, keys, kind, on_relationships, if_not_exists, span=self.since(start)
+            name,
+            label,
+            keys,
+            kind,
+            on_relationships,
+            if_not_exists,
+            wanted,
+            options,
+            parameter,
+            span=self.since(start),
         )
 
     def _constraint_kind(self) -> s.ConstraintKind:
         if self.key == ":" or self.peek() in (":", "TYPED"):
-            self.refuse("A property type constraint")
+            self.uses(Feature.TYPE_CONSTRAINT)
+            self.accept("IS")
+            if not self.phrase(":", ":"):
+                self.expect("TYPED")
+            return "type"
         self.expect("IS")
         if self.phrase("NOT", "NULL"):
             return "exists"
@@ -170,28 +242,36 @@ class StatementParser(ClauseParser):
                 )
             self.advance()
             return s.DropIndex(None, False, *self._old_index(), span=self.since(start))
-        name = self.identifier("a name")
+        name, parameter = self._name("a name")
         command = s.DropIndex if of_index else s.DropConstraint
-        return command(name, self.phrase("IF", "EXISTS"), span=self.since(start))
+        return command(name, self.phrase("IF", "EXISTS"), name_parameter=parameter, span=self.since(start))
 
     def _show(self) -> s.Show:
         start = self.start
         self.advance()
         self.accept("ALL")
-        what = self.key
-        if what not in _SHOWN:
+        length = next((at for at in range(4) if self.peek(at) in _SHOWN), None)
+        if length is None:
             if self.kind not in lexer.NAMES:
                 self.fail("INDEXES or CONSTRAINTS")
-            if self.peek() in _SHOWN:
-                remedy = f"Write SHOW {self.peek()}, with WHERE to choose among them."
-                self.refuse(f"SHOW {self.word[:30].upper()} {self.peek()}", remedy, Span(start, self.end))
             remedy = "There are SHOW INDEXES and SHOW CONSTRAINTS, and :schema and :graphs."
             self.refuse(f"SHOW {self.word[:30].upper()}", remedy, Span(start, self.end))
-        self.advance()
+        what, kind = _SHOWN[self.peek(length)], " ".join(self.peek(at) for at in range(length))
+        if kind and kind not in _SHOWN_KINDS.get(what, ()):
+            self.fail(f"{what.upper()}, or a kind of them")
+        for _ in range(length + 1):
+            self.advance()
+        executable_by = None
+        if what in ("functions", "procedures"):
+            self.uses(
+                Feature.SHOW_FUNCTIONS if what == "functions" else Feature.SHOW_PROCEDURES, self.since(start)
+            )
+            if self.accept("EXECUTABLE"):
+                is_named = self.accept("BY") and not self.phrase("CURRENT", "USER")
+                executable_by = self.identifier("a user's name") if is_named else ""
+        elif kind:
+            self.uses(Feature.SHOW_KIND, self.since(start))
         yields = self.projection() if self.accept("YIELD") else None
         where = self.where()
         returns = self.projection() if yields is not None and self.accept("RETURN") else None
-        of_indexes = what.startswith("INDEX")
-        return s.Show(
-            "indexes" if of_indexes else "constraints", yields, where, returns, span=self.since(start)
-        )
+        return s.Show(what, yields, where, returns, kind, executable_by, span=self.since(start))

@@ -81,3 +81,12 @@ def _nullable(cursor: Cursor, found: s.ValueType) -> s.ValueType:
     """Every type but NOTHING has null, unless it says otherwise."""
     required = cursor.accept("!") or cursor.phrase("NOT", "NULL") or found.kinds == {"nothing"}
     return s.ValueType(found.kinds - {"null"} if required else found.kinds | {"null"}, found.lists)
+
+
+def spell_type(wanted: s.ValueType) -> str:
+    options = [_SPELLINGS[kind].partition(",")[0] for kind in sorted(wanted.kinds - {"null"})]
+    options += [f"LIST<{spell_type(items)}>" for items in wanted.lists]
+    required = [option if option == "NOTHING" else f"{option} NOT NULL" for option in options]
+    if "null" not in wanted.kinds:
+        return " | ".join(required) or "NULL NOT NULL"
+    return " | ".join(options if set(options) - {"NOTHING"} else [*options, "NULL"])

@@ -8,6 +8,7 @@ from typing import Any
 
 import psycopg
 
+from ontoshell.cypher import features
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.syntax import Delete, Query, walk
 from ontoshell.cypher.text import parameters_in, quote_name
@@ -371,4 +372,6 @@ def _sendable(text: str) -> Prepared:
     prepared = prepare(text)
     if prepared.unreadable and prepared.unreadable.kind == "NestingTooDeep":
         raise prepared.unreadable  # The extension's parser has no limit, and would overflow its stack.
+    if prepared.statement and prepared.statement.features:
+        raise features.refusals(prepared.statement.features, supported=(), engine="Ontological")[0]
     return prepared
