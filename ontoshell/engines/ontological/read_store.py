@@ -117,7 +117,7 @@ class OntologicalReadStore:
         return narrow
 
     def table(self, stored: StoredType) -> TypeTable:
-        labels = self.catalogue.lineage(stored.name)[::-1]
+        labels = self.catalogue.lineage(stored.name)
         return TypeTable(stored, labels, stored.table or "", stored.mapped_from is None)
 
     def _members(self, name: str | None, of_kind: Collection[str]) -> list[StoredType]:

@@ -51,7 +51,7 @@ def rows(engine, text, graph=GRAPH, parameters=PARAMETERS):
     [
         ("MATCH (v:Vehicle) RETURN v.plate ORDER BY v.seats", [("c",), ("t",), ("v",)]),
         ("MATCH (v:Car) RETURN sum(v.seats) / 4", [(3,)]),
-        ("MATCH (v:Taxi:Vehicle) RETURN labels(v)", [(["Vehicle", "Car", "Taxi"],)]),
+        ("MATCH (v:Taxi:Vehicle) RETURN labels(v)", [(["Taxi", "Car", "Vehicle"],)]),
         ("MATCH (v:Vehicle) WHERE NOT v:Car RETURN v.plate", [("v",)]),
         ("MATCH (v:Car:Van) RETURN v", []),
         ("MATCH (v:Taxi|Car|Driver) RETURN count(*)", [(4,)]),
@@ -120,7 +120,7 @@ def test_a_typeql_graph(engine):
     engine.connection.execute(TYPEQL)
     text = "MATCH (c:contract)-[r:`$has`]->(s:since) RETURN labels(c), properties(r), s.val, s.val.year"
     since = Temporal("localdatetime", "2020-01-02T03:04")
-    assert rows(engine, text) == [(["contract", "employment"], {}, since, 2020)]
+    assert rows(engine, text) == [(["employment", "contract"], {}, since, 2020)]
 
 
 def test_one_graph_is_kept_apart(engine):
