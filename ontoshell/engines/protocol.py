@@ -17,7 +17,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ontoshell.model.errors import Unsupported
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanStep, RawPlan
@@ -149,9 +148,9 @@ class Engine(ABC):
     @abstractmethod
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition: ...
 
+    @abstractmethod
     def writing(self, graph: str) -> AbstractContextManager[WriteStore]:
         """The graph's writing store, for one atomic block that leaves its statistics fresh."""
-        raise Unsupported(f"The {self.name} engine has no writing store.")
 
     def load(
         self, graph: str, nodes: NewNodes, relationships: NewRelationships, on_progress: Callable[[int], None]

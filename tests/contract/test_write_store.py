@@ -11,11 +11,6 @@ from ontoshell.store.reading import Index
 GRAPH = "default"
 
 
-@pytest.fixture
-def engine(builtin):
-    return builtin
-
-
 def rows(engine, query):
     with engine.run(GRAPH, query, {}) as result:
         return [tuple(row) for row in result]

@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 
@@ -34,11 +34,14 @@ from ontoshell.model.findings import Finding, Span
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
-from ontoshell.model.values import Parameters, Row, Value
+from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translate
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import RawRow, stream_rows
+
+if TYPE_CHECKING:  # a plain read doesn't need it
+    from ontoshell.store.writing import WriteStore
 
 # The extension's lexer takes time that grows with the square of the text, and can't be cancelled.
 MOST_CHARACTERS = 500_000
@@ -227,24 +230,13 @@ class OntologicalEngine(Engine):
         with self._errors(), self.connection.adopting_settings():
             self._ask("SELECT og_apply_role($1)", name)
 
-    def load(
-        self,
-        graph: str,
-        nodes: Sequence[tuple[str, dict[str, Value]]],
-        relationships: Sequence[tuple[int, str, int, dict[str, Value]]],
-        on_progress: Callable[[int], None],
-    ) -> None:
-        from ontoshell.engines.ontological.loading import Loader
+    @contextmanager
+    def writing(self, graph: str) -> Iterator["WriteStore"]:
+        from ontoshell.engines.ontological.writing.store import writing
 
-        with self._errors(), self.connection.transaction():
-            Loader(self.connection, graph, on_progress).load(nodes, relationships)
-            self.refresh_statistics(graph)
-            # A first read makes each type's view, which a read-only session could not.
-            for name, stored in self._catalogue(graph).types.items():
-                pattern = (
-                    f"()-[n:{quote_name(name)}]->()" if stored.is_relationship else f"(n:{quote_name(name)})"
-                )
-                self.compile(graph, f"MATCH {pattern} RETURN 1", {})
+        with self._errors(), writing(self.connection, graph, lambda: self.store(graph)) as store:
+            yield store
+        self.transaction_ended()
 
     def transaction_ended(self) -> None:
         self._recent.note_stamp(None)

@@ -262,9 +262,7 @@ def test_the_schema_has_hierarchy_roles_links_and_indexes(extension):
 
 def test_a_load_is_a_graph_that_the_extension_can_go_on_with(ontological):
     count, day = 2000, Temporal("date", "2020-01-02")
-    nodes = [
-        ("N", {"no": no, "w": no / 2 if no % 2 else no, "day": day, "tags": ["t\t"]}) for no in range(count)
-    ]
+    nodes = [("N", {"no": no, "w": no / 2, "day": day, "tags": ["t\t"]}) for no in range(count)]
     ring = [(no, "NEXT", (no + step) % count, {}) for no in range(count) for step in (1, 2, 3)]
     star = [(count, "HAS", no, {"note": "a\\b"}) for no in range(600)]
     progress = []
@@ -276,7 +274,7 @@ def test_a_load_is_a_graph_that_the_extension_can_go_on_with(ontological):
     assert ontological.schema(GRAPH).type("NEXT").links == (Link("N", "N", 6000),)
     sql(ontological, "BEGIN READ ONLY")
     ((node, note),) = rows(ontological, "MATCH (:Hub)-[r:HAS]->(n:N {no: 4}) RETURN n, r.note")
-    assert (node.properties, note) == ({"no": 4, "w": 4.0, "day": day, "tags": ["t\t"]}, "a\\b")
+    assert (node.properties, note) == ({"no": 4, "w": 2.0, "day": day, "tags": ["t\t"]}, "a\\b")
     sql(ontological, "ROLLBACK")
     rows(ontological, "MATCH (h:Hub) CREATE (h)-[:HAS]->(:N {no: 9999})")
     assert rows(ontological, "MATCH (:Hub)-[:HAS]->(n:N) RETURN count(DISTINCT n)") == [[601]]

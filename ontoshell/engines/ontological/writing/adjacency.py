@@ -55,11 +55,16 @@ class Adjacency:
                 runs.append([id_, id_])
 
     def flush(self) -> None:
+        if not self._pending:
+            return
+        # The planner guesses a high cost even for one relationship, and would spend longer on compiling.
+        [(jit, _)] = self._connection.execute("SELECT current_setting('jit'), set_config('jit', 'off', true)")
         for type_id, runs in self._pending.items():
             arguments = [type_id, id_array(low for low, _ in runs), id_array(high for _, high in runs)]
             for direction, here, there in _DIRECTIONS:
                 sql = _APPEND.format(direction=direction, here=here, there=there)
                 self._connection.execute(sql, arguments, prepare=False)
+        self._connection.execute("SELECT set_config('jit', $1, true)", [jit])
         self._pending.clear()
 
     def remove(self, type_id: int, deleted: Sequence[tuple[int, ...]]) -> None:
