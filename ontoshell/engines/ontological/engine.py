@@ -247,7 +247,8 @@ class OntologicalEngine(Engine):
         try:
             yield
         except psycopg.Error as error:
-            own = refusal(error.sqlstate or "", error.diag.message_primary or "", prepared)
+            message, function = error.diag.message_primary or "", error.diag.source_function or ""
+            own = refusal(error.sqlstate or "", message, prepared, function)
             raise own or translate(error, self.connection) from error
 
     def _note(self, notice: psycopg.errors.Diagnostic) -> None:

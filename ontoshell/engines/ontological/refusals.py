@@ -30,116 +30,119 @@ _FEATURES: dict[type[s.Node], str] = {
     s.Show: "SHOW. Use :schema",
 }
 
-# The SQLSTATE, what the server says, and what that means for the Cypher.
+_QUOTE = r'\s?["«»]\s?'
+
+# The SQLSTATE, a pattern for "C function: message", and what that means for the Cypher. The message may be in
+# any language, so patterns look only at the SQL names and values in it.
 _MEANINGS = [
     (state, re.compile(pattern), meaning)
     for state, pattern, meaning in (
         (
             "0A000",
-            "used by a view",
+            "^(ATExecAlterColumnType|RememberAllDependentForRebuilding)",
             "A written value has another type than its property, and Ontological failed to turn the property "
             "into text. Arithmetic and the minus sign give floats in a write: wrap them in toInteger()",
         ),
         (
             "42883",
-            r"operator does not exist: (text|unknown) \+ (text|unknown)",
+            r"^op_error: .*: (text|unknown) \+ (text|unknown)",
             "Ontological has no + for strings in a read. Join them with ||",
         ),
         (
             "42725",
-            r"operator is not unique: unknown \+ unknown",
+            r"^op_error: .*: unknown \+ unknown",
             "Ontological has no + for strings in a read or a MERGE key. Join them with ||",
         ),
         (
             "42883",
-            r"operator does not exist: boolean [<>]",
+            r"^op_error: .*: boolean [<>]",
             "Ontological can't chain comparisons. Write a < b AND b < c",
         ),
         (
             "42883",
-            r"jsonb_array_length\(text\)|operator does not exist: text -> ",
+            r"jsonb_array_length\(text\)|^op_error: .*: text -> ",
             "In a read Ontological's size() and [] don't work on a string, nor on a list that is still a "
             "property. Hand a list on first: WITH n.tags AS tags",
         ),
         (
             "42883",
-            r"operator does not exist: text @> ",
+            r"^op_error: .*: text @> ",
             "Ontological's IN can't look into a list that is still a property. Hand it on first: WITH n, "
             "n.tags AS tags",
         ),
         (
             "42883",
-            r"function (\w+)\((text|jsonb)\) does not exist",
+            r"^ParseFuncOrColumn: .*?(\w+)\((text|jsonb)\)",
             "Ontological has lost the type of the argument of {0}(), as it does after WITH or UNWIND and "
             "without a label. Wrap the argument in toInteger() or toFloat()",
         ),
         (
             "42883",
-            r"operator does not exist: (.*)",
+            r"^op_error: .*?: (.*)",
             "Ontological can't match the types of two operands ({0}). It reads a parameter as text, and "
             "so a property that is a list, holds nothing yet, has no label, or comes through WITH or UNWIND. "
             "Wrap a number in toInteger() or toFloat(); for MERGE, CREATE the first node",
         ),
         (
             "42804",
-            "UNION types (.*) cannot be matched",
+            "^select_common_type: (.*UNION.*)",
             "Ontological can't read this label, as one property has two types in its subtypes ({0}). Match "
             "each subtype by its own label",
         ),
         (
             "42804",
-            "must be type boolean, not type text",
+            r"^coerce_to_boolean: .*\btext\b",
             "Ontological reads this condition as text, as it does a parameter or a property with no label. "
             "Compare it: $flag = true",
         ),
         (
             "42846",
-            "cannot cast type jsonb to vector",
+            "^transformTypeCast: .*jsonb.*vector",
             "Ontological takes a vector as a parameter or a string, and not as a list. Write '[0.1, 0.2]'",
         ),
         (
             "42601",
-            "constant in GROUP BY",
+            "^findTargetlistEntrySQL92: .*GROUP BY",
             "Ontological can't group by a constant. Aggregate in a WITH, and add the constant in the RETURN",
         ),
         (
             "22003",
-            "^integer out of range",
+            "^(int4[a-z]|int84:|[df]toi4|numeric_int4)",
             "Ontological computes with small literals in 32 bits. Wrap one in toInteger()",
         ),
         (
             "22P02",
-            "invalid input syntax for type json",
+            "^json",
             "Ontological can't set a plain string beside a value that comes out of a list or through WITH. "
             "Take the property from its node here, or write value IN ['text']",
         ),
         (
             "42804",
-            "polymorphic type",
+            "^enforce_generic_type_consistency",
             "Ontological can't take a string literal on the left of IN. Write any(x IN list WHERE x = "
             "'text')",
         ),
         (
             "22P02",
-            r'invalid input syntax for type (?:bigint|integer): "(-?\d+\.\d+)"',
+            rf"^pg_strtoint.*{_QUOTE}(-?\d+\.\d+){_QUOTE}",
             "Ontological can't read {0} as an integer, which it tries in toInteger() and where the other "
             "operand is one. Write that operand as a float, such as 10.0, or use toFloat()",
         ),
         (
             "22P02",
-            r"invalid input syntax for type (bigint|integer|double precision): (.*)",
+            r'^(pg_strtoint|float8in)[^"«»]*(.*["«»])',
             "Ontological can't turn {1} into a number, and fails where Cypher would give null. Filter such "
             "values out first",
         ),
         (
             "42601",
-            "syntax error",
+            "^scanner_yyerror",
             "Ontological wrote SQL for this that is not valid, as it does for an OPTIONAL MATCH with a "
             "filter that opens a statement. Start with MATCH",
         ),
         (
             "42703",
-            r'column "p_(.*)" does not exist',
+            rf"{_QUOTE}p_(.*?){_QUOTE}",
             "Ontological can only index a property that holds scalar values, and {0} holds none yet. Write "
             "one first",
         ),
@@ -156,7 +159,7 @@ _MEANINGS = [
         ),
         (
             "54023",
-            "100 arguments",
+            "^ParseFuncOrColumn",
             "Ontological can't build a map of over 50 keys, nor return a labelled node with over 48 "
             "properties. Return the properties that you need",
         ),
@@ -173,14 +176,14 @@ _MEANINGS = [
         ),
         (
             "42501",
-            "for schema og_data",
+            r"^aclcheck_error: .*\bog_data\b",
             "This user lacks a right on the schema og_data. Reading needs USAGE; and Ontological makes a "
             "view for each label at its first read after a schema change, so any read of that label by a "
             "user who may write mends this",
         ),
         (
             "42501",
-            r"for view (ve?_\d+)",
+            r"^aclcheck_error: .*\b(ve?_\d+)",
             "This user may not read Ontological's view {0}, which is made anew after each schema change. Ask "
             "the owner to grant SELECT in the schema og_data by default privileges",
         ),
@@ -228,17 +231,19 @@ def _feature(node: s.Node) -> str | None:
     return _FEATURES.get(type(node))
 
 
-def refusal(state: str, message: str, prepared: Prepared | None) -> StatementError | None:
-    """None for an error that is nothing peculiar to Ontological."""
+def refusal(state: str, message: str, prepared: Prepared | None, function: str = "") -> StatementError | None:
+    """None for an error that is nothing peculiar to Ontological. `function` is the one that raised it."""
     if state == "XX000":
         return _own_error(message, prepared)
     for node in s.walk(prepared.statement) if state == "22P02" and prepared and prepared.statement else ():
         match node:
-            case s.Subscript(_, s.Literal(str(key))) if message.endswith(f'"{key}"'):
+            case s.Subscript(_, s.Literal(str(key))) if re.search(
+                f"{_QUOTE}{re.escape(key)}{_QUOTE}$", message
+            ):
                 meaning = f"Ontological takes [] for the items of a list only. Write .{quote_name(key)}."
                 return Unsupported(meaning, node.span, kind=state)
     for known_state, pattern, meaning in _MEANINGS if prepared else ():
-        if state == known_state and (found := pattern.search(message)):
+        if state == known_state and (found := pattern.search(f"{function}: {message}")):
             error = StatementError if state in _FAILURES_OF_RIGHTS else Unsupported
             return error(meaning.format(*found.groups()) + ".", kind=state)
     return None

@@ -106,8 +106,6 @@ def test_a_typo_is_worded_by_our_parser_unless_the_server_read_further():
         ("XX000", "graph 'g' does not exist", "no graph named 'g'", None),
         ("XX000", "something new\n--- compiled SQL ---\nSELECT", "Something new.", None),
         ("25006", "cannot execute CREATE VIEW in a read-only transaction", "Any read of that label", None),
-        ("22P02", 'invalid input syntax for type bigint: "a"', 'turn "a" into a number', None),
-        ("42883", "function sum(text) does not exist", "argument of sum()", None),
     ],
 )
 def test_errors_are_said_in_cyphers_terms(state, message, words, place):
@@ -115,6 +113,25 @@ def test_errors_are_said_in_cyphers_terms(state, message, words, place):
     error = refusal(state, message, prepare(text))
     assert words in error.message
     assert (error.span and underlined(text, error)) == place
+
+
+@pytest.mark.parametrize(
+    ("state", "function", "message", "words"),
+    [
+        (
+            "22P02",
+            "pg_strtoint64_safe",
+            'invalid input syntax for type bigint: "a"',
+            'turn "a" into a number',
+        ),
+        ("22P02", "pg_strtoint64", "syntaxe en entrée invalide pour le type bigint : « 1.5 »", "read 1.5 as"),
+        ("42883", "ParseFuncOrColumn", "function sum(text) does not exist", "argument of sum()"),
+        ("42883", "ParseFuncOrColumn", "sum(text) 이름의 함수가 없음", "argument of sum()"),
+        ("42883", "op_error", "l'opérateur n'existe pas : text + text", "no + for strings"),
+    ],
+)
+def test_postgresqls_errors_are_known_in_any_language(state, function, message, words):
+    assert words in refusal(state, message, prepare("RETURN 1"), function).message
 
 
 def test_an_error_that_any_postgresql_could_give_is_left_alone():
