@@ -77,10 +77,12 @@ def anchored_dsn(dsn: str, folder: Path) -> str:
 
 
 def _default_connection(file: Table, connections: Mapping[str, ConnectionSettings]) -> str | None:
-    name = (file.get("default_connection", str) or "").removeprefix("@")
+    if (written := file.get("default_connection", str)) is None:
+        return None
+    name = written.removeprefix("@")
     if name and name not in connections:
         file.refuse("default_connection", f"must name a connection, and there is no [connections.{name}].")
-    return name or None
+    return name
 
 
 def _connection(table: Table, folder: Path) -> ConnectionSettings:

@@ -23,7 +23,9 @@ FINDING_CODES: Mapping[str, str] = {
     "missing-parameter": "A parameter has no value, so the figures are a guess.",
 }
 
-
-def is_finding_code(code: str) -> bool:
-    """The engines name their own misreadings."""
-    return code in FINDING_CODES or code.startswith("misread-")
+_MISREAD = """
+    cast column escape grouping id invalid label label-change merge null number optional order
+    other-graphs path property-name range regex relationship replace return schema skipped-clause
+    stored-null stored-type text time union unnamed-match unproven value wildcard write-order
+"""
+MISREADING_CODES = tuple(f"misread-{name}" for name in _MISREAD.split())
