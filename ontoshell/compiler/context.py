@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeAlias
 
+from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.values.fragments import Fragment, Varies, parameter
 from ontoshell.cypher import syntax as s
@@ -42,6 +44,7 @@ class Context:
         self.meanings: dict[str, str] = {}  # what an alias stands for, in Cypher
         self.lists_paths = False
         self._parameters = parameters
+        self._draws = _draws(resolved)
         self._aliases = self._on_demand = 0
         self._fragments: dict[str, Fragment] = {}
 
@@ -75,6 +78,10 @@ class Context:
             return value
         return replace(value.at(raw("(SELECT {})", value.sql)), varies=max(value.varies, Varies.BY_STATEMENT))
 
+    def is_volatile(self, root: s.Node) -> bool:
+        """Whether it calls a function such as rand(), which most statements do nowhere."""
+        return self._draws and has_volatile_call(root)
+
     def graph_of(self, owner: Matched, visible: Collection[str]) -> PatternGraph:
         """A pattern that is a rewrite of the statement's is resolved anew, among the `visible` variables."""
         if id(owner) in self.resolved.scopes:
@@ -92,3 +99,8 @@ class Context:
         """The relationship types that match any of these."""
         tables = (table for type_ in types for table in self.store.relationship_tables(type_))
         return list(dict.fromkeys([*types, *(table.name for table in tables if table.name is not None)]))
+
+
+@lru_cache(maxsize=1)  # A write has a context for each of its SQL statements.
+def _draws(resolved: Resolved) -> bool:
+    return has_volatile_call(resolved.statement)

@@ -8,7 +8,7 @@ from dataclasses import field, replace
 from ontoshell.compiler import shortcuts
 from ontoshell.compiler.context import Context
 from ontoshell.compiler.error_deferral import Constants, is_constant, must_wait
-from ontoshell.compiler.lookahead import SUBQUERIES, has_volatile_call
+from ontoshell.compiler.lookahead import SUBQUERIES
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.terms import (
     Entity,
@@ -42,10 +42,13 @@ class Scope:
     constants: Constants = Constants.PLANNED
 
     @staticmethod
-    def of(pipeline: Pipeline) -> Scope:
-        scope = Scope(pipeline, pipeline.visible, anchors=pipeline.anchors or ())
-        has_one_row = pipeline.anchors is None and not (pipeline.query.sources or pipeline.query.conditions)
-        return scope if has_one_row else scope.deferring()
+    def of(pipeline: Pipeline, variables: Mapping[str, Term] | None = None) -> Scope:
+        """With `variables` in place of those that the pipeline has."""
+        query = pipeline.query
+        has_one_row = pipeline.anchors is None and not (query.sources or query.conditions)
+        constants = Constants.PLANNED if has_one_row else Constants.DEFERRED
+        visible = pipeline.visible if variables is None else variables
+        return Scope(pipeline, visible, {}, pipeline.anchors or (), constants)
 
     @property
     def context(self) -> Context:
@@ -67,17 +70,20 @@ class Scope:
 
     def deferring(self) -> Scope:
         """The scope of an expression that perhaps no row reaches."""
-        return replace(self, constants=Constants.DEFERRED) if self.constants is Constants.PLANNED else self
+        return self._with(Constants.DEFERRED) if self.constants is Constants.PLANNED else self
 
     def planned(self) -> Scope:
-        return replace(self, constants=Constants.PLANNED) if self.constants is Constants.DEFERRED else self
+        return self._with(Constants.PLANNED) if self.constants is Constants.DEFERRED else self
+
+    def _with(self, constants: Constants) -> Scope:
+        return Scope(self.pipeline, self.variables, self.known, self.anchors, constants)
 
     def term(self, expression: s.Expression) -> Term:
         if self.known and (found := self.known.get(expression)) is not None:
             return found
         try:
             if self.constants is Constants.DEFERRED and must_wait(expression, self.variables):
-                return self.context.on_demand(replace(self, constants=Constants.HIDDEN).value(expression))
+                return self.context.on_demand(self._with(Constants.HIDDEN).value(expression))
             term = self._compile(expression)
             if self.constants is Constants.PLANNED or not isinstance(term, Fragment):
                 return term
@@ -104,7 +110,7 @@ class Scope:
                 case s.Logical("AND" | "OR" as operator, operands) if not shares_a_draw(expression):
                     parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
                     return raw("({})", separated(f" {operator} ", parts))
-                case _ if has_volatile_call(expression):
+                case _ if self.context.is_volatile(expression):
                     pass  # The forms that indexes serve repeat an operand, which would draw again.
                 case s.Binary("=", s.FunctionCall("elementid", (subject,)), text) if isinstance(
                     entity := self.term(subject), Entity
@@ -194,7 +200,7 @@ class Scope:
                 return operators.case(self.optional(subject), arms, later.optional(default))
             case s.FunctionCall("coalesce", (first, *rest)):
                 return self._call("coalesce", [self.term(first), *map(self.deferring().term, rest)])
-            case s.FunctionCall("startnode" | "endnode" as name, (link,)) if has_volatile_call(link):
+            case s.FunctionCall("startnode" | "endnode" as name, (link,)) if self.context.is_volatile(link):
                 drawn = s.Variable("\0drawn")  # once, though each column of the node is looked up apart
                 ends = s.ListComprehension(
                     drawn, s.ListLiteral((link,)), None, s.FunctionCall(name, (drawn,))

@@ -10,7 +10,6 @@ from itertools import permutations
 
 from ontoshell.compiler.error_deferral import at_risk, is_constant
 from ontoshell.compiler.expressions import Scope
-from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.compiler.terms import Entity
 from ontoshell.compiler.values.filters import index_order
 from ontoshell.compiler.values.fragments import Fragment, Type, quote
@@ -23,7 +22,7 @@ _MOST_GUARDS = 8  # Each is repeated in the conditions that it guards.
 
 def row_condition(scope: Scope, condition: s.Expression) -> Sql:
     """One with rand() is tested for each whole row, and not once for a node that is in many."""
-    return (scope.per_row() if has_volatile_call(condition) else scope).condition(condition)
+    return (scope.per_row() if scope.context.is_volatile(condition) else scope).condition(condition)
 
 
 def _note_index_orders(scope: Scope, conditions: Sequence[s.Expression]) -> None:
@@ -59,7 +58,7 @@ def match_conditions(
     risks = [at_risk(each) for each in conditions]
     about: dict[str, list[int]] = {}  # the conditions on one variable alone, those that can't fail first
     for at in sorted(range(len(conditions)), key=lambda at: bool(risks[at])):
-        if len(mentions[at]) == 1 and _can_be_repeated(conditions[at]):
+        if len(mentions[at]) == 1 and _can_be_repeated(scope, conditions[at]):
             about.setdefault(min(mentions[at]), []).append(at)
     _note_index_orders(scope, conditions)
     sieves, tests = [], []
@@ -91,10 +90,10 @@ def match_conditions(
     return sieves + tests
 
 
-def _can_be_repeated(condition: s.Expression) -> bool:
+def _can_be_repeated(scope: Scope, condition: s.Expression) -> bool:
     """Subqueries nest, and each would double those inside it."""
     nests = any(isinstance(part, s.SubqueryExpression | s.PatternComprehension) for part in skim(condition))
-    return not (nests or has_volatile_call(condition))
+    return not (nests or scope.context.is_volatile(condition))
 
 
 def _null_unless(entity: Entity, guards: Sequence[Sql]) -> Entity:

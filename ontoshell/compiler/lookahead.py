@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from ontoshell.compiler.values.functions import is_volatile
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, is_write, skim, variable_names
+from ontoshell.cypher.facts import is_aggregate, is_write, is_written_out, skim, variable_names
 from ontoshell.model.frozen import frozen
 
 SUBQUERIES = (s.PatternComprehension, s.PatternPredicate, s.ShortestPathExpression, s.SubqueryExpression)
@@ -31,6 +31,18 @@ class Lookahead:
                     return False
         return self.as_set
 
+    def joins_in_order(self) -> bool:
+        """Whether the rows meet a join while their present order still shows."""
+        for clause in self.clauses:
+            if not isinstance(clause, s.With | s.Return):
+                return True
+            each = clause.projection
+            if each.limit or each.order or aggregate_calls(each.items):
+                return False
+            if isinstance(clause, s.With) and clause.where and may_become_a_join(clause.where):
+                return True
+        return False
+
     def sees_any(self, names: Collection[str]) -> bool:
         return bool(names) and any(
             not variable_names(clause).isdisjoint(names) or any(map(_takes_all_variables, skim(clause)))
@@ -40,10 +52,24 @@ class Lookahead:
 
 def aggregate_calls(roots: Sequence[s.Node]) -> list[s.Expression]:
     """Each different call once. A subquery's own are not among them."""
+    roots = [root for root in roots if not _is_plain_read(root)]
     parts = (part for root in roots for part in s.walk(root, lambda part: not isinstance(part, SUBQUERIES)))
     return list(
         dict.fromkeys(part for part in parts if isinstance(part, s.Expression) and is_aggregate(part))
     )
+
+
+def may_become_a_join(condition: s.Expression) -> bool:
+    return any(
+        isinstance(part, SUBQUERIES)
+        or (isinstance(part, s.Binary) and part.operator == "IN" and not is_written_out(part.right))
+        for part in skim(condition)
+    )
+
+
+def _is_plain_read(root: s.Node) -> bool:
+    """Whether it is `n` or `n.key`, as most items are, so that there is nothing in it to look for."""
+    return isinstance(root.subject if isinstance(root, s.Property) else root, s.Variable)
 
 
 def has_volatile_call(root: s.Node) -> bool:

@@ -7,14 +7,13 @@ it was written for, so the pattern is laid out from its most selective node.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.filtering import match_conditions
 from ontoshell.compiler.hops import add_hop, certain_labels
-from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
+from ontoshell.compiler.lookahead import Lookahead
 from ontoshell.compiler.node_matching import NodeMatcher
 from ontoshell.compiler.pattern_conditions import PatternConditions, Selectivity, are_known, route_bindings
 from ontoshell.compiler.pipeline import Pipeline
@@ -62,7 +61,7 @@ class _Matcher:
 
     @property
     def scope(self) -> Scope:
-        return replace(Scope.of(self.pipeline), variables=self.terms)
+        return Scope.of(self.pipeline, self.terms)
 
     def run(self) -> None:
         graph, variables = self.graph, self.pipeline.variables
@@ -231,7 +230,8 @@ class _Matcher:
             and not edge.bound
             and not any(other is not edge and self._may_share(edge, other) for other in edges)
             and not any(
-                route & each.needs or has_volatile_call(each.expression) for each in self.conditions.remaining
+                route & each.needs or self.context.is_volatile(each.expression)
+                for each in self.conditions.remaining
             )
             and not any(route & each.needs for other in edges for each in other.step_conditions)
             and not self.lookahead.sees_any([binding.name for binding in route if not binding.anonymous])
@@ -294,7 +294,7 @@ class _Matcher:
             return {**dict.fromkeys(names, path), edge.binding.name: way}
 
         def accepts(path: PathTerm) -> Sql:
-            scope = replace(self.scope, variables={**self.terms, **terms_of(path)})
+            scope = Scope.of(self.pipeline, {**self.terms, **terms_of(path)})
             return all_of(scope.condition(each.expression) for each in demands)
 
         if demands:

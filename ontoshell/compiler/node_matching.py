@@ -87,7 +87,7 @@ class NodeMatcher:
         scan = None if names else self._scan_alternatives(own.alternatives, alias)
         scan = scan or Scan(self._context, tables_of(store, Type.NODE, names[:1]), alias)
         self._query.add(scan.relation, alias)
-        entity = replace(scanned(scan, Type.NODE, (*names, *known)), cardinality=cardinality)
+        entity = scanned(scan, Type.NODE, (*names, *known), cardinality)
         proven = [s.Name(name) for name in (*names[:1], *known)]
         if not all(map(store.node_tables, names)):
             self._query.conditions.append(FALSE)

@@ -10,7 +10,7 @@ from ontoshell.compiler.error_deferral import at_risk, is_constant
 from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.filtering import in_turn, row_condition
 from ontoshell.compiler.grouping import group
-from ontoshell.compiler.lookahead import SUBQUERIES, aggregate_calls, has_volatile_call
+from ontoshell.compiler.lookahead import SUBQUERIES, aggregate_calls, may_become_a_join
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.row_order import OrderKey
 from ontoshell.compiler.terms import Entity, Term, as_value, lifted
@@ -21,7 +21,6 @@ from ontoshell.cypher.facts import (
     conjuncts,
     contains_aggregate,
     is_aggregate,
-    is_written_out,
     skim,
     starred,
     ungrouped_variables,
@@ -47,7 +46,7 @@ def project(
         scope = _grouped(scope, list(items.values()), calls)
     terms = {name: scope.term(item) if last else _passed_on(scope, item) for name, item in items.items()}
     scope = _with_aliases(scope, items, terms)
-    if any(_needs_a_column(items[name], term, projection, last) for name, term in terms.items()):
+    if any(_needs_a_column(scope, items[name], term, projection, last) for name, term in terms.items()):
         pipeline.query.fence()  # or PostgreSQL would copy the expression into each of its uses
         scope = _wrapped(scope)
     if projection.order:
@@ -101,12 +100,14 @@ def _with_aliases(scope: Scope, items: Mapping[str, s.Expression], terms: Mappin
     return replace(scope, variables={**scope.variables, **terms}, known=known)
 
 
-def _needs_a_column(expression: s.Expression, term: Term, projection: s.Projection, last: bool) -> bool:
+def _needs_a_column(
+    scope: Scope, expression: s.Expression, term: Term, projection: s.Projection, last: bool
+) -> bool:
     """Whether the item must be computed once, instead of again at each use."""
     match expression:
         case s.Variable() | s.Literal() | s.Parameter() | s.Property(s.Variable()):
             return False
-    if has_volatile_call(expression):
+    if scope.context.is_volatile(expression):
         return not last or bool(projection.order)
     if last:
         return bool(projection.order) and _has_subquery(expression)
@@ -132,21 +133,13 @@ def _filtered(scope: Scope, conditions: Sequence[s.Expression]) -> Scope:
     """The planner may move a condition down to a table's scan, so one that can fail waits behind a fence."""
     pipeline, risky = scope.pipeline, [each for each in conditions if at_risk(each)]
     pipeline.query.conditions += [row_condition(scope, each) for each in conditions if each not in risky]
-    if len(pipeline.query.aliases()) > 1 or any(map(_may_become_a_join, conditions)):
+    if len(pipeline.query.aliases()) > 1 or any(map(may_become_a_join, conditions)):
         pipeline.order = replace(pipeline.order, presorted=False)
     if risky:
         pipeline.query.fence()
         scope = _wrapped(scope)
         pipeline.query.conditions.append(in_turn([scope.condition(each) for each in risky]))
     return scope
-
-
-def _may_become_a_join(condition: s.Expression) -> bool:
-    return any(
-        isinstance(part, SUBQUERIES)
-        or (isinstance(part, s.Binary) and part.operator == "IN" and not is_written_out(part.right))
-        for part in skim(condition)
-    )
 
 
 def _with_subqueries_computed(scope: Scope, order: Sequence[s.SortItem]) -> Scope:

@@ -26,6 +26,7 @@ from ontoshell.compiler.terms import (
     path_through,
 )
 from ontoshell.compiler.values.codec import row_decoder
+from ontoshell.compiler.values.containers import numbered_range
 from ontoshell.compiler.values.fragments import Fragment, Type, unify
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
@@ -38,6 +39,7 @@ from ontoshell.sql.queries import FromItem, union_all
 from ontoshell.sql.tree import Column, Part, Raw, Sql, commas, raw
 
 _AN_ID = Fragment(Raw(), Type.INTEGER)
+_MOST_STORED = 10_000_000  # as many numbers as range() puts in a list
 
 
 @frozen
@@ -166,7 +168,7 @@ class Rows(Pipeline):
         except StatementError as error:
             error.span = error.span or clause.span
             raise
-        if not isinstance(clause, s.Match | s.Return) and has_volatile_call(clause):
+        if not isinstance(clause, s.Match | s.Return) and self.context.is_volatile(clause):
             self._keep_draws()
 
     def _apply(self, clause: s.AnyClause, lookahead: Lookahead) -> None:
@@ -174,7 +176,7 @@ class Rows(Pipeline):
             case s.Match():
                 self.match(clause, lookahead)
             case s.Unwind(source, variable):
-                self._unwind(source, variable.name)
+                self._unwind(source, variable.name, lookahead)
             case s.With(projection, where):
                 project(self, projection, where, last=False)
             case s.Return(projection):
@@ -198,7 +200,7 @@ class Rows(Pipeline):
     def match(self, owner: Matched, lookahead: Lookahead) -> None:
         graph = self.context.graph_of(owner, self.visible)
         conditions = [*graph.conditions, *(each for edge in graph.edges for each in edge.step_conditions)]
-        volatile = [each for each in conditions if has_volatile_call(each.expression)]
+        volatile = [each for each in conditions if self.context.is_volatile(each.expression)]
         # In `{id: toInteger(rand() * 9)}`, each row draws one value and looks for that.
         drawn = {
             id(value): (f"\0draw{at}", value)
@@ -230,11 +232,13 @@ class Rows(Pipeline):
         }
         self.order = self.order.then(inner.order.lifted(carry))
 
-    def _unwind(self, source: s.Expression, name: str) -> None:
+    def _unwind(self, source: s.Expression, name: str, lookahead: Lookahead) -> None:
         scope, alias = Scope.of(self).per_row(), self.context.alias(name, f"unwind {quote_name(name)}")
         elements, element = scope.elements(scope.term(source), alias, lenient=True)
-        self.query.sources.append(FromItem(alias, raw("LATERAL {}", elements.source)))
         is_lone_range = elements.items.series is not None and self.order == RowOrder()
+        if is_lone_range and lookahead.joins_in_order() and not _is_huge_range(source):
+            elements = numbered_range(elements)
+        self.query.sources.append(FromItem(alias, raw("LATERAL {}", elements.source)))
         self.order = self.order.then(RowOrder((OrderKey.position(elements.position),)))
         self.order = replace(self.order, presorted=is_lone_range)  # so that a LIMIT ends it early
         self.variables[name] = (
@@ -342,6 +346,13 @@ def _sought_draws(conditions: Sequence[Condition], known: Collection[str]) -> It
                 is_sought = element is not None or variable_names(subject).difference(known)
                 if is_sought and has_volatile_call(value) and variable_names(value).issubset(known):
                     yield value
+
+
+def _is_huge_range(source: s.Expression) -> bool:
+    match source:
+        case s.FunctionCall("range", (s.Literal(int(first)), s.Literal(int(last)))):
+            return last - first > _MOST_STORED
+    return False
 
 
 def _item(expression: s.Expression) -> s.ReturnItem:

@@ -35,11 +35,14 @@ class Scan:
         self._branches = [Select() for _ in tables] if len(tables) > 1 else []
         for branch, table in zip(self._branches, tables, strict=False):
             branch.add(table.relation, alias)
+        self._columns: dict[ColumnName, Sql] = {}
         self._properties: dict[str, Fragment | None] = {}
         self.relation: Part = raw("({})", union_all(self._branches)) if self._branches else tables[0].relation
 
     def column(self, name: ColumnName) -> Sql:
-        return self.expose(name, [table.column(self.alias, name) for table in self.tables])
+        if name not in self._columns:
+            self._columns[name] = self.expose(name, [table.column(self.alias, name) for table in self.tables])
+        return self._columns[name]
 
     def expose(self, name: str, sql_by_table: Sequence[Sql]) -> Sql:
         """One expression for what each table has in a way of its own."""

@@ -82,9 +82,11 @@ def entity_alias(context: Context, type_: Type, variable: str | None) -> str:
     return context.alias(variable or "r", f"[{name}]")
 
 
-def scanned(scan: Scan, type_: Type, names: tuple[str, ...] = ()) -> Entity:
+def scanned(
+    scan: Scan, type_: Type, names: tuple[str, ...] = (), cardinality: Cardinality = Cardinality.FEW
+) -> Entity:
     """The element in each row of a scan."""
-    return Entity(type_, scan.column("id"), scan.column, scan.stored_property, names, nullable=False)
+    return Entity(type_, scan.column("id"), scan.column, scan.stored_property, names, False, cardinality)
 
 
 def joined(context: Context, select: Select, bare: Entity, variable: str | None = None) -> Entity:
@@ -106,9 +108,13 @@ def joined(context: Context, select: Select, bare: Entity, variable: str | None 
                 select.conditions.append(condition)
         return scans[0]
 
-    return replace(
-        bare, column=lambda name: scan().column(name), stored_property=lambda key: scan().stored_property(key)
-    )
+    def column(name: ColumnName) -> Sql:
+        return scan().column(name)
+
+    def stored_property(key: str) -> Fragment | None:
+        return scan().stored_property(key)
+
+    return Entity(bare.type, bare.id, column, stored_property, bare.names, bare.nullable, bare.cardinality)
 
 
 def looked_up(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.tree import Argument, HelperName, Parameter, Part, Placeholder
+from ontoshell.sql.tree import Argument, Atom, HelperName, Parameter, Part, Placeholder
 
 
 @frozen
@@ -29,17 +29,22 @@ def generate(sql: Part) -> Generated:
     written: list[str] = []
     numbers: dict[Placeholder, int] = {}
     helpers: set[str] = set()
-    pending = [sql]
+    pending = [iter([sql])]
     while pending:
-        part = pending.pop()
-        if isinstance(part, str):
-            written.append(part)
-        elif isinstance(part, Placeholder):
-            written.append(f"${numbers.setdefault(part, len(numbers) + 1)}")
+        for part in pending[-1]:
+            if isinstance(part, str):
+                written.append(part)
+            elif isinstance(part, Atom):
+                written.append(part.text)
+                if isinstance(part, HelperName):
+                    helpers.add(part.name)
+            elif isinstance(part, Placeholder):
+                written.append(f"${numbers.setdefault(part, len(numbers) + 1)}")
+            else:
+                pending.append(iter(part.parts()))
+                break
         else:
-            if isinstance(part, HelperName):
-                helpers.add(part.name)
-            pending += part.parts()[::-1]
+            pending.pop()
     return Generated("".join(written), tuple(numbers), frozenset(helpers))
 
 

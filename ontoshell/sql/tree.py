@@ -53,20 +53,39 @@ class Raw(Sql):
         return f"{type(self).__name__}{self._parts!r}"
 
 
-class Column(Raw):
+class Atom(Sql):
+    """A name, with no node inside it."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def parts(self) -> Sequence[Part]:
+        return (self.text,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Atom) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.text!r})"
+
+
+class Column(Atom):
     __slots__ = ()
 
     def __init__(self, alias: str, name: str) -> None:
-        self._parts = (f"{alias}.{name}",)
+        self.text = f"{alias}.{name}"
 
 
-class HelperName(Raw):
+class HelperName(Atom):
     """One of the functions in compiler/values/sql, which a database that has an extension may lack."""
 
     __slots__ = ("name",)
 
     def __init__(self, name: str) -> None:
-        self.name, self._parts = name, (f"{HELPER_SCHEMA}.{name}",)
+        self.name, self.text = name, f"{HELPER_SCHEMA}.{name}"
 
 
 class Placeholder(Sql):
@@ -118,11 +137,15 @@ def _parsed(template: str) -> list[tuple[list[Part], int | str | None]]:
     return runs
 
 
-def separated(separator: str, items: Iterable[Part]) -> Sql:
+def _between(separator: str, items: Iterable[Part]) -> list[Part]:
     parts: list[Part] = []
     for item in items:
         parts += (separator, item)
-    return Raw(*parts[1:])
+    return parts[1:]
+
+
+def separated(separator: str, items: Iterable[Part]) -> Sql:
+    return Raw(*_between(separator, items))
 
 
 def commas(items: Iterable[Part]) -> Sql:
@@ -134,7 +157,7 @@ def all_of(conditions: Iterable[Part]) -> Sql:
 
 
 def helper(name: str, *arguments: Part) -> Sql:
-    return Raw(HelperName(name), "(", commas(arguments), ")")
+    return Raw(HelperName(name), "(", *_between(", ", arguments), ")")
 
 
 TRUE, FALSE = Raw("true"), Raw("false")

@@ -86,3 +86,10 @@ def test_the_step_of_a_range_may_differ_by_row(ask):
     assert ask("UNWIND [2, -1, 3] AS step UNWIND range(0, 3, step) AS i RETURN collect(i)") == [
         ([0, 2, 0, 3],)
     ]
+
+
+def test_a_limit_ends_a_join_of_ranges_early(friends, ask):
+    with friends.connection.transaction(force_rollback=True):
+        friends.connection.execute("SET LOCAL statement_timeout = '60s'")
+        query = "UNWIND range(1, 100000) AS i UNWIND range(1, 100000) AS j RETURN i, j LIMIT 2"
+        assert ask(query) == [(1, 1), (1, 2)]

@@ -1,6 +1,7 @@
 """Lists and maps: building them, reaching into them, and going through their elements."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ontoshell.compiler.values.codec import checked_key
 from ontoshell.compiler.values.entities import properties_of
@@ -124,6 +125,13 @@ def elements(value: Fragment, alias: str, lenient: bool = False) -> Elements:
         call = raw("jsonb_array_elements({})", value.sql)
     column = Type.ANY if value.members is None else value.item
     return Elements(alias, value, _numbered(call, alias), Column(alias, "n"), column)
+
+
+def numbered_range(rows: Elements) -> Elements:
+    """The same rows in an order that the planner knows, and keeps through joins. It stores them all first."""
+    assert rows.items.series is not None
+    source = _numbered(raw("generate_series({})", commas(rows.items.series)), rows.alias)
+    return replace(rows, source=source, position=Column(rows.alias, "n"))
 
 
 def _numbered(call: Sql, alias: str) -> Sql:

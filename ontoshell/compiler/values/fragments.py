@@ -158,7 +158,7 @@ def derived(
     varies = min(result.varies, max([at_least, *(operand.varies for operand in operands)]))
     if varies is Varies.BY_STATEMENT and result.type in TEMPORALS:
         result = result.at(raw("(SELECT {})", result.sql))
-    return replace(result, varies=varies)
+    return result if varies is result.varies else replace(result, varies=varies)
 
 
 def unboxed(sql: Sql, type_: Type, item: Type = Type.ANY) -> Fragment:
