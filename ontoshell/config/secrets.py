@@ -50,6 +50,10 @@ def without_passwords(text: str, *, keep_length: bool = False) -> str:
     return starred(_replaced(text, spans, None if keep_length else STARS))
 
 
+def names_a_secret(key: str) -> bool:
+    return key.lower().endswith(_WORDS)
+
+
 def starred(text: str) -> str:
     return text.replace(MASK_SIGN, "*")
 

@@ -10,7 +10,7 @@ from ontoshell.model.schema import LabelInfo, Link, PropertyInfo, Schema, TypeIn
 
 class Suggestion(NamedTuple):
     text: str
-    kind: str  # label, type, property, variable, parameter, function, procedure, keyword, command or argument
+    kind: str  # label, type, property, value, variable, parameter, function, procedure, keyword, …
     detail: str = ""
 
 

@@ -1,3 +1,4 @@
 """Values and results as text."""
 
-FORMATS = ("table", "csv", "tsv", "json", "jsonl", "plain")
+DRAWING_FORMATS = ("mermaid", "dot", "html")
+FORMATS = ("table", "vertical", "csv", "tsv", "json", "jsonl", "plain", "markdown", *DRAWING_FORMATS)

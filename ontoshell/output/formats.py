@@ -1,18 +1,24 @@
-"""The output formats by name. Each streams: rows are written as their batches arrive, as UTF-8."""
+"""The output formats by name. All but drawings stream: rows are written as their batches arrive."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import BinaryIO
+from itertools import chain
+from typing import TYPE_CHECKING, BinaryIO
 
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Row
 from ontoshell.output import FORMATS as FORMATS
 from ontoshell.output.delimited import delimited_chunks
 from ontoshell.output.json_rows import json_chunks, jsonl_chunks
+from ontoshell.output.markdown import markdown_chunks
 from ontoshell.output.plain import plain_chunks
 from ontoshell.output.table import table_chunks
 from ontoshell.output.text import visible_lines
+from ontoshell.output.vertical import vertical_chunks
+
+if TYPE_CHECKING:
+    from ontoshell.output.captions import Captions
 
 _WRITERS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Row]]], Iterator[str | bytes]]] = {
     "table": table_chunks,
@@ -21,6 +27,8 @@ _WRITERS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Row]]], Iterator[
     "json": json_chunks,
     "jsonl": jsonl_chunks,
     "plain": plain_chunks,
+    "markdown": markdown_chunks,
+    "vertical": vertical_chunks,
 }
 
 
@@ -38,6 +46,7 @@ def write_rows(
     out: BinaryIO,
     *,
     terminal: bool = False,
+    captions: "Captions | None" = None,
 ) -> int:
     """Gives the number of rows. Data formats keep every character exactly, except on a `terminal`."""
     count = 0
@@ -50,7 +59,10 @@ def write_rows(
 
     if not columns:
         return sum(map(len, batches))
-    for chunk in _WRITERS[format](columns, counted()):
+    chunks = (
+        _WRITERS[format](columns, counted()) if format in _WRITERS else _drawn(format, counted(), captions)
+    )
+    for chunk in chunks:
         if terminal:
             chunk = visible_lines(chunk if isinstance(chunk, str) else chunk.decode())
         out.write(chunk.encode() if isinstance(chunk, str) else chunk)
@@ -58,7 +70,22 @@ def write_rows(
     return count
 
 
-def render_rows(format: str, columns: Sequence[str], rows: Sequence[Row], *, terminal: bool = True) -> str:
+def render_rows(
+    format: str,
+    columns: Sequence[str],
+    rows: Sequence[Row],
+    *,
+    terminal: bool = True,
+    captions: "Captions | None" = None,
+) -> str:
     out = io.BytesIO()
-    write_rows(format, columns, [rows], out, terminal=terminal)
+    write_rows(format, columns, [rows], out, terminal=terminal, captions=captions)
     return out.getvalue().decode()
+
+
+def _drawn(format: str, batches: Iterable[Sequence[Row]], captions: "Captions | None") -> Iterator[str]:
+    from ontoshell.output.captions import Captions
+    from ontoshell.output.drawing import drawing_of_rows
+    from ontoshell.output.drawing_formats import WRITERS
+
+    yield WRITERS[format](drawing_of_rows(chain.from_iterable(batches), captions or Captions()))

@@ -39,7 +39,7 @@ RUNNING = Group(
         _anywhere("cancel", "ctrl+c", "Cancel", "Cancel the running statement"),
         _anywhere("begin", "alt+s", "Begin", "Begin a transaction", "command(':begin')"),
         _anywhere("commit", "alt+c", "Commit", "Commit the transaction", "command(':commit')"),
-        _anywhere("rollback", "alt+r", "Roll back", "Roll the transaction back", "command(':rollback')"),
+        _anywhere("rollback", "alt+r", "Roll back", "Roll the transaction back"),
     ),
 )
 
@@ -71,6 +71,8 @@ PANES = Group(
         _anywhere("focus-schema", "f9", "Schema", "Go to the schema browser", "go('schema')"),
         _anywhere("focus-parameters", "f12,alt+e", "Parameters", "Go to the parameters", "go('parameters')"),
         _anywhere("zoom", "f10,alt+z", "Zoom", "Let this pane fill the screen, or undo that"),
+        _anywhere("draw-schema", "alt+g", "Draw schema", "Draw the schema as a diagram"),
+        _anywhere("describe", "alt+k", "Describe", "Describe the data of a label or a type"),
         _anywhere("history", "f8", "History", "Search the history"),
         _anywhere("open", "ctrl+o", "Open", "Open a file"),
         _anywhere("save", "ctrl+s", "Save", "Save the editor's text"),
@@ -133,8 +135,16 @@ GRID = Group(
         _key("results.sort", "s", "Sort", "Sort by this column: up, down, then not at all"),
         _key("results.search", "slash,ctrl+f", "Search", "Show only the rows that hold some text"),
         _key("results.copy", "c,ctrl+c", "Copy", "Copy the cell or the selection"),
-        _key("results.export", "e", "Export", "Export to CSV or JSON"),
-        _key("results.graph", "g", "Graph", "Draw the paths and nodes as a tree"),
+        _key("results.export", "e", "Export", "Export as CSV, JSON, Markdown or a diagram"),
+        _key("results.diagram", "d", "Diagram", "Draw the nodes and relationships", "view('diagram')"),
+        _key("results.graph", "g", "Tree", "Show the paths and nodes as a tree", "view('tree')"),
+        _key(
+            "results.spread",
+            "p",
+            "Properties",
+            "Spread a node's or a map's properties into columns, or undo that",
+        ),
+        _key("results.chart", "b", "Bars", "Chart this column of numbers", "view('chart')"),
         _key("results.copy-all", "a", "Copy all", "Copy all rows, with the header"),
     ),
 )
@@ -155,6 +165,34 @@ GRAPH = Group(
         _key("graph.inspect", "enter", "Inspect", "Inspect the node and the relationship that led to it"),
         _key("graph.grid", "g", "Grid", "Go back to the grid"),
     ),
+)
+
+DIAGRAM = Group(
+    "Diagram",
+    "Arrows select a node. Shift and an arrow, or a drag, pans. Lines join only at a branch, such as ├ or ┬.",
+    (
+        _key("diagram.expand", "space,plus", "Expand", "Add the node's neighbours"),
+        _key("diagram.inspect", "enter", "Inspect", "Inspect the node"),
+        _key("diagram.hide", "minus,delete", "Hide", "Take the node out of the diagram"),
+        _key("diagram.export", "e", "Export", "Export as an interactive page, Mermaid or DOT"),
+        _key("diagram.grid", "d,g", "Grid", "Go back to the grid"),
+    ),
+)
+
+SCHEMA_DIAGRAM = Group(
+    "Schema diagram",
+    "Arrows select a label. Shift and an arrow, or a drag, pans. Counts may be estimates.",
+    (
+        _key("schema-diagram.data", "enter", "Describe", "Describe the label's data"),
+        _key("schema-diagram.hide", "minus,delete", "Hide", "Take the label out of the diagram"),
+        _key("schema-diagram.export", "e", "Export", "Export as an interactive page, Mermaid or DOT"),
+    ),
+)
+
+CHART = Group(
+    "Chart",
+    "Up to 100 rows get a bar each, in the grid's order. More, or a lone column, make a histogram.",
+    (_key("chart.grid", "b,g", "Grid", "Go back to the grid"),),
 )
 
 PLAN = Group(
@@ -179,6 +217,8 @@ SCHEMA = Group(
     (
         _key("schema.choose", "enter", "Insert", "Put the name in the editor, or use the graph"),
         _key("schema.sample", "s", "Sample", "Write a query for a sample of this label or type"),
+        _key("schema.describe", "i", "Describe", "Describe the data of this label or type"),
+        _key("schema.diagram", "d", "Diagram", "Draw the schema"),
         _key("schema.reload", "r", "Reload", "Read the schema again"),
     ),
 )
@@ -194,7 +234,20 @@ PARAMETERS = Group(
 )
 
 EVERYWHERE = (RUNNING, TUNING_LOOP, PANES, TABS, APPLICATION)
-GROUPS = (*EVERYWHERE, EDITOR, GRID, REPORTS, GRAPH, PLAN, SQL, SCHEMA, PARAMETERS)
+GROUPS = (
+    *EVERYWHERE,
+    EDITOR,
+    GRID,
+    REPORTS,
+    GRAPH,
+    DIAGRAM,
+    SCHEMA_DIAGRAM,
+    CHART,
+    PLAN,
+    SQL,
+    SCHEMA,
+    PARAMETERS,
+)
 BY_ID = {binding.id: binding for group in GROUPS for binding in group.keys if binding.id}
 
 

@@ -161,6 +161,7 @@ async def test_a_remapped_key_is_taken_from_the_command_that_had_it(builtin_data
         await ui.go("f3", "results")
         await ui.press("f8")
         await ui.until(lambda: ui.rows == [[1], [2]])
+        await ui.go("f2", "editor")
         await ui.sees("F9 Run", "Ctrl+P Schema")
         await ui.press("ctrl+p", *"schema browser", "enter")
         await ui.until(lambda: ui.tab.browser.has_focus)

@@ -4,6 +4,7 @@ import json
 from textual import events
 
 from ontoshell.model.values import Node, Path, Relationship, Temporal
+from ontoshell.output.captions import Captions
 from ontoshell.postgres.connecting import connect
 from ontoshell.tui.results.graph_tree import GraphTree, paths_in
 from ontoshell.tui.results.grid import Grid
@@ -167,9 +168,11 @@ async def test_a_drag_selects_cells_and_a_click_on_a_heading_sorts(company):
 def test_a_cell_starts_with_what_tells_it_apart():
     ada, team = Node(1, ("P",), {"born": 1815, "name": "Ada"}), Node(2, ("T",), {"size": 3})
     path = Path((team, ada), (Relationship(9, "IN", 1, 2, {"since": 1}),))
-    assert brief([ada], 100) == "[(:P {name: 'Ada', born: 1815})]"
-    assert brief(path, 100) == coloured_cell(path, 100).plain == "(:T 3)<-[:IN]-(:P Ada)"
-    assert [brief(text, 5) for text in ("abcd efgh", "abcdefgh ")] == ["abcd ", "'abcd"]
+    assert brief([ada], 100, Captions()) == "[(:P {name: 'Ada', born: 1815})]"
+    assert (
+        brief(path, 100, Captions()) == coloured_cell(path, 100, Captions()).plain == "(:T 3)<-[:IN]-(:P Ada)"
+    )
+    assert [brief(text, 5, Captions()) for text in ("abcd efgh", "abcdefgh ")] == ["abcd ", "'abcd"]
 
 
 async def test_the_focus_stays_in_the_results_when_one_view_takes_anothers_place(company):

@@ -16,6 +16,7 @@ Suggest: TypeAlias = Callable[[str, int], Completions]
 
 _DELAY = 0.04
 _WORD_SIGNS = ":.$_"
+_BEFORE_A_VALUE = " ='\""
 
 
 class Completer:
@@ -25,12 +26,16 @@ class Completer:
         self._suggest = suggest
         self._lookup = Debounced(editor, self._offer, _DELAY)
         self._active = False  # a word is being typed, or completions were asked for
-        self._asked = False
+        self._asked = self._values_only = False
         self._offered: tuple[Snapshot, Completions] | None = None
 
-    def start(self, *, asked: bool = False) -> None:
-        self._active, self._asked = True, asked
+    def start(self, *, asked: bool = False, values_only: bool = False) -> None:
+        self._active, self._asked, self._values_only = True, asked, values_only
         self._lookup.restart()
+
+    def look_again(self) -> None:
+        if self._active and not (self.menu.items and self.menu.moved):
+            self._lookup.restart()
 
     def stop(self) -> None:
         self._active = False
@@ -43,11 +48,18 @@ class Completer:
         if menu.items and key in ("up", "down"):
             menu.step(-1 if key == "up" else 1)
             return True
-        if self._active and (key == "tab" or (key == "enter" and menu.items and menu.moved)):
+        if self._active and (
+            (key == "tab" and (menu.items or not self._values_only))
+            or (key == "enter" and menu.items and menu.moved)
+        ):
             return self._accept()
-        typed = event.character if event.is_printable and event.character else " "
+        typed = event.character if event.is_printable and event.character else "\n"
         if typed.isalnum() or typed in _WORD_SIGNS or (key == "backspace" and menu.items):
             self.start()
+            return False
+        if typed in _BEFORE_A_VALUE:
+            self.menu.close()
+            self.start(values_only=True)
             return False
         dismissed = key == "escape" and bool(menu.items)
         self.stop()
@@ -56,7 +68,8 @@ class Completer:
     def _find(self, snapshot: Snapshot) -> Completions:
         start, end = snapshot.nearby()
         found = self._suggest(snapshot.text[start:end], snapshot.end - start)
-        return found._replace(span=Span(found.span.start + start, found.span.end + start))
+        items = tuple(item for item in found.items if item.kind == "value" or not self._values_only)
+        return Completions(Span(found.span.start + start, found.span.end + start), items)
 
     async def _offer(self) -> None:
         snapshot = self._editor.snapshot()

@@ -15,7 +15,7 @@ from ontoshell.output.text import visible, width
 _ROWS = 8
 _WIDEST_NAME = 32
 _WIDEST_DETAIL = 44
-_ROLES = {"procedure": "function", "argument": "variable"}
+_ROLES = {"procedure": "function", "argument": "variable", "value": "string"}
 
 
 class CompletionMenu(Widget):

@@ -1,7 +1,8 @@
 """A result's paths and nodes as a tree, which grows by a node's neighbourhood wherever it is opened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from textual.widgets.tree import TreeNode
 
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Row, Value
+from ontoshell.output.captions import Captions
 from ontoshell.tui import keys
 from ontoshell.tui.parts import FoldingTree
 from ontoshell.tui.results.inspector import Inspector
@@ -37,20 +39,22 @@ class Bundle:
     more: int
 
 
+@dataclass
+class NeighboursWanted(Message):
+    node: Node
+    then: Callable[[Sequence[Bundle]], None]
+
+
+class GridWanted(Message):
+    pass
+
+
 class GraphTree(FoldingTree[Stop]):
     BINDINGS: ClassVar[list[BindingType]] = keys.GRAPH.bindings
 
-    @dataclass
-    class NeighboursWanted(Message):
-        tree: "GraphTree"
-        place: TreeNode[Stop]
-        node: Node
-
-    class GridWanted(Message):
-        pass
-
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], captions: Captions) -> None:
         super().__init__()
+        self._captions = captions
         self.auto_expand = False
         self.guide_depth = 3
         for path in paths:  # Paths that start alike share their first lines.
@@ -89,20 +93,20 @@ class GraphTree(FoldingTree[Stop]):
             return
         stop, origin = place.data, place.parent and place.parent.data
         value = Path((origin.node, stop.node), (stop.via,)) if origin and stop.via else stop.node
-        self.app.push_screen(Inspector(node_caption(stop.node).plain, value))
+        self.app.push_screen(Inspector(node_caption(stop.node, self._captions).plain, value))
 
     def action_grid(self) -> None:
-        self.post_message(self.GridWanted())
+        self.post_message(GridWanted())
 
     def _explore(self, place: TreeNode[Stop]) -> None:
         if place.data:
-            self.post_message(self.NeighboursWanted(self, place, place.data.node))
+            self.post_message(NeighboursWanted(place.data.node, partial(self.add_neighbours, place)))
 
     def _reach(self, place: TreeNode[Stop], via: Relationship | None, node: Node) -> TreeNode[Stop]:
         for child in place.children:
             if child.data and (child.data.node.id, _id(child.data.via)) == (node.id, _id(via)):
                 return child
-        label = node_caption(node)
+        label = node_caption(node, self._captions)
         if via and place.data:
             label = arrow(via, place.data.node) + label
         if any(stop.node.id == node.id for stop in _way_to(place)):

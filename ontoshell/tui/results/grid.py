@@ -17,6 +17,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ontoshell.model.values import Row, Value
+from ontoshell.output.captions import Captions
 from ontoshell.output.text import visible
 from ontoshell.tui.results.table import Table
 from ontoshell.tui.results.value_text import brief, coloured_cell
@@ -63,8 +64,9 @@ class Grid(ScrollView, can_focus=True):
     class CellDoubleClicked(Message):
         pass
 
-    def __init__(self) -> None:
+    def __init__(self, captions: Captions) -> None:
         super().__init__()
+        self._captions = captions
         self.table = Table(())
         self.cursor = self._anchor = Offset(0, 0)
         self._wanted: list[int] = []
@@ -155,7 +157,7 @@ class Grid(ScrollView, can_focus=True):
 
     def _cell(self, index: int, column: int, style: Style) -> Strip:
         value = self.table.rows[index][column]
-        text = coloured_cell(value, _LONGEST_CELL)
+        text = coloured_cell(value, _LONGEST_CELL, self._captions)
         if search := self.table.arrangement.search:
             text.highlight_words([search], "reverse", case_sensitive=False)
         if self.has_focus and Offset(column, index) == self.cursor:
@@ -182,7 +184,8 @@ class Grid(ScrollView, can_focus=True):
     def _widen_for(self, rows: Sequence[Row]) -> None:
         for row in rows:
             for column, value in enumerate(row):
-                self._wanted[column] = max(self._wanted[column], cell_len(brief(value, _LONGEST_CELL)))
+                cells = cell_len(brief(value, _LONGEST_CELL, self._captions))
+                self._wanted[column] = max(self._wanted[column], cells)
         self._lay_out()
 
     def _lay_out(self) -> None:

@@ -1,16 +1,24 @@
 """The results pane: the reports of the last run, one at a time."""
 
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalScroll
+from textual.message import Message
 from textual.widget import Widget
 
+from ontoshell.model.values import Row
+from ontoshell.output.captions import Captions
+from ontoshell.output.drawing import drawing_of_rows
 from ontoshell.tui import keys
+from ontoshell.tui.diagram.views import MOST_EDGES, MOST_VERTICES, ResultDiagram, fits
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, Words, dotted, key_hint, lines, say, worded
+from ontoshell.tui.results.chart import chart_of
 from ontoshell.tui.results.graph_tree import DRAWN_ROWS, GraphTree, paths_in
 from ontoshell.tui.results.report import Report
 from ontoshell.tui.results.table import Table
@@ -22,12 +30,18 @@ _KEPT_REPORTS = 10
 class ResultsPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = keys.REPORTS.bindings
 
-    def __init__(self) -> None:
+    class RoomWanted(Message):
+        pass
+
+    def __init__(self, captions: Captions) -> None:
         super().__init__()
+        self.captions = captions
+        self.labels: Sequence[str] = ()  # the graph's
         self.report = Report()
+        self._release_keys: Callable[[], None] = lambda: None
         self.activity = Words(classes="activity")
         self.notes = Words()
-        self.table_view = TableView()
+        self.table_view = TableView(captions)
         self.view: Widget | None = None
         self._notes_box = VerticalScroll(self.notes, classes="notes")
         self._reports: deque[Report] = deque(maxlen=_KEPT_REPORTS)
@@ -82,17 +96,55 @@ class ResultsPane(Pane):
     def on_table_view_rearranged(self) -> None:
         self._describe()
 
-    def on_table_view_graph_wanted(self) -> None:
-        rows = self.table_view.table.rows
-        if paths := paths_in(rows):
-            self._swap_view(GraphTree(paths))
-            if len(rows) > DRAWN_ROWS:
-                say(self, f"The tree has the first {DRAWN_ROWS} rows.")
-        else:
-            say(self, "There is nothing to draw. Return nodes, relationships or paths.")
+    def on_table_view_view_wanted(self, event: TableView.ViewWanted) -> None:
+        makers: dict[str, Callable[[], Widget | None]] = {
+            "tree": self._tree,
+            "diagram": self._diagram,
+            "chart": self._chart,
+        }
+        if view := makers[event.kind]():
+            self._switch_to(view)
+            if not isinstance(view, GraphTree):
+                self.post_message(self.RoomWanted())
 
-    def on_graph_tree_grid_wanted(self) -> None:
-        self._swap_view(None)
+    @property
+    def _drawn_rows(self) -> Sequence[Row]:
+        table = self.table_view.table
+        return (table.folded or table).rows
+
+    def _tree(self) -> GraphTree | None:
+        if not (paths := paths_in(self._drawn_rows)):
+            say(self, "There is nothing to draw. Return nodes, relationships or paths.")
+            return None
+        if len(self._drawn_rows) > DRAWN_ROWS:
+            say(self, f"The tree has the first {DRAWN_ROWS} rows.")
+        return GraphTree(paths, self.captions)
+
+    def _diagram(self) -> Widget | None:
+        drawing = drawing_of_rows(self._drawn_rows, self.captions, MOST_VERTICES)
+        if drawing.vertices and fits(drawing):
+            return ResultDiagram(drawing, self.labels, self.captions)
+        if tree := self._tree():
+            most = f"{MOST_VERTICES} nodes and {MOST_EDGES} relationships"
+            say(self, f"A diagram holds {most}, so this is a tree. An export to .html holds all.", "warning")
+        return tree
+
+    def _chart(self) -> Widget | None:
+        chart = chart_of(self.table_view.table, self.table_view.grid.cursor.x, self.captions)
+        if chart is None:
+            say(self, "There is no column of numbers to chart.")
+        return chart
+
+    def on_grid_wanted(self) -> None:
+        self._switch_to(None)
+
+    def on_descendant_focus(self) -> None:
+        self._release_keys()
+
+    def _switch_to(self, view: Widget | None) -> None:
+        if self.has_focus_within:  # The next key is for the new view.
+            self._release_keys = hold_keys()
+        self._swap_view(view)
 
     @property
     def _position(self) -> int:
@@ -122,7 +174,7 @@ class ResultsPane(Pane):
             self.call_after_refresh(self._enter_unless_left)
 
     def _describe(self) -> None:
-        report, table = self.report, self.report.table
+        report, table = self.report, self.report.table and self.table_view.table
         extent = (
             [table.count + (" so far" if table.loading else " (cut)" if table.cut else "")] if table else []
         )

@@ -13,6 +13,8 @@ from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Valu
 from ontoshell.output.values import cell_text
 from ontoshell.tuning.figures import exactly
 
+MOST_SPREAD_KEYS = 500
+
 
 @frozen
 class Arrangement:
@@ -44,6 +46,22 @@ class Table:
     cut: str = ""  # what ended it early, such as "a cancel"
     arrangement: Arrangement = field(default_factory=Arrangement)
     arranged: list[Row] | None = None
+    folded: "Table | None" = None  # the table that this was spread from
+
+    def spread(self, column: int) -> "Table | None":
+        """With a column for each key of that column's nodes, relationships or maps, if it has only those."""
+        cells = [getattr(row[column], "properties", row[column]) for row in self.fetched]
+        maps = [cell or {} for cell in cells if cell is None or isinstance(cell, dict)]
+        keys = list(dict.fromkeys(key for each in maps for key in each))
+        if len(maps) < len(cells) or not 0 < len(keys) <= MOST_SPREAD_KEYS:
+            return None
+        names = (f"{self.columns[column]}.{key}" for key in keys)
+        rows: list[Row] = [
+            [*row[:column], *map(each.get, keys), *row[column + 1 :]]
+            for row, each in zip(self.fetched, maps, strict=True)
+        ]
+        columns = (*self.columns[:column], *names, *self.columns[column + 1 :])
+        return Table(columns, rows, loading=False, cut=self.cut, folded=self.folded or self)
 
     @property
     def rows(self) -> list[Row]:

@@ -1,8 +1,9 @@
 """A grid with what one does to it: sort, search, inspect, copy and export. A cut result says so in each."""
 
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, ClassVar
+from typing import BinaryIO, ClassVar, Literal
 
 from textual import work
 from textual.app import ComposeResult
@@ -13,19 +14,21 @@ from textual.widgets import Input
 
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.values import Row
+from ontoshell.output.captions import Captions
 from ontoshell.output.formats import render_rows, write_rows
 from ontoshell.output.text import visible_lines
 from ontoshell.output.values import literal
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread
+from ontoshell.tui.diagram.views import ENDINGS
 from ontoshell.tui.dialogs.paths import write_where_asked
 from ontoshell.tui.parts import copy, say
 from ontoshell.tui.results.grid import Grid
 from ontoshell.tui.results.inspector import Inspector
-from ontoshell.tui.results.table import Arrangement, Table
+from ontoshell.tui.results.table import MOST_SPREAD_KEYS, Arrangement, Table
 from ontoshell.tuning.figures import exactly
 
-_EXPORTS = ("csv", "tsv", "json", "jsonl")
+_EXPORTS = {name: name for name in ("csv", "tsv", "json", "jsonl")} | {"md": "markdown"} | ENDINGS
 _ARRANGE_DELAY = 0.05
 _SEARCHED_AT_ONCE = 5000
 
@@ -44,12 +47,14 @@ class TableView(Vertical):
     class Rearranged(Message):
         pass
 
-    class GraphWanted(Message):
-        pass
+    @dataclass
+    class ViewWanted(Message):
+        kind: Literal["tree", "diagram", "chart"]
 
-    def __init__(self) -> None:
+    def __init__(self, captions: Captions) -> None:
         super().__init__()
-        self.grid = Grid()
+        self.grid = Grid(captions)
+        self._captions = captions
         self._search: SearchBox | None = None
         self._wanted = Arrangement()
         self._arranging = Debounced(self, self._arrange, _ARRANGE_DELAY)
@@ -100,8 +105,25 @@ class TableView(Vertical):
     def on_grid_cell_double_clicked(self) -> None:
         self.action_inspect()
 
-    def action_graph(self) -> None:
-        self.post_message(self.GraphWanted())
+    def action_view(self, kind: Literal["tree", "diagram", "chart"]) -> None:
+        self.post_message(self.ViewWanted(kind))
+
+    @work(exclusive=True, group="spread")
+    async def action_spread(self) -> None:
+        table, column = self.table, self.grid.cursor.x
+        if table.loading:
+            say(self, "The rows are still coming.")
+            return
+        other = await in_thread(lambda: table.spread(column)) or table.folded
+        if other is None:
+            say(
+                self,
+                f"This takes a column of nodes, relationships or maps, with up to {MOST_SPREAD_KEYS} keys.",
+            )
+        elif table is self.table:
+            self.show(other)
+            self.grid.action_move(column if other.folded else 0, 0)
+            self.post_message(self.Rearranged())
 
     def action_copy(self) -> None:
         if not self.table.rows:
@@ -126,7 +148,7 @@ class TableView(Vertical):
         about = f"This writes {extent}.\nThe name's ending picks the format: .{', .'.join(_EXPORTS)}."
 
         def write(path: Path, file: BinaryIO) -> None:
-            write_rows(_format_of(path), table.columns, [rows], file)
+            write_rows(_format_of(path), table.columns, [rows], file, captions=self._captions)
 
         if path := await write_where_asked(self, "Export", about, "results.csv", write, _format_of):
             say(self, f"Exported {extent}, to {path}.", "warning" if table.partial else "information")
@@ -158,4 +180,4 @@ def _format_of(path: Path) -> str:
     name = path.suffix.lower().removeprefix(".")
     if name not in _EXPORTS:
         raise OntoshellError(f"End the name with one of .{', .'.join(_EXPORTS)}.")
-    return name
+    return _EXPORTS[name]

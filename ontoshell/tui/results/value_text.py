@@ -7,28 +7,27 @@ from rich.text import Text
 
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
-from ontoshell.output.text import clipped, visible, visible_lines, width
+from ontoshell.output.captions import Captions
+from ontoshell.output.text import visible, visible_lines, width
 from ontoshell.output.values import cell_text, literal
 from ontoshell.tui.editor.highlighting import cypher_text
 from ontoshell.tuning.figures import exactly
 
-_NAMING_KEYS = ("name", "title", "topic", "label")
-_LONGEST_INLINE = 60
 _CAPTIONED_STEPS = 50  # more than a cell has room for
 _INDENT = "  "
 
 
-def brief(value: Value, longest: int) -> str:
+def brief(value: Value, longest: int, captions: Captions) -> str:
     """For a cell that may be cut: what tells one value from the next comes first."""
     if isinstance(value, Path):
-        return _path_caption(value).plain[:longest]
-    return cell_text(_front(value, longest))[:longest]
+        return _path_caption(value, captions).plain[:longest]
+    return cell_text(_front(value, longest, captions))[:longest]
 
 
-def coloured_cell(value: Value, longest: int) -> Text:
+def coloured_cell(value: Value, longest: int, captions: Captions) -> Text:
     if isinstance(value, Path):
-        return _path_caption(value)[:longest]
-    text = brief(value, longest)
+        return _path_caption(value, captions)[:longest]
+    text = brief(value, longest, captions)
     match value:
         case str():
             return Text(text)
@@ -39,30 +38,27 @@ def coloured_cell(value: Value, longest: int) -> Text:
     return cypher_text(text)
 
 
-def _front(value: Value, longest: int) -> Value:
+def _front(value: Value, longest: int, captions: Captions) -> Value:
     """Enough of it to fill a cell, since a huge value would slow every repaint. A node's name goes first."""
     match value:
         case str() if len(value) > longest:
             return value[:longest] + value[-1]  # The last decides whether it is quoted.
         case list():
-            return [_front(item, longest) for item in value[: longest // 2]]
+            return [_front(item, longest, captions) for item in value[: longest // 2]]
         case Node(id, labels, properties):
-            names = [*(key for key in _NAMING_KEYS if key in properties), *properties]
-            return Node(id, labels, {key: _front(properties[key], longest) for key in names})
+            names = [*captions.keys(value), *properties]
+            return Node(id, labels, {key: _front(properties[key], longest, captions) for key in names})
     return value
 
 
-def _path_caption(path: Path) -> Text:
+def _path_caption(path: Path, captions: Captions) -> Text:
     steps = islice(zip(path.nodes, path.relationships, path.nodes[1:], strict=False), _CAPTIONED_STEPS)
-    rest = [arrow(step, origin) + node_caption(node) for origin, step, node in steps]
-    return Text().join([node_caption(path.nodes[0]), *rest])
+    rest = [arrow(step, origin) + node_caption(node, captions) for origin, step, node in steps]
+    return Text().join([node_caption(path.nodes[0], captions), *rest])
 
 
-def node_caption(node: Node) -> Text:
-    """Its labels, and the property that names it, or else its first few."""
-    properties = node.properties
-    naming = [key for key in _NAMING_KEYS if key in properties][:1] or list(properties)[:3]
-    name = clipped(", ".join(cell_text(properties[key]) for key in naming), _LONGEST_INLINE) or f"#{node.id}"
+def node_caption(node: Node, captions: Captions) -> Text:
+    name = captions.of(node)
     labels = _labels(node)
     return Text.assemble(("(", "punctuation"), labels, " " if labels else "", name, (")", "punctuation"))
 

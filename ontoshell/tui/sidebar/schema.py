@@ -28,6 +28,7 @@ class Entry:
     insert: str = ""
     sample: str = ""
     graph: str = ""
+    owner: LabelInfo | TypeInfo | None = None
 
 
 class SchemaTree(FoldingTree[Entry]):
@@ -40,6 +41,13 @@ class SchemaTree(FoldingTree[Entry]):
     @dataclass
     class SampleWanted(Message):
         statement: str
+
+    @dataclass
+    class DescriptionWanted(Message):
+        owner: LabelInfo | TypeInfo
+
+    class DiagramWanted(Message):
+        pass
 
     class ReloadWanted(Message):
         pass
@@ -85,6 +93,16 @@ class SchemaTree(FoldingTree[Entry]):
         if (node := self.cursor_node) and node.data and node.data.sample:
             self.post_message(self.SampleWanted(node.data.sample))
 
+    def action_describe(self) -> None:
+        node = self.cursor_node
+        while node and not (node.data and node.data.owner):
+            node = node.parent
+        if node and node.data and node.data.owner:
+            self.post_message(self.DescriptionWanted(node.data.owner))
+
+    def action_diagram(self) -> None:
+        self.post_message(self.DiagramWanted())
+
     def action_reload(self) -> None:
         self.post_message(self.ReloadWanted())
 
@@ -121,7 +139,7 @@ class SchemaTree(FoldingTree[Entry]):
             text.stylize("italic")
             text.append(" abstract", "muted")
         subtypes = [other for other in schema.labels if label.name in other.parents]
-        entry = Entry(compact(label.count), name, f"MATCH (n:{name}) RETURN n {_SAMPLE}")
+        entry = Entry(compact(label.count), name, f"MATCH (n:{name}) RETURN n {_SAMPLE}", owner=label)
         node = parent.add(text, entry, allow_expand=bool(subtypes or label.properties))
         for subtype in subtypes:
             self._add_label(node, subtype, schema)
@@ -134,7 +152,7 @@ class SchemaTree(FoldingTree[Entry]):
             _pattern_label(end) for end in ((link.source, link.target) if link else (None, None))
         )
         sample = f"MATCH (a{source})-[r:{name}]->(b{target}) RETURN a, r, b {_SAMPLE}"
-        node = parent.add(_named(kind.name, "type"), Entry(compact(kind.count), name, sample))
+        node = parent.add(_named(kind.name, "type"), Entry(compact(kind.count), name, sample, owner=kind))
         for subtype in schema.types:
             if kind.name in subtype.parents:
                 self._add_type(node, subtype, schema)

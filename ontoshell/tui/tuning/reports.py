@@ -11,6 +11,7 @@ from ontoshell.model.assessment import Assessment
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Row, Value
+from ontoshell.output.captions import Captions
 from ontoshell.output.reports import counters_text
 from ontoshell.output.values import literal
 from ontoshell.tui.editor.highlighting import cypher_text, one_line
@@ -125,7 +126,7 @@ def _only_here(rows: Sequence[Row]) -> Text:
 def _cell(value: Value) -> Text:
     if isinstance(value, str):
         return cypher_text(literal(value)[:_LONGEST_CELL])
-    return coloured_cell(value, _LONGEST_CELL)
+    return coloured_cell(value, _LONGEST_CELL, Captions())
 
 
 def _side_by_side(*sides: _Side) -> Widget:

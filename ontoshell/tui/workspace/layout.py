@@ -9,7 +9,9 @@ from textual.widget import Widget
 from ontoshell.tui.parts import Pane
 
 _ROOM_FOR_TUNING = 100  # columns; below this, the tuning pane and the results take turns under the editor
-_ROOM_FOR_SIDEBAR = 140  # below this, the sidebar shows only while it has the focus
+_ROOM_FOR_SIDEBAR = 120  # below this, the sidebar shows only while it has the focus
+_ROOM_FOR_SQL = 150  # and below this the SQL does
+_ROOM_FOR_DIAGRAM = 30  # rows
 
 
 class Layout(Horizontal):
@@ -32,7 +34,7 @@ class Layout(Horizontal):
         self._main = Vertical(self._top, results, classes="main")
         self.current = "editor"
         self.in_front = True
-        self._zoomed = False
+        self._zoomed = self._lent_room = False
         self._plan_below = True
         self._width = 0
 
@@ -54,6 +56,17 @@ class Layout(Horizontal):
         if zoom or (self.narrow and self.current == "tuning"):
             self.go("results")
             self._zoomed = zoom
+        self._arrange()
+
+    def give_results_room(self) -> None:
+        self.go("results")
+        self._lent_room = not self._zoomed and self._panes["results"].size.height < _ROOM_FOR_DIAGRAM
+        self._zoomed |= self._lent_room
+        self._arrange()
+
+    def take_room_back(self) -> None:
+        self._zoomed &= not self._lent_room
+        self._lent_room = False
         self._arrange()
 
     def toggle_zoom(self) -> None:
@@ -102,5 +115,6 @@ class Layout(Horizontal):
         self._top.set_class(self.narrow, "-stacked")
         self._top.set_class("results" not in shown, "-tall")
         self._top.set_class(self.narrow and self.current == "tuning", "-reading")
+        self.set_class(not self.narrow and self._width < _ROOM_FOR_SQL, "-compact")
         self.set_class(self._zoomed, "-zoomed")
         self.post_message(self.Rearranged())

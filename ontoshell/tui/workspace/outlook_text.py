@@ -8,7 +8,7 @@ from textual.content import Content
 from ontoshell.model.findings import Span
 from ontoshell.output.text import visible
 from ontoshell.session.guard import Guard
-from ontoshell.tui.parts import dotted, lines, worded
+from ontoshell.tui.parts import lines, worded
 from ontoshell.tui.tuning.wording import figures
 from ontoshell.tui.workspace.live import Outlook
 
@@ -31,9 +31,7 @@ def summary(outlook: Outlook, guard: Guard) -> Text:
         verdict = worded("▲ Would be held back", "warning")
     else:
         verdict = worded("▲ Would run, as you allowed it", "warning")
-    return lines(
-        dotted(verdict, worded(" ".join(assessment.check.clauses), "muted")), figures(assessment) or None
-    )
+    return lines(verdict, figures(assessment) or None)
 
 
 def badge(outlook: Outlook) -> Content:

@@ -19,33 +19,41 @@ from ontoshell.config.history import History
 from ontoshell.config.secrets import MASK_SIGN
 from ontoshell.cypher.completion import Completions, complete
 from ontoshell.cypher.scripts import Piece
+from ontoshell.cypher.value_completion import wanted_value
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Fix
 from ontoshell.model.results import Explained
-from ontoshell.model.schema import Schema
+from ontoshell.model.schema import LabelInfo, Schema
+from ontoshell.output.captions import Captions
+from ontoshell.output.drawing import drawing_of_schema
 from ontoshell.output.values import json_text
 from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session, State
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread, start_thread
+from ontoshell.tui.diagram.views import SchemaDiagram, schema_report
 from ontoshell.tui.dialogs.history import HistoryDialog
+from ontoshell.tui.dialogs.labels import LabelPicker
 from ontoshell.tui.dialogs.paths import write_where_asked
 from ontoshell.tui.editor.editor import FIRST_READ, FIRST_WRITE, Editor
 from ontoshell.tui.editor.statements import Snapshot
 from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, copy, say
-from ontoshell.tui.results.graph_tree import GraphTree
+from ontoshell.tui.results.description import description_report
+from ontoshell.tui.results.graph_tree import NeighboursWanted
 from ontoshell.tui.results.pane import ResultsPane
 from ontoshell.tui.results.report import Report
 from ontoshell.tui.sidebar.parameters import ParameterList
 from ontoshell.tui.sidebar.schema import SchemaTree
 from ontoshell.tui.tuning.pane import TuningPane
 from ontoshell.tui.workspace import outlook_text
+from ontoshell.tui.workspace.common_values import CommonValues
 from ontoshell.tui.workspace.files import EditorFile
 from ontoshell.tui.workspace.layout import Layout
 from ontoshell.tui.workspace.live import Live, Outlook
 from ontoshell.tui.workspace.neighbours import neighbourhood
 from ontoshell.tui.workspace.runner import Runner
+from ontoshell.tuning.tools.describing import Description, describe
 from ontoshell.tuning.tools.psql import psql_script
 
 _SCHEMA_DELAY = 0.1
@@ -62,6 +70,9 @@ class Workspace(Widget):
 
     class Changed(Message):
         """Something that the bars show."""
+
+    class ValuesArrived(Message):
+        pass
 
     @dataclass
     class SessionWanted(Message):
@@ -83,11 +94,12 @@ class Workspace(Widget):
         self.schema: Schema | None = None
         self.editor = Editor(draft.text, self._complete, vim=session.database.settings.editing_mode == "vi")
         self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None)
-        self.tuning, self.results = TuningPane(), ResultsPane()
+        self.tuning, self.results = TuningPane(), ResultsPane(Captions())
         self.browser, self.parameters = SchemaTree(), ParameterList(session)
         self.runner = Runner(self)
         self._history = history
         self._gist = Content()
+        self._values = CommonValues(session, lambda: self.post_message(self.ValuesArrived()))
         self._graphs: Sequence[str] = ()
         self._live = Live(self.editor, session, self._show_outlook)
         self._schema_reading = Debounced(self, self._read_schema, _SCHEMA_DELAY)
@@ -199,6 +211,9 @@ class Workspace(Widget):
     def action_command(self, text: str) -> None:
         self.runner.start(lambda: [Piece("command", text, 0, 1, 1)])
 
+    def action_rollback(self) -> None:
+        self.action_command(":rollback")
+
     def action_tune(self, command: str) -> None:
         """A colon command on the statement under the cursor, placed so that its spans land in the editor."""
         snapshot, lead = self.editor.snapshot(), f"{command} "
@@ -240,6 +255,34 @@ class Workspace(Widget):
 
     def action_zoom(self) -> None:
         self.panes.toggle_zoom()
+
+    @on(SchemaTree.DiagramWanted)
+    def action_draw_schema(self) -> None:
+        def show(schema: Schema) -> None:
+            if (drawing := drawing_of_schema(schema)).vertices:
+                self._show_large(schema_report(drawing, self.session.graph, self.results.labels))
+            else:
+                say(self, "The graph has no labels yet.")
+
+        self.runner.look_up(self.session.schema, show)
+
+    @work
+    async def action_describe(self) -> None:
+        picker = LabelPicker(self.schema or Schema())
+        if chosen := await self.app.push_screen_wait(picker):
+            self._describe(picker.owners[chosen].name, nodes=isinstance(picker.owners[chosen], LabelInfo))
+
+    def _describe(self, name: str, *, nodes: bool) -> None:
+        def sample() -> Description:
+            schema = self.session.schema()
+            with self.session.working() as engine:
+                return describe(engine, self.session.graph, schema, name, nodes=nodes)
+
+        self.runner.look_up(sample, lambda description: self._show_large(description_report(description)))
+
+    def _show_large(self, report: Report) -> None:
+        self.results.add(report)
+        self.panes.give_results_room()
 
     @work
     async def action_history(self) -> None:
@@ -294,12 +337,24 @@ class Workspace(Widget):
         self._live.session_changed()
         self._schema_reading.restart()
 
-    def on_graph_tree_neighbours_wanted(self, event: GraphTree.NeighboursWanted) -> None:
+    def on_schema_tree_description_wanted(self, event: SchemaTree.DescriptionWanted) -> None:
+        self._describe(event.owner.name, nodes=isinstance(event.owner, LabelInfo))
+
+    def on_schema_diagram_label_chosen(self, event: SchemaDiagram.LabelChosen) -> None:
+        self._describe(event.label, nodes=True)
+
+    def on_neighbours_wanted(self, event: NeighboursWanted) -> None:
         graph = self.results.report.graph or self.session.graph
-        self.runner.look_up(
-            lambda: neighbourhood(self.session, graph, event.node),
-            lambda found: event.tree.add_neighbours(event.place, found),
-        )
+        self.runner.look_up(lambda: neighbourhood(self.session, graph, event.node), event.then)
+
+    def on_results_pane_room_wanted(self) -> None:
+        self.panes.give_results_room()
+
+    def on_grid_wanted(self) -> None:
+        self.panes.take_room_back()
+
+    def on_workspace_values_arrived(self) -> None:
+        self.editor.completer.look_again()
 
     def _append(self, statement: str) -> None:
         self.editor.append_statement(statement)
@@ -307,7 +362,14 @@ class Workspace(Widget):
 
     def _complete(self, text: str, offset: int) -> Completions:
         names = tuple(self.session.parameters)
-        return complete(text, offset, self.schema, names, command_help(), {":use": self._graphs})
+        found = complete(text, offset, self.schema, names, command_help(), {":use": self._graphs})
+        if self.schema and (wanted := wanted_value(text, offset)):
+            values = self._values.matching(wanted, text[wanted.typed.start : offset], self.schema)
+            others = found.items if found.span == wanted.typed else ()
+            # A word may be the start of a variable, and a variable comes first.
+            items = (*others, *values) if wanted.typed.start < offset else (*values, *others)
+            return Completions(wanted.typed, items) if values else found
+        return found
 
     def _show_outlook(self, outlook: Outlook) -> None:
         before, self.outlook = self.outlook.piece, outlook
@@ -345,6 +407,8 @@ class Workspace(Widget):
         else:
             self._schema_pane.entitle("Schema")
             self.browser.show(self._graphs, session.graph, self.schema)
+            self.results.captions.learn(self.schema.indexes)
+            self.results.labels = [label.name for label in self.schema.labels]
             self.editor.placeholder = FIRST_READ if self.schema.labels else FIRST_WRITE
 
     async def _explained(self) -> Explained | None:
