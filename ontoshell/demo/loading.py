@@ -4,13 +4,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ontoshell.engines.isolation import one_at_a_time
 from ontoshell.engines.protocol import Engine
 from ontoshell.session.database import Database, NotInitialised
 
 GRAPH = "demo"
 
 _INDEXED = (("Employee", "name"), ("Team", "name"))
-_LOADING_LOCK = "hashtext('ontoshell demo')"
+_LOADING_LOCK = "ontoshell demo"
 
 
 def has_demo(database: Database) -> bool:
@@ -25,12 +26,9 @@ def ensure_demo(database: Database) -> None:
     if has_demo(database):
         return
     database.install_engine()
-    with database.watcher.engine() as engine:
-        with engine.connection.transaction():
-            engine.connection.execute(f"SELECT pg_advisory_xact_lock({_LOADING_LOCK})")
-            if GRAPH not in engine.graphs():
-                _load(engine)
-        engine.transaction_ended()
+    with database.watcher.engine() as engine, one_at_a_time(engine, _LOADING_LOCK):
+        if GRAPH not in engine.graphs():
+            _load(engine)
 
 
 def _load(engine: Engine) -> None:

@@ -1,4 +1,4 @@
-"""Looking at a statement without leaving a trace, inside a user's transaction or outside one."""
+"""Transactions for the layers above, mostly to look at a statement without leaving a trace."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -27,6 +27,15 @@ def undone(engine: Engine) -> Iterator[None]:
         yield
     with translated_errors(engine.connection):
         engine.transaction_ended()
+
+
+@contextmanager
+def one_at_a_time(engine: Engine, lock: str) -> Iterator[None]:
+    """A transaction that first waits for any other with the same advisory lock."""
+    with translated_errors(engine.connection), engine.connection.transaction():
+        engine.connection.execute("SELECT pg_advisory_xact_lock(hashtext($1))", [lock])
+        yield
+    engine.transaction_ended()
 
 
 def shielded(engine: Engine) -> AbstractContextManager[None]:

@@ -1,9 +1,11 @@
 """What all engines must do alike. The Ontological half needs ONTOSHELL_TEST_ONTOLOGICAL_DSN."""
 
+import pathlib
 from unittest.mock import ANY
 
 import pytest
 
+import ontoshell
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.plans import PlanStep, StepKind
 from ontoshell.model.schema import Link
@@ -177,3 +179,9 @@ def test_schema_degrees_and_indexes(loaded):
     assert schema.type("LIVES_IN").links == (Link("Person", "City", 1),)
     assert [(index.label, index.properties) for index in schema.indexes] == [("Person", ("name",))]
     assert {(d.type, d.outgoing): d.first for d in loaded.degrees(GRAPH)}["KNOWS", True] == 1
+
+
+def test_only_those_who_open_a_connection_reach_for_it():
+    package = pathlib.Path(ontoshell.__file__).parent
+    users = (path for path in package.rglob("*.py") if "engine.connection" in path.read_text("utf-8"))
+    assert {path.relative_to(package).parts[0] for path in users} == {"engines", "session", "bench"}

@@ -40,14 +40,19 @@ FROM ({_SAMPLED_EDGES}) e GROUP BY 1, 2, 3
 """
 
 # A sample of relationships meets a node as often as its degree, hence the harmonic mean for `first`.
+# Each node's degree is summed once, however often the sample meets it.
 _DEGREES = f"""
-SELECT type_id, dir = 'o', 1 / avg(1.0 / greatest(here, 1)), avg(there), avg(here)
-FROM ({_SAMPLED_EDGES}) e,
-     LATERAL (VALUES ('o'::"char", e.src, e.dst), ('i', e.dst, e.src)) way (dir, start, finish),
-     LATERAL (SELECT coalesce(sum(n), 0) FROM og_data.og_adj a
-              WHERE (a.src, a.etype, a.dir) = (way.start, e.type_id, way.dir)) h (here),
-     LATERAL (SELECT coalesce(sum(n), 0) FROM og_data.og_adj a
-              WHERE (a.src, a.etype, a.dir) = (way.finish, e.type_id, way.dir)) t (there)
+WITH ways AS (
+    SELECT type_id, way.* FROM ({_SAMPLED_EDGES}) e,
+    LATERAL (VALUES ('o'::"char", e.src, e.dst), ('i', e.dst, e.src)) way (dir, start, finish)),
+degrees AS MATERIALIZED (
+    SELECT type_id, dir, node, (SELECT coalesce(sum(n), 0) FROM og_data.og_adj a
+                                WHERE (a.src, a.etype, a.dir) = (met.node, met.type_id, met.dir)) AS n
+    FROM (SELECT DISTINCT type_id, dir, unnest(ARRAY[start, finish]) AS node FROM ways) met)
+SELECT w.type_id, w.dir = 'o', 1 / avg(1.0 / greatest(here.n, 1)), avg(there.n), avg(here.n)
+FROM ways w
+JOIN degrees here ON (here.type_id, here.dir, here.node) = (w.type_id, w.dir, w.start)
+JOIN degrees there ON (there.type_id, there.dir, there.node) = (w.type_id, w.dir, w.finish)
 GROUP BY 1, 2
 """
 
