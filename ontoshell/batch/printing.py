@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
@@ -12,18 +11,16 @@ from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import write_rows
 from ontoshell.output.reports import Source, counters_text, finding_report
 from ontoshell.output.text import visible
+from ontoshell.session.script_runner import OutputFailed
 from ontoshell.tuning.figures import exactly
 
 _REMEMBERED_HINTS = 1000
 
 
-class OutputFailed(OntoshellError):
-    """Standard output takes no more, as on a full disk, so there is no point in going on."""
-
-
 class Printer:
     def __init__(self, format: str, console: Console) -> None:
         self.format = format
+        self.timing = False
         self._console = console
         self.columns = columns_of(sys.stdout)
         self._terminal = self.columns is not None
@@ -42,7 +39,7 @@ class Printer:
         with self._screen():
             return write_rows(self.format, columns, batches, sys.stdout.buffer, terminal=self._terminal)
 
-    def hints(self, findings: Iterable[Finding], text: str, source: Source) -> None:
+    def hints(self, findings: Iterable[Finding], text: str, source: Source | None) -> None:
         """Each once, as a long script may repeat a shape thousands of times; a misreading every time."""
         for finding in findings:
             if (finding.code, finding.message) not in self._hints_given:

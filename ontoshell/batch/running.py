@@ -1,25 +1,24 @@
-"""Running a script: what a failure does to its transaction, and what is skipped after one."""
+"""Running scripts with nobody to ask: the runner's events become output, messages and an exit code."""
 
 import time
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ontoshell.batch.printing import OutputFailed, Printer
-from ontoshell.batch.stage import Stage
-from ontoshell.batch.walking import Step, Walk
-from ontoshell.cypher.script_files import Script, require_decoded
-from ontoshell.model.errors import Cancelled, OntoshellError, StatementError
+from ontoshell.batch.printing import Printer
+from ontoshell.cypher.script_files import Script
+from ontoshell.model.assessment import Assessment
+from ontoshell.model.errors import Cancelled, OntoshellError
 from ontoshell.output.console import Console
-from ontoshell.output.reports import error_text, place
+from ontoshell.output.reports import Source, error_text, place
+from ontoshell.output.script_places import hold_lines, source_of
 from ontoshell.output.text import visible
+from ontoshell.session import events
+from ontoshell.session.guard import Held
+from ontoshell.session.script_reader import ScriptPiece
+from ontoshell.session.script_runner import OutputFailed, ScriptOptions, ScriptRunner
 from ontoshell.session.session import Session
-from ontoshell.tuning.figures import duration, exactly
-
-_ENDINGS = (":commit", ":rollback")
-# These change no data, and the statements after the skipped ones may rely on them.
-_NEVER_SKIPPED = (":param", ":use", ":source", ":sessions", ":format", ":timing", ":exit")
+from ontoshell.tuning.figures import duration
 
 
 class BatchOptions(NamedTuple):
@@ -32,138 +31,94 @@ class BatchOptions(NamedTuple):
 def run_batch(session: Session, scripts: Sequence[Script], options: BatchOptions) -> int:
     with Console() as console:
         session.on_notice = lambda text: console.say(visible(text))
-        # In a single transaction, the first failure has undone everything: there is nothing to go on with.
-        walk = Walk(scripts, console, fail_at_end=options.fail_at_end and not options.single_transaction)
-        stage = Stage(session, walk, Printer(options.format, console), console)
-        if options.dry_run:
-            from ontoshell.batch.dry_run import dry_run
-
-            with suppress(BrokenPipeError):
-                dry_run(stage)
-        else:
-            _Run(stage, options.single_transaction).to_the_end()
-        return walk.exit_code
+        batch = _Batch(session, scripts, options, console)
+        return batch.dry_run() if options.dry_run else batch.run()
 
 
-class _Run:
-    def __init__(self, stage: Stage, single_transaction: bool) -> None:
-        self._stage = stage
-        self._walk = stage.walk
-        self._say = stage.console.say
-        self._single_transaction = single_transaction
-        self._skipped: Counter[Session] = Counter()  # has the sessions whose transaction failed
-        self._astray: set[Session] = set()  # their last :use failed, so they are on the wrong graph
+class _Batch:
+    def __init__(
+        self, session: Session, scripts: Sequence[Script], options: BatchOptions, console: Console
+    ) -> None:
+        self._console = console
+        self._printer = Printer(options.format, console)
+        how = ScriptOptions(options.dry_run, options.fail_at_end, options.single_transaction)
+        self._runner = ScriptRunner(session, scripts, how, self._csv_progress)
 
-    def to_the_end(self) -> None:
+    def run(self) -> int:
+        runner = self._runner
+        rest: Iterator[events.Event] = iter(())
         try:
-            if self._single_transaction:
-                self._stage.session.begin()
-            for step in self._walk:
-                self._take(step)
-            if self._single_transaction and self._walk.exit_code == 0:
-                self._stage.session.commit()
+            for event in runner:
+                with runner.handling():
+                    self._show(event)
         except BrokenPipeError:
+            rest = runner.abandon()
             self._report_a_write_left_unrun()
         except KeyboardInterrupt:
-            self._walk.note(Cancelled.exit_code)
-            self._say("Interrupted.")
-        self._leave_nothing_open()
+            rest = runner.abandon(Cancelled.exit_code)
+            self._console.say("Interrupted.")
+        for event in rest:
+            self._show(event)
+        return runner.exit_code
 
-    def _take(self, step: Step) -> None:
-        command = ""
+    def dry_run(self) -> int:
+        from ontoshell.batch.dry_run import print_assessments
+
+        def assessed() -> Iterator[tuple[Assessment, Source | None]]:
+            for event in self._runner:
+                if isinstance(event, events.Assessed):
+                    yield event.assessment, source_of(event.at)
+                else:
+                    self._show(event)
+
+        with suppress(BrokenPipeError):
+            print_assessments(assessed(), self._printer)
+        return self._runner.exit_code
+
+    def _show(self, event: events.Event) -> None:
+        """Questions keep their default answer, which is no."""
+        match event:
+            case events.Started(ScriptPiece(piece, Script() as script)):
+                self._console.show_progress(f"{script.name}, line {piece.line:,}", script.share_before(piece))
+            case events.Judged(at, verdict):
+                self._printer.hints(verdict.assessment.hints, at.text, source_of(at))
+            case events.Ran():
+                self._show_result(event)
+            case events.Replied(_, reply):
+                from ontoshell.batch.commands import print_reply
+
+                print_reply(reply, self._printer, self._console)
+            case events.Failed(ScriptPiece() as at, Held() as held):
+                for line in hold_lines(held.verdict, at):
+                    self._console.say(line)
+                self._console.say(place(at.text, None, source_of(at)) + visible(held.message))
+            case events.Failed(at, error):
+                self._console.say(error_text(error, at.text if at else "", source_of(at)))
+            case events.Notice(text, at):
+                self._console.say(place(at.text if at else "", None, source_of(at)) + text)
+        is_over = not isinstance(event, events.Started | events.Judged)
+        if is_over and not self._runner.reader.is_at_hand:
+            self._console.hide_progress()  # the wait may be for someone who is typing
+
+    def _show_result(self, ran: events.Ran) -> None:
         try:
-            require_decoded(step.text)
-            command = step.command_name
-            if self._skips(command, step):
-                return
-            if command:
-                self._command(command, step)
-            else:
-                self._statement(step)
-        except KeyboardInterrupt:
-            self._fail(Cancelled("Interrupted."), command, step)
-        except OntoshellError as error:
-            self._fail(error, command, step)
-
-    def _skips(self, command: str, step: Step) -> bool:
-        session = self._stage.session
-        if command in _NEVER_SKIPPED:
-            return False
-        if session not in self._skipped:
-            return session in self._astray
-        if command in _ENDINGS:
-            skipped = exactly(self._skipped.pop(session), "statement")
-            where = place(step.text, None, step.source)
-            self._say(f"{where}Skipped {skipped} of the failed transaction. Nothing of it was committed.")
-        else:
-            self._skipped[session] += 1
-        return True
-
-    def _fail(self, error: OntoshellError, command: str, step: Step) -> None:
-        session = self._stage.session
-        self._walk.fail(error, step)
-        # After a :begin that failed, its statements must not run one by one in autocommit.
-        meant_as_one = (session.in_transaction or command == ":begin") and command not in _ENDINGS
-        if session.in_transaction:
-            session.rollback()
-            self._say("The transaction was rolled back, and none of it was committed.")
-        if self._walk.stopped:
-            return
-        if meant_as_one:
-            self._skipped[session] += 0
-            self._say("The statements up to its :commit or :rollback are skipped.")
-        if command == ":use":
-            self._astray.add(session)
-            self._say("The statements up to the next :use are skipped, as they are not for this graph.")
-
-    def _statement(self, step: Step) -> None:
-        stage = self._stage
-        verdict = stage.session.judge(step.text, folder=step.script.folder)
-        if verdict.prefix != "EXPLAIN" and (hints := verdict.assessment.hints):
-            stage.printer.hints(hints, step.text, step.source)
-        if verdict.prefix:
-            from ontoshell.batch.commands import explain_or_profile
-
-            explain_or_profile(stage, step, verdict)
-            return
-        started = time.perf_counter()
-        with stage.session.run(verdict, folder=step.script.folder, on_progress=self._csv_progress) as result:
-            try:
-                stage.printer.result(result, write=verdict.write)
-            except OutputFailed as error:
-                if verdict.write and not stage.session.in_transaction:
-                    raise OutputFailed(f"{error.message} The write itself was committed.") from error
-                raise
-        if stage.timing:
-            self._say(f"Time: {duration(time.perf_counter() - started)}")
+            self._printer.result(ran.result, write=ran.verdict.write)
+        except OutputFailed as error:
+            if ran.verdict.write and not self._runner.session.in_transaction:
+                raise OutputFailed(f"{error.message} The write itself was committed.") from error
+            raise
+        if self._printer.timing:
+            self._console.say(f"Time: {duration(time.perf_counter() - ran.started)}")
 
     def _csv_progress(self, done: int, size: int) -> None:
-        self._stage.console.show_progress("LOAD CSV", done / size if size else None)
-
-    def _command(self, name: str, step: Step) -> None:
-        from ontoshell.batch.commands import obey
-
-        if self._single_transaction and name in (":begin", ":commit"):
-            return  # the script's own transactions become parts of the one
-        if self._single_transaction and name in (":rollback", ":sessions"):
-            raise StatementError(f"{name} cannot be used with --single-transaction.")
-        obey(self._stage, step)
-        if name == ":use":
-            self._astray.discard(self._stage.session)
+        self._console.show_progress("LOAD CSV", done / size if size else None)
 
     def _report_a_write_left_unrun(self) -> None:
         """A reader that leaves has all it wants, but a script that is half done must not pass for done."""
-        for step in self._walk if self._walk.is_at_hand else ():
-            if step.piece.kind == "statement" and self._stage.session.check(step.text).write:
-                self._walk.report(OntoshellError("The output was closed, so this write was not run."), step)
+        runner = self._runner
+        for at in runner.reader if runner.reader.is_at_hand else ():
+            if at.piece.kind == "statement" and runner.session.check(at.text).write:
+                error = OntoshellError("The output was closed, so this write was not run.")
+                runner.note(error.exit_code)
+                self._show(events.Failed(at, error))
                 return
-
-    def _leave_nothing_open(self) -> None:
-        for count in self._skipped.values():
-            self._say(f"Skipped {exactly(count, 'statement')}: the failed transaction never ended.")
-        for session in self._stage.session.database.sessions:
-            if session.in_transaction:
-                session.rollback()
-                left_open = OntoshellError("A transaction was left open, so it was rolled back.")
-                self._walk.note(left_open.exit_code)
-                self._say(error_text(left_open))

@@ -24,6 +24,7 @@ class ConnectionSettings:
     read_only: bool = False
     timeout: float | None = None  # seconds
     role: str | None = None
+    protected: bool = False  # each write needs a yes to its true counters
 
 
 @frozen
@@ -95,6 +96,7 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
         read_only=table.flag("read_only"),
         timeout=table.duration("timeout"),
         role=table.get("role", str),
+        protected=table.flag("protected"),
     )
 
 

@@ -19,6 +19,7 @@ from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.values import Value
 from ontoshell.output.reports import Source
+from ontoshell.session.script_reader import ScriptPiece, ScriptReader
 from ontoshell.tuning.rules.static import static_findings
 
 if TYPE_CHECKING:
@@ -41,7 +42,6 @@ class Checker:
         self.statements = 0
         self._session = session
         self._allow = {*allow, *(session.options.allow if session else ())}
-        self._reading: list[Path] = []
 
     def file(self, script: Script) -> Iterator[Problem]:
         """Each file starts from the same graph and parameters, so that their order changes nothing."""
@@ -53,29 +53,29 @@ class Checker:
         self._session.graph, self._session.parameters = graph, parameters
 
     def _script(self, script: Script) -> Iterator[Problem]:
-        self._reading.append((script.path or Path(script.name)).resolve())
-        for piece in script.pieces():
-            source = Source(script.name, piece.line, piece.column, piece.lead)
+        reader = ScriptReader([script])
+        for at in reader:
+            piece, file = at.piece, at.script or script
+            source = Source(file.name, piece.line, piece.column, piece.lead)
             try:
                 require_decoded(piece.text)
                 if piece.kind == "command":
-                    yield from self._command(piece.text, script.folder)
+                    self._command(at, reader)
                     continue
                 self.statements += 1
-                for finding in self._findings(piece.text):
+                for finding in self._findings(at):
                     if finding.code not in self._allow:
                         yield Problem(_placed(finding, piece), piece.text, source)
             except StatementError as error:
                 finding = Finding(_code(error, piece), Severity.WARNING, error.message, error.span)
                 yield Problem(_placed(finding, piece), piece.text, source, is_error=True)
-        self._reading.pop()
 
-    def _findings(self, text: str) -> Sequence[Finding]:
-        _, body = blank_prefix(text)
+    def _findings(self, at: ScriptPiece) -> Sequence[Finding]:
+        _, body = blank_prefix(at.text)
         if self._session is None:
             analyze_text(body)
             return static_findings(body)
-        assessment = self._session.assess(text)
+        assessment = self._session.assess(at.text, folder=at.folder)
         if assessment.check.error:
             raise assessment.check.error
         # An engine may judge syntax alone, and may know syntax, functions and procedures that we don't.
@@ -86,25 +86,21 @@ class Checker:
             analyze(statement, foreign=True)
         return assessment.findings
 
-    def _command(self, text: str, folder: Path | None) -> Iterator[Problem]:
+    def _command(self, at: ScriptPiece, reader: ScriptReader) -> None:
         # These bring the database driver, which a file of plain statements needn't wait for.
         from ontoshell.session.commands import find_command, run_command
         from ontoshell.session.invocation import unquoted
         from ontoshell.session.parameters import assigned_values
 
+        text = at.text
         name = find_command(text).name
         argument = re.sub(r"^:\w*", "", text).strip()
         if name == ":source" and argument:
-            yield from self._source((folder or Path()) / Path(unquoted(argument)).expanduser())
+            reader.source((at.folder or Path()) / Path(unquoted(argument)).expanduser(), at)
         elif name in (":param", ":use") and self._session:
             run_command(self._session, text)
         elif name == ":param" and argument.lower() not in ("", "list", "clear"):
             assigned_values(argument, _only_checked)
-
-    def _source(self, path: Path) -> Iterator[Problem]:
-        if path.resolve() in self._reading:
-            raise StatementError(f"{path} is already being read, so :source would never end.")
-        yield from self._script(Script.from_file(str(path)))
 
 
 def _only_checked(statement: str) -> Value:

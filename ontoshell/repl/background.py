@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from ontoshell.model.errors import Cancelled, OntoshellError
+from ontoshell.model.errors import OntoshellError
 from ontoshell.output.console import Console
 from ontoshell.session.locks import lock_holders
 from ontoshell.session.session import Session
@@ -69,13 +69,15 @@ class Foreground:
         finally:
             signal.signal(signal.SIGINT, previous)
 
+    @property
+    def interrupted(self) -> bool:
+        return bool(self._interrupts)
+
     def forget_interrupts(self) -> None:
         self._interrupts.clear()
 
     def wait_for(self, session: Session, work: Callable[[], T]) -> T:
         interrupts = self._interrupts
-        if interrupts:
-            raise Cancelled("Cancelled.")
         outcome: Future[T] = Future()
         done = threading.Event()
 

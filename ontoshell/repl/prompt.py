@@ -126,7 +126,13 @@ class Prompt:
         session = self._session()
         name = f"{session.name}:" if len(session.database.sessions) > 1 else ""
         graph = clipped(visible(name + session.graph), 24)
-        return [("class:header", graph), _MARKS.get(session.state, ("", "")), ("class:header", "> ")]
+        protected = clipped(visible(session.database.protected_name), 24)
+        return [
+            ("class:warning", protected and f"@{protected} "),
+            ("class:header", graph),
+            _MARKS.get(session.state, ("", "")),
+            ("class:header", "> "),
+        ]
 
     def _toolbar(self) -> StyleAndTextTuples:
         app = self._prompt.app

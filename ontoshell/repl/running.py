@@ -1,41 +1,33 @@
-"""Running what was entered, a piece at a time, up to the first that fails or is held back."""
+"""Running what was entered: the script runner's events become output and questions at the terminal."""
 
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
 from ontoshell.config.history import History
-from ontoshell.cypher.script_files import Script, require_decoded
-from ontoshell.cypher.scripts import Piece, split
-from ontoshell.model.errors import OntoshellError, StatementError
-from ontoshell.model.results import Result
+from ontoshell.cypher.scripts import split
+from ontoshell.model.errors import Cancelled
+from ontoshell.model.findings import Fix
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import format_named, render_rows
 from ontoshell.output.replies import reply_text
-from ontoshell.output.reports import Source, counters_text, error_text, finding_report
+from ontoshell.output.reports import counters_text, error_text, finding_report
+from ontoshell.output.script_places import source_of
 from ontoshell.output.text import visible, visible_lines, wrapped
 from ontoshell.repl import screen
 from ontoshell.repl.background import Foreground
-from ontoshell.repl.questions import LIMIT, Choice, ask_about, first_fix, with_fix
-from ontoshell.session import replies, tuning_loop
-from ontoshell.session.commands import run_command
-from ontoshell.session.guard import Held, Verdict
+from ontoshell.repl.questions import ask_about, with_fix
+from ontoshell.session import events, replies
+from ontoshell.session.script_reader import TypedText
+from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import Session, State
 from ontoshell.tuning.figures import duration, exactly
-from ontoshell.tuning.rewrites import with_limit
 
 T = TypeVar("T")
-
-
-class _Stopped(Exception):
-    """The reason has been told. `edit` is the text that takes the piece's place at the next prompt."""
-
-    def __init__(self, edit: str | None = None) -> None:
-        self.edit = edit
 
 
 class Runner:
@@ -47,99 +39,76 @@ class Runner:
         self._row_cap = session.database.settings.row_cap
         self._timing = True
         self._foreground = Foreground()
-        self._scripts: list[Script] = []
+        self._in_file = False
+        self._edit: str | None = None  # takes the place of a held piece at the next prompt
 
     def run(self, text: str) -> str:
         """Gives the text to start the next prompt with."""
-        pieces = split(text)
+        pieces, self._edit = split(text), None
+        options = ScriptOptions(keep_transactions=True)
+        runner = ScriptRunner(self.session, [TypedText(pieces)], options, self._csv_progress)
         with self._foreground.catching_interrupts():
-            for done, piece in enumerate(pieces, 1):
-                try:
-                    self._piece(piece, None, in_script=done < len(pieces))
-                except _Stopped as stop:
-                    if stop.edit is not None:
-                        return stop.edit + text[piece.span.end :]
-                    if self.session.state is State.IN_TRANSACTION:
-                        self._console.say("The transaction is still open, with its earlier work.")
-                    if done < len(pieces):
-                        self._console.say(f"Not run: {exactly(len(pieces) - done, 'statement')} after it.")
-                    break
+            while event := self._wait_for(partial(next, iter(runner), None)):
+                with runner.handling():
+                    self._answer(event)
+        stop, typed = runner.stopped_at, runner.last_typed
+        if stop is None or typed is None:
+            return ""
+        if stop.script is None and self._edit is not None:
+            return self._edit + text[stop.piece.span.end :]
+        while stop and stop.script:
+            self._console.say(visible(f"Stopped {stop.script.name} at line {stop.piece.line}."))
+            stop = stop.sourced_by
+        if self.session.state is State.IN_TRANSACTION:
+            self._console.say("The transaction is still open, with its earlier work.")
+        if left := len(pieces) - typed.number:
+            self._console.say(f"Not run: {exactly(left, 'statement')} after it.")
         return ""
-
-    def _piece(self, piece: Piece, source: Source | None, *, in_script: bool) -> None:
-        try:
-            require_decoded(piece.text)
-            if piece.kind == "command":
-                self._command(piece.text)
-            else:
-                self._statement(piece.text, source, in_script=in_script)
-        except OntoshellError as error:
-            self._console.say(error_text(error, piece.text, source))
-            raise _Stopped from error
 
     def _wait_for(self, work: Callable[[], T]) -> T:
         return self._foreground.wait_for(self.session, work)
 
-    @property
-    def _folder(self) -> Path | None:
-        return self._scripts[-1].folder if self._scripts else None
+    def _answer(self, event: events.Event) -> None:
+        match event:
+            case events.Started(at) | events.Judged(at):
+                self._in_file = at.script is not None
+                if self._foreground.interrupted:
+                    raise Cancelled("Cancelled.")
+            case events.Ran():
+                self._show_result(event)
+            case events.Replied(_, reply):
+                self._reply(reply)
+            case events.HoldQuestion():
+                self._ask(event)
+            case events.Confirmation(_, question):
+                event.answer = screen.confirmed(wrapped(visible_lines(question), columns_of(sys.stdin) or 80))
+            case events.Failed(at, error):
+                self._console.say(error_text(error, at.text if at else "", source_of(at)))
+                self._foreground.forget_interrupts()  # so that a file's transaction can be rolled back
+            case events.Notice(text):
+                self._console.say(text)
 
-    def _statement(self, text: str, source: Source | None, *, in_script: bool) -> None:
-        session = self.session
-        verdict = self._wait_for(lambda: session.judge(text, in_script=in_script, folder=self._folder))
-        if verdict.prefix == "EXPLAIN":
-            self._reply(replies.ShowAssessment(verdict.assessment, "plan"))
-            return
-        if verdict.holding:
-            verdict = self._passed(verdict, source)
-        if verdict.prefix == "PROFILE":
-            profile = self._wait_for(
-                lambda: tuning_loop.profile(session, verdict, anyway=True, folder=self._folder)
+    def _ask(self, question: events.HoldQuestion) -> None:
+        choice, text = ask_about(question, self._console), question.at.text
+        question.answer = events.Decision.STOP if isinstance(choice, Fix) else choice
+        if question.answer is events.Decision.STOP:
+            self._edit = (
+                with_fix(question.verdict.assessment.text, choice) if isinstance(choice, Fix) else text
             )
-            self._reply(replies.ShowProfile(profile))
-        else:
-            self._execute(verdict)
-        for hint in verdict.assessment.hints:
-            self._console.say(finding_report(hint, verdict.assessment.text, source))
 
-    def _passed(self, verdict: Verdict, source: Source | None) -> Verdict:
-        """The verdict that the user chose to run."""
-        text = verdict.assessment.text
-        while (choice := ask_about(verdict, self._console, source, rewritable=True)) is Choice.PREVIEW:
-            counters = self._wait_for(lambda: tuning_loop.preview(self.session, verdict, folder=self._folder))
-            self._reply(replies.ShowPreview(counters))
-        if choice is Choice.LIMIT:
-            limited = f"{verdict.prefix or ''} {with_limit(verdict.body, LIMIT)}".lstrip()
-            lighter = self._wait_for(lambda: self.session.judge(limited))
-            if not lighter.holding or _cost(lighter) < _cost(verdict) / 2:
-                return lighter
-            self._console.say("A LIMIT saves little here.")
-            return self._passed(lighter, source)
-        if choice is Choice.FIX and (fix := first_fix(verdict)):
-            raise _Stopped(with_fix(text, fix))
-        self._go_on(choice, verdict, text)
-        return verdict
+    def _csv_progress(self, done: int, size: int) -> None:
+        self._foreground.progress.show_progress("LOAD CSV. Ctrl-C cancels.", done / size if size else None)
 
-    def _go_on(self, choice: Choice, verdict: Verdict, text: str) -> None:
-        if choice is Choice.BACK:
-            raise _Stopped(text)
-        if choice is Choice.SNOOZE:
-            self.session.guard.snooze(verdict)
+    def _show_result(self, ran: events.Ran) -> None:
+        result, verdict = ran.result, ran.verdict
 
-    def _execute(self, verdict: Verdict) -> None:
-        def fetch() -> tuple[Result, list[Row], float]:
-            started = time.perf_counter()
+        def fetch() -> list[Row]:
             # The statement is ended before anything is shown, so that nothing stays open under the pager.
-            with self.session.run(verdict, anyway=True, folder=self._folder, on_progress=progress) as result:
-                rows = list(islice(result, self._row_cap + 1))
-            return result, rows, time.perf_counter() - started
+            with result:
+                return list(islice(result, self._row_cap + 1))
 
-        def progress(done: int, size: int) -> None:
-            self._foreground.progress.show_progress(
-                "LOAD CSV. Ctrl-C cancels.", done / size if size else None
-            )
-
-        result, rows, seconds = self._wait_for(fetch)
+        rows = self._wait_for(fetch)
+        seconds = time.perf_counter() - ran.started
         shown = rows[: self._row_cap]
         if result.columns:
             self._reply(replies.Listing(result.columns, shown))
@@ -155,21 +124,8 @@ class Runner:
             result.columns and not rows and not verdict.write and "MATCH" in verdict.assessment.check.clauses
         ):
             self._console.say("hint: :why shows where the rows ran out.")
-
-    def _command(self, text: str) -> None:
-        def perform(*, anyway: bool) -> replies.Reply:
-            return self._wait_for(lambda: run_command(self.session, text, anyway=anyway, folder=self._folder))
-
-        try:
-            reply = perform(anyway=False)
-        except Held as held:
-            self._go_on(ask_about(held.verdict, self._console, None, rewritable=False), held.verdict, text)
-            reply = perform(anyway=True)
-        except replies.ConfirmationNeeded as question:
-            if not screen.confirmed(wrapped(visible_lines(question.message), columns_of(sys.stdin) or 80)):
-                raise _Stopped from None
-            reply = perform(anyway=True)
-        self._reply(reply)
+        for hint in verdict.assessment.hints:
+            self._console.say(finding_report(hint, verdict.assessment.text, source_of(ran.at)))
 
     def _reply(self, reply: replies.Reply) -> None:
         match reply:
@@ -182,8 +138,8 @@ class Runner:
                     visible_lines(entry).replace("\n", "\n      ") for entry in self._history.entries()
                 ]
                 self._show("\n".join(f"{number:4}  {entry}" for number, entry in enumerate(entries, 1)))
-            case replies.RunFile(path):
-                self._source(path)
+            case replies.RunFile():
+                pass
             case replies.SwitchSession(session):
                 self.session = session
                 self._console.say(visible(f"Session {session.name}, on the graph {session.graph}."))
@@ -203,28 +159,4 @@ class Runner:
 
     def _show(self, text: str) -> None:
         if text:
-            screen.show(text, paged=not self._scripts)
-
-    def _source(self, path: Path) -> None:
-        if any(script.path and script.path.resolve() == path.resolve() for script in self._scripts):
-            raise StatementError(f"{path} is already being run, so :source would never end.")
-        script = Script.from_file(str(path))
-        self._scripts.append(script)
-        users_own = [each for each in self.session.database.sessions if each.in_transaction]
-        try:
-            for piece in script.pieces():
-                try:
-                    source = Source(script.name, piece.line, piece.column, piece.lead)
-                    self._piece(piece, source, in_script=True)
-                except _Stopped:
-                    self._console.say(visible(f"Stopped {script.name} at line {piece.line}."))
-                    if self.session.in_transaction and self.session not in users_own:
-                        self._foreground.forget_interrupts()
-                        self._reply(self._wait_for(lambda: run_command(self.session, ":rollback")))
-                    raise _Stopped from None
-        finally:
-            self._scripts.pop()
-
-
-def _cost(verdict: Verdict) -> float:
-    return verdict.assessment.estimated_cost or 0
+            screen.show(text, paged=not self._in_file)

@@ -11,6 +11,7 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
 from ontoshell.session import replies, session_commands
+from ontoshell.session.guard import Verdict
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
 from ontoshell.session.replies import Reply
 from ontoshell.session.session import Session
@@ -42,12 +43,22 @@ def find_command(text: str) -> Command:
     raise StatementError(f"There is no command {name}.{nearest} :help lists them.", Span(0, len(name)))
 
 
-def run_command(session: Session, text: str, *, anyway: bool = False, folder: Path | None = None) -> Reply:
-    """After `Held` or `ConfirmationNeeded` and a yes, call again with `anyway`. `folder` is the script's."""
+def run_command(
+    session: Session,
+    text: str,
+    *,
+    anyway: bool = False,
+    folder: Path | None = None,
+    agreed: Verdict | None = None,
+) -> Reply:
+    """After `ConfirmationNeeded` and a yes, call again with `anyway`; after `Held`, with its verdict too.
+
+    `folder` is the script's.
+    """
     command = find_command(text)
     _, argument = _split(text)
     try:
-        return command.perform(Invocation(session, argument, anyway, folder))
+        return command.perform(Invocation(session, argument, anyway, folder, agreed))
     except WrongArguments:
         raise StatementError(f"Usage: {command.usage}") from None
     except StatementError as error:

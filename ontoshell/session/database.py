@@ -21,10 +21,10 @@ from ontoshell.engines.registry import (
 from ontoshell.model.errors import ConnectionFailed, PasswordNeeded, UsageError
 from ontoshell.postgres.connecting import Connection, as_conninfo, connect
 from ontoshell.session.engine_slot import EngineSlot
+from ontoshell.session.open_session import OpenSession
 
 if TYPE_CHECKING:
     from ontoshell.postgres.embedded import EmbeddedServer
-    from ontoshell.session.session import Session
 
 DEFAULT_GRAPH = "default"
 
@@ -52,7 +52,7 @@ class Database:
         self._password: str | None = None
         self.title = ""  # where it is, never with a password; known once connected
         self.identity = ""  # the same, but telling any two databases apart
-        self.sessions: list[Session] = []
+        self.sessions: list[OpenSession] = []
         self.named = _look_up(dsn, settings)
         self._server = _embedded_server(self.named.dsn)
         self._conninfo = as_conninfo(self.named.dsn)
@@ -68,6 +68,12 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def protected_name(self) -> str:
+        """The name of a protected connection, for front ends to show as a warning. Empty for any other."""
+        names = (name for name, each in self.settings.connections.items() if each is self.named)
+        return next(names, "") if self.named.protected else ""
 
     @property
     def embedded(self) -> bool:

@@ -1,15 +1,27 @@
 """Which warnings hold a statement back, given what the user has waved through."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
-from ontoshell.model.assessment import Assessment
+from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import OntoshellError
-from ontoshell.model.findings import Finding
+from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
+from ontoshell.model.write_limits import WriteLimits
+from ontoshell.tuning.rewrites import tree_of
+from ontoshell.tuning.rules.waivers import waived_codes
+
+LARGE_CHANGE = "large-change"
+LARGE_CREATE = "large-create"
+MASS_DELETE = "mass-delete"
+PROTECTED = "protected"
 
 _SNOOZE_GROWTH = 10
+_AGREED_MARGIN = 1.25  # a yes covers this many times the figure that was shown
 
 
 @frozen
@@ -25,6 +37,13 @@ class Verdict:
     body: str
     graph: str
     parameters: Parameters
+    import_folders: tuple[Path, ...] = ()  # for LOAD CSV; the first is the script's
+    agreed: tuple[Finding, ...] = ()  # what held it earlier, and the user said yes to
+    undone: bool = False  # it is held for what it really did, and that was rolled back
+    counters: Mapping[str, int] | None = None  # of that run, unless it was stopped early
+
+    def with_agreement(self) -> "Verdict":
+        return replace(self, holding=(), agreed=(*self.agreed, *self.holding))
 
     @property
     def write(self) -> bool:
@@ -50,9 +69,10 @@ class Held(OntoshellError):
         codes = dict.fromkeys(finding.code for finding in verdict.holding)
         flags = " ".join(f"--allow {code}" for code in codes)
         force = "--force or " if verdict.can_force else ""
+        ways = f"{force}{flags}, or put `// ontoshell: allow {', '.join(codes)}` in the statement"
+        fate = "undone" if verdict.undone else "not run"
         super().__init__(
-            f"Held back, and not run. To run it anyway, pass {force}{flags}, "
-            f"or put `// ontoshell: allow {', '.join(codes)}` in the statement."
+            f"Held back, and {fate}. To run it anyway, pass {'--force' if PROTECTED in codes else ways}."
         )
         self.verdict = verdict
 
@@ -63,7 +83,18 @@ def yields_to_force(finding: Finding) -> bool:
 
 
 class Guard:
-    def __init__(self, *, force: bool, allow: Iterable[str]) -> None:
+    def __init__(
+        self,
+        *,
+        force: bool,
+        allow: Iterable[str],
+        thresholds: Thresholds | None = None,
+        interactive: bool = False,
+        protected: bool = False,
+    ) -> None:
+        self.protects = protected and (interactive or not force)
+        self._thresholds = thresholds or Thresholds()
+        self._interactive = interactive
         self._force = force
         self._allow = frozenset(allow)
         self._snoozed: dict[str, tuple[float, float]] = {}
@@ -75,6 +106,38 @@ class Guard:
         """Stop asking about these findings in reads, until the rows or the cost grow tenfold."""
         if verdict.can_snooze:
             self._snoozed.update({finding.code: _size(verdict.assessment) for finding in verdict.holding})
+
+    def threshold(self, code: str) -> int:
+        return self._thresholds.changed if code == LARGE_CHANGE else self._thresholds.created
+
+    def write_limits(self, verdict: Verdict) -> WriteLimits:
+        """How much this write may really do without a further question."""
+        changed, created = (
+            max(self.threshold(code), self._covered(verdict, code)) for code in (LARGE_CHANGE, LARGE_CREATE)
+        )
+        return WriteLimits(changed, created)
+
+    def unasked_deletions(self, verdict: Verdict) -> float:
+        """How many elements it may delete even if they are half of a label. Only a person is asked."""
+        if not self._interactive:
+            return math.inf
+        return max(self._covered(verdict, MASS_DELETE), self._covered(verdict, LARGE_CHANGE))
+
+    def size_finding(self, verdict: Verdict, code: str, figure: int, qualifier: str = "") -> Finding:
+        """For a figure that was counted. `qualifier` is empty if it is exact, or such as "at least "."""
+        does, which = ("deletes or changes", "existing") if code == LARGE_CHANGE else ("creates", "new")
+        bound = f"the limit of {self.threshold(code):,}"
+        if any(finding.code == code for finding in verdict.agreed):
+            bound = f"{bound}, and more than was agreed to"
+        message = f"This {does} {qualifier}{figure:,} {which} elements: over {bound}."
+        tree = tree_of(verdict.body)
+        return Finding(code, Severity.WARNING, message, tree.span if tree else None, figure=figure)
+
+    def _covered(self, verdict: Verdict, code: str) -> float:
+        if self._force or code in self._allow or code in waived_codes(verdict.body):
+            return math.inf
+        figures = (finding.figure or 0 for finding in verdict.agreed if finding.code == code)
+        return max(figures, default=0) * _AGREED_MARGIN
 
     def _holds(self, finding: Finding, assessment: Assessment) -> bool:
         if finding.code in self._allow or (self._force and yields_to_force(finding)):

@@ -18,6 +18,7 @@ class Invocation:
     argument: str
     anyway: bool
     folder: Path | None
+    agreed: Verdict | None = None  # what the user said yes to, which is then what runs
 
     def require_no_argument(self) -> None:
         if self.argument:
@@ -35,7 +36,7 @@ class Invocation:
         raise StatementError("Write a statement after the command, or run one first.")
 
     def verdict(self) -> Verdict:
-        return self.session.judge(self.statement(), folder=self.folder)
+        return self.agreed or self.session.judge(self.statement(), folder=self.folder)
 
 
 def unquoted(text: str) -> str:

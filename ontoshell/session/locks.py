@@ -1,25 +1,26 @@
 """Saying whose lock a session is waiting for."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ontoshell.model.errors import Blocked, Cancelled, OntoshellError
 from ontoshell.model.frozen import frozen
-
-if TYPE_CHECKING:
-    from ontoshell.session.session import Session
+from ontoshell.session.database import Database
+from ontoshell.session.open_session import OpenSession
 
 _LOOK_EVERY_SECONDS = 0.3
+
+
+class Waiter(OpenSession, Protocol):
+    database: Database
 
 
 @frozen
 class LockHolder:
     backend_pid: int
-    session: Session | None  # None for another program's connection
+    session: OpenSession | None  # None for another program's connection
 
     @property
     def name(self) -> str:
@@ -28,7 +29,7 @@ class LockHolder:
         )
 
 
-def lock_holders(waiter: Session) -> tuple[LockHolder, ...]:
+def lock_holders(waiter: Waiter) -> tuple[LockHolder, ...]:
     """Empty when it waits for nobody. Call it from another thread than the one that runs the statement."""
     [(pids,)] = waiter.database.watcher.call(
         lambda engine: engine.connection.execute(
@@ -40,7 +41,7 @@ def lock_holders(waiter: Session) -> tuple[LockHolder, ...]:
 
 
 @contextmanager
-def never_waiting_for_siblings(waiter: Session) -> Iterator[None]:
+def never_waiting_for_siblings(waiter: Waiter) -> Iterator[None]:
     """Where sessions take turns in one thread, a sibling could never get to release its lock."""
     done = threading.Event()
     siblings: list[LockHolder] = []

@@ -56,7 +56,13 @@ class Session:
         self.parameters: dict[str, Value] = {}
         self.server_settings: dict[str, str] = {}
         self._settings_as_found: dict[str, str | None] = {}
-        self.guard = Guard(force=self.options.force, allow=self.options.allow)
+        self.guard = Guard(
+            force=self.options.force,
+            allow=self.options.allow,
+            thresholds=database.settings.thresholds,
+            interactive=self.options.interactive,
+            protected=database.named.protected,
+        )
         self.estimator = Estimator(database.settings.thresholds)
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
         self.last_statement = ""
@@ -113,9 +119,13 @@ class Session:
             return self.look(lambda engine, _: engine.check(body))
         return self.database.watcher.call(lambda engine: engine.check(body))
 
-    def assess(self, text: str, *, folder: Path | None = None) -> Assessment:
-        """For the live pane and dry runs. The statement's own error is in `check.error`."""
-        return self._verdict(text, folder, quick=False).assessment
+    def assess(self, text: str, *, folder: Path | None = None, count: bool = False) -> Assessment:
+        """For the live pane and dry runs. The statement's own error is in `check.error`.
+
+        With `count`, a write that is estimated to be over a limit is counted, as it is before it runs.
+        """
+        verdict = self._verdict(text, folder, quick=False)
+        return (self._counted(verdict, will_run=False) if count else verdict).assessment
 
     def judge(self, text: str, *, in_script: bool = False, folder: Path | None = None) -> Verdict:
         """What `run` needs. It raises the statement's own error; `holding` says whether to ask first.
@@ -137,7 +147,7 @@ class Session:
                     f"Give one with :param {missing[0]} => value.",
                     kind="MissingParameter",
                 )
-        return verdict
+        return self._counted(verdict, will_run=True)
 
     def schema(self) -> Schema:
         return self.look(lambda engine, _: self.estimator.schema(engine, self.graph))
@@ -159,25 +169,31 @@ class Session:
         verdict: Verdict,
         *,
         anyway: bool = False,
-        folder: Path | None = None,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         """Run a verdict with no prefix. It returns with the first rows; a write is then complete.
 
-        The session is busy until the result is read to its end or closed. `folder` is the script's own.
+        The session is busy until the result is read to its end or closed. `anyway` agrees to the verdict's
+        findings and their figures. A write that does more is undone, and raises `Held` with a new verdict.
         """
-        self.require_passed(verdict, anyway=anyway)
-        result = Result()
-        result.batches = self._stream(verdict, self.run_options(folder, on_progress), result)
-        next(result.batches)
+        verdict = self.require_passed(verdict, anyway=anyway)
+        options = self.run_options(verdict, on_progress)
         if verdict.write:
-            result.batches = iter(list(result.batches))
+            from ontoshell.session.enforcement import GuardedWrite
+
+            with self.working(write=True) as engine:
+                result = GuardedWrite(engine, self.guard, verdict).run(options)
             self.estimator.note_write(result.counters)
+            return result
+        result = Result()
+        result.batches = self._stream(verdict, options, result)
+        next(result.batches)
         return result
 
-    def require_passed(self, verdict: Verdict, *, anyway: bool) -> None:
+    def require_passed(self, verdict: Verdict, *, anyway: bool) -> Verdict:
         if verdict.holding and not anyway:
             raise Held(verdict)
+        return verdict.with_agreement() if verdict.holding else verdict
 
     def require_writable(self) -> None:
         if self.options.read_only:
@@ -186,14 +202,14 @@ class Session:
             )
 
     def run_options(
-        self, folder: Path | None = None, on_progress: Callable[[int, int], None] | None = None
+        self, verdict: Verdict, on_progress: Callable[[int, int], None] | None = None
     ) -> RunOptions:
         def report(done: int, size: int) -> None:
             self._own.raise_if_cancelled()
             if on_progress:
                 on_progress(done, size)
 
-        return RunOptions((folder or Path.cwd(), *self.options.import_folders), report)
+        return RunOptions(verdict.import_folders, report)
 
     @contextmanager
     def working(self, *, write: bool = False) -> Iterator[Engine]:
@@ -201,16 +217,21 @@ class Session:
         could_wait_for_ever = not self.options.concurrent and any(
             other.in_transaction for other in self.database.sessions if other is not self
         )
-        self._running = True
+        self._running, held = True, None
         try:
             with (
                 never_waiting_for_siblings(self) if could_wait_for_ever else nullcontext(),
                 self._transactions.statement(write=write) as engine,
             ):
-                yield engine
+                try:
+                    yield engine
+                except Held as error:  # It has undone itself, so an open transaction goes on.
+                    held = error
                 self.unaudited = engine.unaudited
         finally:
             self._running = False
+        if held:
+            raise held
 
     def cancel(self) -> None:
         """Returns at once. What was running raises `Cancelled`."""
@@ -270,7 +291,8 @@ class Session:
     def _verdict(self, text: str, folder: Path | None, *, quick: bool) -> Verdict:
         prefix, body = blank_prefix(text)
         graph, values = self.graph, dict(self.parameters)
-        quick, options = quick and prefix is None, RunOptions(self.run_options(folder).import_folders)
+        folders = (folder or Path.cwd(), *self.options.import_folders)
+        quick, options = quick and prefix is None, RunOptions(folders)
         assessment = self.look(
             lambda engine, on_helper: self.estimator.assess(
                 engine, graph, body, values, engine_advice=on_helper, quick=quick, options=options
@@ -279,13 +301,22 @@ class Session:
         if prefix:
             assessment = replace(assessment, text=text)
         holding = () if prefix == "EXPLAIN" else self.guard.holding(assessment)
-        return Verdict(assessment, holding, prefix, body, graph, values)
+        return Verdict(assessment, holding, prefix, body, graph, values, folders)
+
+    def _counted(self, verdict: Verdict, *, will_run: bool) -> Verdict:
+        if not (verdict.write and verdict.holding):
+            return verdict
+        from ontoshell.session.counting import counted, needs_counting
+
+        if not needs_counting(verdict):
+            return verdict
+        return self.look(lambda engine, _: counted(engine, self.guard, verdict, will_run=will_run))
 
     def _stream(self, verdict: Verdict, options: RunOptions, header: Result) -> Iterator[Sequence[Row]]:
         """Fills in `header` and yields an empty batch, after which closing it ends the statement."""
         started = time.perf_counter()
         with (
-            self.working(write=verdict.write) as engine,
+            self.working() as engine,
             engine.run(verdict.graph, verdict.body, verdict.parameters, options) as result,
         ):
             # The first batch is fetched early so that most errors come before any output.
@@ -295,8 +326,7 @@ class Session:
             yield ()
             while batch is not None:
                 yield batch
-                if not verdict.write:
-                    self._own.raise_if_cancelled()
+                self._own.raise_if_cancelled()
                 started = time.perf_counter()
                 batch = next(result.batches, None)
                 seconds += time.perf_counter() - started

@@ -2,9 +2,17 @@
 
 import re
 
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.session.guard import Held
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
 from ontoshell.session.replies import ConfirmationNeeded, Done, Listing, Reply, ShowSchema, SwitchSession
+from ontoshell.session.session import Session
+
+
+class Refused(OntoshellError):
+    """A command that a protected connection holds back."""
+
+    exit_code = Held.exit_code
 
 
 def begin(call: Invocation) -> Reply:
@@ -58,6 +66,8 @@ def _create_graph(call: Invocation, name: str) -> Reply:
     call.session.require_writable()
     if name in call.session.graphs():
         raise StatementError(f"The graph '{name}' already exists. Switch to it with :use.")
+    if call.session.guard.protects:
+        _confirm(call, f"This connection is protected. Create the graph '{name}'?")
     with call.session.working(write=True) as engine:
         engine.create_graph(name)
     return Done(f"Created the graph {name}. Switch to it with :use.")
@@ -85,7 +95,7 @@ def schema(call: Invocation) -> Reply:
 
 def sessions(call: Invocation) -> Reply:
     current = call.session
-    by_name = {session.name: session for session in current.database.sessions}
+    by_name = {each.name: each for each in current.database.sessions if isinstance(each, Session)}
     word, rest = call.subcommand()
     if word in ("", "list") and not rest:
         rows = [(name, each.graph, str(each.state), each is current) for name, each in by_name.items()]
@@ -140,3 +150,5 @@ def analyze(call: Invocation) -> Reply:
 def _confirm(call: Invocation, question: str) -> None:
     if call.session.options.interactive and not call.anyway:
         raise ConfirmationNeeded(question)
+    if call.session.guard.protects and not call.anyway:
+        raise Refused("Held back, as this connection is protected. To run it anyway, pass --force.")

@@ -40,13 +40,11 @@ def save_plan(call: Invocation) -> Reply:
 
 
 def profile(call: Invocation) -> Reply:
-    return replies.ShowProfile(
-        tuning_loop.profile(call.session, call.verdict(), anyway=call.anyway, folder=call.folder)
-    )
+    return replies.ShowProfile(tuning_loop.profile(call.session, call.verdict(), anyway=call.anyway))
 
 
 def preview(call: Invocation) -> Reply:
-    return replies.ShowPreview(tuning_loop.preview(call.session, call.verdict(), folder=call.folder))
+    return replies.ShowPreview(tuning_loop.preview(call.session, call.verdict()))
 
 
 def pin(call: Invocation) -> Reply:
@@ -55,9 +53,7 @@ def pin(call: Invocation) -> Reply:
 
 
 def compare(call: Invocation) -> Reply:
-    return replies.ShowComparison(
-        tuning_loop.compare(call.session, call.verdict(), anyway=call.anyway, folder=call.folder)
-    )
+    return replies.ShowComparison(tuning_loop.compare(call.session, call.verdict(), anyway=call.anyway))
 
 
 def why(call: Invocation) -> Reply:

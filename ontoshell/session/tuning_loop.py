@@ -3,9 +3,8 @@
 Each takes a verdict and raises `Held` unless it passed or `anyway` is set. Writes are rolled back.
 """
 
-from pathlib import Path
-
 from ontoshell.model.errors import StatementError
+from ontoshell.session.enforcement import GuardedWrite
 from ontoshell.session.guard import Verdict
 from ontoshell.session.session import Session
 from ontoshell.tuning.rules.index_advice import IndexAdvice
@@ -14,23 +13,23 @@ from ontoshell.tuning.tools import what_if as index_trials
 from ontoshell.tuning.tools import why_empty as diagnosis
 
 
-def profile(
-    session: Session, verdict: Verdict, *, anyway: bool = False, folder: Path | None = None
-) -> profiling.Profile:
-    session.require_passed(verdict, anyway=anyway)
+def profile(session: Session, verdict: Verdict, *, anyway: bool = False) -> profiling.Profile:
+    verdict, options = session.require_passed(verdict, anyway=anyway), session.run_options(verdict)
     with session.working() as engine:
-        return profiling.profile(
-            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(folder)
-        )
+
+        def try_write() -> dict[str, int]:
+            return GuardedWrite(engine, session.guard, verdict, keep=False).run(options).counters
+
+        return profiling.profile(engine, verdict.graph, verdict.body, verdict.parameters, options, try_write)
 
 
-def preview(session: Session, verdict: Verdict, *, folder: Path | None = None) -> dict[str, int]:
+def preview(session: Session, verdict: Verdict) -> dict[str, int]:
     """A write's exact counters. It is how one looks into a held write, so the guard doesn't hold it."""
     if not verdict.write:
         raise StatementError("Only a write has counters to preview, and this is a read.")
     with session.working() as engine:
         return profiling.preview_write(
-            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(folder)
+            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(verdict)
         )
 
 
@@ -40,15 +39,13 @@ def pin(session: Session, verdict: Verdict, *, anyway: bool = False) -> None:
     session.pinned = _query(session, verdict)
 
 
-def compare(
-    session: Session, verdict: Verdict, *, anyway: bool = False, folder: Path | None = None
-) -> comparison.Comparison:
+def compare(session: Session, verdict: Verdict, *, anyway: bool = False) -> comparison.Comparison:
     if session.pinned is None:
         raise StatementError("Nothing is pinned. Pin a query, change it, and then compare.")
     session.require_passed(verdict, anyway=anyway)
     with session.working() as engine:
         return comparison.compare(
-            engine, session.pinned, _query(session, verdict), session.run_options(folder)
+            engine, session.pinned, _query(session, verdict), session.run_options(verdict)
         )
 
 

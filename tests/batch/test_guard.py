@@ -1,9 +1,14 @@
 import csv
 import io
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+from ontoshell import engines
+from ontoshell.config.folders import settings_file
+from ontoshell.tuning.rules.codes import MISREADING_CODES
 from tests.cli.command import script
 from tests.support.servers import open_engine
 
@@ -104,3 +109,26 @@ def test_a_role_really_limits_a_query(ontological_database):
     code, _, err = script(ontological_database, text, "--force", "--fail-at-end", "--role=guest")
     write, read = (line for line in err.splitlines() if "error:" in line)
     assert (code, "read-only" in write, "timeout" in read) == (1, True, True)
+
+
+@pytest.mark.parametrize("options", [(), ("--single-transaction",)])
+def test_a_protected_write_exits_4_with_its_counters(company, options):
+    settings_file().parent.mkdir(parents=True, exist_ok=True)
+    settings_file().write_text(f"[connections.live]\ndsn = {json.dumps(company)}\nprotected = true\n")
+    write, read = "MATCH (e:Employee) SET e.n = 1", "MATCH (e:Employee) RETURN count(e) AS n"
+    code, _, err = script("@live", f"{read};\n{write}", *options)
+    assert (code, "tried and undone: 60 properties set" in err) == (4, True)
+    assert script("@live", ":graphs create other", *options).code == 4
+    assert script("@live", write, "--force", *options).code == 0
+
+
+def test_an_unknown_misreading_code_gets_a_notice(builtin_database):
+    outcome = script(builtin_database, "RETURN 1 AS n", "--allow=misread-nonsense", "--allow=misread-union")
+    assert (outcome.code, outcome.rows, outcome.err.count("\n")) == (0, [{"n": 1}], 1)
+    assert "no code 'misread-nonsense'" in outcome.err
+
+
+def test_every_misreading_code_can_be_allowed():
+    sources = (Path(engines.__file__).parent).rglob("*.py")
+    used = {code for path in sources for code in re.findall(r'"(misread-[a-z-]+)"', path.read_text())}
+    assert used == set(MISREADING_CODES)

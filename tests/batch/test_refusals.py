@@ -104,3 +104,18 @@ def test_a_closed_pipe_is_quiet_unless_it_costs_a_write(builtin_database, rest, 
     os.close(reader)
     with open(writer, "wb") as closed:
         assert written_to(closed, builtin_database, f"RETURN 1;\n{rest}") == expected
+
+
+@pytest.mark.parametrize("dsn", ["builtin"], indirect=True)
+def test_a_readers_role_makes_no_graph_and_no_table(dsn, newcomer):
+    role, _ = newcomer
+    tables = "SELECT array_agg(tablename ORDER BY tablename) FROM pg_tables WHERE schemaname = 'ontoshell'"
+    with connect(dsn) as admin:
+        admin.execute(f"GRANT USAGE ON SCHEMA ontoshell TO {role}")
+        admin.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA ontoshell TO {role}")
+        before = admin.execute(tables).fetchall()
+        text = f"{WRITES}UNWIND [1] AS n CREATE (:A)-[:B]->(:C);\n:begin\nCREATE (:Inside);\n:commit\n"
+        outcome = script(dsn, text, "--fail-at-end", "--role", role)
+        assert admin.execute(tables).fetchall() == before
+    lines = [line.split(":")[1] for line in outcome.err.splitlines() if "error: Permission denied" in line]
+    assert (outcome.code, lines) == (1, ["1", "2", "3", "4", "6"])

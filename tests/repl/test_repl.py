@@ -318,7 +318,7 @@ def test_a_script_stops_at_its_first_error(repl, builtin_database, tmp_path):
     assert jars(builtin_database) == [5]
 
     (tmp_path / "whole.cypher").write_text(":begin\n:source inner.cypher\n:commit")
-    repl.enter(f":source {tmp_path}/whole.cypher", "Rolled back.")
+    repl.enter(f":source {tmp_path}/whole.cypher", "was rolled back")
     repl.enter(":commit", "No transaction is open")
     assert jars(builtin_database) == [5]
 

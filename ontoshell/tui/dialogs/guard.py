@@ -1,23 +1,14 @@
 """The question before a held statement. A misreading has a dialog, and a key, of its own."""
 
-from enum import Enum, auto
-
 from rich.text import Text
 
 from ontoshell.model.findings import Fix
+from ontoshell.output.reports import counters_text
+from ontoshell.session.events import ADDED_LIMIT, Decision
 from ontoshell.session.guard import Verdict
 from ontoshell.tui.dialogs.dialog import Choice, Option
-from ontoshell.tui.parts import lines
+from ontoshell.tui.parts import lines, worded
 from ontoshell.tui.tuning.wording import figures, finding_line, pointed_at
-
-LIMIT = 1000
-
-
-class Decision(Enum):
-    RUN = auto()
-    LIMIT = auto()
-    SNOOZE = auto()
-    PREVIEW = auto()
 
 
 class GuardDialog(Choice[Decision | Fix]):
@@ -27,9 +18,11 @@ class GuardDialog(Choice[Decision | Fix]):
         if fix:
             options.append(Option("f", f"Fix it in the editor: {fix.title}", fix))
         if can_limit:
-            options.append(Option("l", f"Run with LIMIT {LIMIT}", Decision.LIMIT))
+            options.append(Option("l", f"Run with LIMIT {ADDED_LIMIT}", Decision.LIMIT))
         if verdict.write:
-            options.append(Option("p", "Preview what it changes, and roll that back", Decision.PREVIEW))
+            options.append(
+                Option("p", "Preview what it changes, and roll that back", Decision.PREVIEW_AND_STOP)
+            )
         if verdict.is_misreading:
             options.append(Option("m", "Run it, and let it be misread", Decision.RUN))
         else:
@@ -46,6 +39,9 @@ def _advice(verdict: Verdict) -> Text:
     assessment = verdict.assessment
     # The figures are those of the statement as written, which is not what a misreading would run.
     paragraphs = [] if verdict.is_misreading else [figures(assessment)]
+    if verdict.undone:
+        did = "" if verdict.counters is None else f": {counters_text(verdict.counters)}"
+        paragraphs = [worded(f"Tried and undone{did}.")]
     for finding in verdict.holding:
         place = finding.span and pointed_at(assessment.text, finding.span, "warning")
         paragraphs.append(lines(finding_line(finding), place))

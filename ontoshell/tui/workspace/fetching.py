@@ -1,10 +1,9 @@
-"""Running one statement in a thread, and filling its report as the rows come, up to the cap."""
+"""Reading a statement's rows in a thread, and filling its report as they come, up to the cap."""
 
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import copy_context
-from pathlib import Path
 
 from rich.text import Text
 
@@ -13,7 +12,7 @@ from ontoshell.model.findings import Severity
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
 from ontoshell.output.reports import counters_text
-from ontoshell.session.guard import Verdict
+from ontoshell.session.events import Ran
 from ontoshell.session.session import Session
 from ontoshell.tui.background import in_thread
 from ontoshell.tui.parts import key_hint, lines, worded
@@ -26,17 +25,18 @@ _HAND_OVER_SECONDS = 0.15  # each hand-over costs the UI a repaint
 
 
 class Fetch:
-    """`show` is called with the report whenever its table has changed. The caller has been past the guard."""
+    """`show` is called with the report whenever its table has changed."""
 
-    def __init__(self, session: Session, verdict: Verdict, show: Callable[[Report], None]) -> None:
-        self.report = Report(graph=verdict.graph)
-        self._session, self._verdict, self._show = session, verdict, show
+    def __init__(self, session: Session, ran: Ran, show: Callable[[Report], None]) -> None:
+        self.report = Report(graph=ran.verdict.graph)
+        self._ran = ran
+        self._session, self._verdict, self._show = session, ran.verdict, show
         self._loop, self._context = asyncio.get_running_loop(), copy_context()
 
-    async def run(self, folder: Path | None, on_progress: Callable[[int, int], None]) -> Result:
+    async def run(self) -> Result:
         """The statement has ended on return, so nothing stays open. The result keeps its counters."""
         try:
-            result, capped, seconds = await in_thread(lambda: self._read(folder, on_progress))
+            result, capped, seconds = await in_thread(self._read)
         except OntoshellError as error:
             self._end_table("a cancel" if isinstance(error, Cancelled) else "an error")
             raise
@@ -53,14 +53,12 @@ class Fetch:
             finding_line(each) for each in findings if each.severity is Severity.HINT or each.is_misreading
         ]
 
-    def _read(
-        self, folder: Path | None, on_progress: Callable[[int, int], None]
-    ) -> tuple[Result, bool, float]:
+    def _read(self) -> tuple[Result, bool, float]:
         """In the thread."""
-        started, handed_over = time.perf_counter(), float("-inf")
+        started, handed_over = self._ran.started, float("-inf")
         waiting: list[Row] = []
         room = self._session.database.settings.row_cap
-        with self._session.run(self._verdict, anyway=True, folder=folder, on_progress=on_progress) as result:
+        with self._ran.result as result:
             try:
                 for batch in result.batches:
                     waiting += batch[:room]

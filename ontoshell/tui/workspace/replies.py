@@ -1,24 +1,20 @@
 """What the workbench does with each reply of a colon command."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, assert_never
+from collections.abc import Callable
+from typing import assert_never
 
 from ontoshell.output.reports import schema_text
 from ontoshell.session import replies
 from ontoshell.tui.parts import key_hint, say, worded
 from ontoshell.tui.results.report import Report, listing
 from ontoshell.tui.tuning import reports
-
-if TYPE_CHECKING:
-    from ontoshell.tui.workspace.workspace import Workspace
+from ontoshell.tui.workspace.host import Host
 
 
-def show_reply(workspace: Workspace, reply: replies.Reply) -> None:
-    report = workspace.runner.report
+def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None]) -> None:
     match reply:
         case replies.Done(message):
-            say(workspace, message)
+            say(host.editor, message)
         case replies.Listing(columns, rows):
             report(listing("Results", columns, rows))
         case replies.Text(text):
@@ -39,19 +35,19 @@ def show_reply(workspace: Workspace, reply: replies.Reply) -> None:
             for trial in trials:
                 report(reports.what_if_report(trial))
         case replies.ShowHistory():
-            workspace.action_history()
+            host.action_history()
         case replies.SwitchSession(session):
-            workspace.post_message(workspace.SessionWanted(session))
+            host.post_message(host.SessionWanted(session))
         case replies.SetFormat():
             say(
-                workspace,
+                host.editor,
                 f"Results are always a grid here. In it, {key_hint('results.export', 'exports.').plain}",
             )
         case replies.SetTiming():
-            say(workspace, "The time is always shown here, above the result.")
+            say(host.editor, "The time is always shown here, above the result.")
         case replies.Exit(code):
-            workspace.post_message(workspace.ExitWanted(code))
+            host.post_message(host.ExitWanted(code))
         case replies.RunFile():
-            raise AssertionError("the runner runs files itself")
+            pass
         case _:
             assert_never(reply)

@@ -9,6 +9,8 @@ FINDING_CODES: Mapping[str, str] = {
     "exploding-path": "A variable-length pattern walks more paths than the row limit.",
     "large-change": "A write deletes or changes more existing elements than the limit in the settings.",
     "large-create": "A write creates more elements than the limit in the settings.",
+    "mass-delete": "In the workbench or the REPL, a write deletes half or more of a graph or a label.",
+    "protected": "The connection is protected, so each write needs a yes, or --force in a script.",
     "engine-advice": "The engine's own estimate advises against the read.",
     "no-estimate": "The estimate failed for a reason outside the statement, such as a lock.",
     "unreadable": "The server accepts the text, but the guard could not read it.",

@@ -1,7 +1,7 @@
 """Running a statement to see where its time goes, or what it would change. A write is always rolled back."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field
 
 from ontoshell.engines.isolation import shielded, undone
@@ -55,8 +55,14 @@ def planned(
 
 
 def profile(
-    engine: Engine, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None
+    engine: Engine,
+    graph: str,
+    text: str,
+    parameters: Parameters,
+    options: RunOptions | None = None,
+    try_write: Callable[[], dict[str, int]] | None = None,
 ) -> Profile:
+    """`try_write` runs a write, rolls it back and gives its counters, in place of `preview_write`."""
     write = writes(engine, text)
     read = plannable_text(text, tree_of(text), write=write)
     if read is None and not write:
@@ -66,7 +72,7 @@ def profile(
     counters, milliseconds = {}, raw.get("Execution Time", 0.0)
     if write:
         started = time.perf_counter()
-        counters = preview_write(engine, graph, text, parameters, options)
+        counters = try_write() if try_write else preview_write(engine, graph, text, parameters, options)
         milliseconds = (time.perf_counter() - started) * 1000
     return Profile(
         plan,
