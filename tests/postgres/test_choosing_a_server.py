@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict
@@ -127,6 +128,10 @@ def test_a_notice_says_when_the_embedded_server_may_be_a_surprise(server_folder,
     outcome = ontoshell("connect", "-c", "RETURN 1")
     assert outcome.code == 0
     assert "Using the embedded server" in outcome.err and "PGHOSTADDR is set" in outcome.err
+    settings = Path(os.environ["XDG_CONFIG_HOME"], "ontoshell/settings.toml")
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text('default_connection = ""\n')
+    assert "default_connection is empty" in ontoshell("connect", "-c", "RETURN 1").err
 
 
 def test_a_copy_of_a_running_servers_folder_gets_its_own_server(server_folder):
