@@ -36,7 +36,7 @@ class LeafTables(BuiltinReadStore):
         return [table for name in self.types for table in BuiltinReadStore.relationship_tables(self, name)]
 
 
-@pytest.fixture(params=["journal", "row versions"])
+@pytest.fixture(params=["journal", "row versions", "ontological"])
 def recording(request):
     """An engine with a small graph, and its DSN. The built-in tables also stand in for an extension's."""
     dsn = request.getfixturevalue(
@@ -159,6 +159,7 @@ def test_what_others_commit_meanwhile_is_not_its_change(recording):
 
 def test_an_old_value_is_never_one_that_a_rival_replaced(recording):
     engine, dsn = recording
+    list(engine.run(GRAPH, "MATCH (p:P) RETURN p", {}))  # Else both would make Ontological's view of P.
     blockers = f"SELECT pg_blocking_pids({engine.connection.backend_pid})"
     with open_engine(dsn) as rival, ThreadPoolExecutor(1) as pool:
         with rival.connection.transaction():

@@ -25,10 +25,11 @@ from ontoshell.engines.ontological.misreadings.evidence import Build, Evidence, 
 from ontoshell.engines.ontological.misreadings.review import review_statement, review_unreadable
 from ontoshell.engines.ontological.paths import with_elements
 from ontoshell.engines.ontological.preparing import Prepared, prepare
-from ontoshell.engines.ontological.read_store import OntologicalReadStore, ReadStores
+from ontoshell.engines.ontological.read_store import OntologicalReadStore, ReadStores, own_table
 from ontoshell.engines.ontological.recent import recent_for
 from ontoshell.engines.ontological.refusals import refusal
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
+from ontoshell.engines.version_recorder import VersionRecorder
 from ontoshell.model.errors import CypherSyntaxError, StatementError
 from ontoshell.model.findings import Finding, Span
 from ontoshell.model.plans import PlanStep, RawPlan
@@ -76,6 +77,7 @@ class OntologicalEngine(Engine):
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
         self.advisor = self
+        self.recorder = VersionRecorder(connection, self.store, own_table)
         self._stream_reads = options.stream_reads
         self._catalogues = Catalogues(connection)
         self._stores = ReadStores(connection)

@@ -78,6 +78,12 @@ class TypeTable:
         return raw("({})", separated(" || ", parts)) if parts else Raw("'{}'::jsonb")
 
 
+def own_table(table: Table) -> str:
+    """Without the filter that hides relationships."""
+    assert isinstance(table, TypeTable)
+    return table.stored.table or ""
+
+
 class OntologicalReadStore:
     """`secured` are the tables whose row-level security applies to the current role."""
 
