@@ -1,6 +1,6 @@
 """A graph's indexes, as PostgreSQL has them, under the names that Cypher gave them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ontoshell.engines.ontological.catalogue import Catalogue, Column
@@ -23,9 +23,11 @@ FROM og_catalog.compat_index i JOIN og_catalog.graph g USING (graph_id) WHERE g.
 """
 
 
-def read_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> Iterator[IndexInfo]:
-    """A type has an index if every table of its family has it."""
-    stored = {each.id: each for each in catalogue.with_tables(catalogue.types)}
+def read_indexes(
+    connection: Connection, graph: str, catalogue: Catalogue, names: Collection[str]
+) -> Iterator[IndexInfo]:
+    """A type has an index if every table of its family has it. `names` holds whole families."""
+    stored = {each.id: each for each in catalogue.with_tables(names)}
     found: dict[str, dict[tuple[tuple[str, ...], bool], str]] = {each.name: {} for each in stored.values()}
     tables = [each.table for each in stored.values()]
     for type_id, index, unique, columns in connection.execute(_INDEXES, [list(stored), tables]):
@@ -36,7 +38,7 @@ def read_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> It
         (label, tuple(keys), unique): name
         for label, keys, unique, name in connection.execute(_INDEX_NAMES, [graph])
     }
-    for label, each in catalogue.types.items():
+    for label, each in ((name, type_) for name, type_ in catalogue.types.items() if name in names):
         family = [found[member] for member in catalogue.family(label) if member in found]
         for (properties, unique), index in family[0].items() if family else ():
             if all((properties, unique) in others for others in family):
@@ -48,7 +50,7 @@ def store_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> l
     """Each under the highest type that has it, with the required properties, and without vector indexes."""
     found = [
         Index(0, each.name, each.label, each.properties, each.on_relationships, each.unique)
-        for each in read_indexes(connection, graph, catalogue)
+        for each in read_indexes(connection, graph, catalogue, catalogue.types)
         if all(_is_indexable(catalogue.columns(each.label).get(key)) for key in each.properties)
     ]
     found += [

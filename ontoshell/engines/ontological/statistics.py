@@ -96,7 +96,7 @@ def read_schema(
     return Schema(
         tuple(labels),
         tuple(types),
-        tuple(read_indexes(connection, graph, catalogue)),
+        tuple(read_indexes(connection, graph, catalogue, wanted)),
         sum(sizes[each.name].elements for each in stored if not each.is_relationship),
         sampled=any(sizes[each.name].elements > _SAMPLE for each in surveyed)
         or not all(sizes[each.name].readable for each in with_undeclared),
