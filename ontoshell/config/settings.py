@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, field
 from pathlib import Path
 
+from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.folders import settings_file
 from ontoshell.config.tables import Table, read_table, suggestion
 from ontoshell.config.themes import theme_names
@@ -24,6 +25,7 @@ class ConnectionSettings:
     read_only: bool = False
     timeout: float | None = None  # seconds
     role: str | None = None
+    engine: str | None = None
     protected: bool = False  # each write needs a yes to its true counters
 
 
@@ -96,6 +98,7 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
         read_only=table.flag("read_only"),
         timeout=table.duration("timeout"),
         role=table.get("role", str),
+        engine=table.choice("engine", ENGINE_KEYS, "") or None,
         protected=table.flag("protected"),
     )
 

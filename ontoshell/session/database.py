@@ -57,7 +57,7 @@ class Database:
         self._server = _embedded_server(self.named.dsn)
         self._conninfo = as_conninfo(self.named.dsn)
         self.notice = _fallback_notice(settings) if dsn is None and self.embedded else ""
-        self._engine_key = engine
+        self._engine_key = engine or self.named.engine
         self._engine_factory: EngineFactory | None = None
         self._starting = threading.Lock()
         # Answers what takes no locks, so that it never queues behind an estimate or a query.

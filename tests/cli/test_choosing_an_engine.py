@@ -1,3 +1,4 @@
+from ontoshell.config.folders import settings_file
 from tests.cli.command import ontoshell, script
 
 COUNT = "MATCH (n:Here) RETURN count(n) AS n"
@@ -14,6 +15,10 @@ def test_a_second_engine_is_used_only_when_it_is_asked_for(ontological_database)
     assert "the built-in engine" in ontoshell("init", dsn, "--engine", "Builtin").err
     assert script(dsn, f"CREATE (:Here); {COUNT}", "--engine", "builtin").rows == [{"n": 1}]
     assert script(dsn, COUNT).rows == script(dsn, COUNT, "--engine", "ontological").rows == [{"n": 0}]
+    settings_file().parent.mkdir(parents=True, exist_ok=True)
+    settings_file().write_text(f'[connections.own]\ndsn = "{dsn}"\nengine = "builtin"\n')
+    assert script("@own", COUNT).rows == [{"n": 1}]
+    assert script("@own", COUNT, "--engine", "ontological").rows == [{"n": 0}]
 
 
 def test_an_engine_that_the_database_lacks_is_named_and_nothing_is_installed(database):
