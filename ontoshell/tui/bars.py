@@ -106,6 +106,8 @@ class StatusLine(Bar):
             f"graph {visible(session.graph)}",
             worded(f"{sign} {state}".rstrip(), role),
         )
+        if protected := session.database.protected_name:
+            facts = worded(f" @{protected} protected ·", "warning") + facts
         return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
 
 
