@@ -52,9 +52,9 @@ def statement_events(
             shorter = with_limit(verdict.body, ADDED_LIMIT) if can_shorten else None
             if (yield from _ask(session, at, verdict, can_limit=bool(shorter))) is Decision.LIMIT and shorter:
                 whole, verdict, limited = verdict, judge(shorter), True
-                is_lighter = _cost(verdict) < _cost(whole) / 2
-                settled = is_lighter and {finding.code for finding in verdict.holding} <= _OUTLAST_A_LIMIT
-                if verdict.holding and not is_lighter:
+                is_light = _cost(verdict) <= max(_cost(whole) / 2, session.database.settings.thresholds.cost)
+                settled = is_light and {finding.code for finding in verdict.holding} <= _OUTLAST_A_LIMIT
+                if verdict.holding and not is_light:
                     yield Notice("A LIMIT saves little here.")
                 continue
         started = time.perf_counter()
