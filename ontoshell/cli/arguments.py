@@ -62,6 +62,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     init.add_argument("dsn", metavar="DSN")
     _add_engine_argument(init)
     _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
+    _add_format_arguments(command("fmt", "format Cypher files in place"))
     _add_suite_arguments(command("bench", "time queries whose answers agree"))
     arguments, unknown = parser.parse_known_args(words)
     if unknown:
@@ -149,6 +150,17 @@ def _add_check_arguments(parser: _Parser) -> None:
     add("--dsn", metavar="DSN", help="add schema findings and estimates from this database")
     add("--format", choices=("text", "json"), type=str.lower, default="text", help="default: text")
     _add_statement_arguments(parser)
+
+
+def _add_format_arguments(parser: _Parser) -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        help="a script or a folder; - formats standard input to standard output",
+    )
+    add("--check", action="store_true", help="change nothing, and exit with 1 if a file would change")
 
 
 def _add_suite_arguments(parser: _Parser) -> None:

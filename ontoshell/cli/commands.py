@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 
 def run_subcommand(arguments: Namespace) -> int:
+    if arguments.command == "fmt":  # It needs no settings, so broken ones don't stop it.
+        from ontoshell.lint.formatting import format_files
+
+        return format_files(arguments.files, check=arguments.check)
     subcommands = {"connect": _connect, "demo": _connect, "init": _init, "check": _check, "bench": _bench}
     return subcommands[arguments.command](arguments, load_settings())
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ontoshell.config.durations import parse_duration
 from ontoshell.model.errors import UsageError
+from ontoshell.model.spelling import nearest
 
 _T = TypeVar("_T")
 _KINDS: dict[type, str] = {
@@ -41,10 +42,8 @@ def read_table(path: Path, *, version: int) -> Table:
 
 def suggestion(word: str, known: Collection[str]) -> str:
     """The end of a sentence about a wrong name: the nearest right one, or else all of them."""
-    from difflib import get_close_matches
-
-    nearest = get_close_matches(word.lower(), known, n=1)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}."
+    meant = nearest(word, known)
+    return f"did you mean '{meant}'?" if meant else f"choose from {', '.join(known)}."
 
 
 class Table:

@@ -11,6 +11,7 @@ from ontoshell.cypher.outline import Outline
 from ontoshell.cypher.scripts import Splitter
 from ontoshell.cypher.suggestions import Suggestion as Suggestion
 from ontoshell.cypher.text import comments, quote_name
+from ontoshell.cypher.unfinished import variables_at_end
 from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.model.findings import Span
 from ontoshell.model.schema import Schema
@@ -103,7 +104,7 @@ def complete(
         used = (lexer.unquote(word[1:]) for kind, word, _, _ in tokens if kind == "parameter")
         return _matching(_parameters([*parameters, *used]), text, typed)
 
-    outline = Outline(tokens)
+    outline = Outline(tokens, variables_at_end(text[start : typed.start]))
     if outline.key(len(tokens) - 1) == "." and len(tokens) > 1:
         namespace = outline.dotted_name(len(tokens) - 2)
         routines = _routines(procedures=outline.inner.clause == "CALL")
@@ -117,7 +118,7 @@ def complete(
 
 def signature_at(text: str, offset: int) -> Signature | None:
     """The function or procedure between whose parentheses the cursor is."""
-    brackets = Outline(_tokens(text, _piece_start(text, offset), offset) or []).brackets
+    brackets = Outline(_tokens(text, _piece_start(text, offset), offset) or [], {}).brackets
     return next(filter(None, (vocabulary().signature(each.function) for each in reversed(brackets))), None)
 
 

@@ -1,9 +1,13 @@
 """Plain questions about a syntax tree."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
+from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
+from ontoshell.model.values import Value
+
+_N = TypeVar("_N", bound=s.Node)
 
 AGGREGATES = frozenset(
     {"avg", "collect", "count", "max", "min", "percentilecont", "percentiledisc", "stdev", "stdevp", "sum"}
@@ -67,6 +71,17 @@ def is_written_out(node: s.Node) -> bool:
         case s.MapLiteral(entries):
             return all(is_written_out(entry.value) for entry in entries)
     return isinstance(node, s.Literal)
+
+
+def written_value(node: s.Node) -> Value:
+    """Constant folding, for a node that `is_written_out`."""
+    match node:
+        case s.ListLiteral(items):
+            return [written_value(item) for item in items]
+        case s.MapLiteral(entries):
+            return {entry.key: written_value(entry.value) for entry in entries}
+    assert isinstance(node, s.Literal)
+    return node.value
 
 
 def skim(root: s.Node) -> Iterator[s.Node]:
@@ -135,6 +150,17 @@ def _free_variables(
             keys = None  # Its aggregates are its own.
     for child in s.children(root):
         yield from _free_variables(child, hidden if any(child is part for part in outside) else inside, keys)
+
+
+def replace_free(root: _N, rewrite: Callable[[s.Node], s.Node | None]) -> _N:
+    """Like `transform`, but it passes over the parts that use a comprehension's or reduce's own variable."""
+    free = {id(variable) for variable in _free_variables(root, frozenset(), None)}
+
+    def guarded(node: s.Node) -> s.Node | None:
+        is_free = all(id(variable) in free for variable in _free_variables(node, frozenset(), None))
+        return rewrite(node) if is_free else None
+
+    return s.transform(root, guarded)
 
 
 def is_random(root: s.Node) -> bool:

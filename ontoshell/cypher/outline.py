@@ -1,11 +1,11 @@
-"""What surrounds the end of an unfinished statement: its clause, its open brackets and its variables.
+"""What surrounds the end of an unfinished statement: its clause and its open brackets.
 
-The parser needs whole statements, so this is a forgiving single pass over tokens instead.
+It is a forgiving single pass over tokens. The variables come from `unfinished`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from ontoshell.cypher import lexer
@@ -19,16 +19,22 @@ _CLAUSES = frozenset(
     {"MATCH", "UNWIND", "WITH", "RETURN", "CREATE", "MERGE", "SET", "REMOVE", "DELETE", "FOREACH", "CALL"}
     | {"YIELD", "LOAD", "UNION", "WHERE", "ORDER", "SKIP", "LIMIT", "SHOW", "DROP"}
 )
-_WITHIN_PROJECTION = frozenset({"WHERE", "ORDER", "SKIP", "LIMIT"})
 _AFTER_ELEMENT_VARIABLE = frozenset({":", ")", "]", "{", "*", "WHERE"})
 
 
 class Element:
     """A node or relationship of a pattern. `beside` is the one to its left, where there is an arrow."""
 
-    def __init__(self, *, is_node: bool, beside: Element | None = None, leftward: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        is_node: bool,
+        names: Iterable[str] = (),
+        beside: Element | None = None,
+        leftward: bool = False,
+    ) -> None:
         self.is_node = is_node
-        self.names: list[str] = []  # labels or types
+        self.names = list(names)  # labels or types
         self.beside = beside
         self.leftward = leftward
         self.rightward = False
@@ -43,16 +49,12 @@ class Bracket:
         self.element = element
         self.function = function
         self.clause = ""
-        self.locals: list[str] = []
-        self.carried: Variables | None = None  # what the WITH or RETURN being read passes on
-        self.outside: Variables = {}
-        self.imports = False  # whether a subquery's RETURN adds to the variables outside
 
 
 class Outline:
-    def __init__(self, tokens: Sequence[Token]) -> None:
+    def __init__(self, tokens: Sequence[Token], variables: Variables) -> None:
         self.brackets = [Bracket("query")]
-        self.variables: Variables = {}
+        self.variables = variables
         self.procedure = ""
         self.in_labels = False
         self.after_value = False
@@ -89,12 +91,10 @@ class Outline:
         if kind in lexer.CLOSERS:
             self.brackets.append(self._opened(kind, index))
         elif kind in (")", "]", "}") and len(self.brackets) > 1:
-            self._close()
+            self._closed = self.brackets.pop().element
         elif kind == ">" and self.key(index - 2) == "]" and self._closed:
             self._closed.rightward = True
         is_star = kind == "*" and self.key(index - 1) in ("WITH", "RETURN", "DISTINCT")
-        if is_star and self.inner.carried is not None:
-            self.inner.carried |= self.variables
         if kind == ":":
             is_entry = self.inner.role in ("map", "properties", "projection") and self.key(index - 2) in (
                 "{",
@@ -118,45 +118,16 @@ class Outline:
         if before == "." or (after == ":" and inner.role in ("map", "properties", "projection")):
             return
         if before == "AS":
-            is_rename = self.key(index - 3) in (",", "WITH", "RETURN", "DISTINCT")
-            self._carry(word, self.variables.get(self._words[index - 2]) if is_rename else None)
-        elif inner.element and before in ("(", "[") and after in _AFTER_ELEMENT_VARIABLE and key != "WHERE":
+            return
+        if inner.element and before in ("(", "[") and after in _AFTER_ELEMENT_VARIABLE and key != "WHERE":
             known = self.variables.get(word)
-            inner.element.names = known.names if known else []
-            self.variables[word] = known or inner.element
+            inner.element.names = list(known.names) if known else []
         elif key in keywords() and word not in self.variables:
             self.after_value = key in ("END", "ASC", "DESC", "ASCENDING", "DESCENDING")
             if key in _CLAUSES and before not in ("STARTS", "ENDS", "CSV"):
-                self._start_clause(key)
-        elif inner.role != "query":
-            binds = after == "IN" or (after == "=" and (inner.function == "reduce" or inner.role == "list"))
-            if binds and before in ("(", "[", ",") and word not in self.variables:
-                inner.locals.append(word)
-                self.variables[word] = None
-        elif inner.clause == "CALL":
+                inner.clause = key
+        elif inner.role == "query" and inner.clause == "CALL":
             self.procedure = word
-        elif (after == "=" and inner.clause in ("MATCH", "CREATE", "MERGE")) or inner.clause == "YIELD":
-            self.variables[word] = None
-        elif inner.clause in ("WITH", "RETURN") and before in (",", "WITH", "RETURN", "DISTINCT"):
-            is_whole_item = after in _CLAUSES or after in (",", "}", "OPTIONAL", "DETACH")
-            if is_whole_item:
-                self._carry(word, self.variables.get(word))
-
-    def _carry(self, name: str, element: Element | None) -> None:
-        self.variables[name] = element
-        if self.inner.carried is not None:
-            self.inner.carried[name] = element
-
-    def _start_clause(self, key: str) -> None:
-        inner = self.inner
-        inner.clause = key
-        if inner.role != "query" or key in _WITHIN_PROJECTION:
-            return
-        if key == "UNION":
-            self.variables = dict(inner.outside)
-        elif inner.carried is not None:
-            self.variables = inner.outside | inner.carried
-        inner.carried = {} if key in ("WITH", "RETURN") else None
 
     def _opened(self, sign: str, index: int) -> Bracket:
         before = self.key(index - 1)
@@ -178,20 +149,9 @@ class Outline:
             hop = self._closed if before in ("-", ">") and self._closed and not self._closed.is_node else None
             return Bracket("node", Element(is_node=True, beside=hop))
         if before in ("EXISTS", "COUNT", "COLLECT", "CALL") or (before == ")" and inner.clause == "CALL"):
-            query = Bracket("query")
-            query.outside, query.imports = dict(self.variables), before in ("CALL", ")")
-            return query
+            return Bracket("query")
         if inner.role in ("node", "relationship") and not inner.clause:
             return Bracket("properties", inner.element)
         if named and self._words[index - 1] in self.variables:
             return Bracket("projection", self.variables[self._words[index - 1]])
         return Bracket("map")
-
-    def _close(self) -> None:
-        closed = self.brackets.pop()
-        self._closed = closed.element
-        for name in closed.locals:
-            self.variables.pop(name, None)
-        if closed.role == "query":
-            returned = closed.carried if closed.imports and closed.carried else {}
-            self.variables = closed.outside | returned

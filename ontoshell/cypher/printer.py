@@ -40,19 +40,20 @@ def to_cypher(node: s.Node, verbatim: Mapping[int, str] | None = None) -> str:
     raise TypeError(f"A {type(node).__name__} is only printed with what holds it.")
 
 
-def replacing(text: str, old: s.Node, new: s.Node) -> Edit:
-    """An edit that puts `new` where `old` stands in `text`.
+def replacing(text: str, old: s.Node, new: s.Node, *more: s.Node) -> Edit:
+    """An edit that puts `new` where `old` stands in `text`, with `more` clauses or items after it.
 
     Parts of `old` that `new` holds keep their spelling and comments. An expression gets parentheses if it
     holds together less tightly than the old one.
     """
-    reused = {id(part) for part in s.walk(new)}
+    reused = {id(part) for each in (new, *more) for part in s.walk(each)}
     verbatim = {
         id(part): text[part.span.start : part.span.end]
         for part in s.walk(old, lambda part: id(part) not in reused or not _stands_alone(text, part))
         if id(part) in reused and _stands_alone(text, part)
     }
-    printed = to_cypher(new, verbatim)
+    separator = " " if isinstance(new, s.Clause) else ", "
+    printed = separator.join(to_cypher(each, verbatim) for each in (new, *more))
     if isinstance(old, s.Expression) and isinstance(new, s.Expression):
         is_looser = precedence(new) < (ATOM if old.parentheses else precedence(old))
         printed = f"({printed})" if is_looser and not new.parentheses else printed

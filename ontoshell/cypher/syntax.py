@@ -375,6 +375,10 @@ class RelationshipPattern(Node):
         names = tuple(term.name for term in self.types if isinstance(term, Name))
         return names if len(names) == len(self.types) else ()
 
+    def reversed(self) -> RelationshipPattern:
+        opposite: dict[Direction, Direction] = {"left": "right", "right": "left", "both": "both"}
+        return replace(self, direction=opposite[self.direction])
+
 
 @frozen
 class Selector(Node):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ontoshell.cypher.script_files import Script
+from ontoshell.lint.paths import script_names
 from ontoshell.lint.problems import Checker, Problem
 from ontoshell.model.errors import OntoshellError, StatementError, UsageError
 from ontoshell.output.console import Console
@@ -21,8 +21,6 @@ from ontoshell.tuning.figures import exactly
 if TYPE_CHECKING:
     from ontoshell.session.session import Session
 
-_SUFFIXES = (".cypher", ".cql", ".cyp")
-
 
 def check_files(
     paths: Sequence[str], *, session: Session | None, as_json: bool, allow: Collection[str] = ()
@@ -31,7 +29,7 @@ def check_files(
     # By place and message, as a file may be both named and sourced.
     problems: dict[str, Problem] = {}
     unread = False
-    for name in _expanded(paths):
+    for name in script_names(paths):
         try:
             script = Script.from_file(name)
         except StatementError as error:
@@ -56,19 +54,6 @@ def check_files(
     if unread:
         return UsageError.exit_code
     return OntoshellError.exit_code if counts["error"] or counts["warning"] else 0
-
-
-def _expanded(paths: Sequence[str]) -> Iterator[str]:
-    for name in paths:
-        if not Path(name).is_dir():
-            yield name
-            continue
-        files = [
-            path for path in Path(name).rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file()
-        ]
-        if not files:
-            raise UsageError(f"The folder {name} holds no file that ends in {', '.join(_SUFFIXES)}.")
-        yield from map(str, sorted(files))
 
 
 def _print(text: str) -> None:

@@ -1,6 +1,8 @@
 """Every failure that a user can cause or meet. Front ends show these and never a traceback."""
 
-from ontoshell.model.findings import Fix, Span
+import re
+
+from ontoshell.model.findings import Finding, Fix, Severity, Span
 
 
 class OntoshellError(Exception):
@@ -70,3 +72,13 @@ class TimedOut(Interference):
 
 class Cancelled(Interference):
     exit_code = 130
+
+
+def as_finding(error: StatementError) -> Finding:
+    """For where errors are listed and fixed beside findings."""
+    code = re.sub("(?<=[a-z])(?=[A-Z])", "-", error.kind).lower() or "invalid-statement"
+    if isinstance(error, Unsupported):
+        code = "unsupported"
+    elif error.kind == "UnexpectedSyntax":
+        code = "syntax-error"
+    return Finding(code, Severity.WARNING, error.message, error.span, error.fix)

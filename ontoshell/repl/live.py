@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ontoshell.cypher.scripts import Piece, piece_at
 from ontoshell.model.assessment import Assessment
-from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.errors import OntoshellError, StatementError, as_finding
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Check
 from ontoshell.model.schema import Schema
@@ -46,7 +46,8 @@ class Status:
 
     @property
     def fixable(self) -> Finding | None:
-        return next((finding for finding in self.findings if finding.fix), None)
+        findings = [as_finding(self.error)] if self.error else self.findings
+        return next((finding for finding in findings if finding.fix), None)
 
 
 class Live:

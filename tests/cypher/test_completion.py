@@ -91,7 +91,7 @@ def test_suggestions(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("MATCH p = (a)-[r]->(b) UNWIND [1] AS x RETURN ", ["p", "a", "r", "b", "x"]),
+        ("MATCH p = (a)-[r]->(b) UNWIND [1] AS x RETURN ", ["a", "r", "b", "p", "x"]),
         ("MATCH (a), (b) WITH a, count(b) AS n RETURN ", ["a", "n"]),
         ("MATCH (a), (b) WITH *, 1 AS n RETURN ", ["a", "b", "n"]),
         ("MATCH (a) RETURN [x IN a.tags | ", ["a", "x"]),

@@ -11,10 +11,10 @@ from ontoshell.cypher.bindings import Binding, Scope
 from ontoshell.cypher.checking.expressions import Context
 from ontoshell.cypher.checking.projections import ProjectionChecker
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.cypher.spelling import suggestion
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.model.errors import Unsupported
+from ontoshell.model.spelling import suggestion
 
 _COMPOSITION = "InvalidClauseComposition"
 _Columns = dict[str, Binding]

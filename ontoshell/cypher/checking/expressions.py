@@ -11,12 +11,12 @@ from ontoshell.cypher.bindings import Binding, Scope
 from ontoshell.cypher.checking.recording import Recorder
 from ontoshell.cypher.parsing.cursor import respelling
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.cypher.spelling import did_you_mean, nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.types import Type
 from ontoshell.cypher.vocabulary import Signature, vocabulary
 from ontoshell.model.errors import Unsupported
 from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.spelling import did_you_mean, nearest
 
 _NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
 _NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file"})

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding, Mention, Scope
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.cypher.spelling import suggestion
 from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.types import Type
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.findings import Fix, Span
+from ontoshell.model.spelling import suggestion
 
 _MOST_ERRORS = 50
 

@@ -10,9 +10,9 @@ from typing import NoReturn, TypeVar
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.features import Feature, FeatureUse
-from ontoshell.cypher.spelling import did_you_mean, nearest
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.spelling import did_you_mean, nearest
 
 MAX_CHARACTERS = 32_000_000
 MAX_NESTING = 200

@@ -12,9 +12,9 @@ from ontoshell.cypher.parsing.calls import NORMAL_FORMS, CallParser
 from ontoshell.cypher.parsing.cursor import respelling
 from ontoshell.cypher.parsing.patterns import SHORTEST
 from ontoshell.cypher.parsing.value_types import value_type
-from ontoshell.cypher.spelling import nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.spelling import nearest
 
 _NOT, _COMPARISON, _PREDICATE, _SIGN = 4, 5, 6, 10
 _PRECEDENCE = {

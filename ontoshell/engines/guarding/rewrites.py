@@ -1,9 +1,11 @@
 """Fixes that say the same in plainer Cypher. Each gives None where it would change the meaning."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ontoshell.cypher import printer
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.text import quote_name
+from ontoshell.cypher.nodes import NOWHERE
 from ontoshell.engines.guarding.review import Element, Review
 from ontoshell.model.findings import Edit, Fix, Span
 
@@ -12,8 +14,17 @@ def replacing(place: s.Node | Span, text: str, title: str) -> Fix:
     return Fix(title, (Edit(place.span if isinstance(place, s.Node) else place, text),))
 
 
-def wrapped(review: Review, node: s.Node, function: str) -> Fix:
-    return replacing(node, f"{function}({review.source(node)})", f"Wrap it in {function}()")
+def rebuilt(review: Review, title: str, old: s.Node, new: s.Node, *more: s.Node) -> Fix:
+    return Fix(title, (printer.replacing(review.text, old, new, *more),))
+
+
+def wrapped(review: Review, node: s.Expression, function: str) -> Fix:
+    return rebuilt(review, f"Wrap it in {function}()", node, s.FunctionCall(function.lower(), (node,)))
+
+
+def _enclosed(condition: s.Expression) -> s.Expression:
+    """An extension may group operators otherwise than openCypher does."""
+    return condition if condition.parentheses else replace(condition, parentheses=1, span=NOWHERE)
 
 
 class Namer:
@@ -69,14 +80,15 @@ def map_as_where(review: Review, hop: s.RelationshipPattern) -> Fix | None:
     )
     if hop.length or not clause or not isinstance(hop.properties, s.MapLiteral):
         return None
-    namer = Namer(review)
-    name = namer.name(hop)
-    tests = [f"{name}.{quote_name(e.key)} = {review.source(e.value)}" for e in hop.properties.entries]
-    if clause.where:
-        filtering = Edit(clause.where.span, " AND ".join([*tests, f"({review.source(clause.where)})"]))
-    else:
-        filtering = inserting(clause.span.end, f" WHERE {' AND '.join(tests)}")
-    return Fix("Filter in WHERE", (*namer.edits, Edit(hop.properties.span, ""), filtering))
+    variable = hop.variable or s.Variable(Namer(review).fresh("r"))
+    tests: list[s.Expression] = [
+        s.Binary("=", s.Property(variable, entry.key), entry.value) for entry in hop.properties.entries
+    ]
+    tests += [_enclosed(clause.where)] if clause.where else []
+    plain = replace(hop, variable=variable, properties=None)
+    changed = s.transform(clause, lambda node: plain if node is hop else None)
+    where = s.Logical("AND", tuple(tests)) if len(tests) > 1 else next(iter(tests), None)
+    return rebuilt(review, "Filter in WHERE", clause, replace(changed, where=where))
 
 
 def _path(review: Review, variable: s.Expression) -> s.PathPattern | None:
@@ -106,30 +118,27 @@ def nodes_of_path(review: Review, target: s.Expression) -> Fix | None:
 
 def by_ids(review: Review, test: s.Binary) -> Fix:
     """`a IN list`, for nodes or relationships."""
-    item = Namer(review).fresh("x")
-    text = f"id({review.source(test.left)}) IN [{item} IN {review.source(test.right)} | id({item})]"
-    return replacing(test, text, "Compare ids")
+    item = s.Variable(Namer(review).fresh("x"))
+    ids = s.ListComprehension(item, test.right, None, s.FunctionCall("id", (item,)))
+    return rebuilt(review, "Compare ids", test, s.Binary("IN", s.FunctionCall("id", (test.left,)), ids))
 
 
 def from_bound_end(review: Review, pattern: s.PathPattern) -> Fix | None:
     if pattern.variable or len(pattern.relationships) != 1:
         return None
-    hop = pattern.relationships[0]
-    middle = review.source(hop).removeprefix("<").removesuffix(">")
-    arrow = {"right": f"<{middle}", "left": f"{middle}>", "both": middle}[hop.direction]
-    text = review.source(pattern.nodes[1]) + arrow + review.source(pattern.nodes[0])
-    return replacing(pattern, text, "Start from the bound node")
+    turned = replace(pattern, nodes=pattern.nodes[::-1], relationships=(pattern.relationships[0].reversed(),))
+    return rebuilt(review, "Start from the bound node", pattern, turned)
 
 
 def with_as_where(review: Review, before: s.Clause | None, clause: s.With) -> Fix | None:
     """For a WITH that does nothing but filter."""
     if not clause.where or not isinstance(before, s.Match) or before.optional:
         return None
-    test = review.source(clause.where)
-    if not before.where:
-        return replacing(clause, f"WHERE {test}", "Filter in the MATCH")
-    edits = (Edit(before.where.span, f"({review.source(before.where)})"), Edit(clause.span, f"AND ({test})"))
-    return Fix("Filter in the MATCH", edits)
+    where = (
+        s.Logical("AND", (_enclosed(before.where), _enclosed(clause.where))) if before.where else clause.where
+    )
+    both = s.SingleQuery((before, clause), span=Span(before.span.start, clause.span.end))
+    return rebuilt(review, "Filter in the MATCH", both, replace(before, where=where))
 
 
 def together(review: Review, clause: s.Clause) -> Fix | None:
@@ -137,6 +146,9 @@ def together(review: Review, clause: s.Clause) -> Fix | None:
     assignments = [item for item in items if isinstance(item, s.SetProperty)]
     if len(assignments) != len(items) or len({item.target.subject for item in assignments}) != 1:
         return None
-    entries = ", ".join(f"{quote_name(item.target.key)}: {review.source(item.value)}" for item in assignments)
-    text = f"{review.source(assignments[0].target.subject)} += {{{entries}}}"
-    return replacing(Span(items[0].span.start, items[-1].span.end), text, "Assign them together")
+    subject = assignments[0].target.subject
+    if not isinstance(subject, s.Variable):
+        return None
+    entries = tuple(s.MapEntry(item.target.key, item.value) for item in assignments)
+    merged = s.SetProperties(subject, s.MapLiteral(entries), merge=True)
+    return rebuilt(review, "Assign them together", clause, s.Set((merged,)))

@@ -8,7 +8,7 @@ from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values import containers, entities
 from ontoshell.compiler.values.fragments import Fragment, Type, quote
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import is_written_out, variable_names, written_value
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.storage.loading import encode_properties
 from ontoshell.engines.builtin.writes.clauses import Element, NodeElement, RelationshipElement
@@ -249,18 +249,9 @@ def _may_read(element: Element, new: Mapping[str, Element]) -> bool:
 
 def _literals(properties: s.MapLiteral | s.Parameter | None) -> dict[str, Value] | None:
     """The properties, if they are all written out. They are then bound whole, and need no compiling."""
-    if isinstance(properties, s.Parameter):
+    if isinstance(properties, s.Parameter) or (properties and not is_written_out(properties)):
         return None
-    values: dict[str, Value] = {}
-    for entry in properties.entries if properties else ():
-        match entry.value:
-            case s.Literal(value):
-                values[entry.key] = value
-            case s.ListLiteral(items) if all(isinstance(item, s.Literal) for item in items):
-                values[entry.key] = [item.value for item in items if isinstance(item, s.Literal)]
-            case _:
-                return None
-    return values
+    return {entry.key: written_value(entry.value) for entry in (properties.entries if properties else ())}
 
 
 def _encoded(element: Element, values: dict[str, Value]) -> str:

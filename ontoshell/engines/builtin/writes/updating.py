@@ -14,7 +14,7 @@ from ontoshell.compiler.values.codec import TAG
 from ontoshell.compiler.values.fragments import Fragment, Type, quote, require
 from ontoshell.compiler.values.kinds import ENTITIES
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import replace_free, variable_names
 from ontoshell.engines.builtin.writes import dependence
 from ontoshell.engines.builtin.writes.clauses import ChangeLabels
 from ontoshell.engines.builtin.writes.creating import key_count, storable_map
@@ -210,7 +210,7 @@ def _with_other_targets_read(rows: Rows, change: _Change, changes: Sequence[_Cha
             return s.Variable(name)
         return None
 
-    return replace(change, items=tuple(s.transform(item, read_now) for item in change.items))
+    return replace(change, items=tuple(replace_free(item, read_now) for item in change.items))
 
 
 def _patches(captured: Captured, changes: Sequence[_Change]) -> Sql:

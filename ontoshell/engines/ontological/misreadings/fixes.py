@@ -9,7 +9,7 @@ from ontoshell.engines.guarding.rewrites import (
     inserting,
     inside_brackets,
     matched_patterns,
-    replacing,
+    rebuilt,
 )
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import Form, Shape, entries_of, sure_keys
@@ -63,32 +63,30 @@ def with_as_unwind(review: Review, clause: s.With) -> Fix | None:
         return None
     if any(isinstance(item.expression, s.Parameter) for item in named):
         return None  # In a list, a parameter turns into text.
-    text = " ".join(f"UNWIND [{item.text}] AS {item.name}" for item in named)
-    return replacing(clause, text, "Name the values with UNWIND")
+    unwinds = [s.Unwind(s.ListLiteral((item.expression,)), s.Variable(item.name)) for item in named]
+    return rebuilt(review, "Name the values with UNWIND", clause, *unwinds)
 
 
 def others_nulled(review: Review, item: s.SetProperties, value: Shape) -> Fix | None:
     """`n = map` as `n += map`, with null for every other property."""
-    element, name, keys = review.variable(item.variable), review.source(item.variable), sure_keys(value)
+    element, keys = review.variable(item.variable), sure_keys(value)
     if keys != set(entries_of(value) or ()) or not isinstance(item.value, s.MapLiteral | s.Parameter):
         return None
     if len(element.types) != 1 or review.evidence.holds_lists(review.tables(element), None, thorough=True):
         return None
     others = [key for key in review.catalogue.columns(element.types[0]) if key not in keys]
-    nulls = "".join(f", {name}.{quote_name(key)} = null" for key in others)
-    return replacing(
-        item, f"{name} += {review.source(item.value)}{nulls}", "Set the other properties to null"
-    )
+    nulls = [s.SetProperty(s.Property(item.variable, key), s.Literal(None)) for key in others]
+    merged = s.SetProperties(item.variable, item.value, merge=True)
+    return rebuilt(review, "Set the other properties to null", item, merged, *nulls)
 
 
 def one_by_one(review: Review, item: s.SetProperties) -> Fix | None:
-    source = review.source
     if isinstance(item.value, s.MapLiteral) and item.variable.name not in variable_names(item.value):
-        values = {entry.key: source(entry.value) for entry in item.value.entries}
+        values = {entry.key: entry.value for entry in item.value.entries}
     elif isinstance(item.value, s.Parameter):
         keys = sure_keys(review.parameter(item.value, Form.NATIVE))
-        values = {key: f"{source(item.value)}.{quote_name(key)}" for key in sorted(keys)}
+        values = {key: s.Property(item.value, key) for key in sorted(keys)}
     else:
         return None
-    text = ", ".join(f"{source(item.variable)}.{quote_name(key)} = {value}" for key, value in values.items())
-    return replacing(item, text, "Assign the properties one by one")
+    assignments = [s.SetProperty(s.Property(item.variable, key), value) for key, value in values.items()]
+    return rebuilt(review, "Assign the properties one by one", item, *assignments) if assignments else None
