@@ -22,10 +22,9 @@ from ontoshell.compiler.terms import (
 from ontoshell.compiler.values import containers, entities, filters, functions, operators
 from ontoshell.compiler.values.fragments import Fragment, Type, expect, literal
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, is_written_out, shares_a_draw, variable_names
+from ontoshell.cypher.facts import is_aggregate, is_written_out, shares_a_draw, variable_names, written_value
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Value
 from ontoshell.sql.tree import Sql, commas, raw, separated
 
 _OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
@@ -166,7 +165,7 @@ class Scope:
             case s.Parameter(name):
                 return self.context.parameter(name)
             case s.ListLiteral() | s.MapLiteral() if is_written_out(expression):
-                return literal(_constant(expression))
+                return literal(written_value(expression))
             case s.ListLiteral(items):
                 return containers.list_of([self.value(item) for item in items])
             case s.MapLiteral(entries):
@@ -302,13 +301,3 @@ def _drawn_once(chain: s.Logical) -> s.Expression:
     )
     operands = s.ListLiteral((links[0].left, *(link.right for link in links)))
     return s.Quantifier("all", values, s.ListLiteral((operands,)), s.Logical("AND", tests))
-
-
-def _constant(expression: s.Expression) -> Value:
-    match expression:
-        case s.ListLiteral(items):
-            return [_constant(item) for item in items]
-        case s.MapLiteral(entries):
-            return {entry.key: _constant(entry.value) for entry in entries}
-    assert isinstance(expression, s.Literal)
-    return expression.value

@@ -12,8 +12,6 @@ from ontoshell.cypher.vocabulary import Signature
 from ontoshell.model.errors import StatementError
 from ontoshell.model.results import Check
 
-Analysis = Resolved
-
 
 def resolve(
     statement: s.Statement, procedures: Mapping[str, Signature] | None = None, *, foreign: bool = False

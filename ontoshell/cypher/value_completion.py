@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ontoshell.cypher import lexer
 from ontoshell.cypher.outline import Outline
 from ontoshell.cypher.scripts import Splitter
+from ontoshell.cypher.unfinished import variables_at_end
 from ontoshell.model.findings import Span
 
 _LONGEST_STATEMENT = 50_000
@@ -30,7 +31,7 @@ def wanted_value(text: str, offset: int) -> WantedValue | None:
     if len(tokens) < 4 or tokens[-2][0] not in lexer.NAMES or text[tokens[-1][3] : typed.start].strip():
         return None
     variable, before, key, sign = tokens[-4:]
-    outline, element = Outline(tokens), None
+    outline, element = Outline(tokens, variables_at_end(text[splitter.offset : typed.start])), None
     if sign[0] in ("=", "<>") and before[0] == ".":
         element = outline.variables.get(lexer.unquote(variable[1]))
     elif sign[0] == ":" and before[0] in ("{", ",") and outline.inner.role == "properties":

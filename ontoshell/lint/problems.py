@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,10 +14,10 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse
 from ontoshell.cypher.script_files import Script, require_decoded
 from ontoshell.cypher.scripts import Piece
-from ontoshell.cypher.semantics import analyze, analyze_text
+from ontoshell.cypher.semantics import analyze, analyze_text, errors_in
 from ontoshell.cypher.text import blank_prefix
-from ontoshell.model.errors import StatementError, Unsupported
-from ontoshell.model.findings import Finding, Severity, Span
+from ontoshell.model.errors import StatementError, as_finding
+from ontoshell.model.findings import Finding, Span
 from ontoshell.model.values import Value
 from ontoshell.output.reports import Source
 from ontoshell.session.script_reader import ScriptPiece, ScriptReader
@@ -67,8 +68,19 @@ class Checker:
                     if finding.code not in self._allow:
                         yield Problem(_placed(finding, piece), piece.text, source)
             except StatementError as error:
-                finding = Finding(_code(error, piece), Severity.WARNING, error.message, error.span)
-                yield Problem(_placed(finding, piece), piece.text, source, is_error=True)
+                for each in (error, *self._later_errors(error, piece)):
+                    finding = as_finding(each)
+                    if piece.kind == "command":
+                        finding = replace(finding, code="invalid-command", fix=None)
+                    yield Problem(_placed(finding, piece), piece.text, source, is_error=True)
+
+    def _later_errors(self, first: StatementError, piece: Piece) -> Sequence[StatementError]:
+        """Only where the engine's error is one of ours, which shows that it reads the text as we do."""
+        if piece.kind == "command":
+            return ()
+        body = blank_prefix(piece.text)[1]
+        errors = errors_in(body, foreign=self._session is not None)
+        return errors[1:] if errors and errors[0].message == first.message else ()
 
     def _findings(self, at: ScriptPiece) -> Sequence[Finding]:
         _, body = blank_prefix(at.text)
@@ -106,16 +118,6 @@ class Checker:
 def _only_checked(statement: str) -> Value:
     analyze_text(statement)
     return {}
-
-
-def _code(error: StatementError, piece: Piece) -> str:
-    if piece.kind == "command":
-        return "invalid-command"
-    if isinstance(error, Unsupported):
-        return "unsupported"
-    if error.kind == "UnexpectedSyntax":
-        return "syntax-error"
-    return re.sub("(?<=[a-z])(?=[A-Z])", "-", error.kind).lower() or "invalid-statement"
 
 
 def _placed(finding: Finding, piece: Piece) -> Finding:

@@ -73,7 +73,8 @@ def _detail(status: Status, document: Document) -> _Line:
     if signature and (status.unfinished or not (status.error or status.findings)):
         return [("function", signature.text), ("", f"  {signature.help}")]
     if status.error:
-        return [("muted" if status.unfinished else "error", status.error.message)]
+        offer = f"F2 {status.error.fix.title}  " if status.error.fix else ""
+        return [("accent", offer), ("muted" if status.unfinished else "error", status.error.message)]
     if status.trouble:
         return [("warning", status.trouble)]
     if not status.findings:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
+from ontoshell.model.spelling import suggestion
 from ontoshell.session import replies, session_commands
 from ontoshell.session.guard import Verdict
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
@@ -37,9 +37,7 @@ def find_command(text: str) -> Command:
     name = _ALIASES.get(name, name)
     if name in COMMANDS:
         return COMMANDS[name]
-    nearest = "".join(
-        f" Did you mean {match}?" for match in get_close_matches(name, COMMANDS, n=1, cutoff=0.75)
-    )
+    nearest = suggestion(name, COMMANDS)
     raise StatementError(f"There is no command {name}.{nearest} :help lists them.", Span(0, len(name)))
 
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from ontoshell.config.folders import cache_folder
 from ontoshell.config.settings import Settings
-from ontoshell.cypher import syntax
+from ontoshell.cypher import facts, syntax
 from ontoshell.cypher.parser import parse_expression
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError
@@ -17,10 +17,6 @@ from ontoshell.session.database import DEFAULT_GRAPH, Database
 Compute: TypeAlias = Callable[[str], Value]
 
 _ASSIGNMENT = re.compile(r"\s*\$?(?:`((?:[^`]|``)+)`|(\w+))\s*(?:=>|:|=)(.*)", re.DOTALL)
-
-
-class _NotLiteral(Exception):
-    pass
 
 
 def assigned_values(text: str, compute: Compute) -> dict[str, Value]:
@@ -39,10 +35,9 @@ def value_of(text: str, compute: Compute) -> Value:
         expression = parse_expression(text)
         if any(isinstance(node, syntax.NodePattern) for node in syntax.walk(expression)):
             raise StatementError("A parameter's value can't read the graph. Use WITH in the statement.")
-        try:
-            return _literal(expression)
-        except _NotLiteral:
-            return compute(f"RETURN {text}\nAS value")
+        if facts.is_written_out(expression):
+            return facts.written_value(expression)
+        return compute(f"RETURN {text}\nAS value")
     except StatementError as error:
         error.span = None  # it counts from a text that the user never saw
         raise
@@ -60,14 +55,3 @@ def compute_elsewhere(statement: str, parameters: Parameters) -> Value:
         return database.watcher.call(
             lambda engine: single_value(engine, DEFAULT_GRAPH, statement, parameters)
         )
-
-
-def _literal(expression: syntax.Expression) -> Value:
-    match expression:
-        case syntax.Literal(value):
-            return value
-        case syntax.ListLiteral(items):
-            return [_literal(item) for item in items]
-        case syntax.MapLiteral(entries):
-            return {entry.key: _literal(entry.value) for entry in entries}
-    raise _NotLiteral

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -32,3 +33,11 @@ def test_a_file_that_is_not_text_is_left_alone(tmp_path):
     assert (done.returncode, script.read_bytes()) == (2, b"return '\xe9'")
     assert b"not UTF-8" in done.stderr
     assert b"Cannot read" in done.stderr
+
+
+def test_check_reports_every_syntax_error_with_its_fix():
+    command = [sys.executable, "-m", "ontoshell", "check", "--format", "json", "-"]
+    done = subprocess.run(command, input=b"MATCH (a {k: {v}}) RETURN a,,", capture_output=True, check=False)
+    first, second = json.loads(done.stdout)
+    assert first["fix"]["rewrite"] == "MATCH (a {k: $v}) RETURN a,,"
+    assert (first["position"]["column"], second["position"]["column"]) == (14, 29)

@@ -11,6 +11,7 @@ from ontoshell.cypher import semantics
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.recorder import JournalRecorder
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
@@ -166,7 +167,7 @@ class BuiltinEngine(Engine):
 
         return ReadCache()
 
-    def _analyzed(self, text: str) -> tuple[s.Statement, semantics.Analysis]:
+    def _analyzed(self, text: str) -> tuple[s.Statement, Resolved]:
         if self._procedures is None:
             return semantics.analyze_text(text)
         statement = parse(text)

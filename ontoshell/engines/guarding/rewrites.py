@@ -22,7 +22,14 @@ def wrapped(review: Review, node: s.Expression, function: str) -> Fix:
     return rebuilt(review, f"Wrap it in {function}()", node, s.FunctionCall(function.lower(), (node,)))
 
 
-def _enclosed(condition: s.Expression) -> s.Expression:
+def properties_only(review: Review, element: s.Expression, title: str) -> Fix | None:
+    """Only a variable can have a map projection."""
+    if not isinstance(element, s.Variable) or element.parentheses:
+        return None
+    return rebuilt(review, title, element, s.MapProjection(element, (), all_properties=True))
+
+
+def enclosed(condition: s.Expression) -> s.Expression:
     """An extension may group operators otherwise than openCypher does."""
     return condition if condition.parentheses else replace(condition, parentheses=1, span=NOWHERE)
 
@@ -84,7 +91,7 @@ def map_as_where(review: Review, hop: s.RelationshipPattern) -> Fix | None:
     tests: list[s.Expression] = [
         s.Binary("=", s.Property(variable, entry.key), entry.value) for entry in hop.properties.entries
     ]
-    tests += [_enclosed(clause.where)] if clause.where else []
+    tests += [enclosed(clause.where)] if clause.where else []
     plain = replace(hop, variable=variable, properties=None)
     changed = s.transform(clause, lambda node: plain if node is hop else None)
     where = s.Logical("AND", tuple(tests)) if len(tests) > 1 else next(iter(tests), None)
@@ -135,7 +142,7 @@ def with_as_where(review: Review, before: s.Clause | None, clause: s.With) -> Fi
     if not clause.where or not isinstance(before, s.Match) or before.optional:
         return None
     where = (
-        s.Logical("AND", (_enclosed(before.where), _enclosed(clause.where))) if before.where else clause.where
+        s.Logical("AND", (enclosed(before.where), enclosed(clause.where))) if before.where else clause.where
     )
     both = s.SingleQuery((before, clause), span=Span(before.span.start, clause.span.end))
     return rebuilt(review, "Filter in the MATCH", both, replace(before, where=where))

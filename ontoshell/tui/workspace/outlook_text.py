@@ -8,16 +8,25 @@ from textual.content import Content
 from ontoshell.model.findings import Span
 from ontoshell.output.text import visible
 from ontoshell.session.guard import Guard
-from ontoshell.tui.parts import lines, worded
+from ontoshell.tui.parts import key_hint, lines, worded
 from ontoshell.tui.tuning.wording import figures
 from ontoshell.tui.workspace.live import Outlook
+
+_LATER_ERRORS_SHOWN = 3
 
 
 def summary(outlook: Outlook, guard: Guard) -> Text:
     if outlook.command:
         return lines(worded(outlook.command.usage, "command"), worded(outlook.command.help))
-    if outlook.check and outlook.check.error:
-        return worded("✗ ", "error") + worded(outlook.check.error.message)
+    if outlook.check and (error := outlook.check.error):
+        first, *later = (
+            worded("✗ ", "error") + worded(each.message) for each in (error, *outlook.check.later_errors)
+        )
+        return lines(
+            first,
+            Text("  ") + key_hint("fix", error.fix.title) if error.fix else None,
+            *later[:_LATER_ERRORS_SHOWN],
+        )
     if outlook.trouble:
         return worded("▲ No estimate. " if outlook.check else "▲ No check. ", "warning") + worded(
             outlook.trouble
@@ -63,5 +72,6 @@ def marks(outlook: Outlook) -> Iterator[tuple[Span, str]]:
     if assessment := outlook.assessment:
         findings = (*assessment.hints, *assessment.warnings)
         yield from ((finding.span, finding.severity.value) for finding in findings if finding.span)
-    if outlook.check and outlook.check.error and outlook.check.error.span:
-        yield outlook.check.error.span, "error"
+    if outlook.check and outlook.check.error:
+        errors = (outlook.check.error, *outlook.check.later_errors)
+        yield from ((error.span, "error") for error in errors if error.span)

@@ -2,7 +2,7 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.guarding import rewrites
-from ontoshell.engines.guarding.rewrites import replacing
+from ontoshell.engines.guarding.rewrites import enclosed, properties_only, rebuilt, replacing
 from ontoshell.engines.ontological.misreadings.operators import keeps_type, needs_string
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
@@ -78,8 +78,11 @@ def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
             if shape.kinds & FLOAT and not (
                 isinstance(first, s.FunctionCall) and first.name in _WHOLE_FLOATS
             ):
-                fix = replacing(
-                    first, f"floor({review.source(first)})", "Use floor(), right unless it is negative"
+                fix = rebuilt(
+                    review,
+                    "Use floor(), right unless it is negative",
+                    first,
+                    s.FunctionCall("floor", (first,)),
                 )
                 message = "Here Ontological's toInteger() rounds, so that 2.7 gives 3 and not 2."
                 review.report("misread-number", node, message, fix, probe="to-integer")
@@ -135,7 +138,7 @@ def needs_a_match(review: Review, node: s.Node, subject: Shape) -> None:
 def keys_of_element(review: Review, node: s.FunctionCall, shape: Shape) -> None:
     if shape.kinds & ELEMENT:
         subject = node.arguments[0]
-        fix = replacing(subject, f"{review.source(subject)} {{.*}}", "Take the properties only")
+        fix = properties_only(review, subject, "Take the properties only")
         review.report("misread-id", node, "Ontological's keys() lists _id and _type too.", fix, sure=True)
 
 
@@ -167,7 +170,8 @@ def _precision(review: Review, node: s.FunctionCall) -> None:
     fix = None
     match node.arguments:
         case value, s.Literal(int(places)) if 0 <= places <= 15:
-            scaled = f"(round(({review.source(value)}) * {10**places}) / {10**places})"
-            fix = replacing(node, scaled, "Scale, round and scale back")
+            scale = s.Literal(10**places)
+            rounded = s.FunctionCall("round", (s.Binary("*", enclosed(value), scale),))
+            fix = rebuilt(review, "Scale, round and scale back", node, s.Binary("/", rounded, scale))
     message = "Ontological's round() ignores the number of places, and gives a whole number."
     review.report("misread-number", node, message, fix, sure=True, probe="round")

@@ -4,7 +4,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, is_aggregate, variable_names
 from ontoshell.engines.guarding import rewrites
 from ontoshell.engines.guarding.nulls import Use, present_if
-from ontoshell.engines.guarding.rewrites import replacing
+from ontoshell.engines.guarding.rewrites import rebuilt, replacing
 from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
 from ontoshell.engines.ontological.misreadings.operators import keeps_type
 from ontoshell.engines.ontological.misreadings.state import Review
@@ -91,7 +91,9 @@ def _aggregates_of_misses(review: Review, expressions: list[s.Expression]) -> No
                 if call.name == "collect":
                     review.report("misread-optional", call, f"{start} gives [null], and not [].")
                 elif call.name == "sum" and call not in defaulted:
-                    fix = replacing(call, f"coalesce({review.source(call)}, 0)", "Default to 0")
+                    fix = rebuilt(
+                        review, "Default to 0", call, s.FunctionCall("coalesce", (call, s.Literal(0)))
+                    )
                     review.report("misread-optional", call, f"{start} gives null, and not 0.", fix)
 
 
@@ -120,7 +122,7 @@ def _modifiers(review: Review, clause: s.With | s.Return, shapes: dict[str, Shap
         if key not in items.values() and (confused := variable_names(key) & shadowed):
             name = min(confused)
             message = f"Ontological sorts by the earlier variable {name}, and not by the column of that name."
-            fix = replacing(key, review.source(items[name]), "Sort by the expression")
+            fix = rebuilt(review, "Sort by the expression", key, items[name])
             review.report("misread-order", key, message, fix if key == s.Variable(name) else None, sure=True)
         elif not (isinstance(key, s.Variable) and key.name in shapes):
             keeps_type(review, key, read(review, key), "sorts")
