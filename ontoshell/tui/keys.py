@@ -115,6 +115,8 @@ EDITOR = Group(
         _key(
             "editor.comment", "ctrl+underscore,ctrl+slash", "Comment", "Comment the lines, or uncomment them"
         ),
+        _key("editor.format", "alt+l", "Format", "Format the statement or the selection", priority=True),
+        _key("editor.rename", "alt+n", "Rename", "Rename the variable under the cursor", priority=True),
         _key("editor.find", "ctrl+f", "Find", "Find text"),
         _key("editor.find-next", "ctrl+g", "Find next", "Find the next match"),
         _key("editor.find-replace", "alt+h", "Replace", "Find and replace", priority=True),

@@ -51,6 +51,23 @@ async def test_replacing_is_one_step_of_undo(builtin_database):
         assert "Crew" not in ui.tab.editor.text
 
 
+async def test_one_key_formats_the_statement_and_one_renames_a_variable(builtin_database):
+    async with workbench(builtin_database) as ui:
+        editor = ui.tab.editor
+        await ui.write("return 1;\nmatch (a) where a.n=1 // why\nreturn a.n as n;")
+        await ui.press("alt+l")
+        assert editor.text == "return 1;\nMATCH (a)\nWHERE a.n = 1 // why\nRETURN a.n AS n;"
+        editor.go_to(editor.text.index("(a)") + 1)
+        await ui.press("alt+n")
+        await ui.sees("In 3 places")
+        await ui.answer("team")
+        await ui.until(lambda: "MATCH (team)\nWHERE team.n = 1 // why\nRETURN team.n AS n;" in editor.text)
+        await ui.write("match (")
+        await ui.press("alt+l")
+        await ui.sees("Nothing was formatted")
+        assert editor.text == "match ("
+
+
 VIM = [  # on "MATCH (a:Team {n: 'x y'})\nWHERE a.n > 1\nRETURN a", from its start
     ("dw", "(a:Team {n: 'x y'})\nWHERE a.n > 1\nRETURN a"),
     ("cwMERGE\x1b", "MERGE (a:Team {n: 'x y'})\nWHERE a.n > 1\nRETURN a"),

@@ -51,7 +51,7 @@ async def test_tab_completes_a_name_and_what_is_no_text_file_is_refused(builtin_
             ("no", "No such file"),
         ):
             await ui.answer(str(tmp_path / name))
-            await ui.until(lambda reason=reason: reason in ui.app.screen.problem.text.plain)
+            await ui.until(lambda reason=reason: reason in ui.app.screen.remark.text.plain)
         ui.app.screen.query_one("Input").value = str(tmp_path / "qu")
         await ui.press("tab", "enter")
         await ui.until(lambda: ui.tab.editor.text == "RETURN 7")
@@ -100,3 +100,20 @@ async def test_a_saved_file_comes_back_unmodified(builtin_database, tmp_path):
         await open_file(ui, file)
     async with workbench(builtin_database) as ui:
         await ui.sees("1 q.cypher ○ idle")
+
+
+async def test_the_open_dialog_lists_scripts_first_and_goes_into_folders(
+    builtin_database, tmp_path, monkeypatch
+):
+    (here := tmp_path / "project" / "reports").mkdir(parents=True)
+    (here / "weekly.cypher").write_text("RETURN 7000 + 1")
+    for name in ("a.txt", "z.cypher", ".hidden"):
+        (here.parent / name).touch()
+    monkeypatch.chdir(here.parent)
+    async with workbench(builtin_database) as ui:
+        await ui.press("ctrl+o")
+        assert ui.app.screen.matches == ["z.cypher", "reports/", "a.txt", "../"]
+        await ui.press("down", "enter")
+        await ui.sees("weekly.cypher", "RETURN 7000 + 1")
+        await ui.press("enter")
+        await ui.until(lambda: ui.tab.file.path == here / "weekly.cypher")

@@ -154,7 +154,7 @@ async def test_a_drag_selects_cells_and_a_click_on_a_heading_sorts(company):
     async with workbench(company) as ui:
         await ui.run(BY_AGE)
         await ui.sees(" e3 ")
-        await ui.pilot.mouse_down(offset=ui.place_of("e1 "))
+        await ui.pilot.mouse_down(offset=(ui.place_of(" e3 ")[0] + 1, ui.place_of(" e3 ")[1] - 2))
         x, y = ui.place_of(" 23 ")
         ui.app.post_message(events.MouseMove(None, x, y, 0, 0, 1, False, False, False))
         await ui.until(lambda: ui.tab.results.table_view.grid.selection.area == 6)

@@ -19,6 +19,7 @@ class Picker(Dialog[str]):
     """`entries` has the text that each is found by. Subclasses say how one is shown."""
 
     AUTO_FOCUS = "Input"
+    PLACEHOLDER = "Search"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "step(-1)", show=False),
         Binding("down", "step(1)", show=False),
@@ -26,15 +27,26 @@ class Picker(Dialog[str]):
         Binding("pagedown", "step(10)", show=False),
     ]
 
-    def __init__(self, title: str, entries: Mapping[str, str], empty: str = "") -> None:
-        super().__init__(title, classes="tall")
+    def __init__(
+        self, title: str, entries: Mapping[str, str], empty: str = "", search: str = "", *, note: str = ""
+    ) -> None:
+        super().__init__(title, note, classes="tall")
         self.matches: list[str] = []
         self._entries, self._empty = entries, empty
         self._sought: str | None = None
-        self._input = Input(placeholder="Search")
+        self.input = Input(search, self.PLACEHOLDER, select_on_focus=False)
         self._list = OptionList()
         self._list.can_focus = False
-        self._preview = Words(classes="preview")
+        self.remark = Words(classes="preview")
+
+    @property
+    def highlighted(self) -> str | None:
+        self._search()  # A key can come before the news of the last one.
+        return None if self._list.highlighted is None else self.matches[self._list.highlighted]
+
+    def choose(self) -> None:
+        if self.highlighted is not None:
+            self.answer(self.highlighted)
 
     def line(self, entry: str) -> Text:
         raise NotImplementedError
@@ -46,7 +58,7 @@ class Picker(Dialog[str]):
         return (entry for entry, text in self._entries.items() if all(w in text.casefold() for w in words))
 
     def body(self) -> ComposeResult:
-        yield from (self._input, self._list, self._preview)
+        yield from (self.input, self._list, self.remark)
 
     def on_mount(self) -> None:
         self._search()
@@ -55,27 +67,25 @@ class Picker(Dialog[str]):
         self._search()
 
     def on_input_submitted(self) -> None:
-        self._search()
-        self.on_option_list_option_selected()
+        self.choose()
 
     def on_option_list_option_highlighted(self) -> None:
         if self._list.highlighted is not None:
-            self._preview.show(self.preview(self.matches[self._list.highlighted]))
+            self.remark.show(self.preview(self.matches[self._list.highlighted]))
 
     def on_option_list_option_selected(self) -> None:
-        if self._list.highlighted is not None:
-            self.answer(self.matches[self._list.highlighted])
+        self.choose()
 
     def action_step(self, distance: int) -> None:
         self._list.highlighted = max(0, (self._list.highlighted or 0) + distance)
 
     def _search(self) -> None:
-        if self._sought == self._input.value:
+        if self._sought == self.input.value:
             return
-        self._sought = self._input.value
+        self._sought = self.input.value
         words = self._sought.casefold().split()
         self.matches = list(islice(self.found(words), _LISTED))
         self._list.set_options(map(self.line, self.matches))
         self._list.highlighted = 0
         if not self.matches:
-            self._preview.show(worded("Nothing matches." if words else self._empty, "muted"))
+            self.remark.show(worded("Nothing matches." if words else self._empty, "muted"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from textual import events, work
@@ -11,6 +12,8 @@ from textual.message import Message
 from textual.widgets.text_area import Selection
 
 from ontoshell.config.secrets import require_unmasked
+from ontoshell.cypher.formatter import format_script
+from ontoshell.cypher.renaming import occurrences, rename_variable
 from ontoshell.cypher.scripts import is_complete
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Span
@@ -149,14 +152,51 @@ class Editor(CypherTextArea):
         scope = Span(snapshot.start, snapshot.end) if within else Span(0, len(snapshot.text))
         text = snapshot.text[scope.start : scope.end]
 
-        def replace(answer: tuple[str, str] | None) -> None:
+        def replace_all(answer: tuple[str, str] | None) -> None:
             if answer:
                 self._sought, replacement = answer
                 self._rewrite_in_place(scope, text.replace(self._sought, replacement))
                 say(self, f"Replaced it in {exactly(text.count(self._sought), 'place')}.")
 
         sought = self._sought if within else selected or self._sought
-        self.app.push_screen(ReplaceDialog(text, "in the selection" if within else "", sought), replace)
+        self.app.push_screen(ReplaceDialog(text, "in the selection" if within else "", sought), replace_all)
+
+    def action_format(self) -> None:
+        self.completer.stop()
+        snapshot = self.snapshot()
+        if not (statements := [piece for piece in snapshot.chosen() if piece.kind == "statement"]):
+            say(self, "There is no statement here.")
+            return
+        span = Span(statements[0].offset, statements[-1].span.end)
+        span = Span(span.start, span.end + snapshot.text.startswith(";", span.end))
+        formatted = format_script(snapshot.text[span.start : span.end])
+        if formatted.skipped:
+            say(self, f"Nothing was formatted. {formatted.skipped[0][1].message}", "warning")
+        elif (text := formatted.text.rstrip("\n")) != snapshot.text[span.start : span.end]:
+            self.rewrite(span, text)
+
+    def action_rename(self) -> None:
+        snapshot = self.snapshot()
+        cursor = snapshot.start
+        if (piece := replace(snapshot, end=cursor).first()) is None:
+            return
+        at = cursor - piece.offset
+
+        async def rename(name: str) -> None:
+            self._rewrite_in_place(
+                piece.span, rename_variable(piece.text, at, name.strip()).apply(piece.text)
+            )
+
+        try:
+            places = occurrences(piece.text, at)
+        except StatementError as error:
+            say(self, f"Only a valid statement's variables can be renamed. {error.message}", "warning")
+            return
+        if not places:
+            say(self, "There is no variable here to rename.")
+            return
+        name, about = piece.text[places[0].start : places[0].end], f"In {exactly(len(places), 'place')}."
+        self.app.push_screen(Prompt("Rename", about, name, accept=rename))
 
     @work
     async def action_external(self) -> None:

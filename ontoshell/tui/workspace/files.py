@@ -10,10 +10,9 @@ from typing import BinaryIO
 from ontoshell.config.secrets import MASK_SIGN, is_masked_from
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Span
-from ontoshell.tui.dialogs.dialog import Prompt
+from ontoshell.tui.dialogs.opening import OpenDialog
 from ontoshell.tui.dialogs.paths import (
     COMPLETES,
-    PathSuggester,
     may_replace,
     read_text,
     typed_path,
@@ -59,18 +58,9 @@ class EditorFile:
         opened: list[tuple[Path, str]] = []
 
         async def accept(name: str) -> None:
-            path = typed_path(name)
-            if len(text := await read_text(path)) > _LONGEST_EDITED:
-                raise OntoshellError(f"{path} is too large to edit here. Run it with :source instead.")
-            opened.append((path, text))
+            opened.append((typed_path(name), await text_to_edit(typed_path(name))))
 
-        prompt = Prompt(
-            "Open",
-            f"A file in or below {Path.cwd()}, or any path. {COMPLETES}",
-            accept=accept,
-            suggester=PathSuggester(),
-        )
-        return opened[-1] if await self._editor.app.push_screen_wait(prompt) else None
+        return opened[-1] if await self._editor.app.push_screen_wait(OpenDialog(accept)) else None
 
     async def save(self, *, ask: bool) -> None:
         editor, path, text = self._editor, self.path, self._editor.text
@@ -101,6 +91,12 @@ class EditorFile:
         return await may_replace(
             self._editor, "Save", f"{path} may have been changed since this tab read it."
         )
+
+
+async def text_to_edit(path: Path) -> str:
+    if len(text := await read_text(path)) > _LONGEST_EDITED:
+        raise OntoshellError(f"{path} is too large to edit here. Run it with :source instead.")
+    return text
 
 
 def _encoded_like(original: Path | None, text: str) -> bytes:

@@ -287,7 +287,7 @@ class Workspace(Widget):
     @work
     async def action_history(self) -> None:
         release_keys = hold_keys()
-        dialog = HistoryDialog(await in_thread(self._history.entries))
+        dialog = HistoryDialog(await in_thread(self._history.runs))
         release_keys()
         if entry := await self.app.push_screen_wait(dialog):
             self._append(entry)
