@@ -17,27 +17,9 @@ MOST_RECORDED = 50_000  # elements in one change set
 SAMPLE_SIZE = 1000  # elements that are kept of a larger write
 TOO_MANY = f"it touches over {MOST_RECORDED:,} elements"
 
-_CAPTION_ENDINGS = ("name", "title", "id", "key", "code")
-_LONGEST_CAPTION = 60
-
 
 def key_of(element: Element) -> ElementKey:
     return type(element), element.id
-
-
-def caption_key(element: Element) -> str | None:
-    """The property by which a person is likeliest to know the element: a short name, else some key."""
-    keys = [
-        key
-        for key, value in element.properties.items()
-        if type(value) is int or (isinstance(value, str) and 0 < len(value) <= _LONGEST_CAPTION)
-    ]
-
-    def rank(key: str) -> tuple[int, int, str]:
-        endings = (at for at, ending in enumerate(_CAPTION_ENDINGS) if key.lower().endswith(ending))
-        return next(endings, len(_CAPTION_ENDINGS)), len(key), key
-
-    return min(keys, key=rank, default=None)
 
 
 def same_value(one: Value, other: Value) -> bool:

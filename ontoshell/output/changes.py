@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ontoshell.cypher.text import quote_name
-from ontoshell.model.changes import Action, Change, ChangeSet, Element, caption_key
+from ontoshell.model.changes import Action, Change, ChangeSet
 from ontoshell.model.values import Node, Value
+from ontoshell.output.captions import Captions
 from ontoshell.output.text import aligned, clipped, visible
 from ontoshell.output.values import literal
 from ontoshell.tuning.figures import exactly
@@ -40,10 +41,16 @@ class ChangeRow(NamedTuple):
         return self[: len(COLUMNS)]
 
 
-def change_rows(changes: ChangeSet, ends: Mapping[int, Node]) -> list[ChangeRow]:
+def change_rows(
+    changes: ChangeSet, ends: Mapping[int, Node], captions: Captions | None = None
+) -> list[ChangeRow]:
     """`ends` are unchanged nodes at the ends of its relationships, to name them by."""
-    nodes = {**ends, **{c.element.id: c.element for c in changes.changes if isinstance(c.element, Node)}}
-    rows = (row for change in changes.changes for row in _rows(change, nodes))
+    # A changed node goes by the name that the user knew it by.
+    elements = (change.before or change.after for change in changes.changes)
+    nodes = {**ends, **{each.id: each for each in elements if isinstance(each, Node)}}
+    captions = captions or Captions()
+    names = {id_: captions.of(node) for id_, node in nodes.items()}
+    rows = (row for change in changes.changes for row in _rows(change, names))
     return sorted(rows, key=lambda row: (row.group, row.id))
 
 
@@ -72,15 +79,13 @@ def gap_text(changes: ChangeSet) -> str:
     return visible(f"This is a sample of {exactly(len(changes.changes), 'element')}, because {changes.gap}.")
 
 
-def _rows(change: Change, nodes: Mapping[int, Node]) -> Iterator[ChangeRow]:
+def _rows(change: Change, captions: Mapping[int, str]) -> Iterator[ChangeRow]:
     before, after = change.before, change.after
-    element = before or change.element  # A changed element goes by the name that the user knew it by.
+    element = before or change.element
     if isinstance(element, Node):
-        noun, names, caption = "node", element.labels, _caption(element)
+        noun, names, caption = "node", element.labels, captions[element.id]
     else:
-        start, end = (
-            _caption(nodes[id_]) if id_ in nodes else f"#{id_}" for id_ in (element.start, element.end)
-        )
+        start, end = (captions.get(id_, f"#{id_}") for id_ in (element.start, element.end))
         noun, names, caption = "relationship", (element.type,), f"{start} → {end}"
     label = "".join(f":{quote_name(name)}" for name in sorted(names))
 
@@ -93,14 +98,6 @@ def _rows(change: Change, nodes: Mapping[int, Node]) -> Iterator[ChangeRow]:
     if isinstance(before, Node) and isinstance(after, Node) and set(before.labels) != set(after.labels):
         yield row(_LABELS, [*before.labels], [*after.labels])
     yield from (row(key, old, new) for key, (old, new) in change.properties().items())
-
-
-def _caption(element: Element) -> str:
-    key = caption_key(element)
-    if key is None:
-        return f"#{element.id}"
-    value = element.properties[key]
-    return value if isinstance(value, str) else f"{key} {value}"
 
 
 def _groups(rows: Sequence[ChangeRow]) -> Iterator[list[ChangeRow]]:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeAlias
 
 from ontoshell.model.values import Row
+from ontoshell.output.changes import change_rows, changes_text, gap_text
 from ontoshell.output.plans import plan_text
 from ontoshell.output.records import Record, assessment_record, plan_record
 from ontoshell.output.reports import assessment_text, counters_text, schema_text
@@ -25,6 +26,7 @@ Report: TypeAlias = (
     | replies.ShowAssessment
     | replies.ShowProfile
     | replies.ShowPreview
+    | replies.ShowChanges
     | replies.ShowComparison
     | replies.ShowDiagnosis
     | replies.ShowWhatIf
@@ -44,8 +46,13 @@ def reply_text(reply: Report, columns: int | None = None) -> str:
             return assessment_text(assessment, plan=part == "plan", columns=columns)
         case replies.ShowProfile(profile):
             return _profile_text(profile, columns)
-        case replies.ShowPreview(counters):
-            return f"It would make these changes, and was rolled back: {counters_text(counters)}."
+        case replies.ShowPreview(counters, _, _, misreadings):
+            totals = f"It would make these changes, and was rolled back: {counters_text(counters)}."
+            warnings = [visible(f"warning: {each.message} [{each.code}]") for each in misreadings]
+            return _changes_text([totals, *warnings], reply, columns)
+        case replies.ShowChanges(counters, _, _, committed):
+            subject = "The last commit" if committed else "In this transaction, not committed yet"
+            return _changes_text([f"{subject}: {counters_text(counters)}."], reply, columns)
         case replies.ShowComparison(comparison):
             return _comparison_text(comparison, columns)
         case replies.ShowDiagnosis(diagnosis):
@@ -67,8 +74,16 @@ def reply_record(reply: Report) -> Record:
             return assessment_record(assessment)
         case replies.ShowProfile(profile):
             return _profile_record(profile)
-        case replies.ShowPreview(counters):
-            return {"counters": dict(counters), "rolled_back": True}
+        case replies.ShowPreview(counters, changes, _, misreadings):
+            return {
+                "counters": dict(counters),
+                "rolled_back": True,
+                "changes": [{"before": each.before, "after": each.after} for each in changes.changes],
+                "incomplete": changes.gap or None,
+                "misreadings": [{"code": each.code, "message": each.message} for each in misreadings],
+            }
+        case replies.ShowChanges(counters, _, _, committed):
+            return {"counters": dict(counters), "committed": committed}
         case replies.ShowComparison(comparison):
             return {
                 "equal": comparison.difference is None,
@@ -84,6 +99,18 @@ def reply_record(reply: Report) -> Record:
         case replies.ShowWhatIf(trials):
             keys = ("statement", "hypothetical", "used", "cost_before", "cost_after")
             return {"trials": [{key: getattr(trial, key) for key in keys} for trial in trials]}
+
+
+def done_text(done: replies.Done) -> str:
+    counters = "" if done.counters is None else f"{counters_text(done.counters)}."
+    return visible(" ".join(filter(None, [done.message, counters, done.remark])))
+
+
+def _changes_text(
+    head: list[str], reply: replies.ShowPreview | replies.ShowChanges, columns: int | None
+) -> str:
+    groups = changes_text(change_rows(reply.changes, reply.ends), columns)
+    return "\n".join(filter(None, [*head, gap_text(reply.changes), groups]))
 
 
 def row_text(row: Row) -> str:

@@ -14,7 +14,7 @@ from ontoshell.model.findings import Fix
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import format_named, render_rows
-from ontoshell.output.replies import reply_text
+from ontoshell.output.replies import done_text, reply_text
 from ontoshell.output.reports import counters_text, error_text, finding_report
 from ontoshell.output.script_places import source_of
 from ontoshell.output.text import visible, visible_lines, wrapped
@@ -129,8 +129,8 @@ class Runner:
 
     def _reply(self, reply: replies.Reply) -> None:
         match reply:
-            case replies.Done(message):
-                self._console.say(visible(message))
+            case replies.Done():
+                self._console.say(done_text(reply))
             case replies.Listing(columns, rows):
                 self._show(render_rows(self._format, columns, rows, terminal=sys.stdout.isatty()))
             case replies.ShowHistory():

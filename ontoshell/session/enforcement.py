@@ -1,8 +1,10 @@
 """The one place where a user's write runs: it is kept only if what it really did is within the limits."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.element_counts import GraphSizes, elements_written, graph_sizes
@@ -12,6 +14,7 @@ from ontoshell.model.results import Result
 from ontoshell.model.write_limits import OverLimit, WriteLimits, elements_created, elements_deleted
 from ontoshell.session.counting import completed
 from ontoshell.session.guard import LARGE_CHANGE, LARGE_CREATE, MASS_DELETE, PROTECTED, Guard, Held, Verdict
+from ontoshell.session.write_log import Write
 from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
 
 _FEWEST_FOR_A_MASS_DELETE = 20
@@ -25,7 +28,11 @@ class _SizesNeeded(Exception):
 class GuardedWrite:
     """With `keep` off it is a trial, which is rolled back even if it passes."""
 
-    def __init__(self, engine: Engine, guard: Guard, verdict: Verdict, *, keep: bool = True) -> None:
+    def __init__(
+        self, engine: Engine, guard: Guard, verdict: Verdict, *, keep: bool = True, record: bool = False
+    ) -> None:
+        self.write = Write()  # what it did, once it has run
+        self._record = record
         self._engine, self._guard, self._verdict, self._keep = engine, guard, verdict, keep
         tree = self._tree = tree_of(verdict.body)
         # Schema statements have no size, and the text of a plain CREATE lists all that it makes.
@@ -36,7 +43,7 @@ class GuardedWrite:
 
     def run(self, options: RunOptions) -> Result:
         """Raises `Held`, with this statement alone undone."""
-        if self._keep and not self._protected and self._limits == WriteLimits():
+        if self._keep and not (self._protected or self._record) and self._limits == WriteLimits():
             return self._write(options)
         # After an agreement it runs to its end, so that a second question has the whole figure.
         if not any(finding.code in (LARGE_CHANGE, LARGE_CREATE) for finding in self._verdict.agreed):
@@ -48,6 +55,17 @@ class GuardedWrite:
             return self._attempt(options, measure=True)
 
     def _write(self, options: RunOptions) -> Result:
+        verdict, run = self._verdict, partial(self._run_whole, options)
+        if self._record:
+            from ontoshell.session.recording import recorded
+
+            result, self.write = recorded(self._engine, verdict.graph, verdict.body, run)
+        else:
+            result = run()
+            self.write = Write(Counter(result.counters), gap="scripts keep no old values")
+        return result
+
+    def _run_whole(self, options: RunOptions) -> Result:
         verdict = self._verdict
         with self._engine.run(verdict.graph, verdict.body, verdict.parameters, options) as result:
             return Result(result.columns, list(result.batches), result.counters, result.notices)

@@ -64,7 +64,9 @@ def statement_events(
 
                 yield Replied(at, replies.ShowProfile(profile(session, verdict, anyway=True)))
                 return
-            result = session.run(verdict, anyway=True, on_progress=on_progress)
+            result = session.run(
+                verdict, anyway=True, from_file=at.script is not None, on_progress=on_progress
+            )
         except Held as held:
             verdict, settled = held.verdict, False
             continue
@@ -105,9 +107,9 @@ def _ask(session: Session, at: ScriptPiece, verdict: Verdict, *, can_limit: bool
             case Decision.STOP:
                 raise BackedOut
             case Decision.PREVIEW | Decision.PREVIEW_AND_STOP:
-                from ontoshell.session.tuning_loop import preview
+                from ontoshell.session.change_commands import previewed
 
-                yield Replied(at, replies.ShowPreview(preview(session, verdict)))
+                yield Replied(at, previewed(session, verdict))
                 if question.answer is Decision.PREVIEW_AND_STOP:
                     raise BackedOut
                 continue

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ontoshell.model.assessment import Assessment
+from ontoshell.model.changes import ChangeSet
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
-from ontoshell.model.values import Row
+from ontoshell.model.values import Node, Row
 
 if TYPE_CHECKING:
     from ontoshell.session.session import Session
@@ -26,9 +28,11 @@ class ConfirmationNeeded(OntoshellError):
 
 @frozen
 class Done:
-    """An acknowledgement, which a script needn't print."""
+    """An acknowledgement, which a script needn't print. Its parts are shown in this order."""
 
     message: str
+    counters: Mapping[str, int] | None = None
+    remark: str = ""
 
 
 @frozen
@@ -60,9 +64,22 @@ class ShowProfile:
 
 @frozen
 class ShowPreview:
-    """The counters of a write that was rolled back."""
+    """What a write did before it was rolled back. `ends` are nodes to name its relationships by."""
 
     counters: Mapping[str, int]
+    changes: ChangeSet
+    ends: Mapping[int, Node]
+    misreadings: tuple[Finding, ...]
+
+
+@frozen
+class ShowChanges:
+    """What the open transaction has done, or else the last commit."""
+
+    counters: Mapping[str, int]
+    changes: ChangeSet
+    ends: Mapping[int, Node]
+    committed: bool
 
 
 @frozen
@@ -118,6 +135,7 @@ Reply: TypeAlias = (
     | ShowAssessment
     | ShowProfile
     | ShowPreview
+    | ShowChanges
     | ShowComparison
     | ShowDiagnosis
     | ShowWhatIf

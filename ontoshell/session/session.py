@@ -30,6 +30,7 @@ from ontoshell.session.guard import Guard, Held, Verdict
 from ontoshell.session.locks import never_waiting_for_siblings
 from ontoshell.session.options import ESTIMATE_LIMITS, SessionOptions
 from ontoshell.session.transactions import Transaction, Transactions
+from ontoshell.session.write_log import Write, WriteLog
 from ontoshell.tuning.estimator import Estimator
 
 if TYPE_CHECKING:
@@ -125,7 +126,13 @@ class Session:
         With `count`, a write that is estimated to be over a limit is counted, as it is before it runs.
         """
         verdict = self._verdict(text, folder, quick=False)
-        return (self._counted(verdict, will_run=False) if count else verdict).assessment
+        assessment = (self._counted(verdict, will_run=False) if count else verdict).assessment
+        if self.options.interactive and verdict.write and assessment.check.ok:
+            from ontoshell.session.recording import undo_hint
+
+            hint = self.look(lambda engine, _: undo_hint(engine, verdict.graph, verdict.body, assessment))
+            return replace(assessment, findings=(*assessment.findings, *hint))
+        return assessment
 
     def judge(self, text: str, *, in_script: bool = False, folder: Path | None = None) -> Verdict:
         """What `run` needs. It raises the statement's own error; `holding` says whether to ask first.
@@ -169,6 +176,7 @@ class Session:
         verdict: Verdict,
         *,
         anyway: bool = False,
+        from_file: bool = False,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         """Run a verdict with no prefix. It returns with the first rows; a write is then complete.
@@ -182,7 +190,10 @@ class Session:
             from ontoshell.session.enforcement import GuardedWrite
 
             with self.working(write=True) as engine:
-                result = GuardedWrite(engine, self.guard, verdict).run(options)
+                record = self.options.interactive and not from_file
+                guarded = GuardedWrite(engine, self.guard, verdict, record=record)
+                result = guarded.run(options)
+                self._transactions.write_in_hand = guarded.write
             self.estimator.note_write(result.counters)
             return result
         result = Result()
@@ -250,6 +261,18 @@ class Session:
     def rollback(self) -> None:
         with self._ending_transaction():
             self._transactions.rollback()
+
+    @property
+    def writes(self) -> WriteLog:
+        return self._transactions.writes
+
+    def undo_in_transaction(self) -> Write:
+        self._running = True
+        try:
+            return self._transactions.undo_last_write()
+        finally:
+            self._running = False
+            self.estimator.forget()
 
     # Graph, parameters and settings
 

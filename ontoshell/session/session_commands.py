@@ -23,8 +23,9 @@ def begin(call: Invocation) -> Reply:
 
 def commit(call: Invocation) -> Reply:
     call.require_no_argument()
+    counters = call.session.writes.counters()
     call.session.commit()
-    return Done("Committed.")
+    return Done("Committed.", counters or None)
 
 
 def rollback(call: Invocation) -> Reply:

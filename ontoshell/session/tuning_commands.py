@@ -8,6 +8,7 @@ from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import StatementError
 from ontoshell.model.results import Explained
 from ontoshell.session import replies, tuning_loop
+from ontoshell.session.change_commands import previewed
 from ontoshell.session.invocation import Invocation, unquoted
 from ontoshell.session.replies import Reply
 from ontoshell.tuning.tools.psql import psql_script
@@ -44,7 +45,7 @@ def profile(call: Invocation) -> Reply:
 
 
 def preview(call: Invocation) -> Reply:
-    return replies.ShowPreview(tuning_loop.preview(call.session, call.verdict()))
+    return previewed(call.session, call.verdict())
 
 
 def pin(call: Invocation) -> Reply:

@@ -23,16 +23,6 @@ def profile(session: Session, verdict: Verdict, *, anyway: bool = False) -> prof
         return profiling.profile(engine, verdict.graph, verdict.body, verdict.parameters, options, try_write)
 
 
-def preview(session: Session, verdict: Verdict) -> dict[str, int]:
-    """A write's exact counters. It is how one looks into a held write, so the guard doesn't hold it."""
-    if not verdict.write:
-        raise StatementError("Only a write has counters to preview, and this is a read.")
-    with session.working() as engine:
-        return profiling.preview_write(
-            engine, verdict.graph, verdict.body, verdict.parameters, session.run_options(verdict)
-        )
-
-
 def pin(session: Session, verdict: Verdict, *, anyway: bool = False) -> None:
     """The guard asks now, since every comparison will run the pinned query."""
     session.require_passed(verdict, anyway=anyway)

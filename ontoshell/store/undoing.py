@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from ontoshell.cypher.text import quote_name
-from ontoshell.model.changes import ChangeSet, Element, caption_key, same_element
+from ontoshell.model.changes import ChangeSet, Element, same_element
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Relationship
 from ontoshell.store.census import Census
 from ontoshell.store.writing import WriteStore
 
 _E = TypeVar("_E", Node, Relationship)
+_LONGEST_HINT = 60
 
 
 class _OfOneKind(Generic[_E]):
@@ -109,6 +110,10 @@ def _described(element: Element) -> str:
     is_node = isinstance(element, Node)
     names = element.labels if isinstance(element, Node) else (element.type,)
     words = ["".join(f":{quote_name(name)}" for name in names), "node" if is_node else "relationship"]
-    key = caption_key(element)
-    hint = "" if key is None else f" ({quote_name(key)}: {element.properties[key]!r})"
+    short = sorted(
+        (not key.lower().endswith(("name", "title")), key, value)
+        for key, value in element.properties.items()
+        if isinstance(value, str | int) and len(str(value)) <= _LONGEST_HINT
+    )
+    hint = "".join(f" ({quote_name(key)}: {value!r})" for _, key, value in short[:1])
     return f"the {' '.join(filter(None, words))} with id {element.id}{hint}"

@@ -1,6 +1,6 @@
 """What the tuning loop found, as reports for the results pane."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from rich.text import Text
@@ -56,11 +56,6 @@ def profile_report(profile: Profile) -> Report:
     write = dotted(counters_text(profile.counters), worded(profile.note, "accent")) if profile.write else None
     view = partial(PlanView, profile.plan) if profile.plan else None
     return Report("Profile", "", lines(summary, write), view=view, roomy=True)
-
-
-def preview_report(counters: Mapping[str, int]) -> Report:
-    outcome = worded("This was a preview: it was rolled back, and nothing is changed.", "accent")
-    return Report("Preview", "", lines(worded(counters_text(counters), "bold"), outcome))
 
 
 def diagnosis_report(diagnosis: Diagnosis) -> Report:

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import assert_never
 
+from ontoshell.output.replies import done_text
 from ontoshell.output.reports import schema_text
 from ontoshell.session import replies
 from ontoshell.tui.parts import key_hint, say, worded
+from ontoshell.tui.results.changes import changes_report, preview_report
 from ontoshell.tui.results.report import Report, listing
 from ontoshell.tui.tuning import reports
 from ontoshell.tui.workspace.host import Host
@@ -13,8 +15,8 @@ from ontoshell.tui.workspace.host import Host
 
 def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None]) -> None:
     match reply:
-        case replies.Done(message):
-            say(host.editor, message)
+        case replies.Done():
+            say(host.editor, done_text(reply))
         case replies.Listing(columns, rows):
             report(listing("Results", columns, rows))
         case replies.Text(text):
@@ -25,8 +27,10 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
             report(reports.plan_report(assessment))
         case replies.ShowProfile(profile):
             report(reports.profile_report(profile))
-        case replies.ShowPreview(counters):
-            report(reports.preview_report(counters))
+        case replies.ShowPreview():
+            report(preview_report(reply, host.results.captions))
+        case replies.ShowChanges():
+            report(changes_report(reply, host.results.captions))
         case replies.ShowComparison(comparison):
             report(reports.comparison_report(comparison))
         case replies.ShowDiagnosis(diagnosis):

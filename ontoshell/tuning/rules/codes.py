@@ -22,6 +22,7 @@ FINDING_CODES: Mapping[str, str] = {
     "unbounded-path": "A variable-length pattern has no upper bound.",
     "no-index": "A selective filter reads a whole label, as no index serves it.",
     "stale-statistics": "The planner's statistics are out of date, so the figures may be far off.",
+    "no-undo": "Once the write is committed, :undo can't take it back.",
     "missing-parameter": "A parameter has no value, so the figures are a guess.",
 }
 

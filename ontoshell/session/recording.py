@@ -1,0 +1,61 @@
+"""Running a write so that its changes are known, and saying beforehand where they won't be."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.protocol import Engine
+from ontoshell.model.assessment import Assessment
+from ontoshell.model.changes import MOST_RECORDED, TOO_MANY
+from ontoshell.model.findings import Finding, Severity
+from ontoshell.model.results import Result
+from ontoshell.session.write_log import Write
+from ontoshell.tuning.rewrites import tree_of
+
+_SCHEMA = "it changes an index or a constraint"
+_NO_RECORDER = "this engine does not record its writes"
+# These misreadings reach beyond the elements that the statement names.
+_MISREADINGS = {
+    "misread-stored-type": "it may change the stored type of a property on a whole label",
+    "misread-label-change": "it may rename a whole label",
+    "misread-other-graphs": "it may reach into other graphs",
+}
+
+
+def recorded(engine: Engine, graph: str, text: str, run: Callable[[], Result]) -> tuple[Result, Write]:
+    """Call it in a transaction."""
+    if _is_schema_statement(text) or engine.recorder is None:
+        result = run()
+        return result, Write(Counter(result.counters), gap=_SCHEMA if engine.recorder else _NO_RECORDER)
+    result, changes = engine.recorder.record(graph, run)
+    return result, Write(Counter(result.counters), {graph: changes}, changes.gap)
+
+
+def undo_hint(engine: Engine, graph: str, text: str, assessment: Assessment) -> tuple[Finding, ...]:
+    if not (reason := _obstacle(engine, graph, text, assessment)):
+        return ()
+    message = f"Once this is committed, :undo can't take it back, because {reason}."
+    return (Finding("no-undo", Severity.HINT, message),)
+
+
+def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> str:
+    if _is_schema_statement(text):
+        return _SCHEMA
+    if any((each.figure or 0) > MOST_RECORDED for each in assessment.findings):
+        return TOO_MANY
+    if reason := next((_MISREADINGS[f.code] for f in assessment.findings if f.code in _MISREADINGS), ""):
+        return reason
+    if reason := (engine.recorder.obstacle() if engine.recorder else _NO_RECORDER):
+        return reason
+    tree, store = tree_of(text), engine.store(graph)
+    parts = list(s.walk(tree)) if tree else []
+    if any(isinstance(part, s.Delete) for part in parts):
+        for label in (name for part in parts if isinstance(part, s.NodePattern) for name in part.label_names):
+            if not all(table.can_sample for table in store.node_tables(label)):
+                return f"{label} is a view of another table"
+    return ""
+
+
+def _is_schema_statement(text: str) -> bool:
+    tree = tree_of(text)
+    return tree is not None and not isinstance(tree, s.Query)

@@ -1,0 +1,30 @@
+"""A preview, or a transaction's changes, as a report: totals above a grid of the elements."""
+
+from rich.text import Text
+
+from ontoshell.output.captions import Captions
+from ontoshell.output.changes import COLUMNS, change_rows, gap_text
+from ontoshell.output.reports import counters_text
+from ontoshell.session.replies import ShowChanges, ShowPreview
+from ontoshell.tui.parts import lines, worded
+from ontoshell.tui.results.report import Report
+from ontoshell.tui.results.table import Table
+from ontoshell.tui.tuning.wording import finding_line
+
+
+def preview_report(preview: ShowPreview, captions: Captions) -> Report:
+    outcome = worded("This was a preview: it was rolled back, and nothing is changed.", "accent")
+    return _report("Preview", preview, captions, outcome, *map(finding_line, preview.misreadings))
+
+
+def changes_report(changes: ShowChanges, captions: Captions) -> Report:
+    return _report("Changes of the last commit" if changes.committed else "Changes", changes, captions)
+
+
+def _report(title: str, reply: ShowPreview | ShowChanges, captions: Captions, *remarks: Text) -> Report:
+    rows = [row.cells for row in change_rows(reply.changes, reply.ends, captions)]
+    gap = gap_text(reply.changes)
+    text = lines(
+        worded(counters_text(reply.counters), "bold"), *remarks, worded(gap, "warning") if gap else None
+    )
+    return Report(title, "", text, Table(COLUMNS, rows, loading=False) if rows else None, roomy=len(rows) > 3)
