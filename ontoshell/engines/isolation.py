@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from psycopg import IsolationLevel
 from psycopg.pq import TransactionStatus
 
 from ontoshell.engines.protocol import Engine
@@ -36,6 +37,20 @@ def one_at_a_time(engine: Engine, lock: str) -> Iterator[None]:
         engine.connection.execute("SELECT pg_advisory_xact_lock(hashtext($1))", [lock])
         yield
     engine.transaction_ended()
+
+
+@contextmanager
+def one_snapshot(engine: Engine) -> Iterator[None]:
+    """A read-only transaction, all of whose statements see the database as the first did."""
+    connection = engine.connection
+    usual = connection.isolation_level, connection.read_only
+    connection.isolation_level, connection.read_only = IsolationLevel.REPEATABLE_READ, True
+    try:
+        with translated_errors(connection), connection.transaction():
+            yield
+    finally:
+        if connection.info.transaction_status == TransactionStatus.IDLE:
+            connection.isolation_level, connection.read_only = usual
 
 
 def shielded(engine: Engine) -> AbstractContextManager[None]:

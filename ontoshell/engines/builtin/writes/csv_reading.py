@@ -13,7 +13,15 @@ from typing import TextIO, TypeAlias
 import orjson
 
 from ontoshell.compiler.values.codec import checked_key
-from ontoshell.engines.builtin.writes.csv_files import SEPARATORS, Dialect, Record, records
+from ontoshell.files.csv_records import (
+    SEPARATORS,
+    Dialect,
+    Record,
+    declared_separator,
+    folded,
+    is_padded,
+    records,
+)
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 
@@ -44,8 +52,8 @@ class CsvReader:
             lines = self._lines(file, path)
             head = list(islice(lines, _HEAD_LINES))
             separator = self.separator
-            if head and (declared := re.fullmatch(r"sep=(.)\n", head[0])):  # as Excel reads and writes it
-                separator, head[0] = separator or declared[1], "\n"
+            if head and (declared := declared_separator(head[0])):
+                separator, head[0] = separator or declared, "\n"
             found = records(chain(head, lines), self._dialect(head, separator, path.name), path.name)
             if not self.headers:
                 positions = {
@@ -105,7 +113,7 @@ class CsvReader:
                 f"The first line of {name} has no comma. If its separator is {SEPARATORS[others[0]]}, add "
                 f"FIELDTERMINATOR {SEPARATORS[others[0]]}; if it is one field, add FIELDTERMINATOR ','."
             )
-        padded = self.headers and 0 < first.count(separator) == first.count(separator + " ")
+        padded = self.headers and is_padded(first, separator)
         return Dialect(separator, padded)
 
     def _find_header(
@@ -126,12 +134,12 @@ class CsvReader:
         return named or ","
 
     def _has_wanted(self, line: str, separator: str) -> bool:
-        return not {*map(_folded, self.keys)}.isdisjoint(map(_folded, line.replace('"', "").split(separator)))
+        return not {*map(folded, self.keys)}.isdisjoint(map(folded, line.replace('"', "").split(separator)))
 
     def _keys(self, headers: Record, name: str) -> list[str]:
         keys = [checked_key(header or "") for header in headers]
         for key in sorted(self.keys - set(keys)):
-            near = [each for each in keys if _folded(each) == _folded(key) and each not in self.keys]
+            near = [each for each in keys if folded(each) == folded(key) and each not in self.keys]
             if len(near) > 1:
                 raise StatementError(
                     f'{name} has no column "{key}", but has both "{near[0]}" and "{near[1]}".'
@@ -163,7 +171,3 @@ class CsvReader:
                 f"{name} has more fields than headers in {len(overfull):,} of its lines, first in line "
                 f"{overfull[0]}. The extra fields were left out."
             )
-
-
-def _folded(header: str) -> str:
-    return header.strip().casefold()

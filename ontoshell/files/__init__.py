@@ -1,0 +1,1 @@
+"""Reading users' CSV and JSON files, with no database."""
