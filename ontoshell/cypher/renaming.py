@@ -19,7 +19,7 @@ def occurrences(text: str, offset: int) -> list[Span]:
 def rename_variable(text: str, offset: int, new_name: str) -> Fix:
     """`text` is one statement. Raises `StatementError` if the new name would change its meaning.
 
-    A returned column keeps its name through an alias, unless the variable is that alias.
+    A returned column keeps its name through an alias, unless the variable is that alias or `*` returns it.
     """
     resolved = _resolved(text)
     mentions = _mentions(resolved, offset)
