@@ -1,5 +1,7 @@
 """Everything known about a statement before it runs."""
 
+from enum import StrEnum
+
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
@@ -13,6 +15,13 @@ class Thresholds:
     rows_without_limit: int = 10_000  # only a hint
     changed: int = 10_000
     created: int = 1_000_000
+    seconds: float | None = None  # unset, it is 10 for a person, and only a hint for a script
+
+
+class Certainty(StrEnum):
+    EXACT = "exact"  # the sample held every row that decides the figure
+    RANGE = "range"
+    GUESS = "guess"  # something could not be read or computed
 
 
 @frozen
@@ -26,14 +35,19 @@ class Assessment:
     check: Check
     findings: tuple[Finding, ...] = ()
     estimated_rows: float | None = None
-    planner_rows: float | None = None  # set when `estimated_rows` comes from degrees instead
+    planner_rows: float | None = None  # set when `estimated_rows` reads differently
     estimated_cost: float | None = None
     rows_touched: float | None = None
-    seconds: tuple[float, float] | None = None  # a range, once there are enough past runs
+    seconds: tuple[float, float] | None = None  # a range
     effects: tuple[str, ...] = ()  # "about 4,200 nodes deleted"
     missing_parameters: tuple[str, ...] = ()  # these make the figures a guess
     explained: Explained | None = None
     plan: PlanNode | None = None
+    certainty: Certainty | None = None  # of `estimated_rows`
+    rows_range: tuple[float, float] | None = None  # if that is RANGE
+    work: float | None = None  # in rows of a simple join, which `seconds` comes from
+    changed: float = 0  # existing elements that a write deletes or changes
+    created: float = 0
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

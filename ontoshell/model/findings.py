@@ -45,6 +45,7 @@ class Finding:
     message: str
     span: Span | None = None
     fix: Fix | None = None
+    is_false_alarm: bool = False  # an engine's own warning, which our figures contradict
     figure: float | None = None  # the size that the message states, which an agreement to it then covers
 
     @property

@@ -1,86 +1,102 @@
-"""One statement's estimate: which figures come from the planner, which from degrees, and what they raise."""
+"""One statement's estimate: its plan, its sample, and what the rules make of them."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import skim
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.isolation import shielded
 from ontoshell.engines.planner import table_rows
 from ontoshell.engines.protocol import Engine, RunOptions
-from ontoshell.model.assessment import Assessment, Thresholds
-from ontoshell.model.errors import StatementError
+from ontoshell.model.assessment import Assessment, Certainty, Thresholds
+from ontoshell.model.errors import Blocked, StatementError, TimedOut
 from ontoshell.model.findings import Finding, Severity, Span
+from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 from ontoshell.model.results import Explained
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.estimation.forecast import Forecast, forecast
-from ontoshell.tuning.estimation.graph_shape import GraphShape
-from ontoshell.tuning.estimation.planner import EnginePlanner
+from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.figures import about
-from ontoshell.tuning.plans.tree import (
-    build_plan,
-    recursions,
-    rows_touched,
-    scanned_tables,
-    walks_on_demand,
-)
-from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, reads_nothing
+from ontoshell.tuning.figures import about, counted
+from ontoshell.tuning.plans.tree import build_plan, rows_touched, scanned_tables
+from ontoshell.tuning.rewrites import ANY_ROW, plannable_text
 from ontoshell.tuning.rules import limits
-from ontoshell.tuning.rules.index_hints import index_findings
-from ontoshell.tuning.rules.schema_hints import schema_findings
+from ontoshell.tuning.rules.schema_hints import names_to_survey, schema_findings
 
-_DEAREST_ROW = 1000  # in the planner's units
-_AGREEMENT = 1.5
-_MOSTLY_KEPT = 0.05
+if TYPE_CHECKING:
+    from ontoshell.tuning.estimation.sample import Sample
+
+_TRIVIAL = 1000  # rows touched
+_NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction")
+
+
+@frozen
+class Request:
+    """What one estimate is asked for, apart from the statement."""
+
+    engine: Engine
+    parameters: Parameters
+    thresholds: Thresholds
+    options: RunOptions | None
+    engine_advice: bool
+    quick: bool  # a statement that is sure to pass may come back without figures or hints
+    in_script: bool  # nobody is there to be asked
+    reads_data: bool
+    timeout: float | None
 
 
 class Assessing:
     def __init__(
         self,
-        engine: Engine,
+        request: Request,
         statistics: Statistics,
-        thresholds: Thresholds,
+        calibration: Calibration,
         checked: Assessment,
-        query: s.Query | None,
-        parameters: Parameters,
-        options: RunOptions | None,
+        resolved: Resolved | None,
     ) -> None:
-        self._options = options
-        self._engine, self._statistics, self._thresholds = engine, statistics, thresholds
-        self._checked, self._query, self._parameters = checked, query, parameters
-        self._graph, self._text, self._write = statistics.graph, checked.text, checked.check.write
-        self._span = query.span if query else Span(0, len(checked.text))
-        self._read = plannable_text(self._text, query, write=self._write)
+        self._request, self._statistics, self._calibration = request, statistics, calibration
+        self._checked, self._resolved = checked, resolved
+        self._engine, self._graph = request.engine, statistics.graph
+        self._text, self._write = checked.text, checked.check.write
+        self._query = resolved.statement if resolved and isinstance(resolved.statement, s.Query) else None
+        self._span = self._query.span if self._query else Span(0, len(checked.text))
+        self._read = plannable_text(self._text, self._query, write=self._write)
         self._describe: Callable[[RawPlan], PlanStep | None] = lambda _: None
-        self._expected: Forecast | None = None
+        self._table_rows: dict[str, float] = {}
 
-    def assessment(self, *, engine_advice: bool, quick: bool) -> Assessment:
-        explained = self._explain()
-        expected = self._forecast(self._query, explained) if self._query else None
-        if expected and expected.walks and explained:
-            expected = _as_planned(expected, explained.plan)
-        self._expected = expected
-        figures = self._figures(explained, expected)
-        findings = list(self._size_findings(figures, expected))
-        if expected and not any(finding.severity is Severity.WARNING for finding in findings):
-            findings += limits.gathering_findings(expected.gathered, self._span, self._thresholds)
-        if self._query and expected:
-            findings += self._hints(self._query, explained, expected, quick)
-        if engine_advice and explained and not self._write and self._engine.advisor:
-            verdict = self._engine.advisor.verdict(self._graph, self._text)
-            findings += (replace(each, span=self._span) for each in verdict.findings) if verdict else ()
-        return replace(figures, findings=tuple(findings))
-
-    def changes_at_most(self, limit: float) -> bool:
-        """Whether the statement just assessed would keep to the limit with any other values too."""
-        if self._statistics.size <= limit:
-            return True
-        # Its counts last as long as the verdict that rests on them.
-        planner = EnginePlanner(self._engine, self._statistics, {}, self._statistics.answers, math.inf)
-        expected = self._expected
-        return bool(expected and not expected.walks and expected.spread.stays_within(limit, planner))
+    def assessment(self, fresh_statistics: Callable[[], Statistics]) -> Assessment:
+        request, sample = self._request, None
+        figures = self._planned(self._explain())
+        schema = self._schema()
+        if (
+            self._resolved
+            and self._query
+            and not (request.quick and self._is_trivial(figures, self._query, schema))
+        ):
+            figures, sample = self._sampled(figures, self._resolved)
+        else:
+            rows, cost = 0 if self._write else figures.estimated_rows or 0, figures.estimated_cost or 0
+            found = (
+                *limits.row_findings(self._query, rows, request.thresholds),
+                *limits.cost_findings(cost, math.inf, self._span, request.thresholds),
+            )
+            figures = replace(figures, findings=found)
+        hints = [*self._hints(figures.explained, schema, sample)]
+        if (
+            not self._statistics.is_fresh
+            and (not request.quick or any(each.code in _NAME_CODES for each in hints))
+            and hints
+        ):
+            self._statistics = fresh_statistics()
+            hints = [*self._hints(figures.explained, self._schema(), sample)]
+        return replace(figures, findings=(*figures.findings, *hints, *self._engine_advice(figures)))
 
     def _explain(self) -> Explained | None:
         if self._read is None:
@@ -88,7 +104,7 @@ class Assessing:
         missing = self._checked.missing_parameters
         try:
             with shielded(self._engine):
-                values = {**dict.fromkeys(missing), **self._parameters}
+                values = {**dict.fromkeys(missing), **self._request.parameters}
                 explained = self._engine.explain(self._graph, self._read, values)
                 self._describe = self._engine.describe_plan(self._graph, explained)
                 return explained
@@ -98,125 +114,126 @@ class Assessing:
                 return None
             raise
 
-    def _forecast(self, query: s.Query, explained: Explained | None) -> Forecast:
-        reads = s.walk(query, lambda node: not isinstance(node, s.Create))
-        has_hops = any(isinstance(node, s.RelationshipPattern) for node in reads)
-        degrees = self._statistics.sampled_degrees(self._engine) if has_hops else ()
-        shape = GraphShape(self._statistics.schema, degrees)
-        cost = explained.plan["Plan"]["Total Cost"] if explained else 0.0
-        statistics = self._statistics
-        planner = EnginePlanner(
-            self._engine, statistics, self._parameters, statistics.counts, cost, self._options
+    def _planned(self, explained: Explained | None) -> Assessment:
+        if explained is None:
+            return self._checked
+        if names := sorted({scan["Relation Name"] for scan in scanned_tables(explained.plan)}):
+            self._table_rows = table_rows(self._engine, names)
+        return replace(
+            self._checked,
+            estimated_rows=explained.plan["Plan"]["Plan Rows"],
+            estimated_cost=explained.plan["Plan"]["Total Cost"],
+            rows_touched=rows_touched(explained.plan, self._table_rows),
+            explained=explained,
+            plan=build_plan(explained.plan, self._describe),
+            certainty=Certainty.GUESS,
         )
-        lists_paths = explained is None or explained.compiled.lists_paths
-        return forecast(self._text, query, self._parameters, shape, planner, lists_paths=lists_paths)
 
-    def _figures(self, explained: Explained | None, expected: Forecast | None) -> Assessment:
-        figures = self._checked
-        if explained:
-            root = explained.plan["Plan"]
+    def _schema(self) -> Schema:
+        """It serves only hints, so a statement doesn't wait for it."""
+        if self._resolved:
+            with suppress(Blocked, TimedOut):
+                return self._statistics.schema(self._engine, self._surveyed(self._resolved))
+        return Schema()
+
+    def _surveyed(self, resolved: Resolved) -> frozenset[str] | None:
+        if not self._request.reads_data:
+            return frozenset()
+        store = self._engine.store(self._graph)
+        return names_to_survey(resolved, len(store.labels) + len(store.types))
+
+    def _is_trivial(self, figures: Assessment, query: s.Query, schema: Schema) -> bool:
+        """A small read of one node or relationship, for which no sample could change the verdict."""
+        parts = [node for node in skim(query) if isinstance(node, s.PathPattern | s.Unwind)]
+        match parts:
+            case [s.PathPattern(relationships=[] | [s.RelationshipPattern(length=None)])] if not self._write:
+                is_small = figures.rows_touched is not None and figures.rows_touched < _TRIVIAL
+                most = 2 * self._statistics.size if schema.labels else math.inf
+                return (
+                    is_small
+                    and most <= self._request.thresholds.rows
+                    and self._request.thresholds.seconds is None
+                    and (figures.estimated_cost or 0) <= self._request.thresholds.cost
+                )
+        return False
+
+    def _sampled(self, figures: Assessment, resolved: Resolved) -> tuple[Assessment, Sample]:
+        # Imported here so that a script of simple statements starts without them.
+        from ontoshell.tuning.estimation.sampling import Sampling
+        from ontoshell.tuning.rules.sizing import Sizing
+
+        request, explained = self._request, figures.explained
+        sampling = Sampling(self._engine, self._graph, request.reads_data, request.timeout)
+        lists_paths = explained is None or explained.compiled.lists_paths
+        sample = sampling.statement(
+            self._text, resolved, request.parameters, request.options, lists_paths=lists_paths
+        )
+        sizing = Sizing(sample, explained.plan if explained else None, self._table_rows)
+        suffix = " for each row of the file" if sample.for_each_record else ""
+        figures = replace(
+            figures,
+            effects=tuple(effect.words + suffix for effect in sample.effects.all()),
+            changed=sample.effects.count("changed", "deleted"),
+            created=sample.effects.count("created", "merged"),
+        )
+        if not sample.for_each_record:
+            figures = replace(figures, work=sizing.work, seconds=self._calibration.seconds(sizing.work))
+        if self._read is not None:
+            planned, is_exact = figures.estimated_rows, sample.certainty is Certainty.EXACT
+            rows = round(sample.rows) if is_exact else max(1, round(sample.rows))
+            if planned is not None and not (
+                request.reads_data or is_exact or sample.traversals or figures.missing_parameters
+            ):
+                rows = round(planned)  # its statistics are then all that is known of the data
             figures = replace(
                 figures,
-                estimated_rows=root["Plan Rows"],
-                estimated_cost=root["Total Cost"],
-                rows_touched=rows_touched(explained.plan, self._table_rows(explained.plan)),
-                explained=explained,
-                plan=build_plan(explained.plan, self._describe),
+                estimated_rows=rows,
+                planner_rows=None if planned is None or about(planned) == about(rows) else planned,
+                rows_touched=sample.touched + max(0, sizing.paths - sample.touched) if explained else None,
+                certainty=sample.certainty,
+                rows_range=(sample.low, sample.high) if sample.certainty is Certainty.RANGE else None,
             )
-        if expected is None:
-            return figures
-        suffix = " for each row of the file" if expected.for_each_record else ""
-        figures = replace(figures, effects=tuple(effect.words + suffix for effect in expected.effects.all()))
-        if self._read is None or not self._prefers(expected, figures.estimated_rows):
-            return figures
-        touched = max(figures.rows_touched or 0, expected.touched if expected.walks else 0)
-        rows, planned = max(1, round(expected.rows)) if expected.rows else 0, figures.estimated_rows
-        return replace(
-            figures,
-            estimated_rows=rows,
-            planner_rows=None if planned is None or about(planned) == about(rows) else planned,
-            rows_touched=touched if explained else None,
-        )
+        findings = sizing.findings(figures, resolved, request.thresholds, in_script=request.in_script)
+        return replace(figures, findings=tuple(findings)), sample
 
-    def _prefers(self, expected: Forecast, planner_rows: float | None) -> bool:
-        """The planner's figure stands, except where it is blind."""
-        if planner_rows is None or expected.walks or self._checked.missing_parameters:
-            return True
-        ratio = max(1.0, expected.rows) / max(1.0, planner_rows)
-        return expected.knows_better and not 1 / _AGREEMENT <= ratio <= _AGREEMENT
-
-    def _table_rows(self, plan: RawPlan) -> dict[str, float]:
-        names = sorted({scan["Relation Name"] for scan in scanned_tables(plan)})
-        return table_rows(self._engine, names) if names else {}
-
-    def _size_findings(self, figures: Assessment, expected: Forecast | None) -> Iterator[Finding]:
-        if expected:
-            yield from limits.product_findings(expected.products, with_figures=not expected.for_each_record)
-            yield from limits.walk_findings(self._text, expected.walks, self._thresholds)
-        if expected and self._query and not reads_nothing(self._query):
-            yield from limits.write_findings(expected.effects, self._thresholds)
-        if figures.estimated_rows and not self._write:
-            yield from limits.row_findings(self._query, figures.estimated_rows, self._thresholds)
-        is_fiction = bool(
-            expected
-            and expected.planner_inflated
-            and (self._statistics.size + expected.touched + expected.rows) * _DEAREST_ROW
-            < self._thresholds.cost
-        )
-        cost = figures.estimated_cost or 0
-        imagined = _imagined_cost(expected, figures.explained.plan) if expected and figures.explained else 0
-        yield from limits.cost_findings(
-            cost, self._span, self._thresholds, is_fiction=is_fiction, for_real_paths=cost - imagined
-        )
-
-    def _hints(
-        self, query: s.Query, explained: Explained | None, expected: Forecast, quick: bool
-    ) -> Iterator[Finding]:
-        schema = self._statistics.schema
+    def _hints(self, explained: Explained | None, schema: Schema, sample: Sample | None) -> Iterator[Finding]:
+        if not (resolved := self._resolved):
+            return
         # A script's writes often tidy up what may not be there.
-        yield from schema_findings(self._text, query, schema, only_typos=quick and self._write)
+        only_typos = self._request.quick and self._write
+        yield from schema_findings(
+            self._text, resolved, schema, only_typos=only_typos, surveyed=self._surveyed(resolved)
+        )
+        if not sample:
+            return
+        from ontoshell.tuning.rules.index_hints import index_findings
+
         steps = map(self._describe, scanned_tables(explained.plan) if explained else ())
         scanned = {label for step in steps if step and step.kind is StepKind.SCAN for label in step.labels}
         planned_up_to = len(self._read or "") - (len(ANY_ROW) if self._write else 0) if explained else 0
 
         def is_read_whole(node: s.NodePattern) -> bool | None:
-            if node.span.start >= planned_up_to:
-                return None
-            return node.label_names[0] in scanned
+            return None if node.span.start >= planned_up_to else node.label_names[0] in scanned
 
         yield from index_findings(
             self._text,
-            query,
-            expected.scans,
+            resolved,
+            sample.selectivities,
             schema,
             is_read_whole,
             lambda advice: self._engine.index_definition(self._graph, advice.label, advice.key).cypher,
         )
 
-
-def _imagined_cost(expected: Forecast, plan: RawPlan) -> float:
-    """The planner takes every recursion for about a hundred rows, even one that climbs three steps."""
-    planned = recursions(plan)
-    rows = sum(recursion.rows for recursion in planned)
-    if not rows or not expected.walks or any(walk.shortest for walk in expected.walks):
-        return 0.0
-    real = sum(walk.starts + walk.paths for walk in expected.walks)
-    return sum(recursion.cost for recursion in planned) * max(0.0, 1 - real / rows)
-
-
-def _as_planned(expected: Forecast, plan: RawPlan) -> Forecast:
-    """The forecast's walks, corrected by what the plan shows of how they are done."""
-    walks = list(expected.walks)
-    starts = [recursion.starts for recursion in recursions(plan)]
-    if len(walks) == len(starts) == 1 and walks[0].backwards and starts[0] > 10 * walks[0].starts:
-        walks = [replace(walks[0], starts=starts[0], from_wrong_end=True)]
-    if 0 < expected.needed < 1 and walks_on_demand(plan):
-        # A LIMIT ends a walk soon only if few of its paths are dropped: a rare match may not exist at all.
-        rows = expected.rows / expected.needed
-        walks = [
-            replace(walk, needed=expected.needed) if rows >= walk.paths * _MOSTLY_KEPT else walk
-            for walk in walks
-        ]
-    if walks == list(expected.walks):
-        return expected
-    return replace(expected, walks=walks, touched=sum(walk.paths for walk in walks))
+    def _engine_advice(self, figures: Assessment) -> Iterator[Finding]:
+        """It stands even where our own figures show a false alarm, which it then says."""
+        advisor = self._engine.advisor
+        if not (advisor and self._request.engine_advice and figures.explained and not self._write):
+            return
+        verdict = advisor.verdict(self._graph, self._text)
+        is_harmless = not figures.warnings and figures.certainty is not Certainty.GUESS
+        for finding in verdict.findings if verdict else ():
+            if is_harmless and finding.severity is Severity.WARNING:
+                rows, touched = counted(figures.estimated_rows or 0, "row"), about(figures.rows_touched or 0)
+                message = f"{finding.message} A sample shows it to be a false alarm: {rows}, {touched} touched."
+                finding = replace(finding, message=message, is_false_alarm=True)
+            yield replace(finding, span=self._span)

@@ -2,36 +2,44 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.semantics import resolve
 from ontoshell.cypher.text import parameters_in, quote_name, shape_key
-from ontoshell.engines.isolation import shielded, usual_planner
+from ontoshell.engines.isolation import shielded
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import Blocked, StatementError, TimedOut
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
-from ontoshell.tuning.estimation.calibration import COST_OF_A_ROW, Calibration
+from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.estimation.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
+from ontoshell.tuning.rewrites import reads_nothing, tree_of
 from ontoshell.tuning.rules.waivers import standing
 
 if TYPE_CHECKING:
+    from ontoshell.tuning.assessing import Request
     from ontoshell.tuning.rules.index_advice import IndexAdvice
-
-_NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction")
 
 
 class Estimator:
-    def __init__(self, thresholds: Thresholds) -> None:
+    def __init__(
+        self,
+        thresholds: Thresholds,
+        *,
+        in_script: bool = False,
+        reads_data: bool = True,
+        timeout: float | None = None,
+    ) -> None:
+        """`in_script` means that nobody is there to be asked. `timeout` bounds a sample."""
         self.thresholds = thresholds
+        self.in_script, self.reads_data, self.timeout = in_script, reads_data, timeout
         self._statistics: dict[str, Statistics] = {}
         self._verdicts = Verdicts()
         self._calibration = Calibration()
@@ -46,8 +54,12 @@ class Estimator:
         engine_advice: bool,
         quick: bool = False,
         options: RunOptions | None = None,
+        try_fixes: bool = False,
     ) -> Assessment:
-        """`quick` is for scripts: a statement that is sure to pass may come back without figures or hints."""
+        """`quick` is for scripts: a statement that is sure to pass may come back without figures or hints.
+
+        With `try_fixes`, each warning's fix is estimated too, and kept only if the guard would let it run.
+        """
         key = (graph, self.thresholds, shape_key(text)) if quick and len(text) <= LONGEST_TEXT else None
         if key and (check := self._verdicts.passed(key, parameters, self._statistics.get(graph))):
             return _with_engine_findings(engine, graph, Assessment(text, check), parameters)
@@ -57,22 +69,37 @@ class Estimator:
         if not assessment.check.ok:
             return assessment
         tree = tree_of(text)
-        estimated = _needs_estimate(tree, assessment.check.write, quick=quick)
-        if estimated:
-            assessment = self._estimate(
-                engine, graph, assessment, tree, parameters, engine_advice, quick, key, options
+        if estimated := _needs_estimate(tree, assessment.check.write, quick=quick):
+            # Imported here so that a script of simple statements starts without it.
+            from ontoshell.tuning.assessing import Request
+
+            in_script = self.in_script or quick
+            request = Request(
+                engine,
+                parameters,
+                self.thresholds,
+                options,
+                engine_advice,
+                quick,
+                in_script,
+                self.reads_data,
+                self.timeout,
             )
-        findings = standing([*assessment.findings, *_notices(assessment, tree)], text)
-        assessment = replace(assessment, findings=findings, seconds=self._seconds(assessment))
+            assessment = self._estimate(request, graph, assessment, tree)
+            if try_fixes and assessment.warnings:
+                assessment = self._with_tried_fixes(request, graph, assessment)
+        assessment = replace(
+            assessment, findings=standing([*assessment.findings, *_notices(assessment, tree)], text)
+        )
         if key and isinstance(tree, s.Query):
             statistics = self._statistics.get(graph) if estimated else None
             if statistics or not estimated:
-                self._verdicts.note(key, tree, assessment, names, parameters, statistics, self._leeway(tree))
+                self._verdicts.note(key, tree, assessment, names, parameters, statistics)
         return _with_engine_findings(engine, graph, assessment, parameters)
 
     def record_run(self, assessment: Assessment, seconds: float) -> None:
-        if (work := _work(assessment)) is not None:
-            self._calibration.record(work, seconds)
+        if assessment.work is not None and not assessment.check.write:
+            self._calibration.record(assessment.work, seconds)
 
     def note_write(self, counters: Mapping[str, int]) -> None:
         if any(name.startswith(("indexes", "constraints")) for name in counters):
@@ -85,67 +112,34 @@ class Estimator:
         self._statistics = {}
 
     def schema(self, engine: Engine, graph: str) -> Schema:
-        return self._current(engine, graph).schema
+        return self._current(graph, fresh=True).schema(engine)
 
     def index_advice(self, engine: Engine, graph: str, text: str) -> tuple[IndexAdvice, ...]:
         from ontoshell.tuning.rules.index_advice import missing_indexes
 
         tree = tree_of(text)
-        return missing_indexes(tree, self.schema(engine, graph)) if tree else ()
+        return missing_indexes(resolve(tree, foreign=True), self.schema(engine, graph)) if tree else ()
 
-    def _leeway(self, tree: s.Statement | None) -> float:
-        """How much may be written before a script's statement needs new counts.
-
-        Half the limit on changes is left for what came since the counts, and half for what they show.
-        """
-        return self.thresholds.changed / 2 if tree and changes_existing(tree) else math.inf
-
-    def _current(self, engine: Engine, graph: str, leeway: float | None = None) -> Statistics:
-        remembered = self._statistics  # a reading that began before `forget` must not outlive it
-        earlier = remembered.get(graph)
-        if earlier and (earlier.is_fresh if leeway is None else earlier.stands(leeway)):
+    def _current(self, graph: str, *, fresh: bool) -> Statistics:
+        earlier = self._statistics.get(graph)
+        if earlier and (earlier.is_fresh if fresh else earlier.stands):
             return earlier
-        with usual_planner(engine):
-            remembered[graph] = statistics = Statistics(graph, engine.schema(graph))
-        if earlier:
-            statistics.inherit_degrees(earlier)
+        self._statistics[graph] = statistics = Statistics(graph)
         return statistics
 
     def _estimate(
-        self,
-        engine: Engine,
-        graph: str,
-        checked: Assessment,
-        tree: s.Statement | None,
-        parameters: Parameters,
-        engine_advice: bool,
-        quick: bool,
-        key: Hashable | None,
-        options: RunOptions | None,
+        self, request: Request, graph: str, checked: Assessment, tree: s.Statement | None
     ) -> Assessment:
-        # Imported here so that a script of simple statements starts without it.
         from ontoshell.tuning.assessing import Assessing
 
-        leeway = self._leeway(tree)
-
-        def assessed(statistics: Statistics) -> Assessment:
-            query = tree if isinstance(tree, s.Query) else None
-            assessing = Assessing(engine, statistics, self.thresholds, checked, query, parameters, options)
-            assessment = assessing.assessment(engine_advice=engine_advice, quick=quick)
-            needs_bound = leeway < math.inf and self._verdicts.lacks_last_proof(key)
-            if needs_bound and not assessing.changes_at_most(leeway):
-                self._verdicts.refute(key)
-            return assessment
-
+        resolved = resolve(tree, foreign=True) if isinstance(tree, s.Query) else None
         try:
-            with shielded(engine):
-                remembered = self._statistics.get(graph)
-                statistics = self._current(engine, graph, leeway if quick else None)
-                assessment = assessed(statistics)
-                if statistics is remembered and self._needs_new_counts(assessment, statistics):
-                    statistics.written = True
-                    return assessed(self._current(engine, graph))
-                return assessment
+            with shielded(request.engine):
+                assessing = Assessing(
+                    request, self._current(graph, fresh=False), self._calibration, checked, resolved
+                )
+                # An old schema won't do for telling someone that they are wrong.
+                return assessing.assessment(lambda: self._current(graph, fresh=True))
         except StatementError as error:
             return replace(checked, check=replace(checked.check, error=error))
         except (Blocked, TimedOut) as error:
@@ -154,25 +148,16 @@ class Estimator:
             finding = Finding("no-estimate", Severity.WARNING, message, Span(0, len(checked.text)))
             return replace(checked, findings=(finding,))
 
-    def _needs_new_counts(self, assessment: Assessment, statistics: Statistics) -> bool:
-        if assessment.warnings or any(hint.code in _NAME_CODES for hint in assessment.hints):
-            return statistics.written  # old counts won't do for telling someone that they are wrong
-        # The planner sees a table grow at once, so it is the first to know of another session's load.
-        planned = assessment.planner_rows or assessment.estimated_rows or 0
-        limit = self.thresholds.changed if assessment.check.write else self.thresholds.rows
-        return bool(planned > limit)
+    def _with_tried_fixes(self, request: Request, graph: str, assessment: Assessment) -> Assessment:
+        def tried(finding: Finding) -> Finding:
+            if finding.severity is Severity.HINT or not (finding.fix and finding.fix.edits):
+                return finding
+            text = finding.fix.apply(assessment.text)
+            fixed = self._estimate(request, graph, Assessment(text, assessment.check), tree_of(text))
+            passes = replace(fixed, findings=standing(fixed.findings, text)).would_run
+            return finding if passes else replace(finding, fix=None)
 
-    def _seconds(self, assessment: Assessment) -> tuple[float, float] | None:
-        work = _work(assessment)
-        return None if work is None else self._calibration.seconds(work)
-
-
-def _work(assessment: Assessment) -> float | None:
-    """None for a write, whose time has little to do with its reading part's cost."""
-    if assessment.estimated_cost is None or assessment.check.write:
-        return None
-    rows = (assessment.rows_touched or 0) + (assessment.estimated_rows or 0)
-    return assessment.estimated_cost + COST_OF_A_ROW * rows
+        return replace(assessment, findings=tuple(map(tried, assessment.findings)))
 
 
 def _needs_estimate(tree: s.Statement | None, write: bool, *, quick: bool) -> bool:

@@ -35,7 +35,7 @@ def limit_fix(query: s.Query, limit: int) -> Fix | None:
                 pass
             case larger:
                 edits.append(Edit(larger.span, str(limit)))
-    return Fix(f"Add LIMIT {limit}", tuple(edits)) if edits else None
+    return Fix(f"Add LIMIT {limit}, which can change the answer", tuple(edits)) if edits else None
 
 
 def with_limit(text: str, limit: int) -> str | None:
@@ -56,14 +56,6 @@ def reads_nothing(query: s.Query) -> bool:
     clauses = (clause for part in query.parts for clause in part.clauses if not isinstance(clause, s.Create))
     multiplying = (s.PathPattern, s.Unwind, s.Foreach, s.LoadCsv)
     return not any(isinstance(node, multiplying) for clause in clauses for node in s.walk(clause))
-
-
-def changes_existing(tree: s.Statement) -> bool:
-    """Whether it may change or delete what was there before."""
-    return any(
-        isinstance(node, s.Set | s.Remove | s.Delete) or (isinstance(node, s.Merge) and node.on_match)
-        for node in s.walk(tree)
-    )
 
 
 def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str | None:

@@ -39,5 +39,8 @@ class Effects:
     def of(self, *verbs: Verb) -> list[Effect]:
         return [effect for effect in self._effects.values() if effect.verb in verbs and round(effect.count)]
 
+    def count(self, *verbs: Verb) -> float:
+        return sum(effect.count for effect in self.of(*verbs))
+
     def all(self) -> list[Effect]:
         return self.of("created", "merged", "changed", "deleted")

@@ -1,261 +1,348 @@
-"""What one MATCH does to the rows: it is walked outwards from its most selective node, as a planner would."""
+"""Matching patterns on a sample: from the most selective element outwards, as a planner would."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts
-from ontoshell.cypher.text import quote_name
-from ontoshell.model.frozen import frozen
-from ontoshell.tuning.estimation.cardinality import NAMESAKES, Bound, Flow, Lookup, Part
-from ontoshell.tuning.estimation.conditions import Filtering
-from ontoshell.tuning.estimation.context import Scan, Surroundings, Walk
-from ontoshell.tuning.estimation.graph_shape import Hop, Population, distinct_among
-from ontoshell.tuning.estimation.probes import Condition, Count, arrow, node_pattern
-from ontoshell.tuning.estimation.var_length import Walking
-from ontoshell.tuning.rewrites import source
+from ontoshell.cypher.bindings import Binding
+from ontoshell.cypher.pattern_graph import Condition, PatternEdge, PatternGraph, PatternGroup, PatternNode
+from ontoshell.engines.sampling.reader import Element
+from ontoshell.store.reading import Table
+from ontoshell.tuning.estimation import paths
+from ontoshell.tuning.estimation.context import Context
+from ontoshell.tuning.estimation.evaluation import column, has_labels, has_nested
+from ontoshell.tuning.estimation.filtering import filtered, kept
+from ontoshell.tuning.estimation.hops import Hop, Step, follow, node_ids
+from ontoshell.tuning.estimation.rows import Choice, Rows
+from ontoshell.tuning.estimation.starts import Start, note_selectivities, started
+from ontoshell.tuning.estimation.values import UNKNOWN, equals
 
-_USUAL_PATH_LENGTH = 4
+# A sample of relationships meets a hub as often as the statement will. It serves unless most miss the label.
+_MOST_RELATIONSHIPS_A_NODE = 20
+_FOUND = "relationship found"
 
 
-@frozen
-class _Step:
-    """One relationship of the pattern, taken in one of its two directions."""
+class _Link(NamedTuple):
+    """An edge or a group, taken from `source` to `target`."""
 
-    start: str
-    end: str
-    hop: Hop
-    relationship: s.RelationshipPattern
-    shortest: bool
+    edge: PatternEdge | PatternGroup
+    source: Binding
+    target: Binding
     backwards: bool
 
+    @property
+    def is_fixed(self) -> bool:
+        return isinstance(self.edge, PatternEdge) and not self.edge.syntax.length and not self.is_shortest
 
-def elements_of(pattern: s.PathPattern) -> list[s.NodePattern | s.RelationshipPattern]:
-    return [*pattern.nodes, *pattern.relationships]
+    @property
+    def is_shortest(self) -> bool:
+        path = self.edge.path
+        selects = bool(path.syntax.shortest or path.syntax.selector)
+        return selects and len(path.steps) == 1 and isinstance(self.edge, PatternEdge)
 
 
-def _name(element: s.NodePattern | s.RelationshipPattern) -> str:
-    return element.variable.name if element.variable else f"unnamed_{element.span.start}"
+def _links(edge: PatternEdge | PatternGroup) -> tuple[_Link, _Link]:
+    left, right = edge.left.binding, edge.right.binding
+    return _Link(edge, left, right, False), _Link(edge, right, left, True)
 
 
 class Matching:
+    """Several graphs are those of MATCH clauses that follow each other. `given` are bound beforehand."""
+
     def __init__(
-        self, around: Surroundings, flow: Flow, patterns: Sequence[s.PathPattern], where: s.Expression | None
+        self,
+        context: Context,
+        graphs: Sequence[PatternGraph],
+        conditions: Sequence[Condition] = (),
+        given: Collection[Binding] = (),
     ) -> None:
-        self._around, self._flow, self._shape = around, flow, around.shape
-        self._patterns = patterns
-        self._nodes: dict[str, list[s.NodePattern]] = {}
-        self._steps: list[_Step] = []
-        self._filtering = Filtering(around, flow)
-        self._filtered_sizes: dict[str, float] = {}
-        self._arrived_by: dict[str, Hop] = {}
-        for pattern in patterns:
-            self._take_in(pattern)
-        self._wait_for(where)
-        self._populations = {name: self._population(name) for name in self._nodes}
-        declared = {*self._nodes, *(_name(step.relationship) for step in self._steps)}
-        self._unbound = declared - flow.variables.keys()
-        self._unbound |= {pattern.variable.name for pattern in patterns if pattern.variable}
+        self._context, self._reader = context, context.reader
+        self._nodes: dict[Binding, list[PatternNode]] = {}
+        for graph in graphs:
+            for node in graph.nodes.values():
+                self._nodes.setdefault(node.binding, []).append(node)
+        self._used: dict[PatternEdge | PatternGroup, Hashable] = {}
+        for graph in graphs:
+            self._used |= dict.fromkeys(graph.edges, ("used", id(graph.owner)))
+            self._used |= dict.fromkeys(graph.groups, ("used", id(graph.owner)))
+        self._links = [link for edge in self._used for link in _links(edge)]
+        self._paths = [path for graph in graphs for path in graph.paths if path.binding]
+        self._waiting = [*(each for graph in graphs for each in graph.conditions), *conditions]
+        self._terms = {
+            each: [term for node in nodes for term in node.label_terms] for each, nodes in self._nodes.items()
+        }
+        self._declared = {
+            *(binding for binding, nodes in self._nodes.items() if not nodes[0].bound),
+            *(edge.binding for graph in graphs for edge in graph.edges if not edge.bound),
+            *(each for graph in graphs for group in graph.groups for each in group.lists.values()),
+            *(path.binding for path in self._paths if path.binding),
+        }
+        self._unbound = self._declared - {*given}
 
-    def apply(self) -> None:
-        for name in self._nodes.keys() - self._unbound:
-            self._narrow(name)
-        self._filtering.apply_ready(self._unbound)
-        while self._steps or self._unbound & self._nodes.keys():
-            ready = [way for way in self._steps if way.start not in self._unbound]
-            if ready:
-                self._expand(min(ready, key=self._effort))
-            else:
-                self._start(
-                    min((name for name in self._nodes if name in self._unbound), key=self._start_size)
-                )
-            self._filtering.apply_ready(self._unbound)
-        for pattern in self._patterns:
-            if pattern.variable:
-                size = sum(_USUAL_PATH_LENGTH if step.length else 1 for step in pattern.relationships) + 1
-                part = self._flow.variables[_name(pattern.nodes[0])].part
-                self._flow.variables[pattern.variable.name] = Bound(part=part, size=size)
-        self._unbound.clear()
-        self._filtering.apply_ready(self._unbound)
-
-    def _take_in(self, pattern: s.PathPattern) -> None:
-        for node in pattern.nodes:
-            self._nodes.setdefault(_name(node), []).append(node)
-        for left, relationship, right in zip(
-            pattern.nodes, pattern.relationships, pattern.nodes[1:], strict=False
-        ):
-            outgoing = None if relationship.direction == "both" else relationship.direction == "right"
-            hop = Hop(relationship.type_names, outgoing)
-            shortest = bool(pattern.shortest)
-            self._steps.append(_Step(_name(left), _name(right), hop, relationship, shortest, backwards=False))
-            self._steps.append(
-                _Step(_name(right), _name(left), hop.reversed(), relationship, shortest, backwards=True)
+    def apply(self, rows: Rows) -> Rows:
+        rows = rows.scaled(1)
+        for binding in [each for each in self._nodes if each not in self._unbound]:
+            nodes = column(self._context, binding, rows)
+            rows.columns[binding] = nodes
+            rows = (
+                rows.take([at for at, node in enumerate(nodes) if node is not None])
+                if None in nodes
+                else rows
             )
-        for element in elements_of(pattern):
-            name = _name(element)
-            for entry in element.properties.entries if isinstance(element.properties, s.MapLiteral) else ():
-                subject = s.Property(s.Variable(name), entry.key)
-                text = (
-                    f"{quote_name(name)}.{quote_name(entry.key)} = ({source(self._around.text, entry.value)})"
+        while (rows := self._tested(rows)) and (self._links or self._unbound & self._nodes.keys()):
+            ready = [each for each in self._links if self._is_ready(each)]
+            before = rows.total
+            if ready:
+                link = min(ready, key=lambda each: self._effort(each, rows))
+                rows = self._followed(rows, link)
+                self._context.note("hop", link.edge.syntax.span, before, rows, self._bound)
+            else:
+                start = self._best_start(rows)
+                rows = self._started(rows, start)
+                self._context.note("start", start.syntax.span, before, rows, self._bound)
+        return rows
+
+    @property
+    def _bound(self) -> set[Binding]:
+        return (self._declared | self._nodes.keys()) - self._unbound
+
+    def _tested(self, rows: Rows) -> Rows:
+        """Against the labels and conditions whose variables are now bound."""
+        context = self._context
+        for binding, terms in self._terms.items():
+            while terms and binding not in self._unbound:
+                truths = has_labels(context, column(context, binding, rows), terms.pop())
+                # A guessed hop has already been taken to arrive at the label.
+                truths = [True if truth is UNKNOWN else truth for truth in truths]
+                before, rows = rows.total, kept(context, rows, truths, lambda: 1.0)
+                context.note("filter", self._nodes[binding][0].mentions[0].span, before, rows, self._bound)
+        for path in self._paths:
+            is_matched = path.nodes[0].binding not in self._unbound and all(link.edge.path is not path for link in self._links)
+            if is_matched and path.binding in self._unbound:
+                rows.columns[path.binding] = paths.path_values(context, rows, path)
+                self._unbound -= {path.binding}
+        ready = [each for each in self._waiting if self._unbound.isdisjoint(each.needs)]
+        self._drop(ready)
+        for condition in sorted(ready, key=lambda each: has_nested(each.expression)):
+            before, rows = rows.total, filtered(context, rows, condition.expression)
+            context.note("filter", condition.expression.span, before, rows, self._bound)
+        return rows
+
+    def _drop(self, conditions: Sequence[Condition]) -> None:
+        done = {*map(id, conditions)}
+        self._waiting = [each for each in self._waiting if id(each) not in done]
+
+    def _labels(self, binding: Binding) -> tuple[list[str], s.LabelTerm | None]:
+        """Its smallest label, or labels of which it has one, and the term that says so."""
+        nodes = self._nodes[binding]
+        options: list[tuple[list[str], s.LabelTerm | None]] = [
+            ([each], s.Name(each)) for node in nodes for each in node.labels
+        ]
+        for term in (term for node in nodes for term in node.label_terms if isinstance(term, s.LabelOr)):
+            names = [each.name for each in term.operands if isinstance(each, s.Name)]
+            options += [(names, term)] if len(names) == len(term.operands) else []
+        return min(
+            options,
+            key=lambda each: self._reader.budget.rows(self._reader.node_tables(each[0])),
+            default=([], None),
+        )
+
+    def _tables(self, binding: Binding) -> Sequence[Table]:
+        return self._reader.node_tables(self._labels(binding)[0])
+
+    def _has_met_label(self, binding: Binding) -> None:
+        term = self._labels(binding)[1]
+        self._terms[binding] = [each for each in self._terms[binding] if each != term]
+
+    def _hop(self, link: _Link) -> Hop:
+        sizes = [self._reader.budget.rows(self._tables(each)) for each in (link.source, link.target)]
+        syntax = link.edge.inner.edges[0].syntax if isinstance(link.edge, PatternGroup) else link.edge.syntax
+        return Hop.of(self._reader, syntax, link.backwards, (sizes[0], sizes[1]))
+
+    # Starting
+
+    def _start(self, element: Binding | PatternEdge, rows: Rows) -> Start:
+        if isinstance(element, PatternEdge):
+            start = Start(
+                element.binding, element.syntax, self._reader.relationship_tables(element.syntax.type_names)
+            )
+        else:
+            start = Start(element, self._nodes[element][0].mentions[0], self._tables(element))
+        for condition in self._waiting:
+            if condition.needs & self._unbound == {start.binding}:
+                start.take(self._context, condition, rows)
+        return start
+
+    def _best_start(self, rows: Rows) -> Start:
+        context = self._context
+        edges = [each.edge for each in self._links if each.is_fixed and not each.backwards]
+        plain = [
+            edge
+            for edge in edges
+            if isinstance(edge, PatternEdge) and (edge.syntax.type_names or not edge.syntax.types)
+        ]
+        if given := [edge for edge in plain if edge.binding not in self._unbound]:
+            return Start(given[0].binding, given[0].syntax, ())
+        nodes = [self._start(binding, rows) for binding in self._nodes if binding in self._unbound]
+        relationships = {edge: self._start(edge, rows) for edge in plain}
+        best = min(
+            [*nodes, *(each for each in relationships.values() if each.conditions)],
+            key=lambda each: each.size(context),
+        )
+        if not best.conditions and (size := best.size(context)) > context.frontier:
+            beside = [
+                each
+                for edge, each in relationships.items()
+                if best.binding in (edge.left.binding, edge.right.binding)
+            ]
+            fewest = min(beside, key=lambda each: each.size(context), default=None)
+            if fewest and (
+                fewest.size(context) <= size * _MOST_RELATIONSHIPS_A_NODE or not self._terms[best.binding]
+            ):
+                return fewest
+        return best
+
+    def _started(self, rows: Rows, start: Start) -> Rows:
+        if start.binding in self._unbound:
+            rows = started(self._context, rows, start)
+            self._drop(start.conditions)
+            self._unbound.discard(start.binding)
+        if start.is_relationship:
+            return self._with_ends(
+                rows, next(each for each in self._links if each.edge.syntax is start.syntax), start.binding
+            )
+        self._has_met_label(start.binding)
+        return rows
+
+    def _with_ends(self, rows: Rows, link: _Link, binding: Binding) -> Rows:
+        """Binds the two nodes of a relationship that the rows have."""
+        context, direction = self._context, link.edge.syntax.direction
+        self._links = [each for each in self._links if each.edge is not link.edge]
+        found = column(context, binding, rows)
+        loops = [
+            type(each) is Element and each.ends is not None and each.ends[0] == each.ends[1] for each in found
+        ]
+        counts = [
+            0 if each is None else 1 + (direction == "both" and not loop)
+            for each, loop in zip(found, loops, strict=True)
+        ]
+        picks = context.pick(rows, [Choice(at, count) for at, count in enumerate(counts)])
+        rows, found = picks.rows, picks.rows.columns.get(binding) or [UNKNOWN] * len(picks.rows)
+        for side, node in enumerate((link.source, link.target)):
+            sides = [(side + flip + (direction == "left")) % 2 for flip in picks.items]
+            ends = [
+                self._reader.node(each.ends[at]) if type(each) is Element and each.ends else UNKNOWN
+                for each, at in zip(found, sides, strict=True)
+            ]
+            rows.columns[paths.END] = ends
+            if node not in self._unbound:
+                rows = self._arrived(rows, node)
+                break
+            rows.columns[node] = ends
+            self._unbound.discard(node)
+        used = rows.columns.get(self._used[link.edge]) or [()] * len(rows)
+        rows.columns[self._used[link.edge]] = [
+            (*before, each) for before, each in zip(used, column(context, binding, rows), strict=True)
+        ]
+        return rows
+
+    # Following
+
+    def _is_ready(self, link: _Link) -> bool:
+        if link.is_shortest:
+            return not link.backwards and self._unbound.isdisjoint((link.source, link.target))
+        return link.source not in self._unbound
+
+    def _effort(self, link: _Link, rows: Rows) -> tuple[int, float]:
+        """Closing hops come first, from the end that has less to read, and paths last."""
+        hop = self._hop(link)
+        if link.is_fixed and link.target not in self._unbound:
+            return 0, hop.effort(node_ids(rows.columns.get(link.source, ())))
+        narrows = sum(each.needs & self._unbound == {link.target} for each in self._waiting)
+        closes = sum(1 for _ in self._closing(link))
+        return 1 if link.is_fixed else 2, hop.mean_degree / 10 ** min(3, narrows + closes)
+
+    def _closing(self, link: _Link) -> Iterator[_Link]:
+        """The other links that lead from a bound node to this one's target."""
+        for other in self._links:
+            if (
+                other.target is link.target
+                and other.edge is not link.edge
+                and other.is_fixed
+                and self._is_ready(other)
+            ):
+                yield other
+
+    def _followed(self, rows: Rows, link: _Link) -> Rows:
+        context, edge, hop = self._context, link.edge, self._hop(link)
+        rows.columns[link.source] = column(context, link.source, rows)
+        before, is_closing = rows, link.target not in self._unbound
+        step = Step(link.source, _FOUND, link.target, self._used[edge], is_closing)
+        if isinstance(edge, PatternGroup):
+
+            def once(rows: Rows, first: Binding) -> Rows:
+                return Matching(context, [edge.inner], given=[first]).apply(rows)
+
+            rows = self._arrived(paths.group(context, rows, edge, link.source, hop, once), link.target)
+            self._unbound -= {*edge.lists.values()}
+        elif link.is_fixed:
+            if is_closing:
+                rows.columns[link.target] = column(context, link.target, rows)
+            else:
+                self._narrow(step, link, rows)
+            rows = follow(context, rows, hop, step)
+            if edge.binding in self._unbound:
+                rows.columns[edge.binding] = rows.columns[_FOUND]
+            else:
+                rows = kept(
+                    context,
+                    rows,
+                    [*map(equals, rows.columns[_FOUND], column(context, edge.binding, rows))],
+                    lambda: 1 / max(1.0, hop.mean_degree),
                 )
-                equality = s.Binary("=", subject, entry.value, span=entry.span)
-                self._filtering.add(equality, text)
-            self._wait_for(element.where)
-
-    def _wait_for(self, where: s.Expression | None) -> None:
-        for condition in conjuncts(where):
-            self._filtering.add(condition, source(self._around.text, condition))
-
-    def _population(self, name: str) -> Population:
-        """A node's smallest label, or else whatever its relationships say that it must be."""
-        choices: list[Population] = []
-        for term in (term for node in self._nodes[name] for term in node.labels):
-            options = term.operands if isinstance(term, s.LabelOr) else (term,)
-            if all(isinstance(option, s.Name) for option in options):
-                choices.append(frozenset(option.name for option in options if isinstance(option, s.Name)))
-        if name in self._flow.variables and self._flow.variables[name].population is not None:
-            choices.append(self._flow.variables[name].population)
-        if not choices and name not in self._flow.variables:
-            for way in self._steps:
-                may_stay = way.relationship.length and not way.relationship.length.minimum
-                if way.start == name and not may_stay:
-                    choices.append(self._shape.starts(way.hop))
-        return min(choices, key=self._shape.nodes, default=None)
-
-    def _narrow(self, name: str) -> None:
-        bound = self._flow.variables[name]
-        part = bound.part or self._flow.join(())
-        population = self._populations[name]
-        self._flow.variables[name] = replace(bound, kind="node", part=part, population=population)
-
-    def _node(self, name: str) -> Bound:
-        return Bound("node", population=self._populations[name])
-
-    def _start_size(self, name: str) -> float:
-        node, filtering = self._node(name), self._filtering
-        if name not in self._filtered_sizes:
-            share = filtering.own_share(name, node, filtering.own(name))
-            self._filtered_sizes[name] = self._shape.nodes(node.population) * share
-        shares = (filtering.lookup_share(name, node, each) for each in filtering.lookups(name, self._unbound))
-        return self._filtered_sizes[name] * math.prod(shares)
-
-    def _start(self, name: str) -> None:
-        node, written, filtering = self._node(name), self._nodes[name][0], self._filtering
-        self._around.selectivity.review(node)
-        lookups = filtering.lookups(name, self._unbound)
-        shares = {each.expression: filtering.lookup_share(name, node, each) for each in lookups}
-        shares |= {each.expression: filtering.own_share(name, node, [each]) for each in filtering.own(name)}
-        if shares and written.label_names:
-            self._around.scans.append(Scan(written, name, shares))
-        self._around.spread.note_start(name, node, shares)
-        node = replace(node, lookup=filtering.lookup_by(name, node, lookups))
-        size = self._shape.nodes(node.population)
-        shown = name if written.variable else source(self._around.text, written)
-        self._bind(
-            name, node, self._flow.add(Part(size, [shown], written.span, anchored=bool(lookups))), size
+        else:
+            conditions = [*paths.step_conditions(context, edge, self._waiting, self._unbound)]
+            if link.is_shortest:
+                rows = paths.shortest(context, rows, edge, (hop, self._hop(_links(edge)[1])), conditions)
+            else:
+                rows = self._arrived(
+                    paths.var_length(context, rows, edge, hop, step, conditions), link.target
+                )
+            if len(edge.path.steps) == 1:
+                self._drop([each.written for each in conditions if each.written])
+        self._links = [each for each in self._links if each.edge is not edge]
+        self._unbound -= {link.target, *([edge.binding] if isinstance(edge, PatternEdge) else ())}
+        share = hop.mean_degree / max(1.0, hop.targets) if is_closing else 1.0
+        return (
+            context.unless_dry(before, rows, lambda: share)
+            if hop.ways and not rows and step.allowed != set()
+            else rows
         )
 
-    def _bind(self, name: str, element: Bound, part: Part, distinct: float) -> None:
-        distinct = min(distinct, self._around.selectivity.size(element))
-        self._flow.variables[name] = replace(element, part=part, distinct=distinct)
-        self._unbound.discard(name)
-        self._filtering.apply_own(name)
-        self._around.touched += part.rows * self._flow.repeats if element.after else 0.0
+    def _narrow(self, step: Step, link: _Link, rows: Rows) -> None:
+        """Where all the nodes that can be its target are known, a hop picks only among those."""
+        context, start = self._context, self._start(link.target, rows)
+        labels = self._labels(link.target)[0]
+        if start.compared:
+            scan = start.scan(context)
+            note_selectivities(context, start, scan)
+            if scan.is_whole:
+                step.allowed = {each[0] for each in scan.found}
+                self._drop([condition for condition, _ in start.compared])
+        elif len(labels) == 1 and rows.total * self._hop(link).mean_degree > context.frontier / 4:
+            step.allowed = self._reader.members(labels[0])
+        if step.allowed is not None:
+            self._has_met_label(link.target)
+        if closing := next(self._closing(link), None):
+            rows.columns[closing.source] = column(context, closing.source, rows)
+            step.closed_by = (self._hop(closing), closing.source)
 
-    def _fan(self, step: _Step, target: Population) -> float:
-        start = self._flow.variables[step.start]
-        fan = self._shape.fan_out(step.hop, start.population, target, picked=start.picked, after=start.after)
-        if fan and (degree := self._counted_degree(step, start)):
-            share = self._shape.share_to(step.hop, start.population, target)
-            fan = (degree.or_more(fan / share) or fan / share) * share
-        came_by = self._arrived_by.get(step.start)
-        # Within one MATCH, the relationship just walked can't be walked back.
-        return max(fan / 10, fan - 1) if came_by == step.hop.reversed() and came_by.types else fan
-
-    def _counted_degree(self, step: _Step, start: Bound) -> Count | None:
-        """A few named nodes may be hubs. For more, a plain read's count would be running the query."""
-        probes, is_new = self._around.probes, step.end in self._unbound
-        if step.relationship.length or (is_new and self._around.writes):
-            return probes.degree(start.lookup, step.hop)
-        if is_new and self._flow.distinct(start) <= NAMESAKES:
-            return probes.degree(start.lookup, step.hop, "cheap")
-        return None
-
-    def _effort(self, step: _Step) -> tuple[bool, float]:
-        rows = math.prod(part.rows for part in self._flow.parts_of([step.start]))
-        is_walk = bool(step.relationship.length)
-        return is_walk, rows * self._fan(step, None) if is_walk or step.end in self._unbound else 0.0
-
-    def _expand(self, step: _Step) -> None:
-        flow, relationship = self._flow, step.relationship
-        self._steps = [other for other in self._steps if other.relationship is not relationship]
-        self._around.hops += 1
-        name, start, target = _name(relationship), flow.variables[step.start], self._populations[step.end]
-        fan = self._walk(step, relationship.length) if relationship.length else self._fan(step, target)
-        starts = flow.distinct(start)
-        part = flow.join(flow.parts_of({step.start, step.end, name} - self._unbound))
-        part.names = part.names or [step.start]
-        rows_before = part.rows
-        part.rows *= fan
-        if step.end in self._unbound:
-            self._around.spread.note_fan(start, step.hop)
-            lookup = self._lookup_beyond(step) if part.rows <= NAMESAKES else None
-            end = replace(self._node(step.end), after=step.hop, lookup=lookup)
-            self._bind(step.end, end, part, self._ends(step, starts, fan))
-            part.names += [step.end] if self._nodes[step.end][0].variable else []
-            self._arrived_by[step.end] = step.hop
-        else:
-            part.rows /= max(1.0, self._shape.nodes(target))
-        if not start.after and not relationship.length:
-            # Its rows now favour nodes with many such hops, just as if it had been reached from their ends.
-            self._arrived_by[step.start] = step.hop.reversed()
-            flow.variables[step.start] = replace(start, after=None if start.picked else step.hop.reversed())
-        element = Bound("relationship", types=step.hop.types)
-        if name not in self._unbound:
-            part.rows /= max(1.0, self._shape.relationships(step.hop.types))
-        elif relationship.length:
-            self._filtering.drop(self._per_hop(step))
-            flow.variables[name] = Bound(part=part, size=_USUAL_PATH_LENGTH, item=element)
-            self._unbound.discard(name)
-        else:
-            self._bind(name, element, part, starts * part.rows / rows_before if rows_before else 0.0)
-
-    def _lookup_beyond(self, step: _Step) -> Lookup | None:
-        earlier = self._flow.variables[step.start].lookup
-        if earlier is None or step.relationship.length:
-            return None
-        end = node_pattern(step.end, self._node(step.end))
-        return earlier.then(Lookup(f"MATCH ({quote_name(earlier.name)}){arrow(step.hop)}{end}", (step.end,)))
-
-    def _ends(self, step: _Step, starts: float, fan: float) -> float:
-        """How many different nodes a step reaches."""
-        target = self._populations[step.end]
-        if not step.relationship.length:
-            return self._shape.reached(step.hop, starts * fan, target)
-        if self._shape.is_forest(step.hop) and starts <= 1:
-            return starts * fan
-        ends = distinct_among(starts * fan, self._shape.nodes(target))
-        return ends if self._around.lists_paths else max(ends, fan)
-
-    def _per_hop(self, step: _Step) -> list[Condition]:
-        """The conditions written inside a variable-length pattern, which each of its hops must meet."""
-        span = step.relationship.span
-        own = self._filtering.own(_name(step.relationship))
-        return [condition for condition in own if span.start <= condition.expression.span.start < span.end]
-
-    def _walk(self, step: _Step, bounds: s.Length) -> float:
-        """The rows that one start node gives, noting the paths walked for them."""
-        around, flow = self._around, self._flow
-        start, target = flow.variables[step.start], self._populations[step.end]
-        rows = math.prod(part.rows for part in flow.parts_of([step.start])) * flow.repeats
-        element = Bound("relationship", types=step.hop.types)
-        passing = self._filtering.own_share(_name(step.relationship), element, self._per_hop(step))
-        hop = self._shape.narrowed(step.hop, start.population)
-        walking = Walking(around, start, hop, bounds, self._fan(step, None), passing, step.shortest, rows)
-        around.walks.append(
-            Walk(step.relationship, bounds, step.shortest, step.backwards, rows, walking.walked)
+    def _arrived(self, rows: Rows, target: Binding) -> Rows:
+        """The paths' ends are the target, or must be."""
+        if target in self._unbound:
+            rows.columns[target] = rows.columns[paths.END]
+            return rows
+        truths = [*map(equals, rows.columns[paths.END], column(self._context, target, rows))]
+        return kept(
+            self._context, rows, truths, lambda: 1 / max(1.0, self._reader.budget.rows(self._tables(target)))
         )
-        around.touched += walking.walked(bounds.maximum) * rows
-        may_stay = not bounds.minimum and (None in (target, start.population) or target == start.population)
-        return walking.kept * self._shape.share_to(hop, None, target) + may_stay

@@ -2,7 +2,7 @@
 
 Statements of one shape differ only in their values. A value can decide a statement's size, so a verdict is
 reused only where values are merely looked up, and only after several of them proved small. Those several say
-nothing of the next value, so for a write that changes or deletes, no value at all may make it large.
+nothing of the next value, but a write that turns out large is stopped by its true counters.
 """
 
 from collections.abc import Hashable
@@ -26,7 +26,6 @@ class _Verdict:
     parameter_names: tuple[str, ...]
     sizes: Hashable
     statistics: Statistics | None  # None if the verdict doesn't rest on any
-    most_changes: float  # after which the statistics no longer bear it out
     proofs: int
 
 
@@ -41,13 +40,7 @@ class Verdicts:
         if verdict.statistics is None:
             return verdict.check
         proven = verdict.proofs >= _PROOFS and verdict.statistics is current
-        return verdict.check if proven and verdict.statistics.stands(verdict.most_changes) else None
-
-    def lacks_last_proof(self, key: Hashable) -> bool:
-        return key in self._verdicts and self._verdicts[key].proofs + 1 >= _PROOFS
-
-    def refute(self, key: Hashable) -> None:
-        self._verdicts.pop(key, None)
+        return verdict.check if proven and verdict.statistics.stands else None
 
     def note(
         self,
@@ -57,7 +50,6 @@ class Verdicts:
         names: tuple[str, ...],
         parameters: Parameters,
         statistics: Statistics | None,
-        most_changes: float,
     ) -> None:
         earlier = self._verdicts.pop(key, None)
         if not assessment.would_run or assessment.missing_parameters:
@@ -68,7 +60,7 @@ class Verdicts:
             self._verdicts.clear()
         proofs = 1 + (earlier.proofs if earlier else 0)
         sizes = _sizes(names, parameters)
-        self._verdicts[key] = _Verdict(assessment.check, names, sizes, statistics, most_changes, proofs)
+        self._verdicts[key] = _Verdict(assessment.check, names, sizes, statistics, proofs)
 
 
 def _sizes(names: tuple[str, ...], parameters: Parameters) -> Hashable:

@@ -1,64 +1,85 @@
-"""The paths of a variable-length pattern from one node: from degrees, or counted where those can mislead."""
+"""A variable-length pattern, sampled one depth at a time. Beyond the budget, its growth is extrapolated."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
 
 from ontoshell.cypher import syntax as s
-from ontoshell.tuning.estimation.cardinality import Bound, Lookup
-from ontoshell.tuning.estimation.context import Surroundings
-from ontoshell.tuning.estimation.graph_shape import Hop, distinct_among
-from ontoshell.tuning.estimation.probes import MOST_WALKED, Count, scan
+from ontoshell.tuning.estimation.context import Context
+from ontoshell.tuning.estimation.rows import Rows, concatenated
+from ontoshell.tuning.estimation.values import UNKNOWN, SampledList
+from ontoshell.tuning.figures import ASTRONOMICAL
 
-_SUSPECT = 10 * MOST_WALKED
+_FULL_DEPTH = 4  # deeper levels get a smaller sample
+_HOPELESS = 1e8  # paths at one depth, after which more samples would change no verdict
+_ROWS_DEEP_DOWN = 20_000
+_DEEPEST = 5000
+_RESERVE = 0.3  # of the budget, for the rest of the statement
+_STEADY = 1.02
 
 
-class Walking:
-    def __init__(
-        self,
-        around: Surroundings,
-        start: Bound,
-        hop: Hop,
-        bounds: s.Length,
-        first: float,
-        passing: float,
-        shortest: bool,
-        starts: float,
-    ) -> None:
-        """`first` is the start's degree; `passing` the share of relationships that the pattern accepts."""
-        self._around, self._hop, self._bounds = around, hop, bounds
-        self._first, self._passing = first, passing
-        self._lists_paths = around.lists_paths and not shortest
-        self._counted: Count | None = None
-        _, kept = self._from_degrees(bounds.maximum)
-        lookup = self._worth_counting(start, starts) if passing == 1 else None
-        self._counted = around.probes.paths(lookup, hop, 1, bounds.maximum)
-        if self._counted and (
-            long_enough := around.probes.paths(lookup, hop, bounds.minimum, bounds.maximum)
-        ):
-            kept = long_enough.or_more(kept)
-        self.kept = self._as_done(kept)
+def repeated(
+    context: Context,
+    rows: Rows,
+    bounds: s.Length,
+    step: Callable[[Rows, int], Rows],
+    lists: Sequence[Hashable],
+    relationships: float,
+) -> tuple[Rows, list[float]]:
+    """The rows at every depth within the bounds, and the paths that each depth from 1 on has.
 
-    def walked(self, maximum: int | None) -> float:
-        """With this upper bound, or that of the pattern."""
-        walked, _ = self._from_degrees(maximum)
-        if self._counted and maximum == self._bounds.maximum:
-            walked = self._counted.or_more(walked)
-        elif self._counted and self._counted.is_whole:
-            walked = min(walked, self._counted.figure)
-        return self._as_done(walked)
+    `step` takes rows one deeper, keeping about so many. It adds to the columns `lists`.
+    """
+    last = min(_DEEPEST if bounds.maximum is None else bounds.maximum, _DEEPEST, math.ceil(relationships))
+    found = [rows if bounds.minimum == 0 else rows.take([])]
+    levels: list[float] = []
+    starts, handled, guesses = rows.total, 0, context.guesses
+    while rows and len(levels) < last:
+        is_deep = len(levels) >= _FULL_DEPTH
+        is_spent = (
+            handled > _ROWS_DEEP_DOWN or context.reader.budget.left < _RESERVE or context.guesses > guesses
+        )
+        if len(levels) > 1 and ((is_deep and is_spent) or levels[-1] > _HOPELESS):
+            found.append(
+                _extrapolated(
+                    context, rows, levels, range(bounds.minimum, last + 1), starts * relationships, lists
+                )
+            )
+            break
+        with context.nested():  # a path that ends is no dry sample
+            rows = step(rows, context.size // (4 if is_deep else 1))
+        levels.append(rows.total)
+        handled += len(rows) * (1 + len(levels) // 100) * is_deep
+        if len(levels) >= bounds.minimum:
+            found.append(rows)
+    return context.thinned(concatenated(found), context.size), levels
 
-    def _worth_counting(self, start: Bound, starts: float) -> Lookup | None:
-        """Degrees can't tell a root from a leaf or a chain's head from its tail, nor see layers run dry."""
-        if self.walked(self._bounds.maximum) * starts > _SUSPECT:
-            return start.lookup or Lookup(scan("n", start), ("n",))
-        if self._around.writes or self._around.shape.is_forest(self._hop):
-            return start.lookup
-        return None
 
-    def _from_degrees(self, maximum: int | None) -> tuple[float, float]:
-        return self._around.shape.paths(self._hop, self._first, self._bounds.minimum, maximum, self._passing)
+def _extrapolated(
+    context: Context, rows: Rows, levels: list[float], wanted: range, most: float, lists: Sequence[Hashable]
+) -> Rows:
+    """Adds the deeper `levels`, for which the deepest rows then stand.
 
-    def _as_done(self, paths: float) -> float:
-        """An engine that lists no paths meets each node once."""
-        shape = self._around.shape
-        reachable = shape.nodes(shape.starts(self._hop.reversed()))
-        if self._lists_paths:
-            return paths
-        return min(paths, reachable) if shape.is_forest(self._hop) else distinct_among(paths, reachable)
+    Paths that don't multiply are chains, which use up the relationships: `most` is that many for each start.
+    """
+    context.is_partial = context.is_inexact = True
+    context.doubt *= 3
+    span = 2 if len(levels) > 2 else 1  # two levels, as degrees alternate between two kinds of node
+    growth = (levels[-1] / (levels[-1 - span] or 1)) ** (1 / span)
+    deepest, kept, walked = levels[-1], 0.0, sum(levels)
+    while (
+        len(levels) + 1 < wanted.stop
+        and walked < (ASTRONOMICAL if growth > _STEADY else most)
+        and levels[-1] > 0.01
+    ):
+        levels.append(levels[-1] * growth)
+        walked += levels[-1]
+        kept += levels[-1] * (len(levels) in wanted)
+    if len(levels) < wanted.start and walked >= ASTRONOMICAL:
+        kept = ASTRONOMICAL
+    rows = rows.scaled(kept / (deepest or 1)) if kept else rows.take([])
+    for key in lists:
+        rows.columns[key] = [
+            UNKNOWN if each is UNKNOWN else SampledList(each, len(levels) / max(1, len(each)))
+            for each in rows.columns[key]
+        ]
+    return rows

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import conjuncts, variable_names
+from ontoshell.cypher import types
+from ontoshell.cypher.bindings import Binding
+from ontoshell.cypher.facts import conjuncts
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Fix, Span
 from ontoshell.model.frozen import frozen
@@ -25,7 +28,9 @@ class IndexAdvice:
         return f"{quote_name(self.label)}.{quote_name(self.key)}"
 
 
-def compared_property(condition: s.Expression, variable: str) -> tuple[s.Property, s.Expression] | None:
+def compared_property(
+    resolved: Resolved, condition: s.Expression, element: Binding
+) -> tuple[s.Property, s.Expression] | None:
     """`n.k` and what it is compared with, if an index on `k` could answer the condition."""
     if not isinstance(condition, s.Binary) or condition.operator not in _SYMMETRIC + _PROPERTY_FIRST:
         return None
@@ -33,8 +38,8 @@ def compared_property(condition: s.Expression, variable: str) -> tuple[s.Propert
     if condition.operator in _SYMMETRIC:
         sides.append((condition.right, condition.left))
     for one, other in sides:
-        if isinstance(one, s.Property) and one.subject == s.Variable(variable):
-            return None if variable in variable_names(other) else (one, other)
+        if isinstance(one, s.Property) and resolved.binding_of(one.subject) is element:
+            return None if element in resolved.free_bindings(other) else (one, other)
     return None
 
 
@@ -47,25 +52,26 @@ def is_indexed(schema: Schema, label: str, key: str) -> bool:
     ) or any(is_indexed(schema, parent, key) for parent in (info.parents if info else ()))
 
 
-def missing_indexes(tree: s.Statement, schema: Schema) -> tuple[IndexAdvice, ...]:
+def missing_indexes(resolved: Resolved, schema: Schema) -> tuple[IndexAdvice, ...]:
     """Every label and property that the statement filters on and no index covers, whatever it would gain."""
     found: dict[tuple[str, str], IndexAdvice] = {}
-    for advice in _filters(tree):
+    for advice in _filters(resolved):
         if schema.label(advice.label) and not is_indexed(schema, advice.label, advice.key):
             found.setdefault((advice.label, advice.key), advice)
     return tuple(found.values())
 
 
-def moved_into_pattern(text: str, tree: s.Statement, condition: Span) -> Fix | None:
+def moved_into_pattern(text: str, resolved: Resolved, condition: Span) -> Fix | None:
     """`(n:L) WHERE n.k = v` as `(n:L {k: v})`, which some engines need before they use an index."""
-    for clause in (each for each in s.walk(tree) if isinstance(each, s.Match)):
+    for clause in (each for each in s.walk(resolved.statement) if isinstance(each, s.Match)):
         conditions = conjuncts(clause.where)
         others = [part for part in conditions if part.span != condition]
         equalities = (part for part in conditions if isinstance(part, s.Binary) and part.operator == "=")
         equality = next((part for part in equalities if part.span == condition), None)
         for node in (node for pattern in clause.patterns for node in pattern.nodes):
-            compared = equality and node.variable and compared_property(equality, node.variable.name)
-            if compared and node.labels and not (variable_names(compared[1]) or node.where):
+            binding = resolved.binding_of(node.variable)
+            compared = equality and binding and compared_property(resolved, equality, binding)
+            if compared and node.labels and not (resolved.free_bindings(compared[1]) or node.where):
                 return _moved(text, clause, node, *compared, others)
     return None
 
@@ -94,18 +100,17 @@ def _moved(
     return Fix("Move the value into the pattern", (addition, Edit(tail, rest)))
 
 
-def _filters(tree: s.Statement) -> Iterator[IndexAdvice]:
-    labels: dict[str, str] = {}
-    conditions: list[s.Expression] = []
-    for node in s.walk(tree, lambda node: not isinstance(node, s.Create)):
-        if isinstance(node, s.NodePattern) and node.label_names:
-            if node.variable:
-                labels[node.variable.name] = node.label_names[0]
-            for entry in node.properties.entries if isinstance(node.properties, s.MapLiteral) else ():
-                yield IndexAdvice(node.label_names[0], entry.key, entry.span)
-        if isinstance(node, s.Match | s.With | s.NodePattern):
-            conditions += conjuncts(node.where)
+def _filters(resolved: Resolved) -> Iterator[IndexAdvice]:
+    graphs = (graph for graph in resolved.graphs() if not isinstance(graph.owner, s.Create))
+    conditions = [condition.expression for graph in graphs for condition in graph.conditions]
+    conditions += [
+        each
+        for node in s.walk(resolved.statement)
+        if isinstance(node, s.With)
+        for each in conjuncts(node.where)
+    ]
     for condition in conditions:
-        for variable in sorted(variable_names(condition) & labels.keys()):
-            if compared := compared_property(condition, variable):
-                yield IndexAdvice(labels[variable], compared[0].key, condition.span)
+        for binding in sorted(resolved.free_bindings(condition), key=lambda each: each.name):
+            compared = compared_property(resolved, condition, binding) if binding.type == types.NODE else None
+            if compared and (labels := resolved.labels_of(compared[0].subject)):
+                yield IndexAdvice(labels[0], compared[0].key, condition.span)

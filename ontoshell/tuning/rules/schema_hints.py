@@ -1,9 +1,12 @@
 """Hints from holding a query against the schema: names that it lacks, reversed arrows, stale statistics."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher import types
+from ontoshell.cypher.facts import skim
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.spelling import nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
@@ -11,14 +14,41 @@ from ontoshell.model.schema import LabelInfo, Schema, TypeInfo
 from ontoshell.tuning.rewrites import source
 
 _WORTH_ANALYZING = 500  # fewer elements than this are planned well enough by any plan
+_SMALL_SCHEMA = 40  # labels and types
+_ELEMENTS = (types.NODE, types.RELATIONSHIP)
 
 
-def schema_findings(text: str, query: s.Query, schema: Schema, *, only_typos: bool) -> list[Finding]:
-    """With `only_typos`, a name that the graph lacks counts only if it is close to one that it has."""
+def names_to_survey(resolved: Resolved, names_in_graph: int) -> frozenset[str] | None:
+    """The labels and types whose properties the hints need. None is all, which only a small schema allows."""
+    nodes = [*skim(resolved.statement)]
+    subjects = (node.subject for node in nodes if isinstance(node, s.Property))
+    has_unlabelled = any(
+        resolved.type_of(each) in _ELEMENTS and not resolved.labels_of(each) for each in subjects
+    )
+    has_unlabelled |= any(
+        isinstance(node, s.NodePattern) and node.properties and not node.labels for node in nodes
+    )
+    if has_unlabelled and names_in_graph <= _SMALL_SCHEMA:
+        return None
+    return frozenset(node.name for node in nodes if isinstance(node, s.Name))
+
+
+def schema_findings(
+    text: str,
+    resolved: Resolved,
+    schema: Schema,
+    *,
+    only_typos: bool,
+    surveyed: Collection[str] | None = None,
+) -> list[Finding]:
+    """With `only_typos`, a name that the graph lacks counts only if it is close to one that it has.
+
+    The schema has the properties and directions of the `surveyed` labels and types, or with None, of all.
+    """
     if not schema.node_count and not schema.labels:
         return []  # everything is unknown, and saying so helps nobody
     found: dict[str, Finding] = {}
-    for finding in _Review(text, query, schema, only_typos).findings():
+    for finding in _Review(text, resolved, schema, only_typos, surveyed).findings():
         first = found.setdefault(finding.message, finding)
         if first is not finding and first.fix and finding.fix:  # said once, and mended everywhere
             found[finding.message] = replace(
@@ -40,22 +70,22 @@ def _is_written_pattern(node: s.Node) -> bool:
 
 
 class _Review:
-    def __init__(self, text: str, query: s.Query, schema: Schema, only_typos: bool) -> None:
+    def __init__(
+        self,
+        text: str,
+        resolved: Resolved,
+        schema: Schema,
+        only_typos: bool,
+        surveyed: Collection[str] | None,
+    ) -> None:
+        query, self._resolved, self._surveyed = resolved.statement, resolved, surveyed
         self._text, self._schema, self._only_typos = text, schema, only_typos
         self._read = list(s.walk(query, lambda node: not _is_written_pattern(node)))
-        self._elements: dict[str, list[s.NodePattern | s.RelationshipPattern]] = {}
         self._written: set[str] = set()  # labels, types and keys that the statement itself may bring
         self._may_be_absent: set[int] = set()
         self._sets_any_key = False
-        others: set[str] = set()
         for node in s.walk(query):
             match node:
-                case s.NodePattern(variable) | s.RelationshipPattern(variable) if variable:
-                    self._elements.setdefault(variable.name, []).append(node)
-                case s.ReturnItem(expression, alias) if alias and alias != expression:
-                    others.add(alias.name)
-                case s.Unwind() | s.Foreach() | s.ListComprehension() | s.Quantifier() | s.Reduce():
-                    others.add(node.variable.name)
                 case s.Create() | s.Merge() | s.SetLabels():
                     parts = list(s.walk(node))
                     self._written |= {part.name for part in parts if isinstance(part, s.Name)}
@@ -68,8 +98,6 @@ class _Review:
                     s.IsNull(operand) | s.RemoveProperty(operand) | s.FunctionCall("coalesce", (operand, *_))
                 ):
                     self._may_be_absent.add(id(operand))
-        for name in others:  # somewhere the name means something else, so nothing is sure of it
-            self._elements.pop(name, None)
 
     def findings(self) -> Iterator[Finding]:
         used: dict[LabelInfo | TypeInfo, Span] = {}
@@ -77,19 +105,25 @@ class _Review:
             match node:
                 case s.NodePattern(_, labels):
                     yield from self._unknown_names("label", _names(labels), self._schema.labels, used)
-                case s.RelationshipPattern(_, types):
-                    yield from self._unknown_names("type", _names(types), self._schema.types, used)
+                case s.RelationshipPattern(_, terms):
+                    yield from self._unknown_names("type", _names(terms), self._schema.types, used)
                 case s.HasLabels(_, labels):
                     either: tuple[LabelInfo | TypeInfo, ...] = (*self._schema.labels, *self._schema.types)
                     yield from self._unknown_names("label", _names(labels), either, used)
                 case s.PathPattern():
                     yield from self._reversed_arrows(node)
-                case s.Property(s.Variable(name), key) if name in self._elements:
-                    expected = id(node) not in self._may_be_absent
-                    yield from self._unknown_key(self._elements[name][0], key, node.key_span, expected)
+                case s.Property(s.Variable() as subject, key) if self._resolved.type_of(subject) in _ELEMENTS:
+                    is_node, names = (
+                        self._resolved.type_of(subject) == types.NODE,
+                        self._resolved.labels_of(subject),
+                    )
+                    yield from self._unknown_key(
+                        is_node, [*names], key, node.key_span, id(node) not in self._may_be_absent
+                    )
             if isinstance(node, s.NodePattern | s.RelationshipPattern):
                 for entry in _entries(node):
-                    yield from self._unknown_key(node, entry.key, entry.key_span, True)
+                    is_node, names_ = isinstance(node, s.NodePattern), self._declared_names(node)
+                    yield from self._unknown_key(is_node, names_, entry.key, entry.key_span, True)
         for info, span in used.items():
             if info.stale_statistics and info.count >= _WORTH_ANALYZING:
                 name = quote_name(info.name)
@@ -116,17 +150,18 @@ class _Review:
                 )
 
     def _declared_names(self, element: s.NodePattern | s.RelationshipPattern) -> list[str]:
-        mentions = self._elements.get(element.variable.name, [element]) if element.variable else [element]
-        terms = (each.labels if isinstance(each, s.NodePattern) else each.types for each in mentions)
-        plain = (term for group in terms for term in group if isinstance(term, s.Name))
-        return list(dict.fromkeys(term.name for term in plain))
+        written = element.label_names if isinstance(element, s.NodePattern) else element.type_names
+        return [*dict.fromkeys((*written, *self._resolved.labels_of(element.variable)))]
+
+    def _is_surveyed(self, names: Collection[str]) -> bool:
+        return self._surveyed is None or (bool(names) and all(name in self._surveyed for name in names))
 
     def _unknown_key(
-        self, element: s.NodePattern | s.RelationshipPattern, key: str, span: Span, expected: bool
+        self, is_node: bool, names: list[str], key: str, span: Span, expected: bool
     ) -> Iterator[Finding]:
-        is_node = isinstance(element, s.NodePattern)
+        if not key or not self._is_surveyed(names):
+            return
         every: tuple[LabelInfo | TypeInfo, ...] = self._schema.labels if is_node else self._schema.types
-        names = self._declared_names(element)
         owners = [info for info in every if not names or _descends(info, names, every)]
         keys = {each.name for info in owners for each in info.properties}
         if key in keys or key in self._written or self._sets_any_key or not owners:
@@ -142,7 +177,11 @@ class _Review:
         for left, relationship, right in zip(
             pattern.nodes, pattern.relationships, pattern.nodes[1:], strict=False
         ):
-            if relationship.direction == "both" or not relationship.type_names:
+            if (
+                relationship.direction == "both"
+                or not relationship.type_names
+                or not self._is_surveyed(relationship.type_names)
+            ):
                 continue
             if self._written & set(relationship.type_names):
                 continue
@@ -150,13 +189,13 @@ class _Review:
             if relationship.direction == "left":
                 start, end = end, start
             if not self._goes(relationship, start, end) and self._goes(relationship, end, start):
-                types = "|".join(map(quote_name, relationship.type_names))
+                written = "|".join(map(quote_name, relationship.type_names))
                 ends = [
                     f"{word} :{quote_name(labels[0])}"
                     for word, labels in (("from", start), ("to", end))
                     if labels
                 ]
-                message = f"No :{types} relationship goes {' '.join(ends)}. They go the other way."
+                message = f"No :{written} relationship goes {' '.join(ends)}. They go the other way."
                 fix = Fix("Reverse the arrow", (Edit(relationship.span, self._flipped(relationship)),))
                 yield Finding("wrong-direction", Severity.HINT, message, relationship.span, fix)
 

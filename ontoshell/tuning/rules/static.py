@@ -2,20 +2,17 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse
-from ontoshell.model.assessment import Thresholds
+from ontoshell.cypher.semantics import resolve
 from ontoshell.model.findings import Finding
-from ontoshell.tuning.estimation.forecast import forecast
-from ontoshell.tuning.estimation.graph_shape import AssumedShape
-from ontoshell.tuning.rules.limits import product_findings, walk_findings
+from ontoshell.tuning.rules.limits import product_finding, unbounded_findings
+from ontoshell.tuning.rules.products import products_in
 from ontoshell.tuning.rules.waivers import standing
-
-_NO_ROW_LIMIT = Thresholds(rows=10**300)  # the sizes are assumed, so none of them is a fault
 
 
 def static_findings(text: str) -> tuple[Finding, ...]:
     tree = parse(text)
     if not isinstance(tree, s.Query):
         return ()
-    expected = forecast(text, tree, {}, AssumedShape())
-    products = product_findings(expected.products, with_figures=False)
-    return standing([*products, *walk_findings(text, expected.walks, _NO_ROW_LIMIT)], text)
+    products = products_in(text, resolve(tree, foreign=True), None)
+    found = [product_finding(product, holds=True, with_figures=False) for product in products]
+    return standing([*found, *unbounded_findings(text, tree)], text)

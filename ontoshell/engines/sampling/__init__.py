@@ -1,0 +1,1 @@
+"""Reading a sample of a graph from any store, in plain SQL and within a budget."""

@@ -1,0 +1,137 @@
+"""The functions that a sample computes for itself. None of them reaches the server, or has an effect."""
+
+import math
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from typing import Any
+
+from ontoshell.model.values import Temporal
+from ontoshell.tuning.estimation.values import (
+    LISTS,
+    LONGEST,
+    UNKNOWN,
+    SampledPath,
+    instant,
+    is_number,
+    list_of,
+    scale_of,
+    strict,
+)
+
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+
+
+def _size(value: Any) -> Any:
+    if isinstance(value, SampledPath):
+        return len(value.relationships)
+    return round(len(value) * scale_of(value)) if scale_of(value) != 1 else len(value)
+
+
+def _to_float(value: Any) -> float | None:
+    try:
+        return float(value)
+    except ValueError:
+        return None
+
+
+def _to_integer(value: Any) -> int | None:
+    if isinstance(value, int) or (isinstance(value, str) and value.isdecimal()):
+        return int(value)
+    number = _to_float(value)
+    return None if number is None else int(number)
+
+
+def _to_string(value: Any) -> Any:
+    if isinstance(value, bool | Temporal):
+        return value.text if isinstance(value, Temporal) else str(value).lower()
+    return str(value) if isinstance(value, str) or is_number(value) else UNKNOWN
+
+
+def _range(first: int, last: int, step: int = 1) -> range:
+    numbers = range(first, last + (1 if step > 0 else -1), step)
+    len(numbers)  # raises if it is too long to count
+    return numbers
+
+
+def _replace(text: str, old: str, new: str) -> Any:
+    return text.replace(old, new) if text.count(old) * len(new) < LONGEST else UNKNOWN
+
+
+def _date(value: Any) -> Temporal:
+    moment = date.fromisoformat(value) if isinstance(value, str) else instant(value)
+    return Temporal("date", date.isoformat(moment or UNKNOWN))
+
+
+def _datetime(value: Any) -> Temporal:
+    if isinstance(value, dict):
+        ((unit, count),) = value.items()
+        moment = datetime.fromtimestamp(count / {"epochMillis": 1000, "epochSeconds": 1}[unit], UTC)
+    else:
+        moment = datetime.fromisoformat(value)
+    return Temporal(
+        "datetime", moment.replace(tzinfo=moment.tzinfo or UTC).isoformat().replace("+00:00", "Z")
+    )
+
+
+@strict
+def component(value: Temporal, key: str) -> Any:
+    return getattr(instant(value), key) if key in _DATE_PARTS else UNKNOWN
+
+
+@strict
+def subscript(items: Any, index: Any) -> Any:
+    if isinstance(items, dict):
+        return items.get(index)
+    at = int(index / scale_of(items))
+    return (items[at] if -len(items) <= at < len(items) else None) if isinstance(items, LISTS) else UNKNOWN
+
+
+@strict
+def sliced(items: Any, start: int, end: int) -> Any:
+    if (scale := scale_of(items)) == 1:
+        return items[start:end] if isinstance(items, LISTS) else UNKNOWN
+    kept = range(_size(items))[start:end]
+    return list_of(items[int(kept.start / scale) : math.ceil(kept.stop / scale)], len(kept)) if kept else []
+
+
+_STRICT: dict[str, Callable[..., Any]] = {
+    "id": lambda element: element.id if element.id >= 0 else UNKNOWN,
+    "elementid": lambda element: str(element.id) if element.id >= 0 else UNKNOWN,
+    "nodes": lambda path: [*path.nodes],
+    "relationships": lambda path: [*path.relationships],
+    **dict.fromkeys(("size", "length", "char_length", "character_length"), _size),
+    "isempty": lambda items: not len(items),
+    "head": lambda items: subscript(items, 0),
+    "last": lambda items: items[-1] if len(items) else None,
+    "tail": lambda items: sliced(items, 1, 2**62),
+    "reverse": lambda items: items[::-1] if scale_of(items) == 1 else list_of(items[::-1], _size(items)),
+    "range": _range,
+    **dict.fromkeys(("tolower", "lower"), str.lower),
+    **dict.fromkeys(("toupper", "upper"), str.upper),
+    **dict.fromkeys(("trim", "btrim"), str.strip),
+    "ltrim": str.lstrip,
+    "rtrim": str.rstrip,
+    "left": lambda text, count: text[:count],
+    "right": lambda text, count: text[max(0, len(text) - count) :],
+    "substring": lambda text, start, count=2**62: text[start : start + count],
+    "split": lambda text, separator: text.split(separator) if separator else [*text],
+    "replace": _replace,
+    **dict.fromkeys(("tointeger", "tointegerornull"), _to_integer),
+    **dict.fromkeys(("tofloat", "tofloatornull"), _to_float),
+    **dict.fromkeys(("tostring", "tostringornull"), _to_string),
+    "toboolean": lambda value: {"true": True, "false": False}.get(_to_string(value).lower()),
+    "abs": abs,
+    "sign": lambda number: (number > 0) - (number < 0),
+    "ceil": lambda number: float(math.ceil(number)),
+    "floor": lambda number: float(math.floor(number)),
+    "round": lambda number, digits=0: math.floor(number * 10.0**digits + 0.5) / 10.0**digits,
+    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "radians")},
+    "date": _date,
+    "datetime": _datetime,
+}
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: strict(compute) for name, compute in _STRICT.items()},
+    "coalesce": lambda *values: next((value for value in values if value is not None), None),
+    "exists": lambda value, *_: UNKNOWN if value is UNKNOWN else value is not None,
+}
