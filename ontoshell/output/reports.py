@@ -11,7 +11,7 @@ from ontoshell.model.findings import Finding, Span, line_and_column
 from ontoshell.model.schema import PropertyInfo, Schema
 from ontoshell.output.plans import plan_text
 from ontoshell.output.text import clipped, visible, visible_lines, width
-from ontoshell.tuning.figures import about, exactly, time_range
+from ontoshell.tuning.figures import about, exactly, row_figure, time_range
 
 _CONTEXT = 80  # characters kept on each side of a fault in a long line
 _SEARCHED = 1000  # characters looked through for a password that reaches into those
@@ -117,10 +117,8 @@ def _rank(counter: str) -> int:
 def estimate_text(assessment: Assessment) -> str:
     """On one line. Empty where there is nothing to estimate."""
     parts = []
-    if assessment.estimated_rows is not None:
-        rows = about(assessment.estimated_rows)
-        planner = "" if assessment.planner_rows is None else f" (planner: {about(assessment.planner_rows)})"
-        parts.append(f"about {rows} {'row' if rows == '1' else 'rows'}{planner}")
+    if words := row_figure(assessment):
+        parts.append("".join(words))
     if assessment.estimated_cost is not None:
         parts.append(f"cost {about(assessment.estimated_cost)}")
     if assessment.rows_touched is not None:

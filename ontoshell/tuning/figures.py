@@ -2,7 +2,10 @@
 
 import math
 
+from ontoshell.model.assessment import Assessment, Certainty
+
 ASTRONOMICAL = 1e15
+_DAYS = 72 * 3600
 
 
 def about(number: float) -> str:
@@ -29,6 +32,30 @@ def exactly(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def row_figure(assessment: Assessment) -> tuple[str, str, str] | None:
+    """The estimated rows and how sure they are: the words before the number, the number, and those after."""
+    if (rows := assessment.estimated_rows) is None:
+        return None
+    before, number, notes = "about ", about(rows), []
+    if assessment.certainty is Certainty.EXACT and rows < ASTRONOMICAL:
+        before, number = "exactly ", f"{round(rows):,}"
+    elif assessment.rows_range and not assessment.rows_range[0]:
+        before, number = "at most ", about(assessment.rows_range[1])
+    elif assessment.rows_range:
+        notes += (
+            [" to ".join(ends)] if len(ends := dict.fromkeys(map(about, assessment.rows_range))) > 1 else []
+        )
+    elif not assessment.missing_parameters:
+        notes.append("a guess")
+    if assessment.planner_rows is not None:
+        notes.append(f"planner: {about(assessment.planner_rows)}")
+    return (
+        before,
+        number,
+        (" row" if number == "1" else " rows") + (f" ({'; '.join(notes)})" if notes else ""),
+    )
+
+
 def duration(seconds: float) -> str:
     if seconds < 0.01:
         return f"{seconds * 1000:.1f} ms"
@@ -36,11 +63,13 @@ def duration(seconds: float) -> str:
         return f"{seconds * 1000:.0f} ms"
     if seconds < 120:
         return f"{seconds:.1f} s"
-    return f"{about(seconds / 60)} min"
+    if seconds < 7200:
+        return f"{about(seconds / 60)} min"
+    return f"{about(seconds / 3600)} h" if seconds < _DAYS else "days"
 
 
 def time_range(seconds: tuple[float, float]) -> str:
-    return f"{duration(seconds[0])} to {duration(seconds[1])}"
+    return " to ".join(dict.fromkeys(map(duration, seconds)))
 
 
 def listed(names: list[str]) -> str:

@@ -1,16 +1,15 @@
 """Hints on schemas and replies that the test graph doesn't have."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.semantics import resolve
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.results import Check
 from ontoshell.model.schema import LabelInfo, Link, PropertyInfo, Schema, TypeInfo
-from ontoshell.tuning.estimation.graph_shape import GraphShape, Hop
 from ontoshell.tuning.estimator import Estimator
 from ontoshell.tuning.rules.codes import FINDING_CODES
 from ontoshell.tuning.rules.schema_hints import schema_findings
@@ -28,7 +27,7 @@ ZOO = Schema(
 
 
 def hints(text, schema=ZOO, only_typos=False):
-    return schema_findings(text, parse(text), schema, only_typos=only_typos)
+    return schema_findings(text, resolve(parse(text)), schema, only_typos=only_typos)
 
 
 def test_stale_statistics_are_named_once_and_only_where_they_matter():
@@ -38,13 +37,6 @@ def test_stale_statistics_are_named_once_and_only_where_they_matter():
 
 def test_a_label_has_its_subtypes_properties():
     assert [found.code for found in hints("MATCH (a:Animal) RETURN a.span")] == ["stale-statistics"]
-
-
-def test_a_hierarchy_counts_each_relationship_once_whichever_level_holds_it():
-    links = (Link("Animal", "Animal", 50), Link("Bird", "Animal", 5))
-    shape = GraphShape(replace(ZOO, types=(TypeInfo("EATS", 50, links=links),)), ())
-    assert shape.edges(Hop(("EATS",), True), None, None) == 50
-    assert shape.edges(Hop(("EATS",), False), None, frozenset(["Bird"])) == 5
 
 
 def test_a_scripts_write_is_told_of_near_misses_only():

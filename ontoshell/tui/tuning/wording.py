@@ -6,7 +6,7 @@ from ontoshell.model.assessment import Assessment
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.output.text import visible
 from ontoshell.tui.parts import dotted, worded
-from ontoshell.tuning.figures import about, time_range
+from ontoshell.tuning.figures import about, row_figure, time_range
 
 _CONTEXT = 50
 
@@ -17,11 +17,8 @@ def figure(number: str, before: str = "", after: str = "") -> Text:
 
 def figures(assessment: Assessment) -> Text:
     rows = cost = touched = None
-    if assessment.estimated_rows is not None:
-        count = about(assessment.estimated_rows)
-        planned = count if assessment.planner_rows is None else about(assessment.planner_rows)
-        planner = "" if planned == count else f" (planner: {planned})"
-        rows = figure(count, "about ", (" row" if count == "1" else " rows") + planner)
+    if words := row_figure(assessment):
+        rows = figure(words[1], words[0], words[2])
     if assessment.estimated_cost is not None:
         cost = figure(about(assessment.estimated_cost), "cost ")
     if assessment.rows_touched is not None:

@@ -117,7 +117,9 @@ class Matching:
                 before, rows = rows.total, kept(context, rows, truths, lambda: 1.0)
                 context.note("filter", self._nodes[binding][0].mentions[0].span, before, rows, self._bound)
         for path in self._paths:
-            is_matched = path.nodes[0].binding not in self._unbound and all(link.edge.path is not path for link in self._links)
+            is_matched = path.nodes[0].binding not in self._unbound and all(
+                link.edge.path is not path for link in self._links
+            )
             if is_matched and path.binding in self._unbound:
                 rows.columns[path.binding] = paths.path_values(context, rows, path)
                 self._unbound -= {path.binding}

@@ -79,7 +79,11 @@ class Sampling:
     def _computed(self, expression: str, parameters: Parameters) -> Any:
         if self.engine.capabilities.exact_expressions:
             read = f"RETURN {expression} AS value"
-            with suppress(StatementError), shielded(self.engine), self.engine.run(self.graph, read, parameters) as result:
+            with (
+                suppress(StatementError),
+                shielded(self.engine),
+                self.engine.run(self.graph, read, parameters) as result,
+            ):
                 return next(iter(result))[0]
         return UNKNOWN
 

@@ -41,7 +41,9 @@ class Writing:
         """It creates at most once for each different set of values."""
         graph = self._context.resolved.graph_of(clause)
         keys: list[Key] = [node.binding for node in graph.nodes.values() if node.bound]
-        for written in [each.properties for each in clause.pattern.nodes] + [each.properties for each in clause.pattern.relationships]:
+        for written in [each.properties for each in clause.pattern.nodes] + [
+            each.properties for each in clause.pattern.relationships
+        ]:
             if isinstance(written, s.MapLiteral):
                 keys += [entry.value for entry in written.entries]
         most = groups_of(self._context, rows.flattened(), keys).rows.total if keys else min(1.0, rows.total)

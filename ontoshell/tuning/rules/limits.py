@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ontoshell.cypher import syntax as s
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
-from ontoshell.tuning.figures import about, counted, duration, listed, over
+from ontoshell.tuning.figures import about, counted, listed, over, time_range
 from ontoshell.tuning.rewrites import limit_fix, source
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def cost_findings(
 
 
 def time_findings(
-    seconds: float,
+    seconds: tuple[float, float],
     rows: float,
     span: Span | None,
     fix: Fix | None,
@@ -70,9 +70,9 @@ def time_findings(
 ) -> Iterator[Finding]:
     """`rows` are the most that any stage has. A script is held only by a limit that its user has set."""
     limit = USUAL_SECONDS if thresholds.seconds is None else thresholds.seconds
-    if seconds > limit:
+    if math.sqrt(math.prod(seconds)) > limit:
         message = (
-            f"This would take about {duration(seconds)}, over the limit of {limit:g} s, as it goes through "
+            f"This would take {time_range(seconds)}, likely over the limit of {limit:g} s, as it goes through "
             f"about {counted(rows, 'row')}. Start from fewer nodes, or filter earlier."
         )
         yield Finding(

@@ -65,7 +65,12 @@ class Sizing:
             longest = max(self.traversals, key=lambda each: each.paths, default=None)
             fix = limits.depth_fix(longest, longest.paths * room) if longest else None
             found += limits.time_findings(
-                seconds, max(self.peak, sample.touched), query.span, fix, thresholds, in_script=in_script
+                figures.seconds or (0, 0),
+                max(self.peak, sample.touched),
+                query.span,
+                fix,
+                thresholds,
+                in_script=in_script,
             )
         exploding = {finding.span for finding in found if finding.code == "exploding-path"}
         return found + [each for each in limits.unbounded_findings(text, query) if each.span not in exploding]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ontoshell.cypher.semantics import resolve
 from ontoshell.engines.isolation import set_locally, shielded, undone
 from ontoshell.engines.planner import has_hypopg, hypothetical_index
 from ontoshell.engines.protocol import Engine, IndexDefinition
@@ -75,7 +76,7 @@ def what_if(
     before, plan_before = planned(engine, graph, read, parameters)
     with hypothetical_index(engine, definition) if hypopg else _built(engine, graph, definition):
         tree = tree_of(read)
-        move = moved_into_pattern(read, tree, advice.span) if tree else None
+        move = moved_into_pattern(read, resolve(tree, foreign=True), advice.span) if tree else None
         for variant in (read, move.apply(read)) if move else (read,):
             after, plan_after = planned(engine, graph, variant, parameters)
             if _indexes(after.plan) - _indexes(before.plan):
