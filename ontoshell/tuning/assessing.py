@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ontoshell.cypher import syntax as s
@@ -160,14 +161,22 @@ class Assessing:
     def _sampled(self, figures: Assessment, resolved: Resolved) -> tuple[Assessment, Sample]:
         # Imported here so that a script of simple statements starts without them.
         from ontoshell.tuning.estimation.sampling import Sampling
-        from ontoshell.tuning.rules.sizing import Sizing
+        from ontoshell.tuning.rules.sizing import Sizing, from_planned_end, planned_starts
 
         request, explained = self._request, figures.explained
         sampling = Sampling(self._engine, self._graph, request.reads_data, request.timeout)
         lists_paths = explained is None or explained.compiled.lists_paths
-        sample = sampling.statement(
-            self._text, resolved, request.parameters, request.options, lists_paths=lists_paths
+        take = partial(
+            sampling.statement,
+            self._text,
+            resolved,
+            request.parameters,
+            request.options,
+            lists_paths=lists_paths,
         )
+        sample = take()
+        if explained and (starts := planned_starts(sample, explained.plan)):
+            sample = from_planned_end(sample, take(walks_forwards=True), starts)
         sizing = Sizing(sample, explained.plan if explained else None, self._table_rows)
         suffix = " for each row of the file" if sample.for_each_record else ""
         figures = replace(
@@ -189,7 +198,7 @@ class Assessing:
                 figures,
                 estimated_rows=rows,
                 planner_rows=None if planned is None or about(planned) == about(rows) else planned,
-                rows_touched=sample.touched + max(0, sizing.paths - sample.touched) if explained else None,
+                rows_touched=max(sample.touched, sizing.paths, rows) if explained else None,
                 certainty=sample.certainty,
                 rows_range=(sample.low, sample.high) if sample.certainty is Certainty.RANGE else None,
             )

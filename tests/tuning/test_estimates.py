@@ -38,7 +38,7 @@ def test_rows_are_within_three_times_the_truth_and_run_unasked(assess, count, te
     assert assessment.would_run
 
 
-def test_the_planners_figure_is_kept_beside_that_of_the_degrees(assess):
+def test_the_planners_figure_is_kept_beside_the_sampled_one(assess):
     assessment = assess(f"{FROM_ONE}-[:KNOWS*1..4]->(b:Person) RETURN b.name")
     assert assessment.planner_rows == assessment.explained.plan["Plan"]["Plan Rows"]
     assert assessment.rows_touched >= assessment.estimated_rows > 10 * assessment.planner_rows
@@ -172,11 +172,6 @@ def test_thresholds_are_settings(assess):
             ["large-change"],
         ),
         (
-            "MATCH (a:Person) DETACH DELETE a",
-            ["about 3,000 nodes deleted", "about 42,000 relationships deleted"],
-            ["large-change"],
-        ),
-        (
             "MATCH (:Person)-[k:KNOWS]->(:Person) WITH k LIMIT 50 DELETE k",
             ["about 50 relationships deleted"],
             [],
@@ -225,6 +220,13 @@ def test_writes_are_estimated_and_large_ones_held(assess, text, effects, held):
 def test_size_is_seen_wherever_it_hides(net, assess, text, code):
     skip_if_an_extension_refuses(net, text)
     assert code in codes(assess(text))
+
+
+def test_a_relationship_between_two_deleted_nodes_counts_once(assess):
+    assessment = assess("MATCH (a:Person) DETACH DELETE a")
+    assert assessment.effects[0] == "about 3,000 nodes deleted"
+    assert within(1.05, assessment.changed, 3000 + 41_999)
+    assert codes(assessment) == ["large-change"]
 
 
 def test_write_limits_are_settings_and_can_be_waived(assess):
@@ -343,16 +345,15 @@ def test_an_error_while_planning_is_the_statements_own(net):
     assert "nosuchfunction" in assessment.check.error.message
 
 
-def test_a_time_range_comes_once_there_are_enough_runs(net):
+def test_a_time_range_comes_with_the_first_query_and_learns_from_runs(net):
     estimator = Estimator(Thresholds())
     text = "MATCH (a:Person) RETURN a.name"
-    for _ in range(5):
-        assessment = estimator.assess(net, "default", text, {}, engine_advice=False)
-        assert assessment.seconds is None
+    assessment = estimator.assess(net, "default", text, {}, engine_advice=False)
+    assert 0 < assessment.seconds[0] < assessment.seconds[1] < 0.1
+    for _ in range(15):
         estimator.record_run(assessment, 0.3)
-    assert estimator.assess(net, "default", text, {}, engine_advice=False).seconds == pytest.approx(
-        (0.2, 0.45)
-    )
+    low, high = estimator.assess(net, "default", text, {}, engine_advice=False).seconds
+    assert 0.1 < low < 0.3 < high < 0.6
 
 
 def test_the_demos_ordinary_starters_raise_nothing(new_engine_database):
@@ -373,8 +374,9 @@ def test_fixed_hops_that_multiply_are_held_even_under_a_count(assess):
         return f"{FROM_ONE}{'-[:KNOWS]->(:Person)' * count} RETURN count(*) AS paths"
 
     assert codes(assess(hops(4))) == []
-    found = finding(assess(hops(8), Thresholds(cost=20_000_000)), "too-costly")
-    assert found.message.startswith("About 430,000,000 rows would be made")
+    found = finding(assess(hops(8), Thresholds(cost=10**12)), "too-slow")
+    assert found.severity == "warning"
+    assert "through about 470,000,000 rows" in found.message
 
 
 def test_the_planners_figure_is_not_repeated(assess):

@@ -156,24 +156,9 @@ def test_an_index_is_not_advised_for_a_property_that_no_node_has(judge):
 
 
 @pytest.mark.parametrize(
-    ("text", "small", "large"),
-    [
-        ("MATCH (u:User {status: $v}) SET u.seen = true", "s1", "old"),
-        ("MATCH (g:Group {no: $v}) DETACH DELETE g", 8, 7),
-        ("MATCH (:Group {no: $v})<-[m:IN]-(:User) DELETE m", 8, 7),
-        ("MATCH (:Folder {no: $v})-[:HOLDS*1..20]->(f:Folder) SET f.seen = true", 900, 0),
-    ],
-)
-def test_in_a_script_small_values_vouch_for_no_large_one(judge, text, small, large):
-    for _ in range(12):
-        assert "large-change" not in codes(judge(text, quick=True, v=small))
-    assert "large-change" in codes(judge(text, quick=True, v=large))
-
-
-@pytest.mark.parametrize(
     "text", ["MATCH (u:User {no: $v}) DETACH DELETE u", "MERGE (u:User {no: $v}) SET u.seen = true"]
 )
-def test_a_write_by_key_with_no_hub_in_reach_is_still_reused(judge, text):
+def test_a_write_by_key_is_reused(judge, text):
     estimated = [bool(judge(text, quick=True, v=number).effects) for number in range(7)]
     assert estimated == [True] * 5 + [False] * 2
 

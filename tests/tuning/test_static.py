@@ -161,11 +161,12 @@ def test_figures_have_two_digits():
     ]  # fmt: skip
 
 
-def test_time_is_told_only_from_enough_runs_of_a_similar_size():
+def test_time_is_told_at_once_and_follows_the_runs_of_a_similar_size():
     calibration = Calibration()
-    for seconds in (0.9, 1.0, 1.0, 1.1):
-        calibration.record(9_900, seconds)
-    assert calibration.seconds(19_900) is None
-    calibration.record(9_900, 1.0)
-    assert calibration.seconds(19_900) == pytest.approx((1.2, 3.3))
-    assert calibration.seconds(1e9) is None
+    low, high = first = calibration.seconds(4e6)
+    assert low < 1 < high < 10
+    for _ in range(15):
+        calibration.record(4e6, 20.0)
+    low, high = calibration.seconds(8e6)
+    assert 10 < low < 40 < high < 80
+    assert calibration.seconds(4e12) == pytest.approx((first[0] * 1e6, first[1] * 1e6), rel=0.01)

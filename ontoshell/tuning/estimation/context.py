@@ -40,6 +40,7 @@ class Context:
     nested_values: Callable[[s.Expression, Rows], list[Any]]  # of a pattern or a subquery
     constants: Mapping[int, Any]  # what the engine has computed, by the expression's id
     lists_paths: bool = True
+    walks_forwards: bool = False  # variable-length patterns are taken from the end that was written first
     random: Random = field(default_factory=lambda: Random(0))
     notes: Notes = field(default_factory=Notes)
     depth: int = 0  # of subqueries

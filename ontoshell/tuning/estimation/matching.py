@@ -14,7 +14,7 @@ from ontoshell.tuning.estimation.evaluation import column, has_labels, has_neste
 from ontoshell.tuning.estimation.filtering import filtered, kept
 from ontoshell.tuning.estimation.hops import Hop, Step, follow, node_ids
 from ontoshell.tuning.estimation.rows import Choice, Rows
-from ontoshell.tuning.estimation.starts import Start, note_selectivities, started
+from ontoshell.tuning.estimation.starts import Start, started
 from ontoshell.tuning.estimation.values import UNKNOWN, equals
 
 # A sample of relationships meets a hub as often as the statement will. It serves unless most miss the label.
@@ -186,6 +186,16 @@ class Matching:
         if given := [edge for edge in plain if edge.binding not in self._unbound]:
             return Start(given[0].binding, given[0].syntax, ())
         nodes = [self._start(binding, rows) for binding in self._nodes if binding in self._unbound]
+        if walks := [
+            each for each in self._links if not (each.is_fixed or each.is_shortest or each.backwards)
+        ]:
+            # An engine settles where a walk begins before it knows any sizes.
+            if context.walks_forwards and walks[0].source in self._unbound:
+                written = [node.binding for node in walks[0].edge.path.nodes]
+                nodes = [
+                    each for each in nodes if each.binding in written[: written.index(walks[0].source) + 1]
+                ]
+            nodes = [each for each in nodes if each.is_lookup] or nodes
         relationships = {edge: self._start(edge, rows) for edge in plain}
         best = min(
             [*nodes, *(each for each in relationships.values() if each.conditions)],
@@ -253,7 +263,8 @@ class Matching:
     def _is_ready(self, link: _Link) -> bool:
         if link.is_shortest:
             return not link.backwards and self._unbound.isdisjoint((link.source, link.target))
-        return link.source not in self._unbound
+        is_barred = self._context.walks_forwards and link.backwards and not link.is_fixed
+        return link.source not in self._unbound and not is_barred
 
     def _effort(self, link: _Link, rows: Rows) -> tuple[int, float]:
         """Closing hops come first, from the end that has less to read, and paths last."""
@@ -327,7 +338,6 @@ class Matching:
         labels = self._labels(link.target)[0]
         if start.compared:
             scan = start.scan(context)
-            note_selectivities(context, start, scan)
             if scan.is_whole:
                 step.allowed = {each[0] for each in scan.found}
                 self._drop([condition for condition, _ in start.compared])

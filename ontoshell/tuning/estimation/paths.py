@@ -19,6 +19,7 @@ from ontoshell.tuning.estimation.var_length import repeated
 
 END = "end of the path so far"
 _TAKEN = "relationship just taken"
+_FEW = 0.01
 _WORK_OF_A_PATH = 6
 _WORK_OF_A_VISIT = 30
 
@@ -137,7 +138,12 @@ def _traversed(
         for depth, paths in enumerate(levels):
             levels[depth] = min(paths, left)
             left -= levels[depth]
-        rows = rows.scaled(sum(levels) / listed) if listed > sum(levels) * 100 else rows
+        share = sum(levels) / (listed or 1)
+        rows.weights = (
+            [max(min(1.0, weight), weight * share) for weight in rows.weights]
+            if share < _FEW
+            else rows.weights
+        )
     traversal = Traversal(syntax, bounds, False, backwards, starts, levels)
     context.notes.traversals.append(traversal)
     context.notes.touched += traversal.paths

@@ -39,7 +39,7 @@ class Stage:
 
 @frozen
 class Selectivity:
-    """The share of a label's nodes, or of a type's relationships, that one condition keeps."""
+    """The share of a label's nodes, or of a type's relationships, that a condition on a start keeps."""
 
     element: s.NodePattern | s.RelationshipPattern
     binding: Binding

@@ -49,9 +49,12 @@ class Sampler:
         file_lines: Callable[[str], float | None],
         *,
         lists_paths: bool,
+        walks_forwards: bool,
     ) -> None:
         self._resolved, self._file_lines = resolved, file_lines
-        self._context = Context(resolved, parameters, reader, self._nested_values, constants, lists_paths)
+        self._context = Context(
+            resolved, parameters, reader, self._nested_values, constants, lists_paths, walks_forwards
+        )
         self._writing = Writing(self._context)
         self._written: Rows | None = None
         self._last: s.Clause | None = None

@@ -40,6 +40,7 @@ class Sampling:
         options: RunOptions | None = None,
         *,
         lists_paths: bool = True,
+        walks_forwards: bool = False,
     ) -> Sample:
         """`lists_paths` is false if the engine only finds which nodes a variable-length pattern reaches."""
         query = resolved.statement
@@ -56,7 +57,13 @@ class Sampling:
 
         with self._reader(_keys(query)) as reader:
             return Sampler(
-                resolved, parameters, reader, constants, file_lines, lists_paths=lists_paths
+                resolved,
+                parameters,
+                reader,
+                constants,
+                file_lines,
+                lists_paths=lists_paths,
+                walks_forwards=walks_forwards,
             ).sample(query)
 
     def selectivity(

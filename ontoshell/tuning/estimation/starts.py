@@ -53,6 +53,10 @@ class Start:
         return isinstance(self.syntax, s.RelationshipPattern)
 
     @property
+    def is_lookup(self) -> bool:
+        return bool(self.join) or any(each.operator == "IN" for _, each in self.compared)
+
+    @property
     def conditions(self) -> list[Condition]:
         return [
             *(each for each, _ in self.compared),
@@ -130,7 +134,7 @@ def started(context: Context, rows: Rows, start: Start) -> Rows:
         if (key := _compared_key(context, start.join.own, start.binding)) is not UNKNOWN:
             lookup = _comparison(key, "IN", [*{identity(each): each for each in wanted}.values()])
     scan = start.scan(context, lookup) if lookup else start.scan(context)
-    note_selectivities(context, start, scan, wanted)
+    _note_selectivities(context, start, scan, wanted)
     found = _passing(context, start, scan, lookup)
     matches = (
         _matches(context, start.join, found, wanted) if start.join else [(range(len(found)), 1.0)] * len(rows)
@@ -160,7 +164,7 @@ def started(context: Context, rows: Rows, start: Start) -> Rows:
     return context.unless_dry(rows, after) if start.join else after
 
 
-def note_selectivities(context: Context, start: Start, scan: Scan, wanted: Sequence[Any] = ()) -> None:
+def _note_selectivities(context: Context, start: Start, scan: Scan, wanted: Sequence[Any] = ()) -> None:
     shares = scan.shares or [scan.total / max(1.0, scan.population)] * (len(start.compared) + 1)
     known = [(condition, share) for (condition, _), share in zip(start.compared, shares, strict=False)]
     if start.join and len(shares) > len(start.compared):

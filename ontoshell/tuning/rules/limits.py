@@ -72,8 +72,8 @@ def time_findings(
     limit = USUAL_SECONDS if thresholds.seconds is None else thresholds.seconds
     if math.sqrt(math.prod(seconds)) > limit:
         message = (
-            f"This would take {time_range(seconds)}, likely over the limit of {limit:g} s, as it goes through "
-            f"about {counted(rows, 'row')}. Start from fewer nodes, or filter earlier."
+            f"This would take {time_range(seconds)}, likely over the limit of {limit:g} s, as it goes "
+            f"through about {counted(rows, 'row')}. Start from fewer nodes, or filter earlier."
         )
         yield Finding(
             "too-slow", _severity(thresholds.seconds is not None or not in_script), message, span, fix

@@ -164,6 +164,7 @@ class _Search:
                 case s.Unwind(source, variable) | s.LoadCsv(source, variable):
                     part = parts.join(parts.having(resolved.free_bindings(source)) or [parts.add(Part())])
                     part.rows *= self._factor(clause)
+                    part.is_looked_up &= not part.names
                     parts.add(part, filter(None, [resolved.binding_of(variable)]))
                 case s.With() | s.Return():
                     self._project(clause, parts)

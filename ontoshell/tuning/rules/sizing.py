@@ -20,7 +20,6 @@ from ontoshell.tuning.rules.products import MAX_ROWS_PER_LOOKUP, Product, produc
 _COST_OF_A_ROW = 0.05
 _LEAST_COST = 1000
 _MARGIN_FOR_GUESSES = 10
-_WORK_OF_A_PATH = 6
 _WORK_OF_A_WRITE = 100
 _MOSTLY_KEPT = 0.05
 _ROOM_FOR_ERROR = 0.8
@@ -32,9 +31,8 @@ class Sizing:
         self.traversals = _as_planned(sample, plan) if plan else sample.traversals
         self.paths = sum(each.paths for each in self.traversals)
         self.peak = max([sample.rows, self.paths, *(stage.rows_after for stage in sample.stages)])
-        more_paths = max(0.0, self.paths - sum(each.paths for each in sample.traversals))
         written = sum(effect.count for effect in sample.effects.all())
-        self.work = sample.work + more_paths * _WORK_OF_A_PATH + written * _WORK_OF_A_WRITE
+        self.work = sample.work + written * _WORK_OF_A_WRITE
         self.work += _rereading(plan, table_rows, max(1.0, self.peak)) * sample.needed if plan else 0
 
     def findings(
@@ -97,13 +95,26 @@ class Sizing:
         return bool(planned <= math.prod(others) * MAX_ROWS_PER_LOOKUP ** (len(product.parts) - len(others)))
 
 
+def planned_starts(sample: Sample, plan: RawPlan) -> float | None:
+    """From how many nodes the plan begins its one walk, if it seems to begin at the other end than the sample."""
+    match sample.traversals, recursions(plan):
+        case [traversal], [recursion] if traversal.backwards and recursion.starts > 10 * traversal.starts:
+            return recursion.starts
+    return None
+
+
+def from_planned_end(sample: Sample, forwards: Sample, starts: float) -> Sample:
+    """The rows of one sample with the work of the other, if that is nearer to what the plan does."""
+    ours, theirs = sample.traversals[0], next(iter(forwards.traversals), None)
+    if not theirs or starts / max(1.0, ours.starts) < theirs.starts / starts:
+        return sample
+    traversal = replace(theirs, from_wrong_end=theirs.paths > 10 * ours.paths)
+    return replace(sample, work=forwards.work, touched=forwards.touched, traversals=[traversal])
+
+
 def _as_planned(sample: Sample, plan: RawPlan) -> list[Traversal]:
     """The sample's paths, corrected by what the plan shows of how they are walked."""
     found = list(sample.traversals)
-    starts = [recursion.starts for recursion in recursions(plan)]
-    if len(found) == len(starts) == 1 and found[0].backwards and starts[0] > 10 * found[0].starts > 0:
-        levels = [paths * starts[0] / found[0].starts for paths in found[0].levels]
-        found = [replace(found[0], starts=starts[0], levels=levels, from_wrong_end=True)]
     if 0 < sample.needed < 1 and walks_on_demand(plan):
         # A LIMIT ends a walk soon only if few of its paths are dropped: a rare match may not exist at all.
         rows = sample.rows / sample.needed
