@@ -25,6 +25,7 @@ class ConnectionSettings:
     read_only: bool = False
     timeout: float | None = None  # seconds
     role: str | None = None
+    sample: bool = True  # estimates may read the graph's data
     engine: str | None = None
     protected: bool = False  # each write needs a yes to its true counters
 
@@ -98,6 +99,7 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
         read_only=table.flag("read_only"),
         timeout=table.duration("timeout"),
         role=table.get("role", str),
+        sample=table.get("sample", bool) is not False,
         engine=table.choice("engine", ENGINE_KEYS, "") or None,
         protected=table.flag("protected"),
     )
@@ -106,7 +108,8 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
 def _thresholds(table: Table) -> Thresholds:
     defaults = asdict(Thresholds())
     table.allow_only(*defaults)
-    return Thresholds(**{name: table.count(name, default, least=0) for name, default in defaults.items()})
+    counts = {name: table.count(name, default, least=0) for name, default in defaults.items() if default}
+    return Thresholds(**counts, seconds=table.number("seconds", 0) if "seconds" in table.values else None)
 
 
 def _keys(table: Table, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -58,6 +58,14 @@ def reads_nothing(query: s.Query) -> bool:
     return not any(isinstance(node, multiplying) for clause in clauses for node in s.walk(clause))
 
 
+def changes_existing(tree: s.Statement) -> bool:
+    """Whether it may change or delete what was there before."""
+    return any(
+        isinstance(node, s.Set | s.Remove | s.Delete) or (isinstance(node, s.Merge) and node.on_match)
+        for node in s.walk(tree)
+    )
+
+
 def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str | None:
     """The read that has this statement's plan: itself, or a write's reading part. None if there is none."""
     if tree is None:

@@ -97,7 +97,7 @@ def test_a_dry_run_reports_every_statement_and_fails_on_an_invalid_one(builtin_d
     out = script(builtin_database, text, "--dry-run", "--format=csv").out
     assert [each["ok"] for each in csv.DictReader(io.StringIO(out))] == ["false", "true"]
     out = script(builtin_database, text, "--dry-run", "--format=table").out
-    assert out.startswith("<stdin>:2:1: read, would run: about 1 row")
+    assert out.startswith("<stdin>:2:1: read, would run: exactly 1 row")
 
 
 def test_a_role_really_limits_a_query(ontological_database):

@@ -16,11 +16,11 @@ async def test_a_cartesian_product_is_estimated_explained_and_held(either_compan
         assessment = await ui.estimated(CARTESIAN)
         assert assessment.estimated_cost > 0
         await ui.sees(
-            "Would be held back", "about 1,600 rows", "cartesian-product", "scan :Employee", "SELECT"
+            "Would be held back", "exactly 1,600 rows", "cartesian-product", "scan :Employee", "SELECT"
         )
 
         await held(ui, CARTESIAN)
-        await ui.sees("Held back", "about 1,600 rows", "Run anyway")
+        await ui.sees("Held back", "exactly 1,600 rows", "Run anyway")
         await ui.act("enter")
         assert ui.tab.results.report.table is None
         await ui.until(lambda: ui.tab.editor.has_focus)
@@ -76,7 +76,7 @@ async def test_a_misreading_has_its_own_dialog_where_the_usual_letter_does_nothi
         await held(ui, "MATCH (e:Employee) WITH e LIMIT 1 DETACH DELETE e")
         await ui.sees("Ontological would misread this", "misread-")
         assert "WITH e LIMIT 1" in ui.underlined()
-        assert "about 1 row" not in ui.app.screen.text.plain
+        assert " 1 row" not in ui.app.screen.text.plain
         await ui.act("r", "enter")
         assert stored(dsn, EMPLOYEES) == [[40]]
         await ui.press("f5")

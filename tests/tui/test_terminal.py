@@ -84,7 +84,7 @@ def postmaster(folder):
 def test_the_guard_the_grid_and_transactions_in_tabs(either_company):
     with terminal(either_company) as term:
         term.write(CARTESIAN)
-        term.sees("Would be held back", "about 1,600 rows", "cartesian-product", "◆")
+        term.sees("Would be held back", "exactly 1,600 rows", "cartesian-product", "◆")
         term.process.send(F5)
         term.sees("Run anyway")
         term.process.send("r\r")

@@ -27,7 +27,7 @@ async def test_one_key_applies_a_fix_and_undo_takes_it_back(company):
 async def test_the_plan_folds_and_shows_postgresqls_nodes_and_the_sql_on_a_small_screen(company):
     async with workbench(company, SMALL) as ui:
         await ui.run("MATCH (e:Employee) RETURN e.name ORDER BY e.age")
-        await ui.sees("about 40 rows")
+        await ui.sees("exactly 40 rows")
         await ui.go("f7", "tuning")
         await ui.sees("scan :Employee (e)", "◆")
         await ui.press("p")

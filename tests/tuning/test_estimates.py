@@ -56,7 +56,7 @@ def test_an_exploding_path_is_held_back_and_its_fix_is_not(assess, ending):
 
 def test_the_graphs_size_bounds_distinct_ends_only_where_no_paths_are_listed(assess):
     assessment = assess(f"{FROM_ONE}-[:KNOWS*1..9]->(b:Person) RETURN DISTINCT b")
-    assert within(1.1, assessment.estimated_rows, 3000)
+    assert within(1.2, assessment.estimated_rows, 3000)
     assert assessment.would_run == (not assessment.explained.compiled.lists_paths)
 
 

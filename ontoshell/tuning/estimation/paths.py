@@ -15,11 +15,10 @@ from ontoshell.tuning.estimation.rows import Rows
 from ontoshell.tuning.estimation.sample import Traversal
 from ontoshell.tuning.estimation.shortest_paths import ShortestPaths
 from ontoshell.tuning.estimation.values import UNKNOWN, SampledPath
-from ontoshell.tuning.estimation.var_length import repeated
+from ontoshell.tuning.estimation.var_length import Reach, repeated
 
 END = "end of the path so far"
 _TAKEN = "relationship just taken"
-_FEW = 0.01
 _WORK_OF_A_PATH = 6
 _WORK_OF_A_VISIT = 30
 
@@ -131,19 +130,14 @@ def _traversed(
     hop: Hop,
 ) -> Rows:
     starts = rows.total
+    if not context.lists_paths and bounds.minimum <= 1:
+        deeper = Reach(
+            rows, END, deeper, min(hop.relationships, hop.targets), with_start=not bounds.minimum
+        ).deeper
     with context.unnoted():
         rows, levels = repeated(context, rows, bounds, deeper, lists, hop.relationships)
-    if not context.lists_paths:  # the engine meets each node once from each start
-        left, listed = starts * min(hop.relationships, hop.targets), sum(levels)
-        for depth, paths in enumerate(levels):
-            levels[depth] = min(paths, left)
-            left -= levels[depth]
-        share = sum(levels) / (listed or 1)
-        rows.weights = (
-            [max(min(1.0, weight), weight * share) for weight in rows.weights]
-            if share < _FEW
-            else rows.weights
-        )
+    if not context.lists_paths and sum(levels) > (most := starts * min(hop.relationships, hop.targets)):
+        rows, levels = rows.scaled(most / sum(levels)), [each * most / sum(levels) for each in levels]
     traversal = Traversal(syntax, bounds, False, backwards, starts, levels)
     context.notes.traversals.append(traversal)
     context.notes.touched += traversal.paths

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from ontoshell.cypher import syntax as s
 from ontoshell.tuning.estimation.context import Context
+from ontoshell.tuning.estimation.distinct import grouped
 from ontoshell.tuning.estimation.rows import Rows, concatenated
 from ontoshell.tuning.estimation.values import UNKNOWN, SampledList
 from ontoshell.tuning.figures import ASTRONOMICAL
@@ -52,6 +53,40 @@ def repeated(
         if len(levels) >= bounds.minimum:
             found.append(rows)
     return context.thinned(concatenated(found), context.size), levels
+
+
+class Reach:
+    """For an engine that lists no paths, and meets each node once from each start."""
+
+    def __init__(
+        self, rows: Rows, end: Hashable, step: Callable[[Rows, int], Rows], nodes: float, *, with_start: bool
+    ) -> None:
+        self._end, self._step, self._nodes = end, step, max(1.0, nodes)
+        self._units = rows.weights[:]
+        self._seen = {*enumerate(rows.columns[end])} if with_start else set()
+        self._missed = [0.0] * len(rows)  # nodes that each start has reached, and its sample has not
+        self._counts = [0] * len(rows)
+        rows.columns[self] = [*range(len(rows))]
+
+    def deeper(self, rows: Rows, size: int) -> Rows:
+        """Arrivals that the sample stands for are taken to fall at random on the nodes not yet seen."""
+        rows, fresh = self._step(rows, size), []
+        for at, visit in enumerate(zip(rows.columns[self], rows.columns[self._end], strict=True)):
+            if visit not in self._seen or visit[1] is UNKNOWN:
+                self._seen.add(visit)
+                fresh.append(at)
+        rows = rows.take(fresh)
+        for members in grouped(rows.columns[self]):
+            start = rows.columns[self][members[0]]
+            arrivals = sum(rows.weights[at] for at in members) / self._units[start]
+            if arrivals > len(members) + 0.5 or self._missed[start]:
+                unseen = max(1.0, self._nodes - self._counts[start])
+                new = max(0.0, unseen - self._missed[start]) * -math.expm1(-arrivals / unseen)
+                self._missed[start] += new - len(members)
+                for at in members:
+                    rows.weights[at] *= new / arrivals
+            self._counts[start] += len(members)
+        return rows
 
 
 def _extrapolated(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 FINDING_CODES: Mapping[str, str] = {
     "too-many-rows": "The result is estimated at more rows than the limit in the settings.",
     "too-costly": "The planner's cost is over the limit in the settings.",
+    "too-slow": "The statement is estimated to take more seconds than the limit in the settings.",
     "cartesian-product": "Parts of the pattern aren't connected, so every combination of them is made.",
     "exploding-path": "A variable-length pattern walks more paths than the row limit.",
     "large-change": "A write deletes or changes more existing elements than the limit in the settings.",

@@ -153,4 +153,4 @@ def _over(code: str, effects: list[Effect], limit: int, which: str) -> Iterator[
     if (total := round(sum(effect.count for effect in effects))) > limit:
         what = listed([effect.words for effect in effects])
         message = f"{what[0].upper()}{what[1:]}: {over(total, limit)} {which} elements in one write."
-        yield Finding(code, Severity.WARNING, message, effects[0].span)
+        yield Finding(code, Severity.WARNING, message, effects[0].span, figure=total)

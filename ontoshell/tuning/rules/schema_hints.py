@@ -6,12 +6,12 @@ from dataclasses import replace
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types
 from ontoshell.cypher.facts import skim
+from ontoshell.cypher.printer import replacing
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.spelling import nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.schema import LabelInfo, Schema, TypeInfo
-from ontoshell.tuning.rewrites import source
 
 _WORTH_ANALYZING = 500  # fewer elements than this are planned well enough by any plan
 _SMALL_SCHEMA = 40  # labels and types
@@ -196,7 +196,9 @@ class _Review:
                     if labels
                 ]
                 message = f"No :{written} relationship goes {' '.join(ends)}. They go the other way."
-                fix = Fix("Reverse the arrow", (Edit(relationship.span, self._flipped(relationship)),))
+                fix = Fix(
+                    "Reverse the arrow", (replacing(self._text, relationship, relationship.reversed()),)
+                )
                 yield Finding("wrong-direction", Severity.HINT, message, relationship.span, fix)
 
     def _goes(self, relationship: s.RelationshipPattern, start: list[str], end: list[str]) -> bool:
@@ -208,10 +210,6 @@ class _Review:
             for info in infos
             for link in info.links
         )
-
-    def _flipped(self, relationship: s.RelationshipPattern) -> str:
-        arrow = source(self._text, relationship)
-        return "<" + arrow[:-1] if relationship.direction == "right" else arrow[1:] + ">"
 
 
 def _descends(info: LabelInfo | TypeInfo, names: list[str], every: tuple[LabelInfo | TypeInfo, ...]) -> bool:

@@ -96,7 +96,7 @@ class Sizing:
 
 
 def planned_starts(sample: Sample, plan: RawPlan) -> float | None:
-    """From how many nodes the plan begins its one walk, if it seems to begin at the other end than the sample."""
+    """From how many nodes the plan begins its one walk, if that may be the other end than the sample's."""
     match sample.traversals, recursions(plan):
         case [traversal], [recursion] if traversal.backwards and recursion.starts > 10 * traversal.starts:
             return recursion.starts
