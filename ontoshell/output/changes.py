@@ -12,7 +12,8 @@ from ontoshell.output.text import aligned, clipped, visible
 from ontoshell.output.values import literal
 from ontoshell.tuning.figures import exactly
 
-COLUMNS = ("change", "label", "key", "element", "old", "new", "id")
+# One column has both values so that they fit a small screen. The last two keep their types, for an export.
+COLUMNS = ("change", "label", "key", "element", "old → new", "id", "old", "new")
 
 _ORDER: Sequence[Action] = ("deleted", "changed", "created")  # what is lost comes first
 _LABELS = "(labels)"
@@ -21,7 +22,7 @@ _USUAL_WIDTH = 100
 
 
 class ChangeRow(NamedTuple):
-    """One changed property, or with no `key` one whole element. The fields start with the `COLUMNS`."""
+    """One changed property, or with no `key` one whole element."""
 
     action: Action
     label: str
@@ -38,7 +39,10 @@ class ChangeRow(NamedTuple):
 
     @property
     def cells(self) -> Sequence[Value]:
-        return self[: len(COLUMNS)]
+        both = (
+            f"{literal(self.old)} → {literal(self.new)}" if self.action == "changed" else self.old or self.new
+        )
+        return self.action, self.label, self.key, self.element, both or {}, self.id, self.old, self.new
 
 
 def change_rows(

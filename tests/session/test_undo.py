@@ -33,7 +33,7 @@ def builtin_people(builtin_database):
 
 
 def grid(reply):
-    return [tuple(row.cells[:-1]) for row in change_rows(reply.changes, reply.ends)]
+    return [(*row.cells[:4], *row.cells[-2:]) for row in change_rows(reply.changes, reply.ends)]
 
 
 def test_a_preview_shows_the_elements_and_changes_nothing(people):
@@ -61,7 +61,7 @@ def test_a_transaction_shows_its_net_changes_and_undoes_them_one_by_one(people):
         rows(people, f"MATCH (p:P {{name: 'Ann'}}) SET p.age = {age}")
     rows(people, "CREATE (:P {name: 'Cy'})")
     with pytest.raises(StatementError):
-        rows(people, "MATCH (p:P) SET p.age = nothing(1)", anyway=True)
+        rows(people, "MATCH (p:P) DELETE p", anyway=True)
     assert grid(run_command(people, ":changes")) == [
         ("changed", ":P", "age", "Ann", 30, 32),
         ("created", ":P", "", "Cy", None, {"name": "Cy"}),
