@@ -41,7 +41,7 @@ def undo_hint(engine: Engine, graph: str, text: str, assessment: Assessment) -> 
 def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> str:
     if _is_schema_statement(text):
         return _SCHEMA
-    if any((each.figure or 0) > MOST_RECORDED for each in assessment.findings):
+    if assessment.changed + assessment.created > MOST_RECORDED:
         return TOO_MANY
     if reason := next((_MISREADINGS[f.code] for f in assessment.findings if f.code in _MISREADINGS), ""):
         return reason
