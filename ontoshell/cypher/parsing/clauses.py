@@ -115,9 +115,7 @@ class ClauseParser(UpdateParser):
         while self.key == "USING":
             hint_start = self.start
             self._planner_hint()
-            hints.append(
-                " ".join(token[1] for token in lexer.scan(self.text[hint_start : self.previous_end])).strip()
-            )
+            hints.append(self.text[hint_start : self.previous_end])
         return s.Match(patterns, self.where(), optional, hints=tuple(hints), span=self.since(start))
 
     def _planner_hint(self) -> None:

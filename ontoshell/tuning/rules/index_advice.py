@@ -1,17 +1,18 @@
 """Which filters an index could serve."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types
 from ontoshell.cypher.bindings import Binding
 from ontoshell.cypher.facts import conjuncts
+from ontoshell.cypher.printer import replacing
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.text import quote_name
-from ontoshell.model.findings import Edit, Fix, Span
+from ontoshell.model.findings import Fix, Span
 from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
-from ontoshell.tuning.rewrites import source
 
 _SYMMETRIC = ("=", "<", "<=", ">", ">=")
 _PROPERTY_FIRST = ("IN", "STARTS WITH")
@@ -88,16 +89,11 @@ def _moved(
         return None
     if node.properties and any(entry.key == key.key for entry in node.properties.entries):
         return None
-    entry = f"{quote_name(key.key)}: {source(text, value)}"
-    if node.properties:
-        at = node.properties.span.start + 1
-        addition = Edit(Span(at, at), entry + (", " if node.properties.entries else ""))
-    else:
-        at = node.labels[-1].span.end
-        addition = Edit(Span(at, at), f" {{{entry}}}")
-    tail = Span(clause.patterns[-1].span.end, clause.span.end)
-    rest = " WHERE " + " AND ".join(source(text, part) for part in others) if others else ""
-    return Fix("Move the value into the pattern", (addition, Edit(tail, rest)))
+    entries = (s.MapEntry(key.key, value), *(node.properties.entries if node.properties else ()))
+    filtered = replace(node, properties=s.MapLiteral(entries))
+    where = s.Logical("AND", tuple(others)) if len(others) > 1 else next(iter(others), None)
+    moved = s.transform(replace(clause, where=where), lambda part: filtered if part is node else None)
+    return Fix("Move the value into the pattern", (replacing(text, clause, moved),))
 
 
 def _filters(resolved: Resolved) -> Iterator[IndexAdvice]:

@@ -8,10 +8,10 @@ from ontoshell.cypher import types
 from ontoshell.cypher.facts import skim
 from ontoshell.cypher.printer import replacing
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.cypher.spelling import nearest
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.model.schema import LabelInfo, Schema, TypeInfo
+from ontoshell.model.spelling import nearest
 
 _WORTH_ANALYZING = 500  # fewer elements than this are planned well enough by any plan
 _SMALL_SCHEMA = 40  # labels and types
