@@ -5,8 +5,12 @@ It is imported at the first of these, as a script of plain statements starts soo
 
 from ontoshell.batch.printing import Printer
 from ontoshell.config.history import History
+from ontoshell.config.secrets import starred
+from ontoshell.output import DRAWING_FORMATS
 from ontoshell.output.console import Console
+from ontoshell.output.drawing_formats import schema_drawn
 from ontoshell.output.formats import format_named
+from ontoshell.output.history import history_listing
 from ontoshell.output.replies import reply_record, reply_text
 from ontoshell.output.text import visible, visible_lines
 from ontoshell.output.values import json_text
@@ -19,9 +23,14 @@ def print_reply(reply: replies.Reply, printer: Printer, console: Console) -> Non
             pass
         case replies.Listing(columns, rows):
             printer.rows(columns, [rows])
+        case replies.ShowSchema(schema) if printer.format in DRAWING_FORMATS:
+            printer.line(schema_drawn(printer.format, schema))
+        case replies.ShowHistory(search) if search:
+            runs = History(lambda text: console.say(visible(text))).runs()
+            print_reply(history_listing(runs, search), printer, console)
         case replies.ShowHistory():
             entries = History(lambda text: console.say(visible(text))).entries()
-            printer.rows(["statement"], [[[entry] for entry in entries]])
+            printer.rows(["statement"], [[[starred(entry)] for entry in entries]])
         case replies.SetFormat(None):
             console.say(f"The format is {printer.format}.")
         case replies.SetFormat(name):

@@ -8,10 +8,11 @@ from ontoshell.model.findings import Finding
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console, columns_of
-from ontoshell.output.formats import write_rows
+from ontoshell.output.formats import captions_for, write_rows
 from ontoshell.output.reports import Source, counters_text, finding_report
 from ontoshell.output.text import visible
 from ontoshell.session.script_runner import OutputFailed
+from ontoshell.session.session import Session
 from ontoshell.tuning.figures import exactly
 
 _REMEMBERED_HINTS = 1000
@@ -26,11 +27,19 @@ class Printer:
         self._terminal = self.columns is not None
         self._hints_given: set[tuple[str, str]] = set()
 
-    def result(self, result: Result, *, write: bool) -> None:
-        count = self.rows(result.columns, result.batches)
+    def result(self, result: Result, session: Session, *, write: bool) -> None:
+        with self._screen():
+            count = write_rows(
+                self.format,
+                result.columns,
+                result.batches,
+                sys.stdout.buffer,
+                terminal=self._terminal,
+                captions=captions_for(self.format, session),
+            )
         for notice in result.notices:
             self._console.say(f"notice: {visible(notice)}")
-        summary = [exactly(count, "row")] if result.columns and self.format == "table" else []
+        summary = [exactly(count, "row")] if result.columns and self.format in ("table", "vertical") else []
         summary += [counters_text(result.counters)] if write else []
         if summary:
             self._console.say(", ".join(summary))

@@ -102,7 +102,7 @@ class _Batch:
 
     def _show_result(self, ran: events.Ran) -> None:
         try:
-            self._printer.result(ran.result, write=ran.verdict.write)
+            self._printer.result(ran.result, self._runner.session, write=ran.verdict.write)
         except OutputFailed as error:
             if ran.verdict.write and not self._runner.session.in_transaction:
                 raise OutputFailed(f"{error.message} The write itself was committed.") from error

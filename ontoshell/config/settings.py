@@ -37,6 +37,9 @@ class Settings:
     thresholds: Thresholds = field(default_factory=Thresholds)
     theme: str = "dark"
     keys: Mapping[str, str] = field(default_factory=dict)  # a binding's id, and its keys joined by commas
+    captions: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # the keys that name a label's nodes
     editing_mode: str = "emacs"
     row_cap: int = 100_000
     stream_reads: bool = False
@@ -67,6 +70,7 @@ def load_settings(path: Path | None = None) -> Settings:
         thresholds=_thresholds(file.table("thresholds")),
         theme=file.choice("theme", theme_names(), defaults.theme),
         keys=dict(_keys(file.table("keys"))),
+        captions={label: file.table("captions").texts(label) for label in file.table("captions")},
         editing_mode=file.choice("editing_mode", ("emacs", "vi"), defaults.editing_mode),
         row_cap=file.count("row_cap", defaults.row_cap),
         stream_reads=file.flag("stream_reads"),

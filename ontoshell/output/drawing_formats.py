@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Mapping
 from importlib.resources import files
 
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Value
-from ontoshell.output.drawing import Drawing, Vertex
+from ontoshell.output.drawing import Drawing, Vertex, drawing_of_schema
 from ontoshell.output.text import visible
 from ontoshell.output.values import cell_text
 
@@ -105,3 +106,7 @@ def _fill(group: int) -> str:
 
 def _listed(properties: Mapping[str, Value]) -> list[tuple[str, str]]:
     return [(visible(key), cell_text(value)) for key, value in properties.items()]
+
+
+def schema_drawn(format: str, schema: Schema) -> str:
+    return WRITERS[format](drawing_of_schema(schema)).rstrip("\n")

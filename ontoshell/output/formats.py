@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, BinaryIO
 
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.values import Row
 from ontoshell.output import FORMATS as FORMATS
 from ontoshell.output.delimited import delimited_chunks
@@ -19,6 +20,7 @@ from ontoshell.output.vertical import vertical_chunks
 
 if TYPE_CHECKING:
     from ontoshell.output.captions import Captions
+    from ontoshell.session.session import Session
 
 _WRITERS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Row]]], Iterator[str | bytes]]] = {
     "table": table_chunks,
@@ -89,3 +91,15 @@ def _drawn(format: str, batches: Iterable[Sequence[Row]], captions: "Captions | 
     from ontoshell.output.drawing_formats import WRITERS
 
     yield WRITERS[format](drawing_of_rows(chain.from_iterable(batches), captions or Captions()))
+
+
+def captions_for(format: str, session: "Session") -> "Captions | None":
+    """Only a drawing needs them, and so the schema's unique keys."""
+    if format in _WRITERS:
+        return None
+    from ontoshell.output.captions import Captions
+
+    captions = Captions(session.database.settings.captions)
+    with suppress(OntoshellError):
+        captions.learn(session.schema().indexes)
+    return captions

@@ -29,8 +29,8 @@ function layOut() {
   for (let round = 0; round < rounds; round++) {
     const squares = new Map(), square = (node) => Math.floor(node.x / REACH) * 65536 + Math.floor(node.y / REACH);
     for (const node of nodes) {
-      const pull = node.edges.length ? 0.04 : 0.5;
-      Object.assign(node, { dx: -node.x * pull, dy: -node.y * pull * 2 });
+      const pull = node.edges.length ? 0.15 : 0.5;
+      Object.assign(node, { dx: -node.x * pull, dy: -node.y * pull * 3 });
       (squares.get(square(node)) ?? squares.set(square(node), []).get(square(node))).push(node);
     }
     for (const node of nodes) {

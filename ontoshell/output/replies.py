@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ontoshell.model.values import Row
 from ontoshell.output.changes import change_rows, changes_text, gap_text
+from ontoshell.output.descriptions import description_record, description_text
 from ontoshell.output.plans import plan_text
 from ontoshell.output.records import Record, assessment_record, plan_record
 from ontoshell.output.reports import assessment_text, counters_text, schema_text
@@ -30,6 +31,7 @@ Report: TypeAlias = (
     | replies.ShowComparison
     | replies.ShowDiagnosis
     | replies.ShowWhatIf
+    | replies.ShowDescription
 )
 
 _WIDEST_ROW = 200
@@ -42,6 +44,8 @@ def reply_text(reply: Report, columns: int | None = None) -> str:
             return visible_lines(text).rstrip("\n")
         case replies.ShowSchema(schema):
             return schema_text(schema)
+        case replies.ShowDescription(description):
+            return description_text(description, columns)
         case replies.ShowAssessment(assessment, part):
             return assessment_text(assessment, plan=part == "plan", columns=columns)
         case replies.ShowProfile(profile):
@@ -70,6 +74,8 @@ def reply_record(reply: Report) -> Record:
             return {"text": text}
         case replies.ShowSchema(schema):
             return asdict(schema)
+        case replies.ShowDescription(description):
+            return description_record(description)
         case replies.ShowAssessment(assessment):
             return assessment_record(assessment)
         case replies.ShowProfile(profile):

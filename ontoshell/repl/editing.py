@@ -99,4 +99,4 @@ class SharedHistory(history.History):
         return self._stored.entries()[::-1]
 
     def store_string(self, string: str) -> None:
-        self._stored.add(string)
+        """The runner stores it, with where it ran and how that ended."""

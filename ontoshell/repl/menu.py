@@ -34,6 +34,7 @@ def menu(document: Document, session: Session, live: Live, *, asked: bool) -> li
 
 def _commands(session: Session, live: Live) -> tuple[Mapping[str, str], dict[str, list[str]]]:
     """Their help and their arguments. Loading them would delay the first keystroke."""
+    from ontoshell.config.queries import named_queries
     from ontoshell.session.commands import command_help
     from ontoshell.tuning.rules.codes import FINDING_CODES
 
@@ -43,7 +44,11 @@ def _commands(session: Session, live: Live) -> tuple[Mapping[str, str], dict[str
         ":format": list(FORMATS),
         ":timing": ["on", "off"],
         ":graphs": ["create", "drop"],
-        ":sessions": [*(each.name for each in session.database.sessions), "new", "close"],
+        ":sessions": [*(each.name for each in session.database.all_sessions), "new", "close"],
+        ":connect": [f"@{name}" for name in session.database.settings.connections],
+        ":run": list(named_queries()),
+        ":queries": ["save"],
+        ":describe": [info.name for info in live.schema.labels] + [info.name for info in live.schema.types],
         ":analyze": [info.name for info in live.schema.labels] + [info.name for info in live.schema.types],
         ":help": [*command_help(), *vocabulary().keywords, *functions, *FINDING_CODES],
         **{name: [] for name in (":param", ":source", ":saveplan", ":set", ":reset")},

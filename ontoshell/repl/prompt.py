@@ -43,7 +43,7 @@ Ctrl-D         Leave"""
 _BARE_COMMANDS = {"exit": ":exit", "quit": ":exit", "help": ":help"}
 # After psql's backslash. Any other name is tried as ours, so that it never waits for a semicolon.
 _PSQL_COMMANDS = {"q": "exit", "?": "help", "h": "help", "d": "schema", "dt": "schema", "l": "graphs"}
-_PSQL_COMMANDS |= {"c": "use", "i": "source", "s": "history", "set": "param"}
+_PSQL_COMMANDS |= {"c": "use", "i": "source", "s": "history", "set": "param", "x": "format vertical"}
 _MARKS = {State.IN_TRANSACTION: ("class:warning", " [tx]"), State.FAILED: ("class:error", " [failed]")}
 
 
@@ -124,7 +124,9 @@ class Prompt:
 
     def _message(self) -> StyleAndTextTuples:
         session = self._session()
-        name = f"{session.name}:" if len(session.database.sessions) > 1 else ""
+        name = f"{session.name}:" if len(session.database.all_sessions) > 1 else ""
+        if session.database.has_company and not session.database.protected_name:
+            name = f"{session.database.short_name} {name}"
         graph = clipped(visible(name + session.graph), 24)
         protected = clipped(visible(session.database.protected_name), 24)
         return [

@@ -8,12 +8,16 @@ from itertools import islice
 from typing import TypeVar
 
 from ontoshell.config.history import History
+from ontoshell.config.secrets import starred
 from ontoshell.cypher.scripts import split
 from ontoshell.model.errors import Cancelled
 from ontoshell.model.findings import Fix
 from ontoshell.model.values import Row
+from ontoshell.output import DRAWING_FORMATS
 from ontoshell.output.console import Console, columns_of
-from ontoshell.output.formats import format_named, render_rows
+from ontoshell.output.drawing_formats import schema_drawn
+from ontoshell.output.formats import captions_for, format_named, render_rows
+from ontoshell.output.history import history_listing
 from ontoshell.output.replies import done_text, reply_text
 from ontoshell.output.reports import counters_text, error_text, finding_report
 from ontoshell.output.script_places import source_of
@@ -40,6 +44,7 @@ class Runner:
         self._timing = True
         self._foreground = Foreground()
         self._in_file = False
+        self._waited = 0.0  # seconds, without those spent on a question or in the pager
         self._edit: str | None = None  # takes the place of a held piece at the next prompt
 
     def run(self, text: str) -> str:
@@ -47,10 +52,14 @@ class Runner:
         pieces, self._edit = split(text), None
         options = ScriptOptions(keep_transactions=True)
         runner = ScriptRunner(self.session, [TypedText(pieces)], options, self._csv_progress)
+        database, self._waited = self.session.database, 0.0
+        run = self._history.add(text, database.name or database.title)
         with self._foreground.catching_interrupts():
             while event := self._wait_for(partial(next, iter(runner), None)):
                 with runner.handling():
                     self._answer(event)
+        if run:
+            self._history.finish(run, self._waited, runner.outcome)
         stop, typed = runner.stopped_at, runner.last_typed
         if stop is None or typed is None:
             return ""
@@ -66,7 +75,11 @@ class Runner:
         return ""
 
     def _wait_for(self, work: Callable[[], T]) -> T:
-        return self._foreground.wait_for(self.session, work)
+        started = time.perf_counter()
+        try:
+            return self._foreground.wait_for(self.session, work)
+        finally:
+            self._waited += time.perf_counter() - started
 
     def _answer(self, event: events.Event) -> None:
         match event:
@@ -82,6 +95,8 @@ class Runner:
                 self._ask(event)
             case events.Confirmation(_, question):
                 event.answer = screen.confirmed(wrapped(visible_lines(question), columns_of(sys.stdin) or 80))
+            case events.PasswordQuestion():
+                event.answer = screen.ask_password()
             case events.Failed(at, error):
                 self._console.say(error_text(error, at.text if at else "", source_of(at)))
                 self._foreground.forget_interrupts()  # so that a file's transaction can be rolled back
@@ -132,17 +147,24 @@ class Runner:
             case replies.Done():
                 self._console.say(done_text(reply))
             case replies.Listing(columns, rows):
-                self._show(render_rows(self._format, columns, rows, terminal=sys.stdout.isatty()))
+                captions, terminal = captions_for(self._format, self.session), sys.stdout.isatty()
+                self._show(render_rows(self._format, columns, rows, terminal=terminal, captions=captions))
+            case replies.ShowSchema(schema) if self._format in DRAWING_FORMATS:
+                self._show(schema_drawn(self._format, schema))
+            case replies.ShowHistory(search) if search:
+                self._reply(history_listing(self._history.runs(), search))
             case replies.ShowHistory():
                 entries = [
-                    visible_lines(entry).replace("\n", "\n      ") for entry in self._history.entries()
+                    visible_lines(starred(entry)).replace("\n", "\n      ")
+                    for entry in self._history.entries()
                 ]
                 self._show("\n".join(f"{number:4}  {entry}" for number, entry in enumerate(entries, 1)))
             case replies.RunFile():
                 pass
             case replies.SwitchSession(session):
                 self.session = session
-                self._console.say(visible(f"Session {session.name}, on the graph {session.graph}."))
+                where = f" of {session.database.title}" * session.database.has_company
+                self._console.say(visible(f"Session {session.name}, on the graph {session.graph}{where}."))
             case replies.SetFormat(name):
                 self._format = format_named(name or self._format)
                 self._console.say(f"The format is {self._format}.")

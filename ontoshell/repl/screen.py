@@ -49,6 +49,13 @@ def ask(question: str) -> str | None:
         return None
 
 
+def ask_password() -> str | None:
+    try:
+        return prompt("Password: ", is_password=True)
+    except (KeyboardInterrupt, EOFError):
+        return None
+
+
 def confirmed(question: str) -> bool:
     return ask(f"{question} [y/N]") in ("y", "yes")
 

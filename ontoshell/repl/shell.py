@@ -93,7 +93,7 @@ class _Shell:
             return ""
 
     def _may_leave(self) -> bool:
-        sessions = self._session().database.sessions
+        sessions = self._session().database.all_sessions
         names = [each.name for each in sessions if each.state is State.IN_TRANSACTION]
         if not names:
             return True

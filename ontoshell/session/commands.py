@@ -48,6 +48,7 @@ def run_command(
     anyway: bool = False,
     folder: Path | None = None,
     agreed: Verdict | None = None,
+    password: str | None = None,
 ) -> Reply:
     """After `ConfirmationNeeded` and a yes, call again with `anyway`; after `Held`, with its verdict too.
 
@@ -56,7 +57,7 @@ def run_command(
     command = find_command(text)
     _, argument = _split(text)
     try:
-        return command.perform(Invocation(session, argument, anyway, folder, agreed))
+        return command.perform(Invocation(session, argument, anyway, folder, agreed, password))
     except WrongArguments:
         raise StatementError(f"Usage: {command.usage}") from None
     except StatementError as error:
@@ -101,8 +102,7 @@ def _source(call: Invocation) -> Reply:
 
 
 def _history(call: Invocation) -> Reply:
-    call.require_no_argument()
-    return replies.ShowHistory()
+    return replies.ShowHistory(call.argument)
 
 
 def _format(call: Invocation) -> Reply:
@@ -122,9 +122,13 @@ def _exit(call: Invocation) -> Reply:
     return replies.Exit(int(call.argument or 0))
 
 
+def _lazy(module: str, name: str) -> Callable[[Invocation], Reply]:
+    """Imported at first use, so that no front end waits for it to start."""
+    return lambda call: getattr(import_module(f"ontoshell.session.{module}"), name)(call)
+
+
 def _tuning(name: str) -> Callable[[Invocation], Reply]:
-    """Imported at first use, so that no front end waits for the tuning tools to start."""
-    return lambda call: getattr(import_module("ontoshell.session.tuning_commands"), name)(call)
+    return _lazy("tuning_commands", name)
 
 
 _STATEMENT = "[STATEMENT]"
@@ -145,6 +149,14 @@ COMMANDS: Mapping[str, Command] = {
         Command(":use", "GRAPH", "Switch to another graph", session_commands.use, in_dry_run=True),
         Command(":graphs", "[create|drop NAME]", "List, create or drop graphs", session_commands.graphs),
         Command(":schema", "", "Show labels, types, keys and indexes", session_commands.schema),
+        Command(":describe", "LABEL|TYPE", "Show what its data is like", _lazy("query_commands", "describe")),
+        Command(
+            ":connect",
+            "[DSN|@NAME]",
+            "Open another database beside this one",
+            _lazy("connect_command", "connect"),
+            in_dry_run=True,
+        ),
         Command(
             ":sessions",
             "[NAME | close NAME]",
@@ -170,9 +182,13 @@ COMMANDS: Mapping[str, Command] = {
         Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),
         Command(":analyze", "[LABEL]", "Refresh the planner's statistics", session_commands.analyze),
         Command(":source", "FILE", "Run a script", _source, in_dry_run=True),
+        Command(":run", "NAME [{…}]", "Run a named query", _lazy("query_commands", "run"), in_dry_run=True),
+        Command(
+            ":queries", "[save NAME]", "List named queries, or save one", _lazy("query_commands", "queries")
+        ),
         Command(":format", "[NAME]", "Choose how results are printed", _format),
         Command(":timing", "[on|off]", "Show how long statements take", _timing),
-        Command(":history", "", "Show past statements", _history),
+        Command(":history", "[SEARCH]", "Show past statements", _history),
         Command(":help", "[TOPIC]", "Explain a command, Cypher word or finding", _help),
         Command(":exit", "[CODE]", "Leave; so does :quit", _exit, in_dry_run=True),
     )

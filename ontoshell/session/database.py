@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from ontoshell.config.folders import embedded_folder
-from ontoshell.config.settings import ConnectionSettings, Settings
+from ontoshell.config.settings import ConnectionSettings, Settings, anchored_dsn
 from ontoshell.engines.protocol import Engine, EngineOptions
 from ontoshell.engines.registry import (
     EngineFactory,
@@ -53,6 +53,7 @@ class Database:
         self.title = ""  # where it is, never with a password; known once connected
         self.identity = ""  # the same, but telling any two databases apart
         self.sessions: list[OpenSession] = []
+        self._family = [self]  # shared with those that were opened beside it
         self.named = _look_up(dsn, settings)
         self._server = _embedded_server(self.named.dsn)
         self._conninfo = as_conninfo(self.named.dsn)
@@ -70,10 +71,41 @@ class Database:
         self.close()
 
     @property
+    def name(self) -> str:
+        """Its name in the settings, if it has one."""
+        return next((name for name, each in self.settings.connections.items() if each is self.named), "")
+
+    @property
+    def short_name(self) -> str:
+        """Its name, or else that of its database or folder."""
+        return self.name or self.title.rpartition("/")[2].removeprefix(_EMBEDDED)
+
+    @property
     def protected_name(self) -> str:
         """The name of a protected connection, for front ends to show as a warning. Empty for any other."""
-        names = (name for name, each in self.settings.connections.items() if each is self.named)
-        return next(names, "") if self.named.protected else ""
+        return self.name if self.named.protected else ""
+
+    @property
+    def all_sessions(self) -> list[OpenSession]:
+        """Its own, and those of the databases beside it."""
+        return [session for database in self._family for session in database.sessions]
+
+    @property
+    def has_company(self) -> bool:
+        """Whether sessions are open on another database too."""
+        return len(self.all_sessions) > len(self.sessions)
+
+    def beside(self, dsn: str, folder: Path | None = None) -> Database:
+        """Another database of this process, closed with the first. A relative one starts at `folder`."""
+        dsn = anchored_dsn(dsn, folder or Path.cwd())
+        named = _look_up(dsn, self.settings)
+        for database in self._family:
+            if database.named is named or (database.named == named and not database.name and dsn[0] != "@"):
+                return database
+        database = Database(dsn, self.settings)
+        database._family = self._family
+        self._family.append(database)
+        return database
 
     @property
     def embedded(self) -> bool:
@@ -134,6 +166,11 @@ class Database:
             return engine.name
 
     def close(self) -> None:
+        if self._family[0] is self:
+            for other in self._family[1:]:
+                other.close()
+        elif self in self._family:
+            self._family.remove(self)
         for session in list(self.sessions):
             session.close()
         self.watcher.close()

@@ -1,6 +1,6 @@
 """What the script runner tells a front end. A question's `answer` is set before the next event is taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeAlias
 
@@ -101,5 +101,13 @@ class ParameterQuestion:
     answer: bool | None = None
 
 
-Question: TypeAlias = HoldQuestion | Confirmation | ParameterQuestion
+@dataclass(slots=True)
+class PasswordQuestion:
+    """For `:connect`. Unanswered, the piece fails."""
+
+    at: ScriptPiece
+    answer: str | None = field(default=None, repr=False)
+
+
+Question: TypeAlias = PasswordQuestion | HoldQuestion | Confirmation | ParameterQuestion
 Event: TypeAlias = Started | Judged | Ran | Replied | Assessed | Failed | Notice | Question

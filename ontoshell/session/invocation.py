@@ -1,5 +1,7 @@
 """One use of a colon command, and the ways to read its argument."""
 
+import re
+from dataclasses import field
 from pathlib import Path
 
 from ontoshell.model.errors import StatementError
@@ -19,6 +21,7 @@ class Invocation:
     anyway: bool
     folder: Path | None
     agreed: Verdict | None = None  # what the user said yes to, which is then what runs
+    password: str | None = field(default=None, repr=False)
 
     def require_no_argument(self) -> None:
         if self.argument:
@@ -37,6 +40,13 @@ class Invocation:
 
     def verdict(self) -> Verdict:
         return self.agreed or self.session.judge(self.statement(), folder=self.folder)
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """A name, which may be in quotes or backticks, and the rest."""
+    word = re.match(r"""\s*('[^']*'|"[^"]*"|`[^`]*`|\S*)\s*""", text)
+    assert word
+    return unquoted(word[1]), text[word.end() :]
 
 
 def unquoted(text: str) -> str:

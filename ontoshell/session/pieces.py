@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeAlias, TypeVar
 
 from ontoshell.cypher.text import parameters_in
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import PasswordNeeded, StatementError
 from ontoshell.session import replies
 from ontoshell.session.events import (
     ADDED_LIMIT,
@@ -17,6 +17,7 @@ from ontoshell.session.events import (
     Judged,
     Notice,
     ParameterQuestion,
+    PasswordQuestion,
     Ran,
     Replied,
 )
@@ -91,6 +92,11 @@ def command_events(session: Session, at: ScriptPiece) -> Events[replies.Reply]:
             if not confirmation.answer:
                 raise BackedOut from None
             perform = partial(perform, anyway=True)
+        except PasswordNeeded:
+            yield (question := PasswordQuestion(at))
+            if not question.answer or "password" in perform.keywords:
+                raise
+            perform = partial(perform, password=question.answer)
 
 
 def _cost(verdict: Verdict) -> float:

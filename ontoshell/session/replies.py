@@ -12,11 +12,12 @@ from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
-from ontoshell.model.values import Node, Row
+from ontoshell.model.values import Node, Parameters, Row
 
 if TYPE_CHECKING:
     from ontoshell.session.session import Session
     from ontoshell.tuning.tools.comparison import Comparison
+    from ontoshell.tuning.tools.describing import Description
     from ontoshell.tuning.tools.profiling import Profile
     from ontoshell.tuning.tools.what_if import WhatIf
     from ontoshell.tuning.tools.why_empty import Diagnosis
@@ -98,13 +99,19 @@ class ShowWhatIf:
 
 
 @frozen
+class ShowDescription:
+    description: Description
+
+
+@frozen
 class ShowHistory:
-    pass
+    search: str = ""
 
 
 @frozen
 class RunFile:
     path: Path
+    arguments: Parameters | None = None  # only a named query has them, and they may be empty
 
 
 @frozen
@@ -139,6 +146,7 @@ Reply: TypeAlias = (
     | ShowComparison
     | ShowDiagnosis
     | ShowWhatIf
+    | ShowDescription
     | ShowHistory
     | RunFile
     | SwitchSession

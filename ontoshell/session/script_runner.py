@@ -11,7 +11,7 @@ Taking an event blocks, and may be done from any thread.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ontoshell.config.secrets import without_passwords
 from ontoshell.cypher.script_files import Script, require_decoded
@@ -20,14 +20,18 @@ from ontoshell.session import replies
 from ontoshell.session.events import Assessed, Event, Failed, Notice, Replied, Started
 from ontoshell.session.guard import Held
 from ontoshell.session.open_session import OpenSession
+from ontoshell.session.parameter_scopes import ParameterScopes
 from ontoshell.session.pieces import BackedOut, Events, command_events, statement_events
 from ontoshell.session.script_reader import ScriptPiece, ScriptReader, TypedText
 from ontoshell.session.session import Session
 from ontoshell.tuning.figures import exactly
 
+if TYPE_CHECKING:
+    from ontoshell.config.history import Outcome
+
 _ENDINGS = (":commit", ":rollback")
 # These change no data, and the statements after the skipped ones may rely on them.
-_NEVER_SKIPPED = (":param", ":use", ":source", ":sessions", ":format", ":timing", ":exit")
+_NEVER_SKIPPED = (":param", ":use", ":source", ":run", ":sessions", ":connect", ":format", ":timing", ":exit")
 # The gravest thing that happened decides the exit code.
 _BY_GRAVITY = (0, Held.exit_code, OntoshellError.exit_code, ConnectionFailed.exit_code, Cancelled.exit_code)
 
@@ -63,6 +67,7 @@ class ScriptRunner:
         self._users_own: list[OpenSession] = []  # in a transaction since before the file in hand
         self._skipped: Counter[Session] = Counter()  # has the sessions whose transaction failed
         self._astray: set[Session] = set()  # their last :use failed, so they are on the wrong graph
+        self._scopes = ParameterScopes()
         self._events = self._run()
 
     def __iter__(self) -> Iterator[Event]:
@@ -77,6 +82,15 @@ class ScriptRunner:
             raise
         except (Exception, KeyboardInterrupt) as error:
             self.fail(error)
+
+    @property
+    def outcome(self) -> "Outcome":
+        """Of the run so far, for the history."""
+        if self.exit_code == Cancelled.exit_code:
+            return "cancelled"
+        if self.stopped_at is None:
+            return "ok"
+        return "held" if self.exit_code in (0, Held.exit_code) else "failed"
 
     def fail(self, error: BaseException) -> None:
         """The piece in hand fails when the next event is taken."""
@@ -101,12 +115,14 @@ class ScriptRunner:
         if as_one:
             self.session.begin()
         for at in self.reader:
+            self._scopes.move_to(at)
             if at.script is None:
                 self.last_typed = at
-                self._users_own = [each for each in self.session.database.sessions if each.in_transaction]
+                self._users_own = [each for each in self.session.database.all_sessions if each.in_transaction]
             yield from self._take(at)
             if self._stopped:
                 break
+        self._scopes.move_to(None)
         if as_one and self.exit_code == 0:
             self.session.commit()
         yield from self._leave_nothing_open()
@@ -174,14 +190,19 @@ class ScriptRunner:
             return
         if as_one and name in (":begin", ":commit"):
             return  # the script's own transactions become parts of the one
-        if as_one and name in (":rollback", ":sessions"):
+        if as_one and name in (":rollback", ":sessions", ":connect"):
             raise StatementError(f"{name} cannot be used with --single-transaction.")
         reply = yield from command_events(self.session, at)
         if name == ":use":
             self._astray.discard(self.session)
         match reply:
-            case replies.RunFile(path):
+            case replies.RunFile(path, arguments):
                 self.reader.source(path, at)
+                if arguments is not None:
+                    self._scopes.enter(at, self.session.parameters, arguments)
+            case replies.Done() if name == ":param" and self._scopes:
+                self._scopes.keep_given()
+                return
             case replies.SwitchSession(session):
                 self.session = session
             case replies.Exit(code):  # Exiting with 0 hides no earlier failure.
@@ -217,7 +238,7 @@ class ScriptRunner:
     def _leave_nothing_open(self) -> Events[None]:
         for count in self._skipped.values():
             yield Notice(f"Skipped {exactly(count, 'statement')}: the failed transaction never ended.")
-        for session in () if self._options.keep_transactions else self.session.database.sessions:
+        for session in () if self._options.keep_transactions else self.session.database.all_sessions:
             if session.in_transaction:
                 session.rollback()
                 self.note(OntoshellError.exit_code)

@@ -9,16 +9,16 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ontoshell.cypher.text import blank_prefix
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment
-from ontoshell.model.errors import ConnectionFailed, OntoshellError, StatementError
+from ontoshell.model.errors import ConnectionFailed, ConnectionLost, OntoshellError, StatementError
 from ontoshell.model.results import Check, Result
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Row, Value
@@ -48,11 +48,20 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+@dataclass(eq=False, slots=True)
+class TransactionFate:
+    """What a front end keeps of a transaction, to say later what became of its work."""
+
+    has_writes: bool = False
+    outcome: Literal["", "committed", "rolled back", "unknown"] = ""
+
+
 class Session:
     def __init__(self, database: Database, options: SessionOptions | None = None, name: str = "") -> None:
         self.database = database
-        self.options = (options or SessionOptions()).with_defaults(database.named)
-        taken = {session.name for session in database.sessions}
+        self._given_options = options or SessionOptions()
+        self.options = self._given_options.with_defaults(database.named)
+        taken = {session.name for session in database.all_sessions}
         self.name: str = name or next(str(number) for number in count(1) if str(number) not in taken)
         self.parameters: dict[str, Value] = {}
         self.server_settings: dict[str, str] = {}
@@ -68,6 +77,9 @@ class Session:
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
         self.last_statement = ""
         self.pinned: Query | None = None
+        self.pinned_in: Session = self  # which is on another database, to compare the two
+        self.transaction: TransactionFate | None = None  # of the one that is open
+        self._borrowed: Session | None = None
         self._running = False
         self._settings_changed_in_transaction = False  # a rollback would undo them behind our back
         self._own = EngineSlot(self._open_own_engine)
@@ -91,9 +103,31 @@ class Session:
     def open_sibling(self, name: str = "") -> Session:
         """On the same graph, with its own connection, transaction and parameters."""
         graph = None if self.graph not in self._helper.call(lambda engine: engine.graphs()) else self.graph
-        sibling = Session(self.database, replace(self.options, graph=graph), name)
+        sibling = Session(self.database, replace(self._given_options, graph=graph), name)
         sibling.on_notice = self.on_notice
         return sibling
+
+    def open_elsewhere(self, database: Database, graph: str | None) -> Session:
+        """The command line's limits hold there too. A person's --force and --allow were for this database."""
+        options = replace(self._given_options, graph=graph)
+        session = Session(
+            database, replace(options, force=False, allow=()) if options.interactive else options
+        )
+        session.on_notice, session.parameters = self.on_notice, dict(self.parameters)
+        session.pinned, session.pinned_in = self.pinned, self.pinned_in if self.pinned else session
+        return session
+
+    @contextmanager
+    def borrowing(self, other: Session) -> Iterator[Engine]:
+        """Another session's engine, for a step that a cancel of this session also ends."""
+        if other not in other.database.sessions or other.state is State.RUNNING:
+            raise StatementError(f"Session {other.name} is busy or closed, and this needs it.")
+        self._borrowed = other
+        try:
+            with other.working() as engine:
+                yield engine
+        finally:
+            self._borrowed = None
 
     @property
     def state(self) -> State:
@@ -239,6 +273,8 @@ class Session:
                 except Held as error:  # It has undone itself, so an open transaction goes on.
                     held = error
                 self.unaudited = engine.unaudited
+            if write and self.transaction:
+                self.transaction.has_writes = True
         finally:
             self._running = False
         if held:
@@ -248,15 +284,24 @@ class Session:
         """Returns at once. What was running raises `Cancelled`."""
         self._own.cancel()
         self._helper.cancel()
+        if borrowed := self._borrowed:
+            borrowed.cancel()
 
     # The transaction
 
     def begin(self) -> None:
         self._transactions.begin()
+        self.transaction = TransactionFate()
 
     def commit(self) -> None:
+        fate = self.transaction or TransactionFate()
         with self._ending_transaction():
-            self._transactions.commit()
+            try:
+                self._transactions.commit()
+                fate.outcome = "committed"
+            except ConnectionLost:
+                fate.outcome = "unknown"
+                raise
 
     def rollback(self) -> None:
         with self._ending_transaction():
@@ -280,11 +325,11 @@ class Session:
         self.graph = choose_graph(graph, self.graphs(), StatementError)
 
     def evaluate(self, expression: str) -> Value:
-        return parameters.value_of(expression, self._compute)
+        return parameters.value_of(expression, self.compute)
 
     def assign(self, text: str) -> dict[str, Value]:
         """Set parameters from what follows `:param` or `--param`, and give the ones that were set."""
-        values = parameters.assigned_values(text, self._compute)
+        values = parameters.assigned_values(text, self.compute)
         self.parameters.update(values)
         return values
 
@@ -363,11 +408,14 @@ class Session:
         finally:
             self._running = False
             self.estimator.forget()
+            if self.transaction and not self.in_transaction:
+                self.transaction.outcome = self.transaction.outcome or "rolled back"
+                self.transaction = None
             if self._settings_changed_in_transaction:
                 self._settings_changed_in_transaction = False
                 self._own.reset()
 
-    def _compute(self, statement: str) -> Value:
+    def compute(self, statement: str) -> Value:
         if not self._exact_expressions:
             return parameters.compute_elsewhere(statement, self.parameters)
         return self.look(

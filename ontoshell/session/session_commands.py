@@ -96,11 +96,15 @@ def schema(call: Invocation) -> Reply:
 
 def sessions(call: Invocation) -> Reply:
     current = call.session
-    by_name = {each.name: each for each in current.database.sessions if isinstance(each, Session)}
+    by_name = {each.name: each for each in current.database.all_sessions if isinstance(each, Session)}
     word, rest = call.subcommand()
     if word in ("", "list") and not rest:
         rows = [(name, each.graph, str(each.state), each is current) for name, each in by_name.items()]
-        return Listing(("session", "graph", "state", "in use"), rows)
+        if not current.database.has_company:
+            return Listing(("session", "graph", "state", "in use"), rows)
+        places = (each.database.name or each.database.title for each in by_name.values())
+        columns = ("session", "graph", "state", "in use", "connection")
+        return Listing(columns, [(*row, place) for row, place in zip(rows, places, strict=True)])
     if word != "close":
         name = "" if call.argument.lower() == "new" else unquoted(call.argument)
         return SwitchSession(by_name.get(name) or current.open_sibling(name))

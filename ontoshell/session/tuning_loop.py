@@ -3,6 +3,8 @@
 Each takes a verdict and raises `Held` unless it passed or `anyway` is set. Writes are rolled back.
 """
 
+from contextlib import nullcontext
+
 from ontoshell.model.errors import StatementError
 from ontoshell.session.enforcement import GuardedWrite
 from ontoshell.session.guard import Verdict
@@ -26,16 +28,20 @@ def profile(session: Session, verdict: Verdict, *, anyway: bool = False) -> prof
 def pin(session: Session, verdict: Verdict, *, anyway: bool = False) -> None:
     """The guard asks now, since every comparison will run the pinned query."""
     session.require_passed(verdict, anyway=anyway)
-    session.pinned = _query(session, verdict)
+    query = _query(session, verdict)
+    for each in session.database.all_sessions:  # Sessions on other databases compare with it too.
+        if isinstance(each, Session) and (each is session or each.database is not session.database):
+            each.pinned, each.pinned_in = query, session
 
 
 def compare(session: Session, verdict: Verdict, *, anyway: bool = False) -> comparison.Comparison:
     if session.pinned is None:
         raise StatementError("Nothing is pinned. Pin a query, change it, and then compare.")
     session.require_passed(verdict, anyway=anyway)
-    with session.working() as engine:
+    elsewhere = nullcontext() if session.pinned_in is session else session.borrowing(session.pinned_in)
+    with session.working() as engine, elsewhere as pinned_engine:
         return comparison.compare(
-            engine, session.pinned, _query(session, verdict), session.run_options(verdict)
+            engine, session.pinned, _query(session, verdict), session.run_options(verdict), pinned_engine
         )
 
 
@@ -62,4 +68,5 @@ def what_if(
 
 
 def _query(session: Session, verdict: Verdict) -> comparison.Query:
-    return comparison.Query(verdict.graph, verdict.body, verdict.parameters, dict(session.server_settings))
+    settings, place = dict(session.server_settings), session.database.name or session.database.title
+    return comparison.Query(verdict.graph, verdict.body, verdict.parameters, settings, place)

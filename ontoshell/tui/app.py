@@ -12,7 +12,7 @@ from ontoshell.output.text import visible_lines
 from ontoshell.session.session import Session
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.help import Help
-from ontoshell.tui.dialogs.palette import THEME, Palette
+from ontoshell.tui.dialogs.palette import CONNECTION, QUERY, THEME, Palette
 from ontoshell.tui.draft_keeper import DraftKeeper
 from ontoshell.tui.key_order import OrderedKeysApp
 from ontoshell.tui.keymap import KeyNames
@@ -65,9 +65,15 @@ class Workbench(OrderedKeysApp[int]):
     async def action_palette(self) -> None:
         if self.screen is not self.main:
             return
-        chosen = await self.push_screen_wait(Palette(keys.groups_around(self.main.focused), self.key_names))
+        connections = self._session.database.settings.connections
+        palette = Palette(keys.groups_around(self.main.focused), self.key_names, connections)
+        chosen = await self.push_screen_wait(palette) or ""
         if chosen in keys.BY_ID:
             await self.main.perform(chosen)
+        elif chosen.startswith(QUERY):
+            self.main.front.run_query(chosen.removeprefix(QUERY))
+        elif chosen.startswith(CONNECTION):
+            self.main.front.action_command(f":connect @{chosen.removeprefix(CONNECTION)}")
         elif chosen:
             self._wear(chosen.removeprefix(THEME))
 

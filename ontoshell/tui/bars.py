@@ -80,10 +80,17 @@ class TabBar(Bar):
 
     def _label(self, tab: Workspace, *, brief: bool) -> Text:
         sign, state, role = _state_of(tab)
-        name = clipped(
-            visible(f"{tab.session.name} {tab.file.title or tab.session.graph}"), _LONGEST_TAB_NAME
-        )
-        label = Text.assemble(f" {name.split()[0] if brief else name} ", (f"{sign} ", role))
+        database, subject = tab.session.database, tab.file.title or tab.session.graph
+        where = f"@{database.name}" if database.name else database.short_name * database.has_company
+        label = Text(f" {clipped(visible(tab.session.name), _LONGEST_TAB_NAME)} ")
+        if where and (database.protected_name or not brief):
+            label.append(
+                f"{clipped(visible(where), _LONGEST_TAB_NAME)} ",
+                "warning" if database.protected_name else "bold",
+            )
+        if not brief:
+            label.append(f"{clipped(visible(subject), _LONGEST_TAB_NAME)} ")
+        label.append(f"{sign} ", role)
         if not brief:
             label.append(f"{state} ", role)
         label.stylize_before("selection" if tab is self.front else "muted")
@@ -108,6 +115,8 @@ class StatusLine(Bar):
         )
         if protected := session.database.protected_name:
             facts = worded(f" @{protected} protected ·", "warning") + facts
+        elif session.database.name:
+            facts = worded(f" @{session.database.name} ·", "bold") + facts
         return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
 
 

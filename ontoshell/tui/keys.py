@@ -71,9 +71,12 @@ PANES = Group(
         _anywhere("focus-schema", "f9", "Schema", "Go to the schema browser", "go('schema')"),
         _anywhere("focus-parameters", "f12,alt+e", "Parameters", "Go to the parameters", "go('parameters')"),
         _anywhere("zoom", "f10,alt+z", "Zoom", "Let this pane fill the screen, or undo that"),
+        _anywhere("connect", "alt+d", "Connect", "Open a tab on another database"),
         _anywhere("draw-schema", "alt+g", "Draw schema", "Draw the schema as a diagram"),
         _anywhere("describe", "alt+k", "Describe", "Describe the data of a label or a type"),
         _anywhere("history", "f8", "History", "Search the history"),
+        _anywhere("queries", "alt+o", "Queries", "Run or edit a named query"),
+        _anywhere("name-query", "alt+shift+o", "Name query", "Keep the statement as a named query"),
         _anywhere("open", "ctrl+o", "Open", "Open a file"),
         _anywhere("save", "ctrl+s", "Save", "Save the editor's text"),
         _anywhere(

@@ -28,7 +28,7 @@ def run_workbench(session: Session, settings: Settings, *, starter_text: str = "
         code = app.run()
     finally:
         departure.screen_restored.set()
-        _side_by_side([each.close for each in list(session.database.sessions)], None)
+        _side_by_side([each.close for each in session.database.all_sessions], None)
     if departure.code:
         return departure.code
     if app.crash:
@@ -65,7 +65,7 @@ class _Departure:
 
     def _leave(self) -> None:
         _side_by_side([self._app.save_last_drafts], _PATIENCE_SECONDS)
-        _side_by_side([each.close for each in list(self._database.sessions)], _PATIENCE_SECONDS)
+        _side_by_side([each.close for each in self._database.all_sessions], _PATIENCE_SECONDS)
         start_thread(lambda: self._app.call_from_thread(self._app.exit))
         if not self.screen_restored.wait(_PATIENCE_SECONDS if sys.stdin.isatty() else 0.3):
             _side_by_side([self._database.close], _SERVER_PATIENCE_SECONDS)

@@ -34,20 +34,17 @@ class MainScreen(Screen[None]):
 
     def __init__(self, session: Session, history: History, drafts: DraftKeeper) -> None:
         super().__init__()
-        draft = drafts.recover(
-            session.database.identity, partial(_graphs_of, session), session.graph, first=True
-        )
-        self.front = Workspace(session, history, draft)
+        self._history, self._drafts = history, drafts
+        self.front = Workspace(session, history, self._recover(session, first=True), drafts.elsewhere)
         self.tabs = [self.front]
         self.tab_bar, self.status_line, self.key_bar = TabBar(), StatusLine(), KeyBar()
-        self._history, self._drafts = history, drafts
 
     def compose(self) -> ComposeResult:
         yield from (self.tab_bar, self.front, self.status_line, self.key_bar)
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._bring_forward, self.front)
-        self.call_after_refresh(self._restore_tabs)
+        self.call_after_refresh(self._restore_tabs, self.front.session)
         self._redraw()
 
     def on_unmount(self) -> None:
@@ -108,7 +105,12 @@ class MainScreen(Screen[None]):
 
     async def on_workspace_session_wanted(self, event: Workspace.SessionWanted) -> None:
         tab = next((tab for tab in self.tabs if tab.session is event.session), None)
-        self._bring_forward(tab or await self._add_tab(event.session, Draft("")))
+        if tab is None:
+            known = any(each.session.database is event.session.database for each in self.tabs)
+            tab = await self._add_tab(event.session, Draft("") if known else self._recover(event.session))
+            if not known:
+                self._restore_tabs(event.session)
+        self._bring_forward(tab)
 
     def on_workspace_changed(self) -> None:
         if self._drafts.closed:  # The process is ending, and closes every session.
@@ -132,14 +134,19 @@ class MainScreen(Screen[None]):
             self.front.panes.go(self.front.panes.current)
 
     @work
-    async def _restore_tabs(self) -> None:
-        for draft in self._drafts.waiting[: _MOST_RESTORED_TABS - 1]:
-            if await self._open_tab(draft) is None:
+    async def _restore_tabs(self, origin: Session) -> None:
+        mine = [draft for draft in self._drafts.waiting if draft.connection == origin.database.identity]
+        for draft in mine[: max(0, _MOST_RESTORED_TABS - len(self.tabs))]:
+            if await self._open_tab(draft, origin) is None:
                 return
             self._drafts.waiting.remove(draft)
 
-    async def _open_tab(self, draft: Draft) -> Workspace | None:
-        origin = self.front.session
+    def _recover(self, session: Session, *, first: bool = False) -> Draft:
+        graphs = partial(_graphs_of, session)
+        return self._drafts.recover(session.database.identity, graphs, session.graph, first=first)
+
+    async def _open_tab(self, draft: Draft, beside: Session | None = None) -> Workspace | None:
+        origin = beside or self.front.session
 
         def connect() -> Session:
             session = origin.open_sibling()
@@ -154,7 +161,7 @@ class MainScreen(Screen[None]):
             return None
 
     async def _add_tab(self, session: Session, draft: Draft) -> Workspace:
-        tab = Workspace(session, self._history, draft)
+        tab = Workspace(session, self._history, draft, self._drafts.elsewhere)
         tab.display = False
         await self.mount(tab, before=self.status_line)
         self.tabs.append(tab)
@@ -174,7 +181,9 @@ class MainScreen(Screen[None]):
             self.action_step_tab(-1)
         self.tabs.remove(tab)
         if tab.file.modified:
-            self._history.add(tab.editor.text, tab.session.database.title, "draft")
+            self._history.add(
+                tab.editor.text, tab.session.database.name or tab.session.database.title, "draft"
+            )
         start_thread(tab.session.close)
         tab.remove()
         self._drafts.save_soon(self.drafts)

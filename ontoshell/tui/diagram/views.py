@@ -161,7 +161,7 @@ class SchemaDiagram(Diagram):
 
 def schema_report(drawing: Drawing, graph: str, labels: Sequence[str]) -> Report:
     if fits(drawing):
-        return Report("Schema", graph, view=lambda: SchemaDiagram(drawing, labels), roomy=True)
+        return Report("Schema", graph, view=lambda: SchemaDiagram(drawing, labels), roomy=True, large=True)
     remedy = "`ontoshell connect DSN -c :schema --format html` writes it as a page."
     return Report("Schema", graph, worded(f"The schema is too large to draw here. {remedy}"))
 

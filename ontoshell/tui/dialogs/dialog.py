@@ -109,10 +109,11 @@ class Prompt(Dialog[str]):
         accept: Callable[[str], Awaitable[object]] | None = None,
         suggester: Suggester | None = None,
         problem: str = "",
+        password: bool = False,
     ) -> None:
         super().__init__(title)
         self._about = Words(worded(about, "muted"))
-        self._input = Input(value, suggester=suggester)
+        self._input = Input(value, password=password, suggester=suggester)
         self._accept = accept
         self.problem = Words(worded(problem, "error"))
 

@@ -15,4 +15,4 @@ def description_report(description: Description) -> Report:
         return lines(*(Text.assemble(*line) for line in description_lines(description, columns)))
 
     title = f":{quote_name(description.name)}"
-    return Report(title, extent_text(description), view=lambda: FittedText(text), roomy=True)
+    return Report(title, extent_text(description), view=lambda: FittedText(text), roomy=True, large=True)

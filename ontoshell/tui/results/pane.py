@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalScroll
@@ -183,5 +182,5 @@ class ResultsPane(Pane):
         position = f"{self._position + 1} of {len(self._reports)}" if self.has_several else ""
         self.entitle(report.title, " · ".join(filter(None, [*extent, report.note])), position)
         cut = worded(table.cut_notice, "warning") if table and table.cut else None
-        self.notes.show(lines(cut, report.text or None) if cut else report.text or Text())
+        self.notes.show(lines(cut, report.writes.text if report.writes else None, report.text or None))
         self._notes_box.display = bool(self.notes.text) or self._notes_box.has_class("-alone")

@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from ontoshell.model.values import Row
+from ontoshell.tui.results.outcomes import WriteOutcomes
 from ontoshell.tui.results.table import Table
 
 
@@ -21,6 +22,8 @@ class Report:
     graph: str = ""  # where the table's nodes live
     view: Callable[[], Widget] | None = None
     roomy: bool = False  # it is worth the whole of a small screen
+    large: bool = False  # and of most others
+    writes: WriteOutcomes | None = None  # shown above the text
 
 
 def listing(title: str, columns: Sequence[str], rows: Sequence[Row]) -> Report:

@@ -27,9 +27,13 @@ class Activity:
         self._share_read: float | None = None
 
     @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
     def progress(self) -> str:
         read = None if self._share_read is None else f"{self._share_read:.0%} of the file read"
-        seconds = time.monotonic() - self._started
+        seconds = self.seconds
         return ", ".join(filter(None, [f"{seconds:.0f} s" if seconds >= 1 else "", self.step, read]))
 
     @property

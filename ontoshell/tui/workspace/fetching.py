@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 
 from rich.text import Text
@@ -11,11 +11,11 @@ from ontoshell.model.errors import Cancelled, OntoshellError
 from ontoshell.model.findings import Severity
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
-from ontoshell.output.reports import counters_text
 from ontoshell.session.events import Ran
 from ontoshell.session.session import Session
 from ontoshell.tui.background import in_thread
 from ontoshell.tui.parts import key_hint, lines, worded
+from ontoshell.tui.results.outcomes import WriteOutcomes
 from ontoshell.tui.results.report import Report
 from ontoshell.tui.results.table import Table
 from ontoshell.tui.tuning.wording import finding_line
@@ -88,14 +88,10 @@ class Fetch:
     def _notes(self, result: Result) -> Text:
         table, outcome = self.report.table, None
         if self._verdict.write:
-            outcome = changes_text(result.counters, self._session)
+            self.report.writes = WriteOutcomes(self._session)
+            self.report.writes.add(result.counters)
         elif table is None:
             outcome = worded("✓ Done.", "success")
         elif not table.fetched:
             outcome = worded("No rows.  ") + key_hint("why-empty", "shows where they ran out")
         return lines(outcome, *(worded(notice, "muted") for notice in result.notices), *self.remarks)
-
-
-def changes_text(counters: Mapping[str, int], session: Session, lead: str = "") -> Text:
-    pending = worded("  not committed yet", "warning") if session.in_transaction and counters else Text()
-    return worded(f"✓ {lead}{counters_text(counters)}", "success") + pending

@@ -1,10 +1,11 @@
 """What the code that runs statements needs of a tab."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Protocol
 
 from textual.message import Message
 
+from ontoshell.config.history import History
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.findings import Fix
 from ontoshell.session.session import Session
@@ -38,9 +39,10 @@ class Host(Protocol):
 
     def show_report(self, report: Report) -> None: ...
 
-    def remember(self, pieces: Sequence[Piece]) -> None: ...
+    @property
+    def history(self) -> History: ...
 
     def back_to(self, statement: Piece | None, fix: Fix | None) -> None: ...
 
     @property
-    def action_history(self) -> Callable[[], object]: ...
+    def action_history(self) -> Callable[[str], object]: ...

@@ -8,6 +8,7 @@ from ontoshell.output.reports import schema_text
 from ontoshell.session import replies
 from ontoshell.tui.parts import key_hint, say, worded
 from ontoshell.tui.results.changes import changes_report, preview_report
+from ontoshell.tui.results.description import description_report
 from ontoshell.tui.results.report import Report, listing
 from ontoshell.tui.tuning import reports
 from ontoshell.tui.workspace.host import Host
@@ -38,8 +39,10 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
         case replies.ShowWhatIf(trials):
             for trial in trials:
                 report(reports.what_if_report(trial))
-        case replies.ShowHistory():
-            host.action_history()
+        case replies.ShowDescription(description):
+            report(description_report(description))
+        case replies.ShowHistory(search):
+            host.action_history(search)
         case replies.SwitchSession(session):
             host.post_message(host.SessionWanted(session))
         case replies.SetFormat():

@@ -4,7 +4,6 @@ A job is a coroutine on the UI loop. It takes the script runner's events in thre
 reports and dialogs.
 """
 
-from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -20,13 +19,14 @@ from ontoshell.session.script_reader import ScriptPiece, TypedText
 from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import State
 from ontoshell.tui.background import in_thread
-from ontoshell.tui.dialogs.dialog import Choice, Option
+from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
 from ontoshell.tui.dialogs.guard import GuardDialog
 from ontoshell.tui.parts import key_hint, lines, say, worded
+from ontoshell.tui.results.outcomes import WriteOutcomes
 from ontoshell.tui.results.report import Report
 from ontoshell.tui.tuning.wording import pointed_at
 from ontoshell.tui.workspace.activity import Activity
-from ontoshell.tui.workspace.fetching import Fetch, changes_text
+from ontoshell.tui.workspace.fetching import Fetch
 from ontoshell.tui.workspace.host import Host
 from ontoshell.tui.workspace.replies import show_reply
 
@@ -39,10 +39,11 @@ class Runner:
         self.failed = False
         self._workspace = workspace
         self._session = workspace.session
-        self._totals: Counter[str] = Counter()
+        self._totals = WriteOutcomes(self._session)
         self._latest: Report | None = None  # of the job in hand
         self._ran = 0
         self._typed = 0  # how many pieces the job was given
+        self._exit: replies.Exit | None = None
         self._told = False  # why it stopped
 
     def start(self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False) -> None:
@@ -79,7 +80,7 @@ class Runner:
             say(workspace.editor, f"This tab is still running. {key_hint('cancel', 'cancels.').plain}")
             return
         self.activity = activity = Activity(self._session)
-        self.failed, self._totals, self._latest, self._ran = False, Counter(), None, 0
+        self.failed, self._totals, self._latest, self._ran = False, WriteOutcomes(self._session), None, 0
         workspace.state_changed()
 
         async def run() -> None:
@@ -90,6 +91,9 @@ class Runner:
             watching.cancel()
             self.activity = None
             workspace.job_ended()
+            if leaving := self._exit:  # Only now, or quitting would ask about this very job.
+                self._exit = None
+                show_reply(workspace, leaving, self.report)
 
         workspace.editor.run_worker(run())
 
@@ -99,8 +103,9 @@ class Runner:
         pieces = await in_thread(choose)
         if not pieces:
             say(self._workspace.editor, "There is no statement here.")
-        elif remember:
-            self._workspace.remember(pieces)
+        history, database = self._workspace.history, self._session.database
+        text = ";\n".join(piece.text for piece in pieces) if remember else ""
+        run = await in_thread(partial(history.add, text, database.name or database.title))
         file = self._workspace.file.path
         typed, options = TypedText(pieces, file and file.parent), ScriptOptions(keep_transactions=True)
         runner = ScriptRunner(self._session, [typed], options, activity.note_progress)
@@ -117,6 +122,8 @@ class Runner:
                     await self._answer(event, activity)
             if runner.session is not self._session:  # What follows is not for this tab.
                 runner.stop()
+        if run:
+            await in_thread(partial(history.finish, run, activity.seconds, runner.outcome))
         if failure and failure.at and not self._told:
             self._fail(failure.error, failure.at, notices)
         elif runner.stopped_at:
@@ -126,10 +133,12 @@ class Runner:
             runner.session is not self._session and (last := runner.last_typed) and last.number < len(pieces)
         ):
             say(self._workspace.editor, self._stopped_at(last), "warning")
-        elif self._ran > 1:
+        elif self._ran > 1 or (self._ran and self._latest is None):
             report = self._latest or Report()
-            total = changes_text(self._totals, self._session, f"{self._ran:,} statements ran: ")
-            report.text = lines(total, report.text or None)
+            report.writes, self._totals.lead = (
+                self._totals,
+                f"{self._ran:,} statements ran: " * (self._ran > 1),
+            )
             self.report(report)
 
     async def _answer(self, event: events.Event, activity: Activity) -> None:
@@ -144,6 +153,8 @@ class Runner:
             case events.Ran():
                 await self._fetch(event)
                 self._ran += 1
+            case events.Replied(_, replies.Exit() as leaving):
+                self._exit = leaving
             case events.Replied(at, reply):
                 show_reply(workspace, reply, self.report)
                 self._ran += at.piece.kind == "statement" and not isinstance(reply, replies.ShowPreview)
@@ -154,6 +165,10 @@ class Runner:
                 dialog = Choice("Are you sure?", worded(question), "Go back", [Option("y", "Yes", True)])
                 async with self._asking():
                     event.answer = bool(await workspace.editor.app.push_screen_wait(dialog))
+            case events.PasswordQuestion():
+                async with self._asking():
+                    asking = Prompt("Password", "The server wants one.", password=True)
+                    event.answer = await workspace.editor.app.push_screen_wait(asking)
             case events.ParameterQuestion(_, name):
                 async with self._asking():
                     event.answer = bool(await workspace.parameters.ask_for(name))
@@ -190,7 +205,7 @@ class Runner:
         except Cancelled:
             self._told = bool(fetch.report.table)  # Its rows stay in sight, and it says why it is cut.
             raise
-        self._totals.update(result.counters)
+        self._totals.add(result.counters)
         table, quiet = fetch.report.table, self._typed > 1 or ran.at.number > 1
         if table and ran.limited and len(table.fetched) == events.ADDED_LIMIT:
             table.cut = "the added LIMIT"

@@ -1,7 +1,7 @@
 """One tab. It composes the panes and passes messages between them; the work is in `Live` and `Runner`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -15,12 +15,14 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from ontoshell.config.drafts import Draft
-from ontoshell.config.history import History
+from ontoshell.config.history import History, Run
+from ontoshell.config.queries import named_queries, place_for, query_folders
 from ontoshell.config.secrets import MASK_SIGN
 from ontoshell.cypher.completion import Completions, complete
 from ontoshell.cypher.scripts import Piece
+from ontoshell.cypher.text import quote_name
 from ontoshell.cypher.value_completion import wanted_value
-from ontoshell.model.errors import OntoshellError
+from ontoshell.model.errors import OntoshellError, as_finding
 from ontoshell.model.findings import Fix
 from ontoshell.model.results import Explained
 from ontoshell.model.schema import LabelInfo, Schema
@@ -30,16 +32,18 @@ from ontoshell.output.values import json_text
 from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session, State
 from ontoshell.tui import keys
-from ontoshell.tui.background import Debounced, in_thread, start_thread
+from ontoshell.tui.background import Debounced, in_thread
 from ontoshell.tui.diagram.views import SchemaDiagram, schema_report
+from ontoshell.tui.dialogs.connections import ConnectionPicker
+from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
 from ontoshell.tui.dialogs.history import HistoryDialog
 from ontoshell.tui.dialogs.labels import LabelPicker
 from ontoshell.tui.dialogs.paths import write_where_asked
+from ontoshell.tui.dialogs.queries import QueryPicker
 from ontoshell.tui.editor.editor import FIRST_READ, FIRST_WRITE, Editor
 from ontoshell.tui.editor.statements import Snapshot
 from ontoshell.tui.key_order import hold_keys
-from ontoshell.tui.parts import Pane, copy, say
-from ontoshell.tui.results.description import description_report
+from ontoshell.tui.parts import Pane, copy, say, worded
 from ontoshell.tui.results.graph_tree import NeighboursWanted
 from ontoshell.tui.results.pane import ResultsPane
 from ontoshell.tui.results.report import Report
@@ -48,12 +52,11 @@ from ontoshell.tui.sidebar.schema import SchemaTree
 from ontoshell.tui.tuning.pane import TuningPane
 from ontoshell.tui.workspace import outlook_text
 from ontoshell.tui.workspace.common_values import CommonValues
-from ontoshell.tui.workspace.files import EditorFile
+from ontoshell.tui.workspace.files import EditorFile, text_to_edit
 from ontoshell.tui.workspace.layout import Layout
 from ontoshell.tui.workspace.live import Live, Outlook
 from ontoshell.tui.workspace.neighbours import neighbourhood
 from ontoshell.tui.workspace.runner import Runner
-from ontoshell.tuning.tools.describing import Description, describe
 from ontoshell.tuning.tools.psql import psql_script
 
 _SCHEMA_DELAY = 0.1
@@ -87,20 +90,24 @@ class Workspace(Widget):
     class ExitWanted(Message):
         code: int
 
-    def __init__(self, session: Session, history: History, draft: Draft) -> None:
+    def __init__(
+        self, session: Session, history: History, draft: Draft, other_drafts: Callable[[], Sequence[Draft]]
+    ) -> None:
         super().__init__()
+        self._other_drafts = other_drafts
         self.session = session
         self.outlook = Outlook()
         self.schema: Schema | None = None
         self.editor = Editor(draft.text, self._complete, vim=session.database.settings.editing_mode == "vi")
         self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None)
-        self.tuning, self.results = TuningPane(), ResultsPane(Captions())
+        self.tuning, self.results = TuningPane(), ResultsPane(Captions(session.database.settings.captions))
         self.browser, self.parameters = SchemaTree(), ParameterList(session)
         self.runner = Runner(self)
-        self._history = history
+        self.history = history
         self._gist = Content()
         self._values = CommonValues(session, lambda: self.post_message(self.ValuesArrived()))
         self._graphs: Sequence[str] = ()
+        self._query_names: Sequence[str] = ()
         self._live = Live(self.editor, session, self._show_outlook)
         self._schema_reading = Debounced(self, self._read_schema, _SCHEMA_DELAY)
         self._in_front = asyncio.Event()
@@ -146,6 +153,7 @@ class Workspace(Widget):
             self._in_front.clear()
             return
         self._in_front.set()
+        self._show_pinned()
         self.panes.go(self.panes.current)
         self.on_schema_tree_reload_wanted()  # Another tab may have changed the graph.
 
@@ -165,17 +173,20 @@ class Workspace(Widget):
         self.post_message(self.Changed())
 
     def job_ended(self) -> None:
-        self.tuning.show_pinned(self.session.pinned.text if self.session.pinned else None)
+        self.results.update(self.results.report)  # Its transaction may have ended.
+        self._show_pinned()
         self.state_changed()
         self._live.session_changed()
         self._schema_reading.restart()
 
+    def _show_pinned(self) -> None:
+        self.tuning.show_pinned(self.session.pinned.text if self.session.pinned else None)
+
     def show_report(self, report: Report) -> None:
         self.results.add(report)
         self.panes.show_results(roomy=report.roomy)
-
-    def remember(self, pieces: Sequence[Piece]) -> None:
-        start_thread(lambda: self._history.add(";\n".join(piece.text for piece in pieces)))
+        if report.large:
+            self.panes.give_results_room()
 
     def back_to(self, statement: Piece | None, fix: Fix | None) -> None:
         self.panes.go("editor")
@@ -212,7 +223,22 @@ class Workspace(Widget):
         self.runner.start(lambda: [Piece("command", text, 0, 1, 1)])
 
     def action_rollback(self) -> None:
-        self.action_command(":rollback")
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                self.action_command(":rollback")
+
+        if (
+            self.state is State.IN_TRANSACTION
+            and self.session.transaction
+            and self.session.transaction.has_writes
+        ):
+            text, agreeing = (
+                worded("This transaction's writes would be lost."),
+                Option("y", "Roll back", True),
+            )
+            self.app.push_screen(Choice("Roll back?", text, "Keep it open", [agreeing]), answered)
+        else:
+            answered(True)
 
     def action_tune(self, command: str) -> None:
         """A colon command on the statement under the cursor, placed so that its spans land in the editor."""
@@ -227,7 +253,9 @@ class Workspace(Widget):
 
     def action_fix(self) -> None:
         finding, piece = self.tuning.findings.next_to_fix, self.outlook.piece
-        current = piece and self.outlook.assessment and piece == self.editor.snapshot().first()
+        error = self.outlook.check.error if self.outlook.check else None
+        finding = as_finding(error) if error else finding
+        current = piece and (error or self.outlook.assessment) and piece == self.editor.snapshot().first()
         if not (finding and finding.fix and piece and current):
             say(self, "There is no fix to apply here.")
         elif statement := finding.fix.statement:
@@ -260,7 +288,7 @@ class Workspace(Widget):
     def action_draw_schema(self) -> None:
         def show(schema: Schema) -> None:
             if (drawing := drawing_of_schema(schema)).vertices:
-                self._show_large(schema_report(drawing, self.session.graph, self.results.labels))
+                self.show_report(schema_report(drawing, self.session.graph, self.results.labels))
             else:
                 say(self, "The graph has no labels yet.")
 
@@ -273,33 +301,65 @@ class Workspace(Widget):
             self._describe(picker.owners[chosen].name, nodes=isinstance(picker.owners[chosen], LabelInfo))
 
     def _describe(self, name: str, *, nodes: bool) -> None:
-        def sample() -> Description:
-            schema = self.session.schema()
-            with self.session.working() as engine:
-                return describe(engine, self.session.graph, schema, name, nodes=nodes)
-
-        self.runner.look_up(sample, lambda description: self._show_large(description_report(description)))
-
-    def _show_large(self, report: Report) -> None:
-        self.results.add(report)
-        self.panes.give_results_room()
+        self.action_command(f":describe {_backticked(name)}" if nodes else f":describe [{_backticked(name)}]")
 
     @work
-    async def action_history(self) -> None:
+    async def action_connect(self) -> None:
+        if dsn := await self.app.push_screen_wait(
+            ConnectionPicker(self.session.database.settings.connections)
+        ):
+            self.action_command(f":connect {dsn}")
+
+    @work
+    async def action_queries(self) -> None:
+        picker = QueryPicker(queries := named_queries())
+        if (name := await self.app.push_screen_wait(picker)) is None:
+            return
+        if not picker.to_edit:
+            self.run_query(name)
+            return
+        try:
+            self._open(queries[name].path, await text_to_edit(queries[name].path))
+        except OntoshellError as error:
+            say(self, error.message, "error")
+
+    def run_query(self, name: str) -> None:
+        self.runner.start(lambda: [Piece("command", f":run {quote_name(name)}", 0, 1, 1)], remember=True)
+
+    @work
+    async def action_name_query(self) -> None:
+        async def accept(name: str) -> None:
+            place_for(name.strip())
+
+        about = f"The statement and its parameters' values are saved in {query_folders()[0]}."
+        if name := await self.app.push_screen_wait(Prompt("Name the query", about, accept=accept)):
+            self.action_tune(f":queries save {name.strip()}")
+
+    @work
+    async def action_history(self, search: str = "") -> None:
         release_keys = hold_keys()
-        dialog = HistoryDialog(await in_thread(self._history.runs))
+        dialog = HistoryDialog(await in_thread(self._past_runs), search)
         release_keys()
         if entry := await self.app.push_screen_wait(dialog):
             self._append(entry)
 
+    def _past_runs(self) -> list[Run]:
+        """Drafts that wait for another connection are found here too, since it may never be opened again."""
+        drafts = (
+            Run(each.text, connection=each.connection or "", outcome="draft") for each in self._other_drafts()
+        )
+        return [*drafts, *self.history.runs()]
+
     @work
     async def action_open(self) -> None:
-        if (opened := await self.file.ask_to_open()) is None:
-            return
+        if opened := await self.file.ask_to_open():
+            self._open(*opened)
+
+    def _open(self, path: Path, text: str) -> None:
         if self.file.modified and self.editor.text.strip():
-            self.post_message(self.TabWanted(*opened))
+            self.post_message(self.TabWanted(path, text))
         else:
-            self.file.adopt(*opened)
+            self.file.adopt(path, text)
 
     @work
     async def action_save(self, ask: bool = False) -> None:
@@ -324,7 +384,7 @@ class Workspace(Widget):
 
     def on_schema_tree_chosen(self, event: SchemaTree.Chosen) -> None:
         if event.entry.graph:
-            self.action_command(f":use `{event.entry.graph.replace('`', '``')}`")
+            self.action_command(f":use {_backticked(event.entry.graph)}")
         else:
             self.editor.insert(event.entry.insert)
             self.panes.go("editor")
@@ -362,7 +422,7 @@ class Workspace(Widget):
 
     def _complete(self, text: str, offset: int) -> Completions:
         names = tuple(self.session.parameters)
-        found = complete(text, offset, self.schema, names, command_help(), {":use": self._graphs})
+        found = complete(text, offset, self.schema, names, command_help(), self._arguments())
         if self.schema and (wanted := wanted_value(text, offset)):
             values = self._values.matching(wanted, text[wanted.typed.start : offset], self.schema)
             others = found.items if found.span == wanted.typed else ()
@@ -370,6 +430,15 @@ class Workspace(Widget):
             items = (*others, *values) if wanted.typed.start < offset else (*values, *others)
             return Completions(wanted.typed, items) if values else found
         return found
+
+    def _arguments(self) -> dict[str, Sequence[str]]:
+        schema = self.schema or Schema()
+        return {
+            ":use": self._graphs,
+            ":connect": [f"@{name}" for name in self.session.database.settings.connections],
+            ":run": self._query_names,
+            ":describe": [each.name for each in schema.labels] + [each.name for each in schema.types],
+        }
 
     def _show_outlook(self, outlook: Outlook) -> None:
         before, self.outlook = self.outlook.piece, outlook
@@ -398,7 +467,7 @@ class Workspace(Widget):
         )
 
     async def _read_schema(self) -> None:
-        session = self.session
+        session, self._query_names = self.session, list(await in_thread(named_queries))
         try:
             self._graphs, self.schema = await in_thread(lambda: (session.graphs(), session.schema()))
         except OntoshellError:
@@ -426,3 +495,7 @@ class Workspace(Widget):
         if explained is None:
             say(self, "There is no plan here: it takes a valid statement that reads.")
         return explained
+
+
+def _backticked(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"

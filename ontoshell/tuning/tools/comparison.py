@@ -32,6 +32,7 @@ class Query:
     text: str
     parameters: Parameters = field(default_factory=dict)
     settings: Mapping[str, str] = field(default_factory=dict)
+    connection: str = ""
 
 
 @frozen
@@ -67,6 +68,8 @@ class Comparison:
         else:
             equal = "The rows and the counters are equal." if self.rolled_back else "The answers are equal."
             sentences = [equal, self._speed()]
+        if (there := self.pinned.query.connection) != (here := self.current.query.connection):
+            sentences.append(f"The pinned one ran on {there}, and this one on {here}.")
         if self.same_plan:
             sentences.append("Both have the same plan.")
         if self.rolled_back:
@@ -120,9 +123,17 @@ class _Side:
         return Measurement(query, plan, plan.cost, seconds, pages_touched(explained.plan), answer, counters)
 
 
-def compare(engine: Engine, pinned: Query, current: Query, options: RunOptions | None = None) -> Comparison:
-    first, second = _Side(engine, pinned, current, options), _Side(engine, current, pinned, options)
-    with undone(engine):
+def compare(
+    engine: Engine,
+    pinned: Query,
+    current: Query,
+    options: RunOptions | None = None,
+    pinned_engine: Engine | None = None,
+) -> Comparison:
+    """`pinned_engine` is for a pinned query that belongs to another database."""
+    first = _Side(pinned_engine or engine, pinned, current, options)
+    second = _Side(engine, current, pinned, options)
+    with undone(engine), undone(pinned_engine) if pinned_engine else nullcontext():
         outcomes = first.run(), second.run()
         # Taking turns spreads a busy moment of the machine over both.
         for _ in range(_ROUNDS if sum(first.times + second.times) < _TOO_SLOW_TO_REPEAT else 0):
