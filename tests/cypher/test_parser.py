@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from ontoshell.cypher import facts
@@ -240,3 +243,13 @@ def test_a_quantified_relationship_is_a_range_of_hops(quantifier, hops):
 def test_a_quantifier_that_allows_no_clear_length_is_an_error(arrow):
     with pytest.raises(CypherSyntaxError, match=r"quantifier|number of hops"):
         parse(f"MATCH (a){arrow}(b) RETURN a")
+
+
+def test_the_recursion_limit_is_raised_only_for_a_deep_statement():
+    program = """
+import sys
+before = sys.getrecursionlimit()
+from ontoshell.cypher.semantics import check
+print(check("RETURN 1").ok, sys.getrecursionlimit() == before, check("RETURN " + "[" * 190 + "]" * 190).ok)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True True True\n"

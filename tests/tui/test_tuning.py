@@ -168,3 +168,11 @@ async def test_figures_wrap_between_two_of_them(company):
         ui.tab.results.notes.show(dotted(*(f"{n}0,000 rows of it" for n in range(1, 9))))
         await ui.go("f3", "results")
         await ui.sees(*(f"{n}0,000 rows of it" for n in range(1, 9)))
+
+
+async def test_one_key_mends_an_old_spelling(company):
+    async with workbench(company) as ui:
+        await ui.write("MATCH (e:Employee) RETURN size((e)-->()) AS d")
+        await ui.sees("F4 Write COUNT")
+        await ui.press("f4")
+        assert ui.tab.editor.text == "MATCH (e:Employee) RETURN COUNT { (e)-->() } AS d"
