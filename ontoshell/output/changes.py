@@ -39,10 +39,11 @@ class ChangeRow(NamedTuple):
 
     @property
     def cells(self) -> Sequence[Value]:
+        label, key = self.label or "(none)", self.key or "(all)"
         both = (
             f"{literal(self.old)} → {literal(self.new)}" if self.action == "changed" else self.old or self.new
         )
-        return self.action, self.label, self.key, self.element, both or {}, self.id, self.old, self.new
+        return self.action, label, key, self.element, both or {}, self.id, self.old, self.new
 
 
 def change_rows(
