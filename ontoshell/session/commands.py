@@ -131,6 +131,10 @@ def _tuning(name: str) -> Callable[[Invocation], Reply]:
     return _lazy("tuning_commands", name)
 
 
+def _changes(name: str) -> Callable[[Invocation], Reply]:
+    return lambda call: getattr(import_module("ontoshell.session.change_commands"), name)(call)
+
+
 _STATEMENT = "[STATEMENT]"
 
 COMMANDS: Mapping[str, Command] = {
@@ -139,6 +143,8 @@ COMMANDS: Mapping[str, Command] = {
         Command(":begin", "", "Open a transaction", session_commands.begin),
         Command(":commit", "", "Commit the transaction", session_commands.commit),
         Command(":rollback", "", "Undo the transaction", session_commands.rollback),
+        Command(":changes", "", "Show what the transaction has changed", _changes("changes")),
+        Command(":undo", "", "Take back the last write, or the last commit", _changes("undo")),
         Command(
             ":param",
             "[NAME => VALUE|{…}|clear]",
@@ -168,7 +174,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":sql", _STATEMENT, "Show the SQL, ready for psql", _tuning("sql")),
         Command(":saveplan", "FILE", "Save the last statement's plan as JSON", _tuning("save_plan")),
         Command(":profile", _STATEMENT, "Run it and show the actual plan", _tuning("profile")),
-        Command(":preview", _STATEMENT, "Count a write's changes, and roll it back", _tuning("preview")),
+        Command(":preview", _STATEMENT, "Show a write's changes, and roll it back", _tuning("preview")),
         Command(":pin", _STATEMENT, "Keep a query to compare with", _tuning("pin")),
         Command(":compare", _STATEMENT, "Compare with the pinned query", _tuning("compare")),
         Command(

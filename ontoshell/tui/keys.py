@@ -40,6 +40,8 @@ RUNNING = Group(
         _anywhere("begin", "alt+s", "Begin", "Begin a transaction", "command(':begin')"),
         _anywhere("commit", "alt+c", "Commit", "Commit the transaction", "command(':commit')"),
         _anywhere("rollback", "alt+r", "Roll back", "Roll the transaction back"),
+        _anywhere("changes", "shift+f8", "Changes", "Show the transaction's changes", "command(':changes')"),
+        _anywhere("undo-write", "alt+u", "Undo write", "Undo the last write or commit", "command(':undo')"),
     ),
 )
 
@@ -49,7 +51,7 @@ TUNING_LOOP = Group(
     (
         _anywhere("fix", "f4", "Fix", "Apply the fix of a finding"),
         _anywhere("profile", "f6", "Profile", "Profile: actual rows, time and pages", "tune(':profile')"),
-        _anywhere("preview", "alt+v", "Preview", "Preview a write's exact counters", "tune(':preview')"),
+        _anywhere("preview", "alt+v", "Preview", "Preview a write's changes", "tune(':preview')"),
         _anywhere("pin", "alt+p", "Pin", "Pin the statement, to compare it later", "tune(':pin')"),
         _anywhere(
             "compare", "alt+m", "Compare", "Compare the statement with the pinned one", "tune(':compare')"
