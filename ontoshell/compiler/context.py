@@ -17,6 +17,7 @@ from ontoshell.cypher.pattern_graph import PatternGraph
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.semantics import resolve
 from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Span
 from ontoshell.model.values import Parameters
 from ontoshell.sql.tree import Parameter, raw
 from ontoshell.store.reading import ReadStore
@@ -42,6 +43,7 @@ class Context:
         self.procedures = procedures  # in place of the standard ones
         self.typed_properties = typed_properties  # whether to use the types that the store is certain of
         self.meanings: dict[str, str] = {}  # what an alias stands for, in Cypher
+        self.spans: dict[str, Span] = {}  # of the node or relationship pattern that an alias reads
         self.lists_paths = False
         self._parameters = parameters
         self._draws = _draws(resolved)

@@ -51,6 +51,7 @@ def add_hop(
     """
     context, names = scope.context, tuple(dict.fromkeys(pattern.type_names))
     alias = entity_alias(context, Type.RELATIONSHIP, pattern.variable.name if pattern.variable else None)
+    context.spans[alias] = pattern.span
     tables = tables_of(context.store, Type.RELATIONSHIP, names)
     ways = _ways(pattern, forward)
     scan = Scan(context, [table for table in tables for _ in ways], alias)

@@ -84,6 +84,7 @@ class NodeMatcher:
         }
         names.sort(key=lambda name: name not in indexed)
         alias = entity_alias(self._context, Type.NODE, _variable(node))
+        self._context.spans[alias] = node.mentions[0].span
         scan = None if names else self._scan_alternatives(own.alternatives, alias)
         scan = scan or Scan(self._context, tables_of(store, Type.NODE, names[:1]), alias)
         self._query.add(scan.relation, alias)

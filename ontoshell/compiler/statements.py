@@ -35,7 +35,14 @@ class Read:
     def bound(self, parameters: Parameters) -> Compiled:
         context = self.context
         arguments = tuple(bound_arguments(self.sql, parameters))
-        return Compiled(self.sql.text, arguments, self.output.columns, context.meanings, context.lists_paths)
+        return Compiled(
+            self.sql.text,
+            arguments,
+            self.output.columns,
+            context.meanings,
+            context.lists_paths,
+            context.spans,
+        )
 
 
 def compile_read(

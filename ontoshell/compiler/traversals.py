@@ -33,7 +33,9 @@ class Traversal:
         return self.pattern.length or s.Length(1, 1)
 
     def alias(self, hint: str, verb: str) -> str:
-        return self.scope.context.alias(hint, f"{verb} {_arrow(self.pattern, self.forward)}")
+        alias = self.scope.context.alias(hint, f"{verb} {_arrow(self.pattern, self.forward)}")
+        self.scope.context.spans[alias] = self.pattern.span
+        return alias
 
     def hop(self, select: Select, near: Sql, *, backwards: bool = False) -> Hop:
         forward = self.forward != backwards

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 
 from ontoshell.model.errors import StatementError
-from ontoshell.model.findings import Finding
+from ontoshell.model.findings import Finding, Span
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import RawPlan
 from ontoshell.model.values import Row
@@ -36,6 +36,7 @@ class Compiled:
     columns: tuple[str, ...]
     aliases: Mapping[str, str] = field(default_factory=dict)
     lists_paths: bool = True  # false if every variable-length pattern is answered by reachability
+    spans: Mapping[str, Span] = field(default_factory=dict)  # of the pattern element that an alias reads
 
 
 @frozen
