@@ -8,6 +8,7 @@ as at least 1. A query is cheap if it takes under a second, and slow if it takes
 is missed.
 """
 
+import gc
 import json
 import math
 import re
@@ -21,6 +22,7 @@ from typing import NamedTuple
 import estimate_graphs
 from harness import argument_parser, builtin_database, engine_at, print_table, verdict
 
+from ontoshell.cli.main import _ALLOCATIONS_PER_COLLECTION
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import StatementError, TimedOut
@@ -161,6 +163,7 @@ def main() -> int:
     parser.add_argument("--each", action="store_true", help="list each query that is not held out")
     parser.add_argument("--scale", type=int, default=1, help="only time estimates, on graphs so much larger")
     arguments = parser.parse_args()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # as the command does
     folders = {"ldbc": arguments.ldbc, "northwind": arguments.northwind}
     graphs = {graph: folder for graph, folder in folders.items() if folder} | {"skewed": None}
     rows, all_met = [], True

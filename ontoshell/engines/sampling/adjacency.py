@@ -11,13 +11,13 @@ from ontoshell.engines.sampling.scans import only_probes
 from ontoshell.sql.tree import Sql, raw
 from ontoshell.store.reading import End, IdType, Table
 
-_ENTRIES_A_ROUND = 40_000
+_ENTRIES_A_ROUND = 25_000
 _ROUNDS = 3
 _ENTRIES_A_PAGE = 50
 _LEAST_CAP = 50
 # Reading a small table whole is worth it once probing has cost as much. These are in rows of a scan.
-_COST_OF_A_PROBE = 15
-_COST_OF_A_STATEMENT = 1000
+_COST_OF_A_PROBE = 10
+_COST_OF_A_STATEMENT = 1500
 _HUBS = 40
 _PAGES_FOR_HUBS = 150
 
@@ -76,7 +76,7 @@ class Adjacency:
             rows = self._budget.read(self._probe(waiting, cap), len(waiting) * max(1, partitions))
             if rows is None:
                 break
-            found = {node: Neighbours(*orjson.loads(lists)) for node, lists in rows}
+            found = {node: Neighbours(ids, ends) for node, ids, ends in orjson.loads(rows[0][0] or "[]")}
             self._known |= dict.fromkeys(waiting, _NONE) | found
             self._budget.pages += sum(len(each.ids) for each in found.values()) / _ENTRIES_A_PAGE
             waiting = [node for node, each in found.items() if len(each.ids) == cap]
@@ -99,8 +99,8 @@ class Adjacency:
     def _probe(self, nodes: Sequence[int], cap: int) -> Sql:
         # An ordered range needs the index on this end, where an equality may tempt the planner to another.
         return raw(
-            "SELECT n, lists FROM unnest({nodes}) n, LATERAL ("
-            "SELECT json_build_array(array_agg(id), array_agg(far))::text FROM ("
+            "SELECT json_agg(lists)::text FROM unnest({nodes}) n, LATERAL ("
+            "SELECT json_build_array(n, array_agg(id), array_agg(far)) FROM ("
             "SELECT {1} AS id, {2} AS far FROM {table} e WHERE {near} >= {node} AND {near} <= {node} "
             "ORDER BY {near} LIMIT {cap}) capped HAVING count(*) > 0) found(lists)",
             *self._numbers(),
@@ -116,7 +116,8 @@ class Adjacency:
         share = self._budget.share_to_scan([self.table])
         near, *others = self._numbers()
         sql = raw(
-            "SELECT json_build_array(array_agg({}), array_agg({}), array_agg({}))::text FROM {} WHERE {}",
+            "SELECT json_agg(found)::text FROM (SELECT json_build_array({0}, array_agg({1}), array_agg({2})) "
+            "FROM {3} WHERE {4} GROUP BY {0}) each(found)",
             near,
             *others,
             self._budget.scanned(self.table, share),
@@ -125,14 +126,16 @@ class Adjacency:
         rows = self._budget.read(sql, self._budget.pages_of([self.table]) * share)
         if rows is None:
             return False
-        found: dict[int, tuple[list[int], list[int]]] = {node: ([], []) for node in nodes or ()}
-        for node, id_, end in zip(*(each or () for each in orjson.loads(rows[0][0])), strict=True):
-            lists = found.get(node) or found.setdefault(node, ([], []))
-            lists[0].append(id_)
-            lists[1].append(end)
-        for node, (ids, ends) in found.items():
+        found = orjson.loads(rows[0][0] or "[]")
+        if share == 1:
+            self._known |= dict.fromkeys(nodes or (), _NONE) | {
+                node: Neighbours(ids, ends) for node, ids, ends in found
+            }
+            return True
+        lists = dict.fromkeys(nodes or (), ((), ())) | {node: (ids, ends) for node, ids, ends in found}
+        for node, (ids, ends) in lists.items():
             probed, degree = self._known.get(node, _NONE), len(ids) / share
-            if share < 1 and len(probed.ids) > len(ids) < _LEAST_CAP:
+            if len(probed.ids) > len(ids) < _LEAST_CAP:
                 self._known[node] = probed._replace(scale=max(degree / len(probed.ids), 1.01))
             else:
                 self._known[node] = Neighbours(

@@ -79,7 +79,7 @@ class GraphReader:
         if label not in self._members:
             tables = self.node_tables([label])
             scan = self.scan(tables) if self.budget.share_to_scan(tables) == 1 else None
-            self._members[label] = {each[0] for each in scan.found} if scan and scan.is_whole else None
+            self._members[label] = {*scan.ids} if scan and scan.is_whole else None
         return self._members[label]
 
     def load(self, elements: Iterable[Element], among: Sequence[Table] | None = None) -> bool:

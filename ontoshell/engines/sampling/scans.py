@@ -1,6 +1,6 @@
 """Finding the elements of a label or type that pass some comparisons: by index, or in a sample of pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import orjson
@@ -12,6 +12,7 @@ from ontoshell.sql.tree import Sql, commas, raw, separated
 from ontoshell.store.reading import ColumnName, IdType, Table
 
 _MOST_LOOKED_UP = 4000
+_MOST_TRIED = 4
 _UNINDEXED_PAGES = 10  # so few are read sooner than the planner is asked for an index
 _USUAL_SELECTIVITY = 0.1
 _STALE = 1.25
@@ -19,12 +20,14 @@ _STALE = 1.25
 
 @dataclass(slots=True)
 class Scan:
-    """`total` pass, among `population`. `found` has some: id, table's position, and any src and dst."""
+    """`total` pass, among `population`. `ids` are some of them, or all if it `is_whole`."""
 
     tables: Sequence[Table]
     population: float
     total: float
-    found: list[tuple[int, ...]] = field(default_factory=list)
+    ids: list[int] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)  # each one's position in `tables`
+    ends: tuple[list[int], list[int]] = field(default_factory=lambda: ([], []))  # of relationships
     seen: float = 0  # how many elements were tested
     is_whole: bool = False
     is_read: bool = True  # else `total` is the planner's
@@ -42,9 +45,8 @@ class Scanner:
         if not tables:
             return Scan(tables, 0, 0, is_whole=True)
         columns: tuple[ColumnName, ...] = ("id", "src", "dst") if with_ends else ("id",)
-        looked_up = None
-        if comparisons and budget.pages_of(tables) > _UNINDEXED_PAGES and self.has_index(tables, comparisons):
-            looked_up = self._look_up(tables, comparisons, columns)
+        indexed = self._indexed(tables, comparisons) if budget.pages_of(tables) > _UNINDEXED_PAGES else None
+        looked_up = self._look_up(tables, comparisons, columns, indexed) if indexed else None
         if looked_up and looked_up.is_whole:
             return looked_up
         scan = self._sample(tables, comparisons, columns)
@@ -52,25 +54,14 @@ class Scanner:
             scan = Scan(tables, budget.rows(tables), self.planned(tables, comparisons), is_read=False)
         if looked_up and looked_up.total > scan.total:
             scan = looked_up
-        scan.by_index = looked_up is not None
+        scan.by_index = bool(indexed)
         return scan
-
-    def has_index(self, tables: Sequence[Table], comparisons: Sequence[Comparison]) -> bool:
-        plan = self._budget.plan(self._selection(tables, comparisons, ("id",)))
-        return plan is not None and only_probes(plan)
 
     def planned(self, tables: Sequence[Table], comparisons: Sequence[Comparison]) -> float:
         """The planner's figure, which reads no data."""
-        plan = (
-            self._budget.plan(self._selection(tables, comparisons, ("id",)))
-            if comparisons and tables
-            else None
-        )
-        return (
-            float(plan["Plan Rows"])
-            if plan
-            else self._budget.rows(tables) * _USUAL_SELECTIVITY ** len(comparisons)
-        )
+        if comparisons and tables and (plan := self._plan(tables, comparisons)):
+            return float(plan["Plan Rows"])
+        return self._budget.rows(tables) * _USUAL_SELECTIVITY ** len(comparisons)
 
     def extremes(
         self,
@@ -100,76 +91,104 @@ class Scanner:
     def _number(self, table: Table, column: ColumnName) -> Sql:
         return self._ids.to_integer(table.column("e", column))
 
-    def _selection(
-        self, tables: Sequence[Table], comparisons: Sequence[Comparison], columns: Sequence[ColumnName]
-    ) -> Sql:
-        def select(position: int, table: Table) -> Sql:
-            first, *ends = (self._number(table, column) for column in columns)
-            where = holds(table, self._ids, comparisons)
-            return raw(
-                "SELECT {} FROM {} e WHERE {}", commas([first, str(position), *ends]), table.relation, where
-            )
+    def _plan(self, tables: Sequence[Table], comparisons: Sequence[Comparison]) -> RawPlan | None:
+        return self._budget.plan(
+            separated(" UNION ALL ", (self._passing(table, comparisons) for table in tables))
+        )
 
-        return separated(" UNION ALL ", (select(*each) for each in enumerate(tables)))
+    def _passing(self, table: Table, comparisons: Sequence[Comparison]) -> Sql:
+        where = holds(table, self._ids, comparisons)
+        return raw("SELECT {} FROM {} e WHERE {}", self._number(table, "id"), table.relation, where)
+
+    def _indexed(
+        self, tables: Sequence[Table], comparisons: Sequence[Comparison]
+    ) -> Sequence[Comparison] | None:
+        """The comparisons for which an index gives the fewest rows: one, or the keys of a composite index."""
+        options = [
+            [each] for each in sorted(comparisons, key=lambda each: each.operator != "IN")[:_MOST_TRIED]
+        ]
+        if len(keys := [each for each in comparisons if each.operator == "IN"]) > 1:
+            options.append(keys)
+        served = [
+            (plan["Plan Rows"], position)
+            for position, option in enumerate(options)
+            if (plan := self._plan(tables, option)) and only_probes(plan, alone=len(option) > 1)
+        ]
+        return options[min(served)[1]] if served else None
 
     def _look_up(
-        self, tables: Sequence[Table], comparisons: Sequence[Comparison], columns: Sequence[ColumnName]
+        self,
+        tables: Sequence[Table],
+        comparisons: Sequence[Comparison],
+        columns: Sequence[ColumnName],
+        indexed: Sequence[Comparison],
     ) -> Scan | None:
-        sql = raw("{} LIMIT {}", self._selection(tables, comparisons, columns), _MOST_LOOKED_UP)
-        rows = self._budget.read(sql, len(tables))
-        if rows is None:
-            return None
-        self._budget.pages += min(len(rows), self._budget.pages_of(tables))
-        population, is_whole = self._budget.rows(tables), len(rows) < _MOST_LOOKED_UP
-        return Scan(
-            tables, max(population, len(rows)), len(rows), sorted(rows), len(rows), is_whole, by_index=True
-        )
+        template = "(SELECT * FROM {} e WHERE {} LIMIT {}) e"
+        most = max(1, _MOST_LOOKED_UP // len(tables))
+        sources = [raw(template, table.relation, holds(table, self._ids, indexed), most) for table in tables]
+        if read := self._read(tables, sources, comparisons, columns, len(tables)):
+            scan, seen = read
+            self._budget.pages += min(scan.seen, self._budget.pages_of(tables))
+            scan.population = max(self._budget.rows(tables), scan.seen)
+            scan.is_whole, scan.by_index, scan.shares = max(seen) < most, True, ()
+        return read[0] if read else None
 
     def _sample(
         self, tables: Sequence[Table], comparisons: Sequence[Comparison], columns: Sequence[ColumnName]
     ) -> Scan | None:
         budget = self._budget
         share = budget.share_to_scan(tables)
-        alone = comparisons if len(comparisons) > 1 else ()
+        sources = [budget.scanned(table, share) for table in tables]
+        if not (read := self._read(tables, sources, comparisons, columns, budget.pages_of(tables) * share)):
+            return None
+        scan, planned = read[0], budget.rows(tables)
+        scan.population, scan.is_whole = scan.seen / share, share == 1
+        if share < 1 and (not scan.seen or 1 / _STALE < planned / scan.population < _STALE):
+            scan.population = planned  # it knows how full the other pages are
+        scan.total *= scan.population / max(1, scan.seen)
+        return scan
+
+    def _read(
+        self,
+        tables: Sequence[Table],
+        sources: Sequence[Sql],
+        comparisons: Sequence[Comparison],
+        columns: Sequence[ColumnName],
+        pages: float,
+    ) -> tuple[Scan, list[int]] | None:
+        """What passes among the sources' rows, and how many rows each has."""
+        passes = " AND ".join(f"t{at}" for at in range(len(comparisons))) or "true"
+        results = [f"array_agg({column}) FILTER (WHERE {passes})" for column in columns]
+        results += [f"count(*) FILTER (WHERE t{at})" for at in range(len(comparisons))]
 
         def select(position: int, table: Table) -> Sql:
-            tests = [holds(table, self._ids, [comparison]) for comparison in comparisons]
-            numbers = [raw("{} AS {}", self._number(table, column), column) for column in columns]
-            named = [raw("{} AS t{}", test, at) for at, test in enumerate(tests)]
-            passes = " AND ".join(f"t{at}" for at in range(len(tests))) or "true"
-            lists = [f"array_agg({column}) FILTER (WHERE {passes})" for column in columns]
-            counts = [f"count(*) FILTER (WHERE t{at})" for at in range(len(alone))]
-            return raw(
-                "SELECT {}, count(*), json_build_array({})::text, ARRAY[{}]::bigint[] "
-                "FROM (SELECT {} FROM {} OFFSET 0) tested",
-                position,
-                commas(lists),
-                commas(counts),
-                commas([*numbers, *named]),
-                budget.scanned(table, share),
+            tested = [raw("{} AS {}", self._number(table, column), column) for column in columns]
+            tested += [
+                raw("{} AS t{}", holds(table, self._ids, [each]), at) for at, each in enumerate(comparisons)
+            ]
+            template = (
+                "SELECT {}, count(*), json_build_array({})::text FROM (SELECT {} FROM {} OFFSET 0) tested"
             )
+            return raw(template, position, commas(results), commas(tested), sources[position])
 
-        sql = separated(" UNION ALL ", (select(*each) for each in enumerate(tables)))
-        rows = budget.read(sql, budget.pages_of(tables) * share)
+        rows = self._budget.read(
+            separated(" UNION ALL ", (select(*each) for each in enumerate(tables))), pages
+        )
         if rows is None:
             return None
-        found = sorted(each for position, _, lists, _ in rows for each in _elements(position, lists))
-        seen = sum(row[1] for row in rows)
-        population, planned = seen / share, budget.rows(tables)
-        if share < 1 and (not seen or 1 / _STALE < planned / population < _STALE):
-            population = planned  # it knows how full the other pages are
-        passing = [sum(counts) for counts in zip(*(row[3] for row in rows), strict=True)]
-        shares = tuple(count / max(1, seen) for count in (passing or [len(found)] * len(comparisons)))
-        total = len(found) * population / max(1, seen)
-        return Scan(tables, population, total, found, seen, is_whole=share == 1, shares=shares)
+        scan, passing = Scan(tables, 0, 0), [0] * len(comparisons)
+        for position, count, text in sorted(rows):
+            found = orjson.loads(text)
+            for whole, part in zip((scan.ids, *scan.ends), found[: len(columns)], strict=False):
+                whole += part or ()
+            scan.places += [position] * len(found[0] or ())
+            scan.seen += count
+            passing = [*map(sum, zip(passing, found[len(columns) :], strict=True))]
+        scan.total, scan.shares = len(scan.ids), tuple(count / max(1, scan.seen) for count in passing)
+        return scan, [count for _, count, _ in rows]
 
 
-def _elements(position: int, lists: str) -> Iterator[tuple[int, ...]]:
-    ids, *ends = (each or () for each in orjson.loads(lists))
-    return zip(ids, [position] * len(ids), *ends, strict=True)
-
-
-def only_probes(plan: RawPlan) -> bool:
-    """Whether an index's condition narrows each table that the plan reads."""
-    is_probe = "Relation Name" not in plan or "Index Cond" in plan
-    return is_probe and all(map(only_probes, plan.get("Plans", ())))
+def only_probes(plan: RawPlan, *, alone: bool = False) -> bool:
+    """Whether an index's condition narrows each table that the plan reads; if `alone`, with no filter."""
+    is_probe = "Relation Name" not in plan or ("Index Cond" in plan and not (alone and "Filter" in plan))
+    return is_probe and all(only_probes(each, alone=alone) for each in plan.get("Plans", ()))

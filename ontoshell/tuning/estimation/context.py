@@ -17,9 +17,9 @@ from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.rows import Choice, Picks, Rows, pick
 from ontoshell.tuning.estimation.sample import Selectivity, Stage, StageKind, Traversal
 
-SIZE = 2000  # rows that are carried from one stage to the next
+SIZE = 1200  # rows that are carried from one stage to the next
 _FEWEST = 40
-_ROWS_HANDLED = 400_000  # by then the sample has shrunk to the fewest
+_ROWS_HANDLED = 150_000  # by then the sample has shrunk to the fewest
 _STAND_INS = 100
 
 

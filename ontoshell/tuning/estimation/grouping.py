@@ -5,7 +5,7 @@ each sampled node, which shows its group's true size, and with that how many suc
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,7 +50,17 @@ def key_values(context: Context, key: Key, rows: Rows) -> list[Any]:
     return column(context, key, rows) if isinstance(key, Binding) else values(context, key, rows)
 
 
-def groups_of(context: Context, rows: Rows, keys: Sequence[Key], rematch: Rematch | None = None) -> Groups:
+def groups_of(
+    context: Context,
+    rows: Rows,
+    keys: Sequence[Key],
+    rematch: Rematch | None = None,
+    enough: float = math.inf,
+) -> Groups:
+    """Once the sample itself has `enough` groups, how many more there are doesn't matter."""
+    if enough <= len(rows) and len((seen := _by_frequency(context, rows, keys)).rows) >= enough:
+        context.observe()
+        return seen
     context.observe()
     is_sampled = context.is_partial and any(weight > 1 for weight in rows.weights)
     node = _grouping_node(context, rows, keys, rematch.nodes) if rematch and is_sampled else None
@@ -108,7 +118,7 @@ def _most_values(context: Context, key: Key) -> float:
 def _grouping_node(
     context: Context, rows: Rows, keys: Sequence[Key], possible: set[Binding]
 ) -> Binding | None:
-    """A node that no group shares with another node. Of several, the one with the fewest values."""
+    """A node that no group shares with another node. Of several, the coarsest that has enough values."""
     counts: dict[Binding, int] = {}
     for key in keys:
         if (binding := _element_of(context, key)) in possible and binding:
@@ -117,7 +127,9 @@ def _grouping_node(
                 count = len({*nodes})
                 if len({*map(identity, key_values(context, key, rows))}) >= count * _NEARLY_ALL:
                     counts[binding] = count
-    return min(counts, key=counts.__getitem__, default=None)
+    return min(
+        counts, key=lambda each: (max(0, _FEWEST_REMATCHED - counts[each]), counts[each]), default=None
+    )
 
 
 def _rematched(
@@ -136,12 +148,19 @@ def _rematched(
     seeds = context.thinned(seeds, count)
     before, chosen = rematch.before, seeds.columns[node]
     if node in before.columns:
-        first: dict[Hashable, int] = {each: at for at, each in enumerate(before.columns[node])}
-        start = before.take([first[each] for each in chosen], [1.0] * len(seeds))
+        earlier = {before.columns[node][each[0]]: each for each in grouped(before.columns[node])}
+        origins = [origin for origin, each in enumerate(chosen) for _ in earlier[each]]
+        start = before.take([at for each in chosen for at in earlier[each]])
+        if len(earlier) == len(before):  # its weight stood for other nodes
+            start.weights = [1.0] * len(start)
     else:
-        start = before.take([0] * len(seeds))
+        origins, start = [*range(len(seeds))], before.take([0] * len(seeds))
         start.columns[node] = chosen
-    start.origins, start.repeats, start.batches = [*range(len(seeds))], [1.0] * len(seeds), seeds.batches
+    start.origins, start.repeats, start.batches = (
+        origins,
+        [1.0] * len(seeds),
+        [seeds.batches[at] for at in origins],
+    )
     with context.unnoted(), context.nested():
         again = rematch.run(start, node)
     sizes = [sum(again.weights[at] for at in each) for each in again.by_origin()]

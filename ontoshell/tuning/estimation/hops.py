@@ -101,7 +101,13 @@ def follow(context: Context, rows: Rows, hop: Hop, step: Step, size: int | None 
         rows = within_frontier(context, rows, *step.closed_by, size // 4)
     context.observe()
     found = list(_candidates(context, rows, hop, step))
-    picks = context.pick(rows, [choice for choice, _, _ in found], size)
+    rare = _rare_ways(found, size)
+    choices = (
+        [choice._replace(is_notable=way in rare) for choice, way, _ in found]
+        if rare
+        else [each[0] for each in found]
+    )
+    picks = context.pick(rows, choices, size)
     after, reader = picks.rows, context.reader
     relationships, targets = [], []
     for at, item, source in zip(picks.choices, picks.items, after.columns[step.source], strict=True):
@@ -114,7 +120,10 @@ def follow(context: Context, rows: Rows, hop: Hop, step: Step, size: int | None 
         ends = (source.id, end) if way.end == "src" else (end, source.id)
         relationships.append(reader.relationship(neighbours.ids[item], way.table, *ends))
         targets.append(reader.node(end))
-    after.batches = [UNSAMPLED if batch == NOTABLE else batch for batch in after.batches]
+    after.batches = [
+        batch if batch >= 0 else NOTABLE if choices[at].is_notable else UNSAMPLED
+        for at, batch in zip(picks.choices, after.batches, strict=True)
+    ]
     after.columns[step.relationship] = relationships
     if not step.is_closing:
         after.columns[step.target] = targets
@@ -123,6 +132,15 @@ def follow(context: Context, rows: Rows, hop: Hop, step: Step, size: int | None 
         truths = has_labels(context, after.columns[step.relationship], s.LabelOr(hop.syntax.types))
         after = kept(context, after, truths, lambda: 0.5)
     return after
+
+
+def _rare_ways(found: Sequence[tuple[Choice, Adjacency | None, object]], size: int) -> set[Adjacency | None]:
+    """Among several types, a sample would miss a rare one, such as the links between a few classes."""
+    counts: dict[Adjacency | None, int] = {}
+    for choice, way, _ in found:
+        counts[way] = counts.get(way, 0) + choice.ways
+    is_crowded = sum(counts.values()) > size
+    return {way for way, count in counts.items() if is_crowded and count <= size // (4 * len(counts))}
 
 
 def _candidates(

@@ -131,6 +131,8 @@ def _traversed(
 ) -> Rows:
     starts = rows.total
     if not context.lists_paths and bounds.minimum <= 1:
+        # With no direction, a cycle back to the start is missed.
+        context.is_inexact |= syntax.direction == "both" and bounds.minimum == 1
         deeper = Reach(
             rows, END, deeper, min(hop.relationships, hop.targets), with_start=not bounds.minimum
         ).deeper
@@ -138,7 +140,7 @@ def _traversed(
         rows, levels = repeated(context, rows, bounds, deeper, lists, hop.relationships)
     if not context.lists_paths and sum(levels) > (most := starts * min(hop.relationships, hop.targets)):
         rows, levels = rows.scaled(most / sum(levels)), [each * most / sum(levels) for each in levels]
-    traversal = Traversal(syntax, bounds, False, backwards, starts, levels)
+    traversal = Traversal(syntax, bounds, False, backwards, starts, levels, starts >= hop.sources / 2)
     context.notes.traversals.append(traversal)
     context.notes.touched += traversal.paths
     context.notes.work += (starts + traversal.paths) * _WORK_OF_A_PATH

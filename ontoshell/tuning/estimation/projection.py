@@ -61,7 +61,13 @@ def regrouped(
         if any(isinstance(node, s.FunctionCall) and node.distinct for node in s.walk(projection)):
             context.notes.work += rows.total * _WORK_OF_SORTING
         rows = _with_nested(context, rows, [each for each in keys if isinstance(each, s.Expression)])
-        groups = groups_of(context, rows, keys, rematch) if keys else whole_groups(context, rows, seeds)
+        groups = (
+            groups_of(
+                context, rows, keys, rematch, sum(bounds_of(context, projection)) if is_last else math.inf
+            )
+            if keys
+            else whole_groups(context, rows, seeds)
+        )
         parts = s.walk(projection, lambda node: not (is_aggregate(node) or isinstance(node, NESTED)))
         for call in parts:
             if isinstance(call, s.Expression) and is_aggregate(call) and (not is_last or has_nested(call)):
@@ -101,7 +107,7 @@ def cut(context: Context, projection: s.Projection, rows: Rows, *, is_last: bool
             if weight > 0:
                 chosen.append(at)
                 weights.append(weight)
-    if order is not None and context.is_partial and not context.depth:
+    if order is not None and any(weight > 1 for weight in rows.weights):
         context.observe()
         context.doubt *= 1.5
     after = rows.take(chosen, weights)

@@ -86,11 +86,12 @@ def concatenated(parts: Sequence[Rows]) -> Rows:
 
 
 class Choice(NamedTuple):
-    """A row can go on in `count` ways, each of which stands for `scale`."""
+    """A row can go on in several `ways`, each of which stands for `scale`."""
 
     row: int
-    count: int  # type: ignore[assignment]
+    ways: int
     scale: float = 1.0
+    is_notable: bool = False  # then all are taken
 
 
 class Picks(NamedTuple):
@@ -113,10 +114,10 @@ def pick(rows: Rows, choices: Sequence[Choice], size: int, random: Random) -> Pi
     weights: list[float] = []
     sampled: list[int] = []
     is_all = True
-    for position, (row, count, scale) in enumerate(choices):
+    for position, (row, count, scale, is_notable) in enumerate(choices):
         origin, weight = rows.origins[row], min(1e100, rows.weights[row] * scale)
         stride = strides[origin]
-        if weight >= stride or (count == 1 and rows.batches[row] == NOTABLE):
+        if weight >= stride or is_notable or (count == 1 and rows.batches[row] == NOTABLE):
             positions += [position] * count
             items += range(count)
             weights += [weight] * count
@@ -145,9 +146,10 @@ def pick(rows: Rows, choices: Sequence[Choice], size: int, random: Random) -> Pi
 def _strides(rows: Rows, choices: Sequence[Choice], size: int) -> list[float]:
     """The weight of a pick for each origin, or 0 where all are taken."""
     counts, masses = [0] * len(rows.repeats), [0.0] * len(rows.repeats)
-    for row, count, scale in choices:
-        counts[rows.origins[row]] += count
-        masses[rows.origins[row]] += count * min(1e100, rows.weights[row] * scale)
+    for row, count, scale, is_notable in choices:
+        if not (is_notable or (count == 1 and rows.batches[row] == NOTABLE)):
+            counts[rows.origins[row]] += count
+            masses[rows.origins[row]] += count * min(1e100, rows.weights[row] * scale)
     quota = _quota(counts, size)
     return [mass / quota if count > quota else 0.0 for count, mass in zip(counts, masses, strict=True)]
 

@@ -59,6 +59,7 @@ class Traversal:
     backwards: bool  # from the end that was written last
     starts: float
     levels: list[float]
+    from_whole_label: bool = False  # then its other end would give as many paths
     from_wrong_end: bool = False
 
     def paths_up_to(self, depth: int | None) -> float:

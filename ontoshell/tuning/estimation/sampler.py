@@ -7,6 +7,7 @@ What can't be read or computed is UNKNOWN, and there averages and usual selectiv
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, assert_never
 
 from ontoshell.cypher import syntax as s
@@ -19,15 +20,15 @@ from ontoshell.engines.sampling.reader import GraphReader
 from ontoshell.model.assessment import Certainty
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.context import Context
-from ontoshell.tuning.estimation.evaluation import column, gathered, unwound, values
+from ontoshell.tuning.estimation.evaluation import column, unwound, values
 from ontoshell.tuning.estimation.filtering import filtered, thinned_for
 from ontoshell.tuning.estimation.grouping import Rematch, groups_of
 from ontoshell.tuning.estimation.matching import Matching
 from ontoshell.tuning.estimation.projection import bounds_of, cut, is_blocking, regrouped, reshapes
 from ontoshell.tuning.estimation.rows import Rows, concatenated
 from ontoshell.tuning.estimation.sample import Sample
-from ontoshell.tuning.estimation.subqueries import joined, run_inner
-from ontoshell.tuning.estimation.values import UNKNOWN, USUAL_LENGTH
+from ontoshell.tuning.estimation.subqueries import joined, nested_values, run_inner
+from ontoshell.tuning.estimation.values import USUAL_LENGTH
 from ontoshell.tuning.estimation.writing import Writing
 from ontoshell.tuning.figures import ASTRONOMICAL
 
@@ -177,14 +178,12 @@ class Sampler:
     ) -> Rows:
         context, projection, is_last = self._context, clause.projection, clause is self._last
         total, (skip, limit) = rows.total, bounds_of(context, projection)
-        if is_last and rematch and limit <= 100 and len(rows) > 10 * limit and projection.limit:
-            rematch = None  # the groups that have been seen are likely to fill it
         rows = regrouped(context, clause, rows, seeds, rematch, is_last=is_last)
         if limit < math.inf and rows and not is_blocking(projection):
             needed = min(1.0, (skip + limit) * sum(rows.repeats) / (rows.total or 1))
             context.notes.work = streamed_from + (context.notes.work - streamed_from) * needed
             self._needed = needed if is_last else self._needed
-        is_full = rows.total > 2 * (skip + limit) and not (context.guesses or context.ran_dry)
+        is_full = min(len(rows), rows.total) >= skip + limit and not (context.guesses or context.ran_dry)
         is_single = not projection.star and all(map(contains_aggregate, projection.items))
         self._is_count_certain |= is_last and (is_full or is_single)
         rows = cut(context, projection, rows, is_last=is_last)
@@ -281,36 +280,11 @@ class Sampler:
         return joined(context, rows, inner, exports, optional=clause.optional) if exports else rows
 
     def _nested_values(self, expression: s.Expression, rows: Rows) -> list[Any]:
-        context, resolved = self._context, self._resolved
-        imports, work = resolved.free_bindings(expression), context.notes.work
-        item: Callable[[Rows], list[Any]]
         if isinstance(expression, s.SubqueryExpression):
-            kind, query = expression.kind, expression.query
-            inner = run_inner(context, rows, imports, lambda seeds: self._query(query, seeds))
-            item = lambda found: column(context, next(iter(resolved.columns_of(query).values()), None), found)  # noqa: E731
-        else:
-            assert isinstance(
-                expression, s.PatternPredicate | s.PatternComprehension | s.ShortestPathExpression
-            )
-            graph = resolved.graph_of(expression)
-            inner = run_inner(context, rows, imports, Matching(context, [graph]).apply)
-            if isinstance(expression, s.ShortestPathExpression):
-                return [UNKNOWN] * len(rows)
-            kind = "EXISTS" if isinstance(expression, s.PatternPredicate) else "COLLECT"
-            item = lambda found: values(context, getattr(expression, "projection"), found)  # noqa: E731, B009
-        totals = [sum(inner.rows.weights[at] for at in each) for each in inner.rows.by_origin()]
-        results: list[Any]
-        if kind == "EXISTS":
-            # It stops at its first match.
-            matched = sum(repeats for repeats, total in zip(inner.rows.repeats, totals, strict=True) if total)
-            needed = 1 - matched / (sum(inner.rows.repeats) or 1) * (
-                1 - matched / max(1.0, matched, inner.rows.total)
-            )
-            context.notes.work = work + (context.notes.work - work) * needed
-            results = [UNKNOWN if 0 < total < 1 - 1e-9 else total > 0 for total in totals]
-        else:
-            results = [*map(round, totals)] if kind == "COUNT" else gathered(inner.rows, item(inner.rows))
-        return [results[origin] for origin in inner.origin_of]
+            return nested_values(self._context, expression, rows, partial(self._query, expression.query))
+        assert isinstance(expression, s.PatternPredicate | s.PatternComprehension | s.ShortestPathExpression)
+        matching = Matching(self._context, [self._resolved.graph_of(expression)])
+        return nested_values(self._context, expression, rows, matching.apply)
 
 
 def _plain_matches(clauses: Sequence[s.Clause]) -> list[s.Match]:

@@ -56,6 +56,10 @@ class Sampling:
             return None
 
         with self._reader(_keys(query)) as reader:
+            if names := [*{node.name: None for node in skim(query) if isinstance(node, s.Name)}]:
+                reader.budget.sizes(
+                    [*reader.node_tables(names), *reader.relationship_tables(names)]
+                )  # all at once
             return Sampler(
                 resolved,
                 parameters,

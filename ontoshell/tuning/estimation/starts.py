@@ -183,7 +183,7 @@ def _passing(context: Context, start: Start, scan: Scan, lookup: Comparison | No
     total = scan.total
     if not scan.is_read:
         context.guesses += 1
-    elif not scan.found and not scan.is_whole:
+    elif not scan.ids and not scan.is_whole:
         context.ran_dry = True
         comparisons = [*(each for _, each in start.compared), *([lookup] if lookup else ())]
         planned = context.reader.scanner.planned(scan.tables, comparisons)
@@ -191,7 +191,7 @@ def _passing(context: Context, start: Start, scan: Scan, lookup: Comparison | No
         scan = context.reader.scan(start.tables, with_ends=start.is_relationship)
         if lookup:
             return Rows.of([total], {start.binding: [UNKNOWN]})
-    if not scan.found:
+    if not scan.ids:
         found = Rows.of([total] if total else [], {start.binding: [UNKNOWN] if total else []})
         return _computed(context, start, found)
     notable = (
@@ -199,7 +199,7 @@ def _passing(context: Context, start: Start, scan: Scan, lookup: Comparison | No
         if start.is_relationship or start.join or total <= context.frontier
         else _notable(context, start, scan)
     )
-    if start.computed and len(scan.found) > context.size:
+    if start.computed and len(scan.ids) > context.size:
         with context.unnoted(), context.nested():
             first = _computed(context, start, _drawn(context, start, scan, total, notable, context.size))
         if len(first) < _FEW_SURVIVORS:
@@ -211,23 +211,26 @@ def _passing(context: Context, start: Start, scan: Scan, lookup: Comparison | No
 def _notable(context: Context, start: Start, scan: Scan) -> list[int]:
     comparisons = [each for _, each in start.compared]
     ids = notable_nodes(context, start.binding, scan.tables, comparisons)
-    found = (
-        scan.found if scan.is_whole or not ids else start.scan(context, Comparison(None, "IN", (*ids,))).found
-    )
-    return sorted({*ids} & {each[0] for each in found})
+    found = scan.ids if scan.is_whole or not ids else start.scan(context, Comparison(None, "IN", (*ids,))).ids
+    return sorted({*ids}.intersection(found))
 
 
 def _drawn(context: Context, start: Start, scan: Scan, total: float, notable: list[int], size: int) -> Rows:
     """The notable elements stand for themselves, and a simple random sample for the rest."""
     reader, certain = context.reader, {*notable}
-    others = [each for each in scan.found if each[0] not in certain] if certain else scan.found
+    others: Sequence[int] = range(len(scan.ids))
     if is_sampled := len(others) > size:
         context.is_partial = True
         others = sorted(Random(0).sample(others, size))
+    others = [at for at in others if scan.ids[at] not in certain]
     if start.is_relationship:
-        elements = [reader.relationship(id_, scan.tables[at], *ends) for id_, at, *ends in others]
+        starts, ends = scan.ends
+        elements = [
+            reader.relationship(scan.ids[at], scan.tables[scan.places[at]], starts[at], ends[at])
+            for at in others
+        ]
     else:
-        elements = [reader.node(id_) for id_ in (*notable, *(each[0] for each in others))]
+        elements = [reader.node(id_) for id_ in (*notable, *(scan.ids[at] for at in others))]
         for element in elements:
             element.tables = scan.tables
     weight = max(total - len(notable), total / 2 * (not scan.is_whole)) / max(1, len(others))

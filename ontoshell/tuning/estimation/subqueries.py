@@ -1,14 +1,15 @@
 """Running a subquery for all the rows of a sample at once, and joining its rows back."""
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding
 from ontoshell.tuning.estimation.context import Context
 from ontoshell.tuning.estimation.distinct import grouped
-from ontoshell.tuning.estimation.evaluation import column
+from ontoshell.tuning.estimation.evaluation import column, gathered, values
 from ontoshell.tuning.estimation.rows import NOTABLE, UNSAMPLED, Choice, Rows
-from ontoshell.tuning.estimation.values import identity
+from ontoshell.tuning.estimation.values import UNKNOWN, identity
 
 
 class Inner(NamedTuple):
@@ -51,15 +52,42 @@ def joined(
     picks = context.pick(outer, choices)
     after, chosen = picks.rows, []
     for position, (at, item) in enumerate(zip(picks.choices, picks.items, strict=True)):
-        row, _, mean = choices[at]
+        row, _, mean, _ = choices[at]
         chosen.append(members[inner.origin_of[row]][item] if is_match[at] else None)
         if (match := chosen[-1]) is not None:
             after.weights[position] *= inner.rows.weights[match] / (mean or 1)
             if after.batches[position] < 0:
-                is_single = choices[at].count == 1 and after.batches[position] == NOTABLE
+                is_single = choices[at].ways == 1 and after.batches[position] == NOTABLE
                 after.batches[position] = NOTABLE if is_single else inner.rows.batches[match]
     for binding in exports:
         found = column(context, binding, inner.rows)
         after.columns[binding] = [None if at is None else found[at] for at in chosen]
     context.notes.work += after.total
     return after if optional else context.unless_dry(outer, after)
+
+
+def nested_values(
+    context: Context, expression: s.Expression, outer: Rows, run: Callable[[Rows], Rows]
+) -> list[Any]:
+    """Of a pattern or a subquery in an expression."""
+    work = context.notes.work
+    rows, origin_of = run_inner(context, outer, context.resolved.free_bindings(expression), run)
+    totals = [sum(rows.weights[at] for at in each) for each in rows.by_origin()]
+    results: list[Any]
+    match expression:
+        case s.PatternPredicate() | s.SubqueryExpression("EXISTS"):
+            # Where there is a match, the search stops at the first.
+            matched = sum(repeats for repeats, total in zip(rows.repeats, totals, strict=True) if total)
+            spared = matched / (sum(rows.repeats) or 1) * (1 - matched / max(1.0, matched, rows.total))
+            context.notes.work -= (context.notes.work - work) * spared
+            results = [UNKNOWN if 0 < total < 1 - 1e-9 else total > 0 for total in totals]
+        case s.SubqueryExpression("COUNT"):
+            results = [*map(round, totals)]
+        case s.SubqueryExpression(_, query):
+            item = next(iter(context.resolved.columns_of(query).values()), None)
+            results = gathered(rows, column(context, item, rows))
+        case s.PatternComprehension(projection=projection):
+            results = gathered(rows, values(context, projection, rows))
+        case _:
+            results = [UNKNOWN] * len(totals)
+    return [results[origin] for origin in origin_of]

@@ -12,7 +12,7 @@ from ontoshell.tuning.figures import ASTRONOMICAL
 
 _FULL_DEPTH = 4  # deeper levels get a smaller sample
 _HOPELESS = 1e8  # paths at one depth, after which more samples would change no verdict
-_ROWS_DEEP_DOWN = 20_000
+_ROWS_DEEP_DOWN = 12_000
 _DEEPEST = 5000
 _RESERVE = 0.3  # of the budget, for the rest of the statement
 _STEADY = 1.02
