@@ -6,25 +6,27 @@ import psycopg
 
 from ontoshell.compiler.values.codec import checked_text
 from ontoshell.engines.builtin.storage.connections import in_transaction
+from ontoshell.engines.builtin.storage.facts import Facts, derive_facts
 from ontoshell.engines.builtin.storage.graphs import add_tables, graph_names
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
 from ontoshell.model.errors import Blocked, ConnectionFailed
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.waiting import PoolExhausted
 
-_FINGERPRINT = """
-    SELECT id, ARRAY(SELECT id FROM ontoshell.label WHERE graph = g.id
-                     UNION ALL SELECT id FROM ontoshell.index WHERE graph = g.id)::text
-    FROM ontoshell.graph g WHERE name = $1"""
-
 _CONTENTS = """
-    SELECT
+    SELECT ontoshell.catalogue_state($1),
         (SELECT json_agg(json_build_array(is_type, name, relation) ORDER BY id)
-         FROM ontoshell.label WHERE graph = $1 AND id = ANY ($2::integer[])),
+         FROM ontoshell.label WHERE graph = $2),
         (SELECT json_agg(
              json_build_array(id, name, label, properties, on_relationships, is_unique, is_required)
              ORDER BY id)
-         FROM ontoshell.index WHERE graph = $1 AND id = ANY ($2::integer[]))"""
+         FROM ontoshell.index WHERE graph = $2)"""
+
+_FACTS = f""",
+        (SELECT json_agg(json_build_array(id, '{SCHEMA}.' || relation, key, type) ORDER BY id)
+         FROM ontoshell.typed_property WHERE graph = $2),
+        (SELECT json_agg(json_build_array('{SCHEMA}.' || relation, kind, names) ORDER BY id)
+         FROM ontoshell.observation WHERE graph = $2)"""
 
 _GRAPHS_NAMED = 5
 
@@ -37,18 +39,21 @@ class Catalogue:
         self._connection = connection
         self._open_side_connection = open_side_connection
         self._side: Connection | None = None
-        self._known: dict[str, tuple[tuple[int, str], Graph]] = {}
+        self._known: dict[str, Graph] = {}
 
     def graph(self, name: str) -> Graph:
-        """The same object for as long as nothing about the graph's tables and indexes has changed."""
-        fingerprint = self._connection.execute(_FINGERPRINT, [checked_text(name)], prepare=True).fetchone()
-        if fingerprint is None:
+        """The same object for as long as nothing about the graph's tables, indexes and facts has changed."""
+        asking = "SELECT ontoshell.catalogue_state($1)"
+        ((state,),) = self._connection.execute(asking, [checked_text(name)], prepare=True).fetchall()
+        while state is not None and (name not in self._known or self._known[name].state != state):
+            state = self._read(name, state)
+        if state is None:
             raise _unknown(name, graph_names(self._connection))
-        before, graph = self._known.get(name, (None, None))
-        if graph is None or before != fingerprint:
-            graph = self._read(name, *fingerprint)
-            self._known[name] = fingerprint, graph
-        return graph
+        return self._known[name]
+
+    def last_seen(self, name: str) -> Graph | None:
+        """Without asking the database, so it may be out of date."""
+        return self._known.get(name)
 
     def with_tables(self, graph: Graph, labels: Iterable[str] = (), types: Iterable[str] = ()) -> Graph:
         """The graph once these labels and types have tables.
@@ -70,17 +75,21 @@ class Catalogue:
             self._side.close()
             self._side = None
 
-    def _read(self, name: str, graph_id: int, ids: str) -> Graph:
-        ((tables, indexes),) = self._connection.execute(_CONTENTS, [graph_id, ids]).fetchall()
+    def _read(self, name: str, state: str) -> str | None:
+        """Gives the state of now. It remembers the graph only if that is still `state`."""
+        version, graph_id, _ = map(int, state.split())
+        query = _CONTENTS + (_FACTS if version > 1 else "")
+        now: str | None
+        ((now, tables, indexes, *facts),) = self._connection.execute(query, [name, graph_id]).fetchall()
+        if now != state:
+            return now
         labels: dict[str, str] = {}
         types: dict[str, str] = {}
         for is_type, label, relation in tables or ():
             (types if is_type else labels)[label] = f"{SCHEMA}.{relation}"
         if types and name in self._known and in_transaction(self._connection):
-            self._notice_partitions(
-                types[type_] for type_ in types if type_ not in self._known[name][1].types
-            )
-        return Graph(
+            self._notice_partitions(types[type_] for type_ in types if type_ not in self._known[name].types)
+        self._known[name] = Graph(
             graph_id,
             name,
             labels,
@@ -88,7 +97,11 @@ class Catalogue:
             tuple(
                 Index(id_, title, on, tuple(keys), *flags) for id_, title, on, keys, *flags in indexes or ()
             ),
+            version,
+            derive_facts(labels, *(rows or [] for rows in facts)) if facts else Facts(),
+            state,
         )
+        return state
 
     def _notice_partitions(self, tables: Iterable[str]) -> None:
         """Within a transaction, a backend learns of others' new partitions only when it takes a new lock."""
@@ -98,14 +111,14 @@ class Catalogue:
     def _add_aside(self, graph: Graph, labels: list[str], types: list[str]) -> bool:
         """False if the graph itself is not committed yet, or a pooler has no connection to spare."""
         try:
-            return add_tables(self._side_connection(), graph, labels, types)
+            return add_tables(self.side_connection(), graph, labels, types)
         except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
             return False
         except (PoolExhausted, Blocked):
             self.close()
             return False
 
-    def _side_connection(self) -> Connection:
+    def side_connection(self) -> Connection:
         settings = {"lock_timeout": _SIDE_LOCK_TIMEOUT}
         if self._side is not None:
             try:

@@ -25,7 +25,7 @@ _ORPHANS = f"""
 
 def drop_graph(connection: Connection, graph: Graph) -> bool:
     """The graph is gone in one step. True if it left tables for `drop_orphans`, as a large one does."""
-    _without_queueing(connection, partial(_unregister, connection, graph))
+    without_queueing(connection, partial(_unregister, connection, graph))
     return bool(connection.execute(f"{_ORPHANS} LIMIT 1").rowcount)
 
 
@@ -34,7 +34,7 @@ def drop_orphans(connection: Connection) -> None:
     assert not in_transaction(connection)
     tables = [table for (table,) in connection.execute(_ORPHANS)]
     for at in range(0, len(tables), TABLES_A_TRANSACTION):
-        _without_queueing(connection, partial(_drop, connection, tables[at : at + TABLES_A_TRANSACTION]))
+        without_queueing(connection, partial(_drop, connection, tables[at : at + TABLES_A_TRANSACTION]))
 
 
 def _unregister(connection: Connection, graph: Graph) -> None:
@@ -54,7 +54,7 @@ def _drop(connection: Connection, tables: Sequence[str]) -> None:
     connection.execute(f"DROP TABLE IF EXISTS {', '.join(tables)}")
 
 
-def _without_queueing(connection: Connection, work: Callable[[], None]) -> None:
+def without_queueing(connection: Connection, work: Callable[[], None]) -> None:
     """Do it atomically, letting go of every lock whenever one is not granted soon.
 
     The transaction that it waits for may be waiting in turn for its own side connection to add a table.

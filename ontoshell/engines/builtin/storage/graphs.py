@@ -84,7 +84,16 @@ def _add_tables(connection: Connection, graph: Graph, labels: Sequence[str], typ
                     CREATE INDEX ON {table} (dst, src) INCLUDE (id);
                     ALTER TABLE {graph.relationships} ATTACH PARTITION {table} FOR VALUES IN ({quote(type_)});
                     {_first_statistics(table)}""")
+                if graph.format > 1:
+                    connection.execute(end_trigger(graph, table))
     return True
+
+
+def end_trigger(graph: Graph, table: str) -> str:
+    return (
+        f"CREATE OR REPLACE TRIGGER observe_ends AFTER INSERT ON {table} "
+        f"REFERENCING NEW TABLE AS new_relationships EXECUTE FUNCTION ontoshell.observe_ends({graph.id})"
+    )
 
 
 def lock_graph(connection: Connection, graph: Graph) -> bool:

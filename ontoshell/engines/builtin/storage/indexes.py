@@ -7,13 +7,21 @@ import psycopg
 from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.builtin.storage.connections import one_row
+from ontoshell.engines.builtin.storage.facts import TypedProperty
 from ontoshell.engines.builtin.storage.graphs import checked_name
-from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index
+from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index, column_name, unqualified
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import is_too_long_for_index
 
 _VIOLATION = "ConstraintValidationFailed"
+
+_INDEXED_COLUMNS = """
+    SELECT i.id, p.id, p.key, p.type
+    FROM ontoshell.label l
+    JOIN ontoshell.typed_property p ON p.graph = l.graph AND p.relation = l.relation
+    JOIN ontoshell.index i ON i.graph = l.graph AND i.label = l.name AND i.properties = ARRAY[p.key]
+    WHERE l.graph = $1 AND l.relation = $2 AND NOT i.on_relationships AND (i.is_unique OR NOT i.is_required)"""
 
 
 def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:
@@ -56,6 +64,16 @@ def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
                 f"The constraint cannot be made: two {_elements(index)} have {_clash(index, error)}.",
                 kind=_VIOLATION,
             ) from None
+        if graph.format > 1 and not index.on_relationships:
+            index_typed_columns(connection, graph, table)
+
+
+def index_typed_columns(connection: Connection, graph: Graph, table: str) -> None:
+    """An index on one key of a label covers that key's columns too. Call it with the table locked."""
+    rows = connection.execute(_INDEXED_COLUMNS, [graph.id, unqualified(table)]).fetchall()
+    for index_id, id_, key, type_ in rows:
+        column = column_name(TypedProperty(id_, table, key, type_))
+        connection.execute(f"CREATE INDEX IF NOT EXISTS i{index_id}_{column} ON {table} ({column})")
 
 
 def _require(connection: Connection, table: str, index: Index) -> None:
@@ -77,9 +95,11 @@ def _require(connection: Connection, table: str, index: Index) -> None:
 def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
     """Call it in a transaction."""
     connection.execute("DELETE FROM ontoshell.index WHERE id = $1", [index.id])
-    connection.execute(f"DROP INDEX IF EXISTS {SCHEMA}.{index.relation}, {SCHEMA}.{index.relation}_text")
+    table = graph.tables(index.on_relationships)[index.label]
+    columns = (f"i{index.id}_{column_name(each)}" for each in graph.facts.typed.get(table, ()))
+    names = (index.relation, f"{index.relation}_text", *columns)
+    connection.execute(f"DROP INDEX IF EXISTS {', '.join(f'{SCHEMA}.{name}' for name in names)}")
     if index.required:
-        table = graph.tables(index.on_relationships)[index.label]
         connection.execute(f"DROP TRIGGER IF EXISTS {index.relation} ON {table}")
 
 

@@ -14,12 +14,12 @@ import ontoshell
 from ontoshell.compiler.values.install import helper_sql
 from ontoshell.engines.builtin.storage.connections import acting_as_owner, one_row
 from ontoshell.engines.builtin.storage.graphs import create_graph
+from ontoshell.engines.builtin.storage.layout import FORMAT_VERSION
 from ontoshell.model.errors import ConnectionFailed
 from ontoshell.postgres.connecting import Connection
 
-FORMAT_VERSION = 1
 _OLDEST_SERVER = 15
-_TAKE_TURNS = "SELECT pg_advisory_xact_lock(hashtext('ontoshell'), 0)"
+TAKE_TURNS = "SELECT pg_advisory_xact_lock(hashtext('ontoshell'), 0)"
 
 
 def is_installed(connection: Connection) -> bool:
@@ -49,24 +49,30 @@ def install(connection: Connection) -> None:
     """Make the schema and the graph `default`, or bring an existing schema's functions up to date."""
     _require_suitable_server(connection)
     with connection.transaction():
-        connection.execute(_TAKE_TURNS)
+        connection.execute(TAKE_TURNS)
         if is_installed(connection):
             upgrade_helpers(connection)
             return
         # An operator may have made the schema for a user who has no right to.
         if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'ontoshell'").rowcount:
             connection.execute("CREATE SCHEMA ontoshell")
-        connection.execute(_script("catalogue"))
-        connection.execute("INSERT INTO ontoshell.format (version) VALUES ($1)", [FORMAT_VERSION])
+        connection.execute(_script("format_1"))
+        connection.execute("INSERT INTO ontoshell.format (version) VALUES (1)")
+        add_format_2(connection)
         upgrade_helpers(connection)
         create_graph(connection, "default")
 
 
+def add_format_2(connection: Connection) -> None:
+    connection.execute(_script("format_2"))
+    connection.execute("UPDATE ontoshell.format SET version = 2")
+
+
 def upgrade_helpers(connection: Connection) -> None:
     """Replace the functions, unless they are this release's or a later one's."""
-    script = f"{helper_sql()}\n{_script('helpers')}"
+    script = f"{helper_sql()}\n{_script('helpers')}\n{_script('facts')}"
     release = [int(number) for number in re.findall(r"\d+", ontoshell.__version__)[:3]]
-    arguments = [release, f"{zlib.crc32(script.encode()):08x}"]
+    arguments = [[*release, FORMAT_VERSION], f"{zlib.crc32(script.encode()):08x}"]
     outdated = "helpers_release <= $1::integer[] AND helpers_digest <> $2"
     if not connection.execute(f"SELECT FROM ontoshell.format WHERE {outdated}", arguments).rowcount:
         return
@@ -79,7 +85,8 @@ def upgrade_helpers(connection: Connection) -> None:
     except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction):
         raise ConnectionFailed(
             "This database's ontoshell functions are from an earlier release, and this session cannot "
-            "replace them: have the schema's owner run `ontoshell init` on the primary server."
+            "replace them: have the schema's owner connect once to the primary server, or run "
+            "`ontoshell init` there."
         ) from None
 
 

@@ -4,10 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ontoshell.engines.builtin.storage.facts import Facts, TypedProperty
+from ontoshell.model.errors import Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.store import reading
 
 SCHEMA = "ontoshell"
+FORMAT_VERSION = 2
 
 
 @frozen
@@ -30,6 +33,17 @@ class Graph:
     labels: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, str] = field(default_factory=dict)
     indexes: tuple[Index, ...] = ()
+    format: int = FORMAT_VERSION
+    facts: Facts = field(default_factory=Facts)
+    state: str = ""  # what `ontoshell.catalogue_state` gave at that moment
+
+    def require_format_2(self, feature: str) -> None:
+        """For whatever the release that wrote format 1 could not read back. `feature` starts a sentence."""
+        if self.format < 2:
+            raise Unsupported(
+                f"{feature} needs storage format 2, and this database is in format 1. `ontoshell init DSN` "
+                "upgrades it, after which earlier releases cannot open it."
+            )
 
     @property
     def nodes(self) -> str:
@@ -59,6 +73,11 @@ class Graph:
 def slug(name: str) -> str:
     """A hint of `name` for those who read plans. A number beside it makes an identifier unique."""
     return "".join(f"_{word}" for word in re.findall("[a-z0-9]+", name.lower()))[:22]
+
+
+def column_name(typed: TypedProperty) -> str:
+    """Also the name of the trigger that looks out for values of other types."""
+    return f"p{typed.id}{slug(typed.key)}"
 
 
 def unqualified(table: str) -> str:

@@ -12,7 +12,9 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from ontoshell.compiler.values.filters import index_expressions
+from ontoshell.engines.builtin.storage.catalogue import Catalogue
 from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
+from ontoshell.engines.builtin.storage.giving_way import Upkeep, lock_for_upkeep
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.sampling import measure
 from ontoshell.model.errors import Blocked
@@ -23,6 +25,7 @@ BULK_ROWS = 1000
 _CHANGES_BETWEEN_CHECKS = 100
 _FEWEST_CHANGES_IN_TRANSACTION = 50  # ANALYZE's lock lasts until the commit, and keeps others' ANALYZE out.
 _FEWEST_ROWS_FOR_PROPERTIES = 20
+_FEWEST_ROWS_FOR_TYPES = 500  # A smaller table is quick to read anyway, and its shape is still changing.
 _MOST_PROPERTIES = 48  # Each one slows ANALYZE, and the planning of every query on the table.
 _SAMPLED_ROWS = 5000
 # ANALYZE's time goes with its statistics target. These are for the table of all nodes, which few patterns
@@ -36,10 +39,6 @@ _ACTIVITY = """
                + pg_stat_get_xact_tuples_deleted(oid),
            pg_stat_get_dead_tuples(oid)
     FROM unnest($1::text[]) AS name JOIN pg_class ON oid = to_regclass(name)"""
-
-_HELD_BY_AUTOVACUUM = """
-    SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE relation = $1::regclass AND mode = 'ShareUpdateExclusiveLock' AND granted AND usesysid IS NULL"""
 
 
 @frozen
@@ -72,6 +71,12 @@ def activity(connection: Connection, tables: Iterable[str]) -> list[Activity]:
     return [Activity(*row) for row in connection.execute(_ACTIVITY, [list(tables)])]
 
 
+def _is_vacuumed(connection: Connection, table: str) -> bool:
+    """A table that was rewritten for its new columns is not."""
+    asking = "SELECT pg_relation_size($1::regclass, 'vm') > 0"
+    return bool(one_row(connection, asking, [table])[0])
+
+
 def stored_tables(graph: Graph) -> list[str]:
     return [graph.nodes, *graph.labels.values(), *graph.types.values()]
 
@@ -79,8 +84,9 @@ def stored_tables(graph: Graph) -> list[str]:
 class Statistics:
     """Keeps them fresh for the writes of one connection."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, catalogue: Catalogue) -> None:
+        self._connection, self._catalogue = connection, catalogue
+        self._upkeep = Upkeep(connection, catalogue.side_connection)
         self._changes = 0
         self._unchecked = 0
         self._written: dict[str, Graph] = {}
@@ -161,6 +167,21 @@ class Statistics:
         if not inside:
             self._analyse_all_relationships(graph)
 
+    def optimise(self, graph: Graph, table: str) -> bool:
+        """Find a table's facts anew, outside a transaction. False if another session was in the way."""
+        from ontoshell.engines.builtin.storage.end_labels import learn_end_labels
+
+        before = self._catalogue.graph(graph.name)
+        done = self._learn_types(graph, table)
+        if self._catalogue.graph(graph.name) is not before:
+            self._try_to_analyse(graph, activity(self._connection, [table])[0], vacuum=True)
+        return (table not in graph.types.values() or learn_end_labels(self._upkeep, graph, table)) and done
+
+    def _learn_types(self, graph: Graph, table: str) -> bool:
+        from ontoshell.engines.builtin.storage.typed_properties import learn_types
+
+        return learn_types(self._upkeep, self._catalogue.graph(graph.name), table)
+
     @contextmanager
     def _optional(self) -> Iterator[None]:
         """For work whose failure must reach neither the user nor an open transaction."""
@@ -202,6 +223,11 @@ class Statistics:
             provisional = table.table in self._provisional
             if provisional or table.never_analysed or table.reported >= table.allowance:
                 bulk = max(table.reported, self._provisional.get(table.table, 0)) >= BULK_ROWS
+                is_large = table.rows + table.changes >= _FEWEST_ROWS_FOR_TYPES
+                if is_large and graph.format > 1 and table.table != graph.nodes:
+                    with self._optional():
+                        self._learn_types(graph, table.table)
+                    bulk = bulk or not _is_vacuumed(self._connection, table.table)
                 analysed |= (
                     self._try_to_analyse(graph, table, vacuum=bulk) and table.table in graph.types.values()
                 )
@@ -225,7 +251,7 @@ class Statistics:
             # It goes first because it guesses the row count from the pages it reads, which may be empty.
             self._connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table.table}")
         with self._connection.transaction():
-            if not self._lock(table.table):
+            if not lock_for_upkeep(self._connection, table.table):
                 return False
             if table.rows + table.changes >= _FEWEST_ROWS_FOR_PROPERTIES or table.never_analysed:
                 for definition in list(self._missing_property_statistics(table.table)):
@@ -233,18 +259,6 @@ class Statistics:
             coarse = table.table == graph.nodes and table.rows + table.changes > _SAMPLED_ROWS
             with self._target(_ALL_NODES_TARGET) if coarse else nullcontext():
                 self._connection.execute(f"ANALYZE {table.table}")
-        return True
-
-    def _lock(self, table: str) -> bool:
-        """Waits only for autovacuum, which soon gives way."""
-        lock = f"LOCK {table} IN SHARE UPDATE EXCLUSIVE MODE"
-        try:
-            with self._connection.transaction():
-                self._connection.execute(f"{lock} NOWAIT")
-        except psycopg.errors.LockNotAvailable:
-            if not self._connection.execute(_HELD_BY_AUTOVACUUM, [table]).rowcount:
-                return False
-            self._connection.execute(lock)
         return True
 
     def _missing_property_statistics(self, table: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.schema import Degree, Schema
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translated_errors
+from ontoshell.postgres.waiting import PoolExhausted
 
 if TYPE_CHECKING:
     from ontoshell.engines.builtin.storage.journal import Journal
@@ -28,7 +29,7 @@ class Store:
     def __init__(self, connection: Connection, open_side_connection: Callable[[], Connection]) -> None:
         self.connection = connection
         self.catalogue = Catalogue(connection, open_side_connection)
-        self.statistics = Statistics(connection)
+        self.statistics = Statistics(connection, self.catalogue)
         self.journal: Journal | None = None  # while a write is being recorded
         self._has_orphans = False
         with translated_errors(connection):
@@ -71,6 +72,11 @@ class Store:
             )
         with translated_errors(self.connection):
             self.statistics.refresh(current, tables)
+            if current.format > 1 and not in_transaction(self.connection):
+                for table in tables:
+                    if table != current.nodes:
+                        with suppress(PoolExhausted):
+                            self.statistics.optimise(current, table)
 
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition:
         current = self.graph(graph)

@@ -19,6 +19,9 @@ BEGIN
         IF cardinality(lost) > 0 THEN
             EXECUTE format('DELETE FROM ontoshell.%I WHERE id IN (SELECT unnest($1))', label.relation)
             USING lost;
+            IF to_regclass('ontoshell.observation') IS NOT NULL THEN  -- from format 2
+                PERFORM ontoshell.observe(TG_ARGV[0]::integer, label.relation, 'unlabelled', '{}');
+            END IF;
         END IF;
         EXECUTE format(
             'INSERT INTO ontoshell.%I SELECT id, labels, props FROM new_nodes WHERE $1 = ANY (labels)

@@ -1,4 +1,4 @@
--- Storage format 1. Any change to these tables, or to those of graphs.py, is a new format.
+-- The catalogue of storage format 1, which is released and never changes. A new database runs format_2.sql next.
 
 CREATE TABLE ontoshell.format (
     version integer PRIMARY KEY,  -- A database that publishes its tables can update none without a key.
