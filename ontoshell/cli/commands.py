@@ -104,13 +104,14 @@ def _interactive(arguments: Namespace, settings: Settings) -> Callable[["Session
 
 
 def _init(arguments: Namespace, settings: Settings) -> int:
-    from ontoshell.cli.opening import announce
+    from ontoshell.cli.opening import announce, upgrade
     from ontoshell.cli.prompts import with_password
     from ontoshell.session.database import DEFAULT_GRAPH, Database
 
     with Database(arguments.dsn, settings, arguments.engine) as database:
         announce(database)
         engine = with_password(database, database.initialise)
+        upgrade(database)
         ready = f"{database.title} is ready: the {engine} engine, with the graph '{DEFAULT_GRAPH}'."
         print(visible(ready), file=sys.stderr)
     return 0

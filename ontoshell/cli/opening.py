@@ -33,6 +33,10 @@ def first_session(
                 raise
             database.initialise()
             session = Session(database, options)
+        if database.embedded:
+            upgrade(database)
+        elif options.interactive and may_ask and not (options_in_force.read_only or database.named.protected):
+            _offer_upgrade(database)
         yield session
 
 
@@ -56,6 +60,18 @@ def demo_session(
         session = Session(database, replace(options, graph=options.graph or GRAPH))
         session.parameters.update(STARTER_PARAMETERS)
         yield session
+
+
+def upgrade(database: Database) -> None:
+    with database.watcher.engine() as engine:
+        if engine.upgrade:
+            engine.upgrade.run(lambda line: print(visible(line), file=sys.stderr))
+
+
+def _offer_upgrade(database: Database) -> None:
+    offer = database.watcher.call(lambda engine: engine.upgrade and engine.upgrade.offer())
+    if offer and confirmed(f"{offer} Upgrade {database.title}?"):
+        upgrade(database)
 
 
 def announce(database: Database) -> None:

@@ -86,6 +86,16 @@ class Recorder(Protocol):
         """Call it in a transaction. `write` runs one statement on this engine."""
 
 
+class StorageUpgrade(Protocol):
+    """An optional part: the engine's graphs may be in an older format. Call it outside a transaction."""
+
+    def offer(self) -> str:
+        """What an upgrade gains and costs. Empty if there is none that this session could make."""
+
+    def run(self, report: Callable[[str], None]) -> None:
+        """Makes or finishes the upgrade, if need be. `report` takes lines of progress."""
+
+
 class Engine(ABC):
     name: str  # for people, as in "built-in"
     capabilities: Capabilities
@@ -94,6 +104,7 @@ class Engine(ABC):
     advisor: Advisor | None = None
     csv_files: CsvFiles | None = None
     recorder: Recorder | None = None
+    upgrade: StorageUpgrade | None = None
 
     # Statements
 

@@ -84,9 +84,7 @@ def test_a_reader_still_reads_and_cannot_upgrade(old):
             assert Client(engine, "default", old)("MATCH (p:Person) RETURN max(p.id)") == [(300,)]
 
 
-@pytest.mark.parametrize(
-    ("held", "format_left"), [("ontoshell.format IN SHARE MODE", 1), ("", 2)]
-)
+@pytest.mark.parametrize(("held", "format_left"), [("ontoshell.format IN SHARE MODE", 1), ("", 2)])
 def test_an_upgrade_that_is_killed(old, released_graphs, held, format_left):
     """A lock stops it in the change of format, or at a later table."""
     with open_engine(old) as engine:
@@ -94,7 +92,9 @@ def test_an_upgrade_that_is_killed(old, released_graphs, held, format_left):
     with connect(old) as holder, holder.transaction():
         holder.execute(f"LOCK {held or note}")
         with subprocess.Popen([sys.executable, "-m", "ontoshell", "init", old]) as upgrading:
-            waiting = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))"
+            waiting = (
+                "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))"
+            )
             wait_until(lambda: holder.execute(waiting).rowcount)
             upgrading.send_signal(signal.SIGKILL)
     assert tables(old).format == format_left

@@ -16,6 +16,7 @@ from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.recorder import JournalRecorder
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.builtin.storage.upgrade import FormatUpgrade
 from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
 from ontoshell.model.errors import Unsupported, UsageError
 from ontoshell.model.plans import PlanStep, RawPlan
@@ -65,6 +66,7 @@ class BuiltinEngine(Engine):
         self.connection = connection
         self._store = Store(connection, options.open_side_connection)
         self.recorder = JournalRecorder(self._store)
+        self.upgrade = FormatUpgrade(self._store)
         self._procedures: Mapping[str, Procedure] | None = None
         with cypher_errors(connection):
             settings = {}

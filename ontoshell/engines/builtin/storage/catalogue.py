@@ -79,10 +79,9 @@ class Catalogue:
         """Gives the state of now. It remembers the graph only if that is still `state`."""
         version, graph_id, _ = map(int, state.split())
         query = _CONTENTS + (_FACTS if version > 1 else "")
-        now: str | None
         ((now, tables, indexes, *facts),) = self._connection.execute(query, [name, graph_id]).fetchall()
         if now != state:
-            return now
+            return None if now is None else str(now)
         labels: dict[str, str] = {}
         types: dict[str, str] = {}
         for is_type, label, relation in tables or ():

@@ -1,4 +1,4 @@
-"""Finding anew which labels the ends of a type's relationships have. Writes can only ever narrow that down."""
+"""Finding anew which labels the ends of a type's relationships have. Writes only narrow them down."""
 
 from functools import partial
 
@@ -10,7 +10,8 @@ from ontoshell.postgres.connecting import Connection
 
 # The losses of labels become part of each type's own observations, which can then be replaced one by one.
 _FOLD_IN_LOSSES = """
-    WITH lost AS (DELETE FROM ontoshell.observation WHERE graph = $1 AND kind = 'unlabelled' RETURNING relation),
+    WITH lost AS (
+        DELETE FROM ontoshell.observation WHERE graph = $1 AND kind = 'unlabelled' RETURNING relation),
     labels AS (SELECT name FROM ontoshell.label WHERE graph = $1 AND relation IN (TABLE lost)),
     ends AS (
         DELETE FROM ontoshell.observation
@@ -35,5 +36,7 @@ def _observe_all(connection: Connection, graph: Graph, table: str) -> None:
         "DELETE FROM ontoshell.observation WHERE graph = $1 AND relation = $2 AND kind IN ('src', 'dst')",
         [graph.id, relation],
     )
-    (observer,) = one_row(connection, "SELECT ontoshell.end_observer($1, $2, $3)", [graph.id, relation, table])
+    (observer,) = one_row(
+        connection, "SELECT ontoshell.end_observer($1, $2, $3)", [graph.id, relation, table]
+    )
     connection.execute(observer)

@@ -1,4 +1,4 @@
-"""Upkeep that needs a table to itself. Like autovacuum it waits for no one, and stops if anyone waits for it."""
+"""Upkeep that needs a table to itself. It waits for no one, and stops as soon as anyone waits for it."""
 
 import threading
 from collections.abc import Callable, Iterator

@@ -21,7 +21,8 @@ _INDEXED_COLUMNS = """
     FROM ontoshell.label l
     JOIN ontoshell.typed_property p ON p.graph = l.graph AND p.relation = l.relation
     JOIN ontoshell.index i ON i.graph = l.graph AND i.label = l.name AND i.properties = ARRAY[p.key]
-    WHERE l.graph = $1 AND l.relation = $2 AND NOT i.on_relationships AND (i.is_unique OR NOT i.is_required)"""
+    WHERE l.graph = $1 AND l.relation = $2 AND NOT i.on_relationships
+        AND (i.is_unique OR NOT i.is_required)"""
 
 
 def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:

@@ -37,10 +37,10 @@ _IF_OF_TYPE = {
 }
 
 _UNIFORM = f"""
-    SELECT key, min(type)
-    FROM {{sample}}, jsonb_each(t.props), LATERAL (SELECT ontoshell.type_of(value) AS type) AS typed
+    SELECT key, min(kind)
+    FROM {{sample}}, jsonb_each(t.props), LATERAL (SELECT ontoshell.type_of(value) AS kind) AS typed
     GROUP BY key
-    HAVING min(type) = max(type) AND min(type) = ANY ($1) AND count(*) >= $2
+    HAVING min(kind) = max(kind) AND min(kind) = ANY ($1) AND count(*) >= $2
         AND avg(pg_column_size(value)) <= {_LONGEST_MEAN_BYTES}
     ORDER BY count(*) DESC, key LIMIT {_MOST_PER_TABLE}"""
 

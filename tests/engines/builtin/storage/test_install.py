@@ -64,9 +64,9 @@ def test_two_installs_at_once(connection, database):
 
 def test_a_newer_format_is_refused(builtin_database):
     with connect(builtin_database) as connection:
-        connection.execute("UPDATE ontoshell.format SET version = 2")
+        connection.execute("UPDATE ontoshell.format SET version = 3")
         for attempt in (is_installed, install):
-            with pytest.raises(ConnectionFailed, match=r"storage format 2.*: upgrade ontoshell\.$"):
+            with pytest.raises(ConnectionFailed, match=r"storage format 3.*: upgrade ontoshell\.$"):
                 attempt(connection)
 
 

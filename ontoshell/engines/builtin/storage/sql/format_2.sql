@@ -2,7 +2,8 @@
 -- It must take the same short time however large the graphs are: work on their tables goes in upgrade.py.
 -- As in format 1, rows never change and draw their ids from catalogue_id, which `catalogue_state` relies on.
 
-ALTER TABLE ontoshell.format ADD optimised boolean NOT NULL DEFAULT true;  -- false until an upgrade has finished
+-- It has a row until an upgrade has been through every graph's tables.
+CREATE TABLE ontoshell.unfinished_upgrade (version integer PRIMARY KEY);
 
 -- A property whose values in one table have all been of one type. In a label's table it has a column.
 CREATE TABLE ontoshell.typed_property (
