@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ontoshell import __version__
+from ontoshell.cli import transfer_arguments
 from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.durations import parse_duration
 from ontoshell.config.secrets import without_passwords
@@ -61,6 +62,17 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     init = command("init", "set up the built-in engine's schema in a database")
     init.add_argument("dsn", metavar="DSN")
     _add_engine_argument(init)
+    transfer_arguments.add_import_arguments(
+        _with_graph(
+            command(
+                "import", "load a CSV or JSON file as nodes or relationships", transfer_arguments.IMPORT_HELP
+            )
+        )
+    )
+    transfer_arguments.add_dump_arguments(_with_graph(command("dump", "write a graph to standard output")))
+    transfer_arguments.add_restore_arguments(
+        _with_graph(command("restore", "fill a new or empty graph from a dump"))
+    )
     _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
     _add_format_arguments(command("fmt", "format Cypher files in place"))
     _add_suite_arguments(command("bench", "time queries whose answers agree"))
@@ -92,8 +104,7 @@ def _add_session_arguments(parser: _Parser) -> None:
     add("--format", choices=FORMATS, type=str.lower, default="table", metavar="NAME", help=", ".join(FORMATS))
     add("--force", action="store_true", help="run statements held back for cost or size; never a misreading")
     add("--read-only", action="store_true", help="refuse writes")
-    add("--timeout", type=_duration, metavar="TIME", help="stop a statement after this long, such as 30s")
-    add("--role", metavar="NAME", help="take on this role's limits")
+    _add_limit_arguments(parser)
     add(
         "--import-folder",
         action="append",
@@ -122,10 +133,34 @@ def _add_engine_argument(parser: _Parser) -> None:
     parser.add_argument("--engine", choices=ENGINE_KEYS, type=str.lower, metavar="NAME", help=summary)
 
 
-def _add_statement_arguments(parser: _Parser) -> None:
+def _add_graph_arguments(parser: _Parser) -> None:
     _add_engine_argument(parser)
+    parser.add_argument("--graph", metavar="NAME", help='default: "default", or the only graph there is')
+
+
+def _add_limit_arguments(parser: _Parser) -> None:
     add = parser.add_argument
-    add("--graph", metavar="NAME", help='default: "default", or the only graph there is')
+    add("--timeout", type=_duration, metavar="TIME", help="stop a statement after this long, such as 30s")
+    add("--role", metavar="NAME", help="take on this role's limits")
+
+
+def _with_graph(parser: _Parser) -> _Parser:
+    parser.add_argument("dsn", metavar="DSN", help="the database")
+    _add_graph_arguments(parser)
+    _add_limit_arguments(parser)
+    return parser
+
+
+def _add_statement_arguments(parser: _Parser) -> None:
+    _add_graph_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--params",
+        action="append",
+        default=[],
+        metavar="FILE.json",
+        help="parameters from a JSON object; an array is $rows; repeatable",
+    )
     add(
         "-P",
         "--param",

@@ -18,6 +18,10 @@ def run_subcommand(arguments: Namespace) -> int:
         from ontoshell.lint.formatting import format_files
 
         return format_files(arguments.files, check=arguments.check)
+    if arguments.command in ("import", "dump", "restore"):
+        from ontoshell.cli.transfer import run_transfer
+
+        return run_transfer(arguments, load_settings())
     subcommands = {"connect": _connect, "demo": _connect, "init": _init, "check": _check, "bench": _bench}
     return subcommands[arguments.command](arguments, load_settings())
 
@@ -53,7 +57,7 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
             arguments.dsn, settings, options, may_ask=sys.stdin.isatty(), engine=arguments.engine
         )
     with opened as session:
-        opening.assign_parameters(session, arguments.param)
+        opening.assign_parameters(session, arguments.params, arguments.param)
         return front_end(session)
 
 
@@ -137,7 +141,7 @@ def _check(arguments: Namespace, settings: Settings) -> int:
     with opening.first_session(
         arguments.dsn, settings, options, may_ask=False, engine=arguments.engine
     ) as session:
-        opening.assign_parameters(session, arguments.param)
+        opening.assign_parameters(session, arguments.params, arguments.param)
         return check(session)
 
 

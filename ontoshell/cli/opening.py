@@ -79,7 +79,14 @@ def announce(database: Database) -> None:
         print(visible(database.notice), file=sys.stderr)
 
 
-def assign_parameters(session: Session, assignments: Sequence[str]) -> None:
+def assign_parameters(session: Session, files: Sequence[str], assignments: Sequence[str]) -> None:
+    for path in files:
+        from ontoshell.files.json_values import read_parameters
+
+        try:
+            session.parameters.update(read_parameters(path))
+        except StatementError as error:
+            raise UsageError(f"--params: {error.message}") from error
     for text in assignments:
         try:
             session.assign(text)

@@ -36,7 +36,9 @@ class NotAgreed(OntoshellError):
 
 def run_transfer(arguments: Namespace, settings: Settings) -> int:
     with Console() as console:
-        {"import": _import, "dump": _dump, "restore": _restore}[arguments.command](arguments, settings, console)
+        {"import": _import, "dump": _dump, "restore": _restore}[arguments.command](
+            arguments, settings, console
+        )
     return 0
 
 
@@ -49,13 +51,18 @@ def _import(arguments: Namespace, settings: Settings, console: Console) -> None:
         console.hide_progress()
         if plan.questions and _may_ask(arguments):
             answers = {question.column: _ask(question, console) for question in plan.questions}
-            plan = plan_import(session, source, replace(request, types={**request.types, **answers}), progress)
+            plan = plan_import(
+                session, source, replace(request, types={**request.types, **answers}), progress
+            )
         console.say(plan_text(plan))
         _notify(console, plan.table.notices.values())
         plan.require_settled()
         if not arguments.dry_run:
             _require_agreement(
-                session.database, arguments, console, lambda: str(run_import(session, plan, progress, dry_run=True))
+                session.database,
+                arguments,
+                console,
+                lambda: str(run_import(session, plan, progress, dry_run=True)),
             )
         result = run_import(session, plan, progress, dry_run=arguments.dry_run)
         _notify(console, result.notices)
@@ -158,19 +165,25 @@ _ABOUT_APOC = (
 
 def _options(arguments: Namespace) -> SessionOptions:
     read_only = arguments.command == "dump" or arguments.read_only
-    return SessionOptions(graph=arguments.graph, read_only=read_only, timeout=arguments.timeout, role=arguments.role)
+    return SessionOptions(
+        graph=arguments.graph, read_only=read_only, timeout=arguments.timeout, role=arguments.role
+    )
 
 
 def _session(arguments: Namespace, settings: Settings) -> AbstractContextManager[Session]:
     may_ask = arguments.command == "import" and _may_ask(arguments) and not arguments.dry_run
-    return opening.first_session(arguments.dsn, settings, _options(arguments), may_ask=may_ask, engine=arguments.engine)
+    return opening.first_session(
+        arguments.dsn, settings, _options(arguments), may_ask=may_ask, engine=arguments.engine
+    )
 
 
 def _may_ask(arguments: Namespace) -> bool:
     return arguments.file != "-" and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _require_agreement(database: Database, arguments: Namespace, console: Console, effect: Callable[[], str]) -> None:
+def _require_agreement(
+    database: Database, arguments: Namespace, console: Console, effect: Callable[[], str]
+) -> None:
     if not database.protected_name or arguments.force:
         return
     console.say(visible(effect()))

@@ -29,8 +29,22 @@ def add_import_arguments(parser: argparse.ArgumentParser) -> None:
     add("--key", metavar="COLUMN", help="merge on this column, so that a second run changes nothing")
     add("--merge", action="store_true", help="merge relationships on their two ends")
     add = parser.add_argument_group("reading the file").add_argument
-    add("--column", action="append", default=[], type=_pair, metavar="NAME=TYPE", help="a column's type; repeatable")
-    add("--rename", action="append", default=[], type=_pair, metavar="NAME=KEY", help="a column's property key; repeatable")
+    add(
+        "--column",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="NAME=TYPE",
+        help="a column's type; repeatable",
+    )
+    add(
+        "--rename",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="NAME=KEY",
+        help="a column's property key; repeatable",
+    )
     add("--null", action="append", default=[], metavar="TEXT", help="this text is no value; repeatable")
     add("--separator", type=_separator, metavar="SIGN", help=r"default: whichever of , ; \t | fits")
     add("--skip", type=_count, default=0, metavar="N", help="pass over N lines at the top")

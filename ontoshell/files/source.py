@@ -22,6 +22,12 @@ _CHUNK = 1 << 16  # characters
 _BATCH_CHARACTERS = 4 << 20
 
 
+class Unreadable(StatementError):
+    """A file could not be opened. Named on the command line, that is a usage error."""
+
+    exit_code = UsageError.exit_code
+
+
 class Source:
     """Gzipped or not. One reading must end before the next begins."""
 
@@ -96,7 +102,7 @@ def open_source(path: str, encoding: str | None = None) -> Iterator[Source]:
         except LookupError:
             raise UsageError(f"There is no encoding {encoding}. Try cp1252, latin-1 or utf-16.") from None
         except OSError as error:
-            raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+            raise Unreadable(f"Cannot read {path}: {error.strerror}.") from None
         if path == "-" or not file.seekable():
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(file, copy)

@@ -102,7 +102,7 @@ class Checker:
         # These bring the database driver, which a file of plain statements needn't wait for.
         from ontoshell.session.commands import find_command, run_command
         from ontoshell.session.invocation import unquoted
-        from ontoshell.session.parameters import assigned_values
+        from ontoshell.session.parameters import assigned_values, names_a_file
 
         text = at.text
         name = find_command(text).name
@@ -110,8 +110,10 @@ class Checker:
         if name == ":source" and argument:
             reader.source((at.folder or Path()) / Path(unquoted(argument)).expanduser(), at)
         elif name in (":param", ":use") and self._session:
-            run_command(self._session, text)
-        elif name == ":param" and argument.lower() not in ("", "list", "clear"):
+            run_command(self._session, text, folder=at.folder)
+        elif (
+            name == ":param" and argument.lower() not in ("", "list", "clear") and not names_a_file(argument)
+        ):
             assigned_values(argument, _only_checked)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeAlias
 
 from ontoshell.config.folders import cache_folder
@@ -17,16 +18,25 @@ from ontoshell.session.database import DEFAULT_GRAPH, Database
 Compute: TypeAlias = Callable[[str], Value]
 
 _ASSIGNMENT = re.compile(r"\s*\$?(?:`((?:[^`]|``)+)`|(\w+))\s*(?:=>|:|=)(.*)", re.DOTALL)
+_JSON_FILE = re.compile(r"[^{\[].*\.(json|jsonl|ndjson)(\.gz)?['\"`]?", re.IGNORECASE)
 
 
 def assigned_values(text: str, compute: Compute) -> dict[str, Value]:
     if match := _ASSIGNMENT.fullmatch(text):
         quoted, plain, expression = match.groups()
         return {plain or quoted.replace("``", "`"): value_of(expression, compute)}
-    values = value_of(text, compute) if text.lstrip().startswith("{") else None
+    values = value_of(text, compute) if text.lstrip().startswith(("{", "[")) else None
+    if isinstance(values, list):
+        return {"rows": values}
     if not isinstance(values, dict):
-        raise StatementError("To set a parameter, write name => value, name: value or {name: value, …}.")
+        raise StatementError(
+            "To set a parameter, write name => value, name: value, {name: value, …} or FILE.json."
+        )
     return values
+
+
+def names_a_file(text: str) -> bool:
+    return not _ASSIGNMENT.fullmatch(text) and bool(_JSON_FILE.fullmatch(text.strip()))
 
 
 def value_of(text: str, compute: Compute) -> Value:
@@ -39,6 +49,11 @@ def value_of(text: str, compute: Compute) -> Value:
             return facts.written_value(expression)
         return compute(f"RETURN {text}\nAS value")
     except StatementError as error:
+        from ontoshell.files.json_values import DECODER
+
+        with suppress(ValueError, RecursionError):  # JSON has quoted keys and escapes that Cypher lacks.
+            value: Value = DECODER.decode(text)
+            return value
         error.span = None  # it counts from a text that the user never saw
         raise
 

@@ -1,10 +1,12 @@
 """The colon commands that change or show a session: its transaction, parameters, graph and settings."""
 
 import re
+from pathlib import Path
 
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.session.guard import Held
 from ontoshell.session.invocation import Invocation, WrongArguments, unquoted
+from ontoshell.session.parameters import names_a_file
 from ontoshell.session.replies import ConfirmationNeeded, Done, Listing, Reply, ShowSchema, SwitchSession
 from ontoshell.session.session import Session
 
@@ -42,7 +44,14 @@ def param(call: Invocation) -> Reply:
     if word == "clear":
         values.clear()
         return Done("Parameters cleared.")
-    names = ", ".join(f"${name}" for name in call.session.assign(call.argument))
+    if names_a_file(call.argument):
+        from ontoshell.files.json_values import read_parameters
+
+        given = read_parameters(str((call.folder or Path()) / Path(unquoted(call.argument)).expanduser()))
+        values.update(given)
+    else:
+        given = call.session.assign(call.argument)
+    names = ", ".join(f"${name}" for name in given)
     return Done(f"Set {names or 'nothing'}.")
 
 

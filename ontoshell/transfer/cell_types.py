@@ -14,7 +14,9 @@ from ontoshell.model.values import Temporal, TemporalKind, Value
 _SPACERS = "'’ \u00a0\u202f"  # between thousands, whatever the decimal sign
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:end]: at for at, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)}
-_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
 
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>\d\d?|[A-Za-z]{3,9})", r"(?P<year>\d{4})"
 _DATES = {
@@ -22,7 +24,8 @@ _DATES = {
     "-dmy": rf"{_DAY}(?P<sign>[-/. ]){_MONTH}(?P=sign){_YEAR}",
     "-mdy": rf"{_MONTH}(?P<sign>[-/. ]){_DAY},?(?P=sign){_YEAR}",
 }
-_CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?(?: ?(?P<half>[AaPp])[Mm])?"
+_SECONDS = r"(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?"
+_CLOCK = rf"(?P<hour>\d\d?):(?P<minute>\d\d){_SECONDS}(?: ?(?P<half>[AaPp])[Mm])?"
 _OFFSET = r" ?(?:Z|UTC|(?P<hours>[+-](?:0\d|1[0-7]))(?::?(?P<minutes>[0-5]\d))?)(?:\[(?P<zone>[\w/+-]+)\])?"
 
 
@@ -30,12 +33,12 @@ class CellType(NamedTuple):
     name: str
     stored_as: str  # as `census.type_name` has it
     read: Callable[[str], Value]  # raises ValueError
-    # What inference takes for this type: less than `read` does, as 01067 is an integer only if the user says so.
+    # What inference takes for this type: less than `read` does, which makes an integer of 01067.
     pattern: re.Pattern[str] | None = None
 
 
 def _ungrouped(text: str, point: str) -> str:
-    thousands = ",." .replace(point, "") + _SPACERS
+    thousands = ",.".replace(point, "") + _SPACERS
     whole, sign, fraction = text.replace("−", "-").partition(point)
     if grouped := re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:([{thousands}])\d{{3}})(?:\1\d{{3}})*", whole):
         whole = whole.replace(grouped[1], "")
@@ -94,7 +97,9 @@ def _clock(fields: dict[str, str]) -> str:
             raise ValueError
         hour = hour % 12 + 12 * (fields["half"] in "Pp")
     part = fields["part"].rstrip("0")
-    clock = time(hour, int(fields["minute"] or 0), second).isoformat("seconds" if second or part else "minutes")
+    clock = time(hour, int(fields["minute"] or 0), second).isoformat(
+        "seconds" if second or part else "minutes"
+    )
     return f"{clock}.{part.ljust(math.ceil(len(part) / 3) * 3, '0')}" if part else clock
 
 
@@ -113,7 +118,9 @@ def _temporal_type(kind: TemporalKind, order: str, form: str) -> CellType:
 
 
 def _list(text: str) -> Value:
-    items: Value = DECODER.decode(text) if text.startswith("[") else [each.strip() for each in text.split(";")]
+    items: Value = (
+        DECODER.decode(text) if text.startswith("[") else [each.strip() for each in text.split(";")]
+    )
     return items
 
 
@@ -129,8 +136,14 @@ CELL_TYPES = {
         CellType("float-comma", "FLOAT", partial(_float, ","), _number_pattern(",", whole=False)),
         CellType("boolean", "BOOLEAN", _boolean, re.compile("true|false", re.IGNORECASE)),
         *(_temporal_type("date", order, form) for order, form in _DATES.items()),
-        *(_temporal_type("localdatetime", order, f"{form}(?:(?:T|,? ){_CLOCK})?") for order, form in _DATES.items()),
-        *(_temporal_type("datetime", order, f"{form}[T ]{_CLOCK}{_OFFSET}") for order, form in _DATES.items()),
+        *(
+            _temporal_type("localdatetime", order, f"{form}(?:(?:T|,? ){_CLOCK})?")
+            for order, form in _DATES.items()
+        ),
+        *(
+            _temporal_type("datetime", order, f"{form}[T ]{_CLOCK}{_OFFSET}")
+            for order, form in _DATES.items()
+        ),
         _temporal_type("localtime", "", _CLOCK)._replace(pattern=None),  # 12:30 may as well be a score
         CellType("list", "LIST", _list),
         STRING,

@@ -81,14 +81,14 @@ class Column:
             self.type = next((each for each in self._fitting if each.stored_as == present), self._fitting[0])
 
     def doubt(self) -> tuple[Cell, list[CellType]] | None:
-        """After `infer`: a cell that only the user can tell the meaning of, with the types that it may have."""
+        """After `infer`: a cell whose meaning only the user can tell, and the types that it may have."""
         cell, chosen = self._disputed, self.type
         if chosen is None or chosen is STRING:
             return None
-        # A file with decimal commas is saved with semicolons, so only there is 1.234 or 1,5 likely to have one.
+        # Where the comma is the decimal sign, files are saved with semicolons.
         semicolons = self._separator == ";"
         if chosen.name.endswith("-comma") and not semicolons:
-            return cell or Cell(0, ""), [chosen, STRING]
+            return (cell, [chosen, STRING]) if cell else None
         if cell is None or (chosen.name == "float" and "," not in cell.text and not semicolons):
             return None
         rivals = [each for each in self._fitting if _convention(each) != _convention(chosen)]
@@ -99,7 +99,10 @@ class Column:
         if self.type is None:
             return [None if type(cell) is str and cell.strip() in self._nulls else cell for cell in cells]
         if self._separator is None:
-            cells = [each if each is None or type(each) is str else json.dumps(each, ensure_ascii=False) for each in cells]
+            cells = [
+                each if each is None or type(each) is str else json.dumps(each, ensure_ascii=False)
+                for each in cells
+            ]
         read, nulls, as_text = self.type.read, self._nulls, self.type is STRING
         values: dict[str | None, Value] = dict.fromkeys(cells)
         try:
@@ -115,10 +118,10 @@ class Column:
         return list(map(values.__getitem__, cells))
 
     def _narrow(self, texts: dict[str, str], lines: Sequence[int], cells: Sequence[Any]) -> None:
-        if self._separator and all(map(_PLAIN_INTEGER.fullmatch, texts.values())):
-            if numbers := [each for each in self._fitting if each.stored_as in _NUMBERS]:
-                self._fitting, self._has_values = numbers, True
-                return
+        numbers = [each for each in self._fitting if each.stored_as in _NUMBERS]
+        if numbers and all(map(_PLAIN_INTEGER.fullmatch, texts.values())):  # common, and alike in all of them
+            self._fitting, self._has_values = numbers, True
+            return
         for cell, text in texts.items():
             if text.lower() in _NULL_WORDS:
                 self._null_word = self._null_word or Cell(lines[cells.index(cell)], text)

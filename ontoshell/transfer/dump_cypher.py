@@ -30,7 +30,9 @@ def write_cypher(outline: Outline, store: WriteStore, notices: list[str]) -> Ite
             yield _joined(script.relationships(relationships)), len(relationships)
         yield _joined(script.ending()), 0
     if outline.declarations:
-        notices.append(f"A Cypher script leaves out {outline.engine}'s types and roles. The jsonl format keeps them.")
+        notices.append(
+            f"A Cypher script leaves out {outline.engine}'s types and roles. The jsonl format keeps them."
+        )
     notices += _beyond_neo4j(script.census)
 
 
@@ -47,13 +49,17 @@ class _Script:
         numbers = []
         for node in nodes:
             labels = self._outline.all_labels(node.labels) or (_UNLABELLED,)
-            number = self._labels.setdefault(labels[0], len(self._labels)) * _PER_LABEL + self._counts[labels[0]]
+            number = (
+                self._labels.setdefault(labels[0], len(self._labels)) * _PER_LABEL + self._counts[labels[0]]
+            )
             self._counts[labels[0]] += 1
             numbers.append((str(node.id), number))
             groups[labels].append({_NUMBER: number, **node.properties})
         self._numbers.add(numbers)
         for labels, rows in groups.items():
-            yield from _unwound(rows, f"CREATE (n{''.join(f':{quote_name(each)}' for each in labels)}) SET n = row")
+            yield from _unwound(
+                rows, f"CREATE (n{''.join(f':{quote_name(each)}' for each in labels)}) SET n = row"
+            )
 
     def indexing(self) -> Iterator[str]:
         for label, at in self._labels.items():
@@ -73,7 +79,8 @@ class _Script:
         for (start, type_, end), rows in groups.items():
             yield from _unwound(
                 rows,
-                f"MATCH (a:{labels[start]} {{{_NUMBER}: row.source}}) MATCH (b:{labels[end]} {{{_NUMBER}: row.target}})\n"
+                f"MATCH (a:{labels[start]} {{{_NUMBER}: row.source}})\n"
+                f"MATCH (b:{labels[end]} {{{_NUMBER}: row.target}})\n"
                 f"CREATE (a)-[r:{quote_name(type_)}]->(b) SET r = row.properties",
             )
 

@@ -30,14 +30,18 @@ class Outline(NamedTuple):
 
     def all_labels(self, labels: Sequence[str]) -> tuple[str, ...]:
         """For a reader that knows no subtypes: it then finds a node under the same labels."""
-        return tuple(dict.fromkeys([*labels, *(up for each in labels for up in self.supertypes.get(each, ()))]))
+        return tuple(
+            dict.fromkeys([*labels, *(up for each in labels for up in self.supertypes.get(each, ()))])
+        )
 
 
 def write_jsonl(outline: Outline, store: WriteStore, notices: list[str]) -> Iterator[tuple[bytes, int]]:
     header = {"format": FORMAT, "version": VERSION, "graph": outline.graph, "engine": outline.engine}
     top = [{"type": "header", **header, "supertypes": outline.supertypes}]
     top += [{"type": "declaration", "declaration": each} for each in outline.declarations]
-    top += [{"type": "index", **{name: getattr(each, name) for name in INDEX_FIELDS}} for each in outline.indexes]
+    top += [
+        {"type": "index", **{name: getattr(each, name) for name in INDEX_FIELDS}} for each in outline.indexes
+    ]
     yield b"".join(map(_line, top)), 0
     totals = {"nodes": 0, "relationships": 0}
     for name, fetch in (("nodes", store.all_nodes), ("relationships", store.all_relationships)):

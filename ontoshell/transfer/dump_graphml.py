@@ -1,8 +1,7 @@
 """The `graphml` dump. It has booleans, numbers and strings only, so other values are written as text."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 from xml.sax.saxutils import escape, quoteattr
 
 from ontoshell.model.changes import Element
@@ -18,7 +17,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def write_graphml(outline: Outline, store: WriteStore, notices: list[str]) -> Iterator[tuple[bytes, int]]:
     """Keys must be declared first, so the graph is read twice."""
     keys: dict[tuple[str, str, str], str] = {}
-    for batch in chain(store.all_nodes(), store.all_relationships()):
+    for batch in _batches(store):
         for element in batch:
             for key, value in element.properties.items():
                 keys.setdefault(_key(element, key, value), f"k{len(keys)}")
@@ -31,7 +30,10 @@ def write_graphml(outline: Outline, store: WriteStore, notices: list[str]) -> It
 
     def encoded(lines: Iterable[str]) -> bytes:
         text, replaced = _NOT_XML.subn("\ufffd", "\n".join(lines))
-        if replaced and (notice := "XML has no control characters, so U+FFFD stands for them.") not in notices:
+        if (
+            replaced
+            and (notice := "XML has no control characters, so U+FFFD stands for them.") not in notices
+        ):
             notices.append(notice)
         return f"{text}\n".encode()
 
@@ -43,15 +45,23 @@ def write_graphml(outline: Outline, store: WriteStore, notices: list[str]) -> It
         ends = f'source="n{element.start}" target="n{element.end}"'
         return f'<edge id="e{element.id}" {ends}>{_data("edge", element.type)}{data}</edge>'
 
-    top = ['<?xml version="1.0" encoding="UTF-8"?>', '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">']
+    top = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+    ]
     top += [
         f'<key id="{id_}" for="{domain}" attr.name={quoteattr(name)} attr.type="{type_}"/>'
         for (domain, name, type_), id_ in (names | keys).items()
     ]
     yield encoded([*top, '<graph edgedefault="directed">']), 0
-    for batch in chain(store.all_nodes(), store.all_relationships()):
+    for batch in _batches(store):
         yield encoded(map(written, batch)), len(batch)
     yield encoded(["</graph>", "</graphml>"]), 0
+
+
+def _batches(store: WriteStore) -> Iterator[Sequence[Element]]:
+    yield from store.all_nodes()
+    yield from store.all_relationships()
 
 
 def _key(element: Element, name: str, value: Value) -> tuple[str, str, str]:

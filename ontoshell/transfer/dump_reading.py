@@ -109,7 +109,7 @@ class Dump:
         for kind, total in self.totals.items() if ending else ():
             if ending and ending.get(kind) != total:
                 raise StatementError(
-                    f"{name} is damaged: it has {total:,} {kind}, and its last line counts {ending.get(kind)}."
+                    f"{name} is damaged: it has {total:,} {kind}, and should have {ending.get(kind)}."
                 )
 
     def _records(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -129,7 +129,9 @@ class Dump:
 
     def _node(self, line: int, record: dict[str, Any]) -> DumpedNode:
         try:
-            return DumpedNode(line, str(record["id"]), Node(0, _names(record.get("labels", [])), self._properties(record)))
+            return DumpedNode(
+                line, str(record["id"]), Node(0, _names(record.get("labels", [])), self._properties(record))
+            )
         except _MALFORMED:
             raise self._malformed(line) from None
 
@@ -139,7 +141,9 @@ class Dump:
             if self.is_apoc:
                 start, end = start["id"], end["id"]
             (type_,) = _names([record["label"]])
-            return DumpedRelationship(line, str(start), str(end), Relationship(0, type_, 0, 0, self._properties(record)))
+            return DumpedRelationship(
+                line, str(start), str(end), Relationship(0, type_, 0, 0, self._properties(record))
+            )
         except _MALFORMED:
             raise self._malformed(line) from None
 

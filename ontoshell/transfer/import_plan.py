@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -108,7 +107,7 @@ class ImportPlan:
         if problems:
             raise StatementError("\n".join([*problems, "Nothing was imported."]))
         if self.objections:
-            remedy = "Nothing was imported. A column can be read as text, or left out: --column NAME=string or NAME=skip."
+            remedy = "Nothing was imported. --column NAME=string makes text, and NAME=skip leaves out."
             raise Unsupported("\n".join([*self.objections, remedy]))
 
 
@@ -201,7 +200,10 @@ def _fit(plan: ImportPlan, store: WriteStore) -> None:
         if plan.objections and inferred and "date" in inferred.name and column.name not in chosen:
             column.type = STRING
             if len(fewer := store.objections(plan.census)) < len(plan.objections):
-                plan.objections, column.note = fewer, f"this graph can't hold it as {inferred.stored_as.lower()}"
+                plan.objections, column.note = (
+                    fewer,
+                    f"this graph can't hold it as {inferred.stored_as.lower()}",
+                )
                 plan.questions = [each for each in plan.questions if each.column != column.name]
             else:
                 column.type = inferred

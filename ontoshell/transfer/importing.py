@@ -35,7 +35,9 @@ class ImportResult:
 
     def __str__(self) -> str:
         create, change, leave, index = (
-            ("Would create", "change", "leave", "index") if self.dry_run else ("Created", "changed", "left", "indexed")
+            ("Would create", "change", "leave", "index")
+            if self.dry_run
+            else ("Created", "changed", "left", "indexed")
         )
         parts = [f"{create} {counted(self.created, self.noun)}"]
         parts += [f"{change} {self.changed:,}"] * bool(self.changed)
@@ -44,7 +46,9 @@ class ImportResult:
         return f"{', '.join(parts)}."
 
 
-def run_import(session: Session, plan: ImportPlan, progress: Progress, *, dry_run: bool = False) -> ImportResult:
+def run_import(
+    session: Session, plan: ImportPlan, progress: Progress, *, dry_run: bool = False
+) -> ImportResult:
     """A dry run only reads. It finds missing ends, but not what a constraint would refuse."""
     plan.require_settled()
     result = ImportResult("relationship" if plan.request.type else "node", dry_run)
@@ -118,7 +122,9 @@ class _Import:
                 found = ids.find(merged)
                 present = store.relationships(found.values(), lock=self._writes)
                 matches = [[present[found[each]]] if found.get(each) in present else [] for each in merged]
-                made = self._merge(list(merged.values()), matches, store.create_relationships, store.change_relationships)
+                made = self._merge(
+                    list(merged.values()), matches, store.create_relationships, store.change_relationships
+                )
                 ids.add((self._identify(each), id_) for each, id_ in made)
 
     def _identify(self, relationship: Relationship) -> str:
@@ -136,8 +142,8 @@ class _Import:
         if required and (None in values or not {list, dict}.isdisjoint(map(type, values))):
             at = next(at for at, value in enumerate(values) if isinstance(value, list | dict | None))
             raise StatementError(
-                f"Line {batch.lines[at]} of {self._file} has no {'' if values[at] is None else 'single '}value "
-                f"in the column {column.name}, which every row needs."
+                f"Line {batch.lines[at]} of {self._file} has no {'' if values[at] is None else 'single '}"
+                f"value in the column {column.name}, which every row needs."
             )
         return values
 
@@ -145,7 +151,9 @@ class _Import:
         rows: list[Properties] = [{} for _ in batch.lines]
         for key, column in self._plan.properties.items():
             if column.name in batch.columns or key == self._plan.key:
-                for row, value in zip(rows, self._values(batch, column, required=key == self._plan.key), strict=True):
+                for row, value in zip(
+                    rows, self._values(batch, column, required=key == self._plan.key), strict=True
+                ):
                     if value is not None:
                         row[key] = value
         return rows
@@ -153,7 +161,9 @@ class _Import:
     def _relationships(self) -> Iterator[tuple[Sequence[int], list[Relationship]]]:
         plan, type_ = self._plan, self._plan.request.type
         for batch in self._batches():
-            starts, ends = (self._end_ids(batch, *each) for each in zip(plan.request.ends, plan.ends, strict=True))
+            starts, ends = (
+                self._end_ids(batch, *each) for each in zip(plan.request.ends, plan.ends, strict=True)
+            )
             rows = zip(starts, ends, self._properties(batch), strict=True)
             yield batch.lines, [Relationship(0, type_, start, end, values) for start, end, values in rows]
 
@@ -225,9 +235,8 @@ class _Import:
 def _updated(old: E, row: E) -> E | None:
     """None if the row adds nothing to it."""
     new = replace(old, properties=old.properties | row.properties)
-    if isinstance(new, Node) and isinstance(row, Node) and len(row.labels) > 1:
-        if missing := [label for label in row.labels[1:] if label not in new.labels]:
-            return replace(new, labels=(*new.labels, *missing))
+    if isinstance(old, Node) and (missing := [each for each in row.labels[1:] if each not in old.labels]):
+        return Node(old.id, (*old.labels, *missing), new.properties)
     return None if same_value(old.properties, new.properties) else new
 
 

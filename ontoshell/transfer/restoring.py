@@ -28,7 +28,13 @@ def require_empty(engine: Engine, graph: str) -> None:
 
 
 def restore(
-    engine: Engine, graph: str, dump: Dump, progress: Progress, notify: Callable[[str], None], *, indexes: bool = True
+    engine: Engine,
+    graph: str,
+    dump: Dump,
+    progress: Progress,
+    notify: Callable[[str], None],
+    *,
+    indexes: bool = True,
 ) -> None:
     """`notify` hears, before any element is written, of what will not arrive as it was."""
     outline, wanted = dump.outline, dump.outline.indexes if indexes else ()
@@ -45,7 +51,9 @@ def restore(
             raise Unsupported("\n".join([*objections, f"Nothing was restored.{remedy}"]))
         if any(each.get("engine") != engine.name for each in outline.declarations):
             kept = " Nodes get their supertypes as labels." * flattens
-            notify(f"The {engine.name} engine can't hold {outline.engine}'s type definitions and roles.{kept}")
+            notify(
+                f"The {engine.name} engine can't hold {outline.engine}'s type definitions and roles.{kept}"
+            )
         store.prepare(census)
         _create_nodes(store, dump, ids, progress, flattens)
         _create_relationships(store, dump, ids, progress)

@@ -30,4 +30,6 @@ def scratch_map() -> Iterator[ScratchMap]:
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
             yield ScratchMap(database)
     except sqlite3.OperationalError as error:
-        raise OntoshellError(f"A temporary file failed: {error}. Set TMPDIR to a folder with room.") from error
+        raise OntoshellError(
+            f"A temporary file failed: {error}. Set TMPDIR to a folder with room."
+        ) from error

@@ -6,7 +6,15 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
 
-from ontoshell.files.csv_records import SEPARATORS, Dialect, Record, declared_separator, folded, is_padded, records
+from ontoshell.files.csv_records import (
+    SEPARATORS,
+    Dialect,
+    Record,
+    declared_separator,
+    folded,
+    is_padded,
+    records,
+)
 from ontoshell.files.json_values import json_items
 from ontoshell.files.source import Source
 from ontoshell.model.errors import StatementError
@@ -135,7 +143,9 @@ class CsvTable:
                 widths.extend(len(record) for _, record in records(iter(head), Dialect(separator), ""))
             usual = max(widths, key=widths.count, default=1)
             splits_header = bool(widths) and widths[0] > 1
-            return splits_header, widths.count(widths[0] if splits_header else usual) * (splits_header or usual > 1)
+            return splits_header, widths.count(widths[0] if splits_header else usual) * (
+                splits_header or usual > 1
+            )
 
         fits = {separator: fit(separator) for separator in SEPARATORS}
         best = [separator for separator in fits if fits[separator] == max(fits.values())]
@@ -167,7 +177,9 @@ class CsvTable:
         for at, each in enumerate(names):
             if not each:
                 names[at] = f"column{at + 1}"
-                self.notices[names[at]] = f"Column {at + 1} of {name} has no name, so it is called {names[at]}."
+                self.notices[names[at]] = (
+                    f"Column {at + 1} of {name} has no name, so it is called {names[at]}."
+                )
         return names
 
 
@@ -175,5 +187,7 @@ def column_named(table: Table, wanted: str) -> str:
     """Letter case does not count, where that leaves no doubt."""
     near = [wanted] if wanted in table.names else [n for n in table.names if folded(n) == folded(wanted)]
     if len(near) != 1:
-        raise StatementError(f'{table.source.name} has no column "{wanted}". It has {", ".join(table.names)}.')
+        raise StatementError(
+            f'{table.source.name} has no column "{wanted}". It has {", ".join(table.names)}.'
+        )
     return near[0]
