@@ -9,10 +9,9 @@ from dataclasses import replace
 from ontoshell.cli import opening
 from ontoshell.cli.prompts import confirmed, with_password
 from ontoshell.config.settings import Settings
-from ontoshell.config.tables import suggestion
 from ontoshell.engines.protocol import Engine
 from ontoshell.files.source import open_source
-from ontoshell.model.errors import OntoshellError, StatementError, UsageError
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.output.console import Console
 from ontoshell.output.text import visible, visible_lines
 from ontoshell.postgres.errors import translated_errors
@@ -22,12 +21,12 @@ from ontoshell.session.options import SessionOptions
 from ontoshell.session.session import Session
 from ontoshell.transfer.dump_reading import Dump
 from ontoshell.transfer.dumping import dump
-from ontoshell.transfer.import_plan import TYPE_NAMES, End, ImportRequest, Question, plan_import
+from ontoshell.transfer.import_plan import Question, plan_import
 from ontoshell.transfer.import_report import plan_text
+from ontoshell.transfer.import_request import read_request
 from ontoshell.transfer.importing import run_import
 from ontoshell.transfer.progress import counted
 from ontoshell.transfer.restoring import require_empty, restore
-from ontoshell.transfer.tables import Layout
 
 
 class NotAgreed(OntoshellError):
@@ -43,7 +42,7 @@ def run_transfer(arguments: Namespace, settings: Settings) -> int:
 
 
 def _import(arguments: Namespace, settings: Settings, console: Console) -> None:
-    request, progress = _import_request(arguments), console.show_progress
+    request, progress = read_request(arguments), console.show_progress
     with open_source(arguments.file, arguments.encoding) as source, _session(arguments, settings) as session:
         if not arguments.dry_run:
             session.require_writable()
@@ -67,33 +66,6 @@ def _import(arguments: Namespace, settings: Settings, console: Console) -> None:
         result = run_import(session, plan, progress, dry_run=arguments.dry_run)
         _notify(console, result.notices)
         console.say(visible(str(result)))
-
-
-def _import_request(arguments: Namespace) -> ImportRequest:
-    ends = [each for each in (arguments.start, arguments.end) if each]
-    labels = tuple(dict.fromkeys(label.removeprefix(":") for label in arguments.label))
-    type_ = (arguments.type or "").removeprefix(":")
-    is_nodes = labels and all(labels) and not (type_ or ends)
-    if not (is_nodes or (type_ and len(ends) == 2 and not labels)):
-        raise UsageError("Give --label for nodes, or else --type, --from and --to for relationships.")
-    if arguments.merge and labels and not arguments.key:
-        raise UsageError("Nodes are merged on a column: name it with --key.")
-    types = {name: type_name.lower() for name, type_name in arguments.column}
-    for name in types.values():
-        if name not in TYPE_NAMES:
-            raise UsageError(f"There is no column type '{name}'; {suggestion(name, TYPE_NAMES)}")
-    header = tuple(name.strip() for name in arguments.header.split(",")) if arguments.header else ()
-    return ImportRequest(
-        labels,
-        type_,
-        tuple(map(End.parse, ends)),
-        arguments.key,
-        arguments.merge,
-        types,
-        dict(arguments.rename),
-        tuple(arguments.null),
-        Layout(arguments.separator, arguments.skip, header),
-    )
 
 
 def _ask(question: Question, console: Console) -> str:

@@ -1,14 +1,13 @@
-"""What an import is asked to do, and what a first reading of its file shows. Nothing here writes."""
+"""What a first reading of an import's file shows. Nothing here writes."""
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ontoshell.files.source import Source
 from ontoshell.model.errors import StatementError, Unsupported, UsageError
-from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
 from ontoshell.session.session import Session
 from ontoshell.store.census import Census, Group
@@ -16,40 +15,9 @@ from ontoshell.store.reading import Index
 from ontoshell.store.writing import WriteStore
 from ontoshell.transfer.cell_types import CELL_TYPES, STRING, CellType
 from ontoshell.transfer.columns import Cell, Column
+from ontoshell.transfer.import_request import SKIP, ImportRequest
 from ontoshell.transfer.progress import Progress
-from ontoshell.transfer.tables import Layout, Table, column_named, open_table
-
-SKIP = "skip"
-TYPE_NAMES = (*CELL_TYPES, SKIP)
-
-
-class End(NamedTuple):
-    """A relationship's end is the node of `label` whose property `key` equals the cell of `column`."""
-
-    label: str
-    key: str
-    column: str
-
-    @staticmethod
-    def parse(text: str) -> "End":
-        if not (found := re.fullmatch(r"\s*:?(?:`([^`]+)`|([^.=]+))\.([^=]+?)\s*(?:=\s*(.+?)\s*)?", text)):
-            raise UsageError(f'"{text}" does not name an end. Write LABEL.KEY=COLUMN, as in Person.id=from.')
-        return End(found[1] or found[2], found[3], found[4] or found[3])
-
-
-@frozen
-class ImportRequest:
-    """Nodes of `labels`, or relationships of `type` between two `ends`."""
-
-    labels: tuple[str, ...] = ()
-    type: str = ""
-    ends: tuple[End, ...] = ()
-    key: str | None = None
-    merge: bool = False  # keep one relationship between two nodes
-    types: Mapping[str, str] = field(default_factory=dict)  # chosen by the user, by column
-    renames: Mapping[str, str] = field(default_factory=dict)
-    nulls: tuple[str, ...] = ()
-    layout: Layout = field(default_factory=Layout)
+from ontoshell.transfer.tables import Table, column_named, open_table
 
 
 class Question(NamedTuple):

@@ -3,7 +3,8 @@
 from ontoshell.output.text import aligned, clipped, visible
 from ontoshell.output.values import cell_text
 from ontoshell.transfer.columns import Column
-from ontoshell.transfer.import_plan import SKIP, ImportPlan
+from ontoshell.transfer.import_plan import ImportPlan
+from ontoshell.transfer.import_request import SKIP
 from ontoshell.transfer.progress import counted
 
 _EXAMPLE_CELLS = 24

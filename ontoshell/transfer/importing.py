@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 from ontoshell.cypher.text import literal, quote_name
 from ontoshell.engines.isolation import one_at_a_time
-from ontoshell.model.changes import same_value
+from ontoshell.model.changes import Element, same_value
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.session.session import Session
 from ontoshell.store.writing import WriteStore, covers
 from ontoshell.transfer.columns import Column
-from ontoshell.transfer.import_plan import End, ImportPlan
+from ontoshell.transfer.import_plan import ImportPlan
+from ontoshell.transfer.import_request import End
 from ontoshell.transfer.progress import Progress, counted
 from ontoshell.transfer.scratch import ScratchMap, scratch_map
 from ontoshell.transfer.tables import Batch
 
-E = TypeVar("E", Node, Relationship)
+E = TypeVar("E", bound=Element)
 Properties: TypeAlias = dict[str, Value]
 
 _REMEMBERED_ENDS = 250_000  # for each label
@@ -221,7 +222,7 @@ class _Import:
             if not present and not repeated:
                 new.append(row)
             for old in present:
-                updated = _updated(old, row)
+                updated = _updated(old, row, self._plan.request.labels[1:])
                 if updated:
                     changed.append(updated)
                 if not repeated:
@@ -232,11 +233,14 @@ class _Import:
         return list(zip(new, self._create(new, create), strict=False))
 
 
-def _updated(old: E, row: E) -> E | None:
+def _updated(old: E, row: E, further_labels: Sequence[str]) -> E | None:
     """None if the row adds nothing to it."""
     new = replace(old, properties=old.properties | row.properties)
-    if isinstance(old, Node) and (missing := [each for each in row.labels[1:] if each not in old.labels]):
-        return Node(old.id, (*old.labels, *missing), new.properties)
+    if (
+        isinstance(old, Node)
+        and (labels := tuple(dict.fromkeys([*old.labels, *further_labels]))) != old.labels
+    ):
+        return cast(E, Node(old.id, labels, new.properties))
     return None if same_value(old.properties, new.properties) else new
 
 
