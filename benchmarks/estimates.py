@@ -84,9 +84,8 @@ def truth_of(engine: Engine, graph: str, query: Query) -> Truth:
         return Truth(None, time.perf_counter() - started)
 
 
-def measure(engine: Engine, graph: str, queries: list[Query], truths: Path | None) -> Iterator[Outcome]:
-    """Leaves out what the engine refuses or misreads."""
-    known = json.loads(truths.read_text()) if truths and truths.exists() else {}
+def measure(engine: Engine, graph: str, queries: list[Query], known: dict[str, Truth]) -> Iterator[Outcome]:
+    """Leaves out what the engine refuses, or misreads so that it is held or gives another number of rows."""
     estimator = Estimator(Thresholds())
     estimator.assess(engine, graph, "MATCH (n)-->() RETURN n LIMIT 1", {}, engine_advice=False)  # imports
     for query in queries:
@@ -100,9 +99,9 @@ def measure(engine: Engine, graph: str, queries: list[Query], truths: Path | Non
             known[key] = known.get(key) or truth_of(engine, graph, query)
         except StatementError:
             continue
-        if truths:
-            truths.write_text(json.dumps(known, indent=0))
-        yield Outcome(query, Truth(*known[key]), assessment, seconds)
+        truth, right = Truth(*known[key]), Truth(*known.get(f"built-in {graph} {query.text}", known[key]))
+        if None in (truth.rows, right.rows) or truth.rows == right.rows:
+            yield Outcome(query, truth, assessment, seconds)
 
 
 def factor(estimate: float, actual: float) -> float:
@@ -166,6 +165,7 @@ def main() -> int:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # as the command does
     folders = {"ldbc": arguments.ldbc, "northwind": arguments.northwind}
     graphs = {graph: folder for graph, folder in folders.items() if folder} | {"skewed": None}
+    known = json.loads(arguments.truths.read_text()) if arguments.truths and arguments.truths.exists() else {}
     rows, all_met = [], True
     with builtin_database(arguments.dsn) as builtin:
         for dsn in filter(None, (builtin, arguments.ontological)):
@@ -176,7 +176,9 @@ def main() -> int:
                     if arguments.scale > 1:
                         rows.append([engine.name, name, latency(list(times_of(engine, name, queries)))])
                         continue
-                    outcomes = list(measure(engine, name, queries, arguments.truths))
+                    outcomes = list(measure(engine, name, queries, known))
+                if arguments.truths:
+                    arguments.truths.write_text(json.dumps(known, indent=0))
                 if arguments.each:
                     list_each([each for each in outcomes if not each.query.held_out])
                 for part in (outcomes, [each for each in outcomes if each.query.held_out]):

@@ -32,8 +32,10 @@ def ask_about(question: HoldQuestion, console: Console) -> Decision | Fix:
         heading = "Held back, and undone." if verdict.undone else "Held back."
         offers = {"r": (Decision.RUN, "run anyway")}
     if question.can_limit:
-        offers["l"] = Decision.LIMIT, f"run with LIMIT {ADDED_LIMIT}"
-    if verdict.can_snooze:
+        offers["l"] = Decision.LIMIT, f"run with LIMIT {ADDED_LIMIT}, which can change the answer"
+    if verdict.is_false_alarm:
+        offers["d"] = Decision.DISMISS, "run, and stop asking about false alarms on this connection"
+    elif verdict.can_snooze:
         offers["d"] = Decision.SNOOZE, "run, and don't ask about this until the estimate grows tenfold"
     if is_statement and verdict.write:
         offers["p"] = Decision.PREVIEW, "preview its changes in a transaction that is rolled back"

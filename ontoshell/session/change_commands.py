@@ -8,6 +8,7 @@ from ontoshell.model.changes import ChangeSet
 from ontoshell.model.errors import StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Node, Relationship
+from ontoshell.model.write_limits import elements_deleted
 from ontoshell.session.guard import Verdict, yields_to_force
 from ontoshell.session.invocation import Invocation
 from ontoshell.session.recording import recorded
@@ -15,6 +16,7 @@ from ontoshell.session.replies import ConfirmationNeeded, Done, Reply, ShowChang
 from ontoshell.session.session import Session
 from ontoshell.session.write_log import Write
 from ontoshell.store import undoing
+from ontoshell.tuning.estimation.previews import Preview
 from ontoshell.tuning.figures import exactly, listed
 
 
@@ -32,6 +34,10 @@ def previewed(session: Session, verdict: Verdict) -> ShowPreview:
         _, write = recorded(engine, graph, verdict.body, run)
         changes = _of_graph(write, graph)
         ends = _ends(engine, graph, changes)
+    changed = None if changes.gap else sum(change.before is not None for change in changes.changes)
+    if not any(name.startswith(("properties", "labels")) for name in write.counters):
+        changed = elements_deleted(write.counters)
+    session.estimator.preview = Preview(graph, verdict.body, verdict.parameters, write.counters, changed)
     misreadings = tuple(each for each in verdict.assessment.findings if not yields_to_force(each))
     return ShowPreview(write.counters, changes, ends, misreadings)
 

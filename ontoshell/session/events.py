@@ -20,6 +20,7 @@ class Decision(Enum):
     STOP = auto()  # the user backs out, and needs no error
     RUN = auto()
     SNOOZE = auto()  # run, and stop asking about these findings
+    DISMISS = auto()  # run, and stop asking about the engine's false alarms on this connection
     LIMIT = auto()  # run with LIMIT `ADDED_LIMIT`
     PREVIEW = auto()  # reply with its counters, and ask again
     PREVIEW_AND_STOP = auto()

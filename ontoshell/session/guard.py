@@ -54,6 +54,10 @@ class Verdict:
         return any(finding.is_misreading for finding in self.holding)
 
     @property
+    def is_false_alarm(self) -> bool:
+        return bool(self.holding) and all(finding.is_false_alarm for finding in self.holding)
+
+    @property
     def can_force(self) -> bool:
         return all(yields_to_force(finding) for finding in self.holding)
 

@@ -9,9 +9,7 @@ from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.frozen import frozen
 
-# An estimate gives up on a lock quickly, and on anything else in the end.
-ESTIMATE_LIMITS = {"lock_timeout": "1s", "statement_timeout": "30s"}
-
+_SECONDS_FOR_AN_ESTIMATE = 30
 _LONGEST_TIMEOUT_MILLISECONDS = 2**31 - 1
 
 # The engines, or the limits that the user asked for, rest on these.
@@ -33,6 +31,12 @@ class SessionOptions:
     import_folders: tuple[Path, ...] = ()  # named by the user, for LOAD CSV
     interactive: bool = False  # a failure costs one statement, not the transaction, and hints are complete
     concurrent: bool = False  # sessions run side by side, so one may wait for another's lock
+
+    @property
+    def estimate_limits(self) -> dict[str, str]:
+        """An estimate gives up on a lock after a second, and on anything else at the timeout, if longer."""
+        seconds = max(1, min(self.timeout or _SECONDS_FOR_AN_ESTIMATE, _SECONDS_FOR_AN_ESTIMATE))
+        return {"lock_timeout": "1s", "statement_timeout": str(ceil(seconds * 1000))}
 
     def with_defaults(self, named: ConnectionSettings) -> "SessionOptions":
         return replace(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias, TypeVar
 
@@ -31,6 +32,7 @@ Events: TypeAlias = Generator[Event, None, T]
 
 # The user who chose a LIMIT has seen these, and no LIMIT would make them go away.
 _OUTLAST_A_LIMIT = frozenset({"cartesian-product", "engine-advice"})
+_PATIENCE = 2  # seconds, at the low end of its range
 
 
 class BackedOut(Exception):
@@ -46,18 +48,14 @@ def statement_events(
         yield Replied(at, replies.ShowAssessment(verdict.assessment, "plan"))
         return
     yield Judged(at, verdict)
-    limited = settled = False
+    limited = False
     while True:
-        if verdict.holding and not settled:
+        if verdict.holding:
             can_shorten = verdict.can_snooze and not limited and not verdict.prefix
-            shorter = with_limit(verdict.body, ADDED_LIMIT) if can_shorten else None
-            if (yield from _ask(session, at, verdict, can_limit=bool(shorter))) is Decision.LIMIT and shorter:
-                whole, verdict, limited = verdict, judge(shorter), True
-                is_light = _cost(verdict) <= max(_cost(whole) / 2, session.database.settings.thresholds.cost)
-                settled = is_light and {finding.code for finding in verdict.holding} <= _OUTLAST_A_LIMIT
-                if verdict.holding and not is_light:
-                    yield Notice("A LIMIT saves little here.")
-                continue
+            shorter = _limited(session, verdict, judge) if can_shorten else None
+            decision, verdict = yield from _ask(session, at, verdict, can_limit=bool(shorter))
+            if decision is Decision.LIMIT and shorter:
+                verdict, limited = shorter, True
         started = time.perf_counter()
         try:
             if verdict.prefix == "PROFILE":
@@ -69,7 +67,7 @@ def statement_events(
                 verdict, anyway=True, from_file=at.script is not None, on_progress=on_progress
             )
         except Held as held:
-            verdict, settled = held.verdict, False
+            verdict = held.verdict
             continue
         with result:
             yield Ran(at, verdict, result, started, limited)
@@ -99,12 +97,22 @@ def command_events(session: Session, at: ScriptPiece) -> Events[replies.Reply]:
             perform = partial(perform, password=question.answer)
 
 
-def _cost(verdict: Verdict) -> float:
-    return verdict.assessment.estimated_cost or 0
+def _limited(session: Session, whole: Verdict, judge: Callable[[str], Verdict]) -> Verdict | None:
+    """The statement with a LIMIT, if that is a remedy. Only a person is offered one."""
+    text = with_limit(whole.body, ADDED_LIMIT) if session.options.interactive else None
+    if text is None or whole.is_false_alarm:
+        return None
+    verdict = judge(text)
+    session.last_statement = whole.body
+    soonest = verdict.assessment.seconds[0] if verdict.assessment.seconds else 0
+    is_light = soonest <= _PATIENCE and {finding.code for finding in verdict.holding} <= _OUTLAST_A_LIMIT
+    return verdict if is_light or not verdict.holding else None
 
 
-def _ask(session: Session, at: ScriptPiece, verdict: Verdict, *, can_limit: bool) -> Events[Decision]:
-    """Returns only if the statement is to run."""
+def _ask(
+    session: Session, at: ScriptPiece, verdict: Verdict, *, can_limit: bool
+) -> Events[tuple[Decision, Verdict]]:
+    """Returns only if the statement is to run. After a preview, the verdict has its true figures."""
     while True:
         yield (question := HoldQuestion(at, verdict, can_limit))
         match question.answer:
@@ -118,10 +126,27 @@ def _ask(session: Session, at: ScriptPiece, verdict: Verdict, *, can_limit: bool
                 yield Replied(at, previewed(session, verdict))
                 if question.answer is Decision.PREVIEW_AND_STOP:
                     raise BackedOut
+                verdict = _after_preview(session, verdict)
                 continue
             case Decision.SNOOZE:
                 session.guard.snooze(verdict)
-        return question.answer
+            case Decision.DISMISS:
+                from ontoshell.config.false_alarms import dismiss
+
+                try:
+                    dismiss(session.database.identity)
+                except OSError as error:
+                    yield Notice(f"That could not be remembered: {error.strerror}.")
+        return question.answer, verdict
+
+
+def _after_preview(session: Session, verdict: Verdict) -> Verdict:
+    assessment = session.estimator.as_previewed(
+        verdict.graph, verdict.body, verdict.parameters, verdict.assessment
+    )
+    true = {finding.code: finding for finding in assessment.warnings}
+    holding = tuple(true.get(finding.code, finding) for finding in verdict.holding)
+    return replace(verdict, assessment=assessment, holding=holding)
 
 
 def _with_parameters(session: Session, at: ScriptPiece, work: Callable[[], T]) -> Events[T]:

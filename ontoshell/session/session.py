@@ -28,7 +28,7 @@ from ontoshell.session.database import DEFAULT_GRAPH, Database
 from ontoshell.session.engine_slot import EngineSlot
 from ontoshell.session.guard import Guard, Held, Verdict
 from ontoshell.session.locks import never_waiting_for_siblings
-from ontoshell.session.options import ESTIMATE_LIMITS, SessionOptions
+from ontoshell.session.options import SessionOptions
 from ontoshell.session.transactions import Transaction, Transactions
 from ontoshell.session.write_log import Write, WriteLog
 from ontoshell.tuning.estimator import Estimator
@@ -37,8 +37,6 @@ if TYPE_CHECKING:
     from ontoshell.tuning.tools.comparison import Query
 
 T = TypeVar("T")
-
-_LOCAL_LIMITS = "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in ESTIMATE_LIMITS.items())
 
 
 class State(StrEnum):
@@ -73,7 +71,12 @@ class Session:
             interactive=self.options.interactive,
             protected=database.named.protected,
         )
-        self.estimator = Estimator(database.settings.thresholds)
+        self.estimator = Estimator(
+            database.settings.thresholds,
+            in_script=not self.options.interactive,
+            reads_data=database.named.sample,
+            timeout=self.options.timeout,
+        )
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
         self.last_statement = ""
         self.pinned: Query | None = None
@@ -159,7 +162,7 @@ class Session:
 
         With `count`, a write that is estimated to be over a limit is counted, as it is before it runs.
         """
-        verdict = self._verdict(text, folder, quick=False)
+        verdict = self._verdict(text, folder, quick=False, try_fixes=not self.options.interactive)
         assessment = (self._counted(verdict, will_run=False) if count else verdict).assessment
         if self.options.interactive and verdict.write and assessment.check.ok:
             from ontoshell.session.recording import undo_hint
@@ -199,7 +202,10 @@ class Session:
     def look(self, work: Callable[[Engine, bool], T]) -> T:
         """Read without touching the user's transaction. `work` is told whether it is on the helper."""
         if self._transactions.state is Transaction.OPEN and not self._running:
-            with self._transactions.glance(_LOCAL_LIMITS) as engine:
+            limits = self.options.estimate_limits.items()
+            with self._transactions.glance(
+                "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in limits)
+            ) as engine:
                 return work(engine, False)
         return self._helper.call(lambda engine: work(engine, True))
 
@@ -356,19 +362,34 @@ class Session:
         if self in self.database.sessions:
             self.database.sessions.remove(self)
 
-    def _verdict(self, text: str, folder: Path | None, *, quick: bool) -> Verdict:
+    def _verdict(self, text: str, folder: Path | None, *, quick: bool, try_fixes: bool = True) -> Verdict:
         prefix, body = blank_prefix(text)
         graph, values = self.graph, dict(self.parameters)
         folders = (folder or Path.cwd(), *self.options.import_folders)
         quick, options = quick and prefix is None, RunOptions(folders)
         assessment = self.look(
             lambda engine, on_helper: self.estimator.assess(
-                engine, graph, body, values, engine_advice=on_helper, quick=quick, options=options
+                engine,
+                graph,
+                body,
+                values,
+                engine_advice=on_helper,
+                quick=quick,
+                options=options,
+                try_fixes=try_fixes,
             )
         )
         if prefix:
             assessment = replace(assessment, text=text)
         holding = () if prefix == "EXPLAIN" else self.guard.holding(assessment)
+        if self.options.interactive and any(finding.is_false_alarm for finding in holding):
+            from ontoshell.config.false_alarms import are_dismissed
+
+            holding = tuple(
+                each
+                for each in holding
+                if not (each.is_false_alarm and are_dismissed(self.database.identity))
+            )
         return Verdict(assessment, holding, prefix, body, graph, values, folders)
 
     def _counted(self, verdict: Verdict, *, will_run: bool) -> Verdict:
@@ -433,7 +454,7 @@ class Session:
 
     def _open_helper_engine(self) -> Engine:
         with _closed_on_failure(self.database.open_engine(time_limit=self.options.timeout)) as engine:
-            engine.connection.configure(self.server_settings | ESTIMATE_LIMITS)
+            engine.connection.configure(self.server_settings | self.options.estimate_limits)
         return engine
 
 

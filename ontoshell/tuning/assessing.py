@@ -243,8 +243,7 @@ class Assessing:
         for finding in verdict.findings if verdict else ():
             if is_harmless and finding.severity is Severity.WARNING:
                 rows, touched = counted(figures.estimated_rows or 0, "row"), about(figures.rows_touched or 0)
-                message = (
-                    f"{finding.message} A sample shows it to be a false alarm: {rows}, {touched} touched."
-                )
+                message = f"{finding.message.rstrip('.')}. A sample shows it to be a false alarm: "
+                message += f"{rows}, with {touched} touched."
                 finding = replace(finding, message=message, is_false_alarm=True)
             yield replace(finding, span=self._span)

@@ -25,6 +25,7 @@ from ontoshell.tuning.rules.waivers import standing
 
 if TYPE_CHECKING:
     from ontoshell.tuning.assessing import Request
+    from ontoshell.tuning.estimation.previews import Preview
     from ontoshell.tuning.rules.index_advice import IndexAdvice
 
 
@@ -41,6 +42,7 @@ class Estimator:
         self.thresholds = thresholds
         self.in_script, self.reads_data, self.timeout = in_script, reads_data, timeout
         self._statistics: dict[str, Statistics] = {}
+        self.preview: Preview | None = None  # the latest, until anything is written
         self._verdicts = Verdicts()
         self._calibration = Calibration()
 
@@ -86,6 +88,7 @@ class Estimator:
                 self.timeout,
             )
             assessment = self._estimate(request, graph, assessment, tree)
+            assessment = self.as_previewed(graph, text, parameters, assessment)
             if try_fixes and assessment.warnings:
                 assessment = self._with_tried_fixes(request, graph, assessment)
         assessment = replace(
@@ -97,11 +100,20 @@ class Estimator:
                 self._verdicts.note(key, tree, assessment, names, parameters, statistics)
         return _with_engine_findings(engine, graph, assessment, parameters)
 
+    def as_previewed(self, graph: str, text: str, parameters: Parameters, estimate: Assessment) -> Assessment:
+        preview = self.preview
+        return (
+            preview.applied_to(estimate, self.thresholds)
+            if preview and preview.is_of(graph, text, parameters)
+            else estimate
+        )
+
     def record_run(self, assessment: Assessment, seconds: float) -> None:
         if assessment.work is not None and not assessment.check.write:
             self._calibration.record(assessment.work, seconds)
 
     def note_write(self, counters: Mapping[str, int]) -> None:
+        self.preview = None
         if any(name.startswith(("indexes", "constraints")) for name in counters):
             self.forget()
         for statistics in tuple(self._statistics.values()):
@@ -109,7 +121,7 @@ class Estimator:
 
     def forget(self) -> None:
         """Drop what is known of the data. How fast the server is stays true."""
-        self._statistics = {}
+        self._statistics, self.preview = {}, None
 
     def schema(self, engine: Engine, graph: str) -> Schema:
         return self._current(graph, fresh=True).schema(engine)

@@ -18,7 +18,9 @@ class GuardDialog(Choice[Decision | Fix]):
         if fix:
             options.append(Option("f", f"Fix it in the editor: {fix.title}", fix))
         if can_limit:
-            options.append(Option("l", f"Run with LIMIT {ADDED_LIMIT}", Decision.LIMIT))
+            options.append(
+                Option("l", f"Run with LIMIT {ADDED_LIMIT}, which can change the answer", Decision.LIMIT)
+            )
         if verdict.write:
             options.append(
                 Option("p", "Preview what it changes, and roll that back", Decision.PREVIEW_AND_STOP)
@@ -27,7 +29,10 @@ class GuardDialog(Choice[Decision | Fix]):
             options.append(Option("m", "Run it, and let it be misread", Decision.RUN))
         else:
             options.append(Option("r", "Run anyway", Decision.RUN))
-        if verdict.can_snooze:
+        if verdict.is_false_alarm:
+            label = "Run, and stop asking about false alarms on this connection"
+            options.append(Option("s", label, Decision.DISMISS))
+        elif verdict.can_snooze:
             label = "Run, and don't ask again in this tab until the estimate grows tenfold"
             options.append(Option("s", label, Decision.SNOOZE))
         title = f"{engine} would misread this" if verdict.is_misreading else "Held back"
