@@ -1,1 +1,1 @@
-"""Statements that change a graph."""
+"""The SQL that changes the built-in tables, for the clauses that `engines/writing` runs."""

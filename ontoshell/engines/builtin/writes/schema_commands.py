@@ -9,25 +9,7 @@ from ontoshell.engines.builtin.storage.layout import Graph, Index
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
-from ontoshell.model.values import Value
-from ontoshell.store.index_listing import described
 from ontoshell.store.writing import covers
-
-_LISTED = "\0listed"  # No statement can spell this name.
-
-_COLUMNS = {
-    "indexes": (
-        "id",
-        "name",
-        "state",
-        "type",
-        "entityType",
-        "labelsOrTypes",
-        "properties",
-        "owningConstraint",
-    ),
-    "constraints": ("id", "name", "type", "entityType", "labelsOrTypes", "properties", "ownedIndex"),
-}
 
 
 def create(store: Store, graph: Graph, command: s.CreateIndex | s.CreateConstraint) -> Result:
@@ -74,26 +56,6 @@ def drop(store: Store, graph: Graph, command: s.DropIndex | s.DropConstraint) ->
     with store.connection.transaction():
         drop_index(store.connection, graph, index)
     return Result(counters={"constraints-removed" if index.is_constraint else "indexes-removed": 1})
-
-
-def listing(graph: Graph, command: s.Show) -> tuple[s.Query, dict[str, Value]]:
-    """SHOW as a query, with the one parameter that holds its rows."""
-    row = s.Variable(_LISTED)
-    columns = _COLUMNS[command.what]
-    yields = command.yields
-    for variable in s.walk(s.Projection(yields.items if yields else ())):
-        if isinstance(variable, s.ReturnItem) and getattr(variable.expression, "name", None) not in columns:
-            raise StatementError(f"The columns to YIELD are {', '.join(columns)}.", variable.span)
-    every = s.Projection(tuple(s.ReturnItem(s.Property(row, key), s.Variable(key), key) for key in columns))
-    names = [item.name for item in yields.items] if yields and not yields.star else columns
-    returned = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
-    clauses = (
-        s.Unwind(s.Parameter(_LISTED), row),
-        s.With(every),
-        s.With(yields or returned, command.where),
-        s.Return(command.returns or returned),
-    )
-    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(graph.indexes, command.what)}
 
 
 def _noun(index: Index) -> str:

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ontoshell.engines.builtin.writes import merging
+from ontoshell.engines.writing import merging
 from ontoshell.model.errors import StatementError
 from tests.support.servers import wait_until
 

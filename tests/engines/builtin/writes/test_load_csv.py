@@ -1,7 +1,7 @@
 import pytest
 
-from ontoshell.engines.builtin.writes import csv_loading
 from ontoshell.engines.protocol import RunOptions
+from ontoshell.engines.writing import csv_loading
 
 READ = "LOAD CSV WITH HEADERS FROM 'file:///people.csv' AS row RETURN row.name, row.age"
 PEOPLE = [("Ann", "30"), ('김, "Bo"\nb', None)]

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from ontoshell.engines.builtin.writes import dependence, merging
-from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.engines.writing import dependence, merging
+from ontoshell.engines.writing.run import Run
 
 SET_BASED = [
     "MERGE (n:P {k: row.a})",

@@ -8,14 +8,11 @@ and is run again, with the lock still held, so that its conditions are tested on
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
-from ontoshell.compiler import Entity
-from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.writes import dependence
-from ontoshell.engines.builtin.writes.clauses import nested_clauses
+from ontoshell.engines.writing import dependence
+from ontoshell.engines.writing.clauses import nested_clauses
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.tree import Sql, raw
+from ontoshell.sql.tree import Sql, raw, separated
 
 LockMode: TypeAlias = Literal["NO KEY UPDATE", "UPDATE"]  # what a change takes, and what a deletion takes
 
@@ -46,24 +43,14 @@ def lock_modes(clauses: Iterable[s.Clause]) -> dict[str, LockMode]:
     return modes | {each.name: "UPDATE" for each in deleted if isinstance(each, s.Variable)}
 
 
-def tables_of(graph: Graph, term: Entity | Fragment) -> list[str]:
-    """Where the element is. No node has the id of a relationship, so looking in both does no harm."""
-    if term.type is Type.NODE:
-        return [graph.nodes]
-    if isinstance(term, Entity) and len(term.names) == 1 and term.names[0] in graph.types:
-        return [graph.types[term.names[0]]]
-    return [graph.relationships] if term.type is Type.RELATIONSHIP else [graph.nodes, graph.relationships]
+def lock_count(versions: Iterable[Sql]) -> Sql:
+    """Locks the elements of `Applier.versions`, in an order that all sessions share, and counts them."""
+    count = "(SELECT count(*) FROM ({} ORDER BY id FOR NO KEY UPDATE) AS locked)"
+    return separated(" + ", (raw(count, each) for each in versions))
 
 
-def lock_count(table: str, ids: Sql) -> Sql:
-    """Locks the elements whose ids a query gives, in an order that all sessions share, and counts them."""
-    locking = raw("SELECT FROM {} WHERE id IN ({}) ORDER BY id FOR NO KEY UPDATE", table, ids)
-    return raw("(SELECT count(*) FROM ({}) AS locked)", locking)
-
-
-def overtaken(table: str, ids: Sql, mode: LockMode) -> Sql:
+def overtaken(versions: Sql, mode: LockMode) -> Sql:
     """Locks as `lock_count` does. True if another transaction has changed or deleted one of the elements."""
     # The lock leads to a row's latest version, and a plain read to the one in the snapshot.
-    versions = raw("SELECT id, ctid AS version FROM {} WHERE id IN ({})", table, ids)
     locked = raw("{} ORDER BY id FOR {}", versions, mode)
     return raw("EXISTS ({} EXCEPT SELECT * FROM ({}) AS locked)", versions, locked)

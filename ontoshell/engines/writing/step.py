@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 from operator import itemgetter
 from typing import Any
 
@@ -13,15 +15,14 @@ from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
-from ontoshell.engines.builtin.writes import snapshots
-from ontoshell.engines.builtin.writes.budget import Limit
-from ontoshell.engines.builtin.writes.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
-from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, is_hidden
-from ontoshell.engines.builtin.writes.locking import LockMode, RowLock, overtaken, tables_of
-from ontoshell.engines.builtin.writes.run import Run
+from ontoshell.engines.writing import snapshots
+from ontoshell.engines.writing.budget import Limit
+from ontoshell.engines.writing.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
+from ontoshell.engines.writing.frames import Frame, Held, Live, is_hidden
+from ontoshell.engines.writing.locking import LockMode, RowLock, lock_count, overtaken
+from ontoshell.engines.writing.run import Run
+from ontoshell.model.errors import Blocked
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Node, Relationship
 from ontoshell.sql.queries import With
 from ontoshell.sql.tree import (
     FALSE,
@@ -34,6 +35,8 @@ from ontoshell.sql.tree import (
     raw,
     separated,
 )
+
+_INTEGER = re.compile(r"-?\d+")
 
 
 @frozen
@@ -50,8 +53,10 @@ class Captured:
 
 class Step:
     def __init__(self, run: Run, frame: Frame) -> None:
-        self.run, self.frame, self.graph = run, frame, run.graph
-        self.context = Context(BuiltinReadStore(run.graph), run.resolved, run.parameters)
+        self.run, self.frame, self.applier = run, frame, run.applier
+        self.context = Context(
+            run.applier.tables(), run.resolved, run.parameters, typed_properties=run.typed_properties
+        )
         self._ctes: dict[str, Part] = {}
         self._inlined: set[str] = set()
         self._counts: list[tuple[Sql, Mapping[str, int], int]] = []
@@ -60,7 +65,8 @@ class Step:
         self._limit: Limit = "changed"
         self._planned: Part = "0"  # SQL for the number of elements that it is about to write
         self._touched: list[Sql] = []
-        self._reports: list[tuple[Sql, Callable[[str], None]]] = []  # for the journal
+        self._reports: list[tuple[Sql, Callable[[str], None]]] = []
+        self.real_ids: dict[int, int] = {}  # for an applier whose new ids are only placeholders
         self._constants = {name: self._constant(held) for name, held in frame.constants.items()}
 
     # Building
@@ -81,19 +87,24 @@ class Step:
         """Each row of a CTE adds so much to these counters, and stands for so many rows written."""
         self._counts.append((raw("(SELECT count(*) FROM {})", cte), counters or {}, written))
 
-    def count_changed(self, cte: str, table: str, counters: Mapping[str, int] | None = None) -> None:
+    def count_changed(self, cte: str, counters: Mapping[str, int] | None = None) -> None:
         """Like `count_rows`, for a CTE that gives the `id` of each element that it changed or deleted."""
         self.count_rows(cte, counters)
         if self.run.budget.applies("changed"):
             self._touched.append(raw("SELECT id FROM {}", cte))
-        if (journal := self.run.journal) is not None:
-            self._reports.append(journal.changed(self.graph, table, f"SELECT id FROM {cte}"))
 
-    def record_created(self, kind: type[Node | Relationship], ids: Sequence[Sql], source: str) -> None:
-        """Each row of the CTE `source` makes one element for each of `ids`."""
-        if ids and (journal := self.run.journal) is not None:
-            query = raw("SELECT unnest(ARRAY[{}]) FROM {}", commas(ids), source)
-            self._reports.append(journal.created(kind, query))
+    def report(self, sql: Sql, receive: Callable[[str], None]) -> None:
+        """Hand on the value of a text expression once the statement has run, unless it is null."""
+        self._reports.append((sql, receive))
+
+    def integer_id(self, entity: Entity) -> Sql:
+        return self.context.ids.to_integer(entity.id)
+
+    def tables_of(self, term: Entity | Fragment) -> list[str]:
+        return self.applier.tables_of(term.type, term.names if isinstance(term, Entity) else ())
+
+    def lock_count(self, tables: Iterable[str], ids: Sql) -> Sql:
+        return lock_count(self.applier.versions(table, ids) for table in tables)
 
     def within(self, limit: Limit, planned: Sql) -> Sql:
         """A condition for its writes: false if the `planned` number of elements would pass the limit."""
@@ -126,7 +137,7 @@ class Step:
         for name in names:
             term = rows.variables[name]
             if isinstance(term, Entity) and (mode := self.run.lock_modes.get(name)):
-                self._locks.append(RowLock(term.id, tables_of(self.graph, term), mode))
+                self._locks.append(RowLock(self.integer_id(term), self.tables_of(term), mode))
 
     def lock(self, target: s.Expression, term: Term, lock: RowLock) -> None:
         """For a target such as a path or an item of a list. A variable is locked where it is found."""
@@ -161,7 +172,7 @@ class Step:
             for table in lock.tables:
                 wanted.setdefault((table, lock.mode), []).append(ids)
         tests = [
-            overtaken(table, separated(" UNION ALL ", ids), mode)
+            overtaken(self.applier.versions(table, separated(" UNION ALL ", ids)), mode)
             for (table, mode), ids in sorted(wanted.items(), key=itemgetter(0))
         ]
         self._overtaken.append(
@@ -178,7 +189,7 @@ class Step:
     def execute(self, captured: Captured, live: Live, *figures: Part) -> tuple[Frame, list[Any]]:
         """The next frame, and the values of the expressions in `figures`."""
         slots = {name: slot for name, slot in captured.slots.items() if live(name)}
-        table = self._spill(captured, slots) if slots and self._is_large() else None
+        table = self._spill(captured, slots) if slots and self.applier.spills and self._is_large() else None
         cells: list[Part] = []
         for slot in slots.values():
             array = raw("array_agg({})", slot.column)
@@ -197,13 +208,18 @@ class Step:
             if slots and not table
             else captured.name
         )
-        self.run.keep_statistics_usable()
-        while True:
+        self.applier.before_step(self.run)
+        for tries in count(1):
             ((is_overtaken, planned, ids, size, *answers),) = self.run.execute(
                 self.statement(raw("SELECT {} FROM {}", selected, source))
             )
             if not is_overtaken:
                 break
+            if tries >= self.applier.most_lock_tries:
+                raise Blocked(
+                    "An element that this statement changes could not be locked. Row-level security lets "
+                    "this user read it but not change it, or other sessions keep changing it."
+                )
             self.run.begin()  # so that the locks last, and the next try cannot lose them again
         self.run.budget.refuse_if_over(self._limit, planned, self.run.counters)
 
@@ -213,9 +229,12 @@ class Step:
             times = int(next(values) or 0)
             self.run.counters.update({counter: times * each for counter, each in counters.items()})
             self.run.rows_written += times * written
-        for _, note in self._reports:
-            note(next(values))
         self.run.budget.spend(ids or (), self.run.counters)
+        for _, receive in self._reports:
+            if (text := next(values)) is not None:
+                receive(text)
+        if self.real_ids:
+            columns = {name: self._renumbered(held) for name, held in columns.items()}
         constants = {name: self.frame.constants[name] for name in captured.constants if live(name)}
         frame = replace(self.frame, size=size, columns=columns, constants=constants, table=table, pending=())
         if table:
@@ -224,6 +243,12 @@ class Step:
             single = each_row(self.run, frame)[0] if table else columns
             frame = replace(frame, columns={}, constants={**constants, **single}, table=None)
         return frame, list(values)
+
+    def _renumbered(self, held: Held) -> Held:
+        if held.slot.kind == "value" or held.text is None:
+            return held
+        text = _INTEGER.sub(lambda found: str(self.real_ids.get(int(found[0]), found[0])), held.text)
+        return replace(held, text=text)
 
     def _is_large(self) -> bool:
         joins = (clause for clause in self.frame.pending if isinstance(clause, JoinRecords))
@@ -242,9 +267,11 @@ class Step:
         slot = held.slot
         sql = self.bind(held.text, slot.sql_type)
         if slot.kind != "value":
-            return looked_up(self.context, Type(slot.kind), sql, _types(slot))
+            return looked_up(
+                self.context, Type(slot.kind), self.context.ids.from_integer(sql), self._names(slot)
+            )
         if held.has_snapshots and self.run.snapshots_stale:
-            sql = raw("(SELECT {})", snapshots.refreshed(self.graph, slot.value.at(sql)))
+            sql = raw("(SELECT {})", snapshots.refreshed(self.context, slot.value.at(sql)))
         return slot.value.at(sql)
 
     def _source(self) -> tuple[Sql | None, dict[str, Slot]]:
@@ -253,7 +280,7 @@ class Step:
             size = frame.size
             return (None if size == 1 else raw("(SELECT generate_series(1, {}) AS ord)", size)), {}
         slots = {
-            name: replace(held.slot, column=f"u{at}", names=_types(held.slot))
+            name: replace(held.slot, column=f"u{at}", names=self._names(held.slot))
             for at, (name, held) in enumerate(frame.columns.items())
         }
         if frame.table is None:
@@ -269,7 +296,7 @@ class Step:
         for column, slot, held in zip(stored, slots.values(), frame.columns.values(), strict=True):
             sql: Sql = Column("held", column)
             if held.has_snapshots and self.run.snapshots_stale:
-                sql, fence = snapshots.refreshed(self.graph, slot.value.at(sql)), " OFFSET 0"
+                sql, fence = snapshots.refreshed(self.context, slot.value.at(sql)), " OFFSET 0"
             selected.append(raw("{} AS {}", sql, slot.column))
         return raw("(SELECT {} FROM {}{})", commas(selected), relation, fence), slots
 
@@ -324,10 +351,9 @@ class Step:
         rows.variables[clause.variable.name] = Fragment(Column(alias, "record"), type_, Type.STRING)
         rows.variables[s.LINE_NUMBER] = Fragment(Column(alias, "line"), Type.INTEGER)
 
-
-def _types(slot: Slot) -> tuple[str, ...]:
-    """A relationship keeps its type, but a node may have lost the label that it was found by."""
-    return slot.names if slot.kind == "relationship" else ()
+    def _names(self, slot: Slot) -> tuple[str, ...]:
+        """A relationship keeps its type, but a node may have lost the label that it was found by."""
+        return slot.names if slot.kind == "relationship" or self.applier.keeps_labels else ()
 
 
 def settled(run: Run, frame: Frame, live: Live) -> Frame:

@@ -7,13 +7,12 @@ from itertools import chain, islice
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
-from ontoshell.engines.builtin.storage.connections import one_row
-from ontoshell.engines.builtin.writes.clauses import JoinRecords, passes_on
-from ontoshell.engines.builtin.writes.csv_files import locate
-from ontoshell.engines.builtin.writes.csv_reading import Column, CsvReader
-from ontoshell.engines.builtin.writes.frames import Frame, Live, also, array_literal, hidden
-from ontoshell.engines.builtin.writes.run import Run
-from ontoshell.engines.builtin.writes.step import Step
+from ontoshell.engines.writing.clauses import JoinRecords, passes_on
+from ontoshell.engines.writing.csv_files import locate
+from ontoshell.engines.writing.csv_reading import Column, CsvReader
+from ontoshell.engines.writing.frames import Frame, Live, also, array_literal, hidden
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.step import Step
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.sql.tree import raw
@@ -36,7 +35,7 @@ def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Seque
     records = ((file, line, record) for file, each in enumerate(files) for line, record in each)
     arguments: tuple[s.Literal, ...] = ()
     large = False
-    if one_row(run.connection, _MAY_MAKE_TABLES)[0]:
+    if run.connection.execute(_MAY_MAKE_TABLES).fetchall()[0][0]:
         relation = run.temporary_table("file integer, line bigint, record jsonb")
         large = _copy(run, relation, records) > _BATCH_RECORDS
     else:

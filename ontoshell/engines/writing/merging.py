@@ -1,5 +1,6 @@
 """MERGE: match all rows at once, then make the pattern once for each different row that found nothing."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -10,8 +11,9 @@ from ontoshell.compiler import Slot
 from ontoshell.compiler.values.fragments import Fragment, Type, literal
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.builtin.writes import creating, dependence
-from ontoshell.engines.builtin.writes.clauses import (
+from ontoshell.engines.writing import creating, dependence
+from ontoshell.engines.writing.applier import Properties
+from ontoshell.engines.writing.clauses import (
     ChangeLabels,
     Element,
     RelationshipElement,
@@ -19,11 +21,10 @@ from ontoshell.engines.builtin.writes.clauses import (
     named,
     split_items,
 )
-from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden
-from ontoshell.engines.builtin.writes.locking import lock_count
-from ontoshell.engines.builtin.writes.run import Run
-from ontoshell.engines.builtin.writes.step import Captured, Step, each_row, settled, single
-from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
+from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.step import Captured, Step, each_row, settled, single
+from ontoshell.engines.writing.updating import change_labels, set_properties
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import Raw, commas, raw
 
@@ -45,12 +46,9 @@ def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
         if frame.size > 1:
             if not dependence.merges_interact(run.resolved, clause, frame.variables, frame.plain):
                 before = run.counters.copy(), run.budget.touched.copy()
-                recorded = len(run.store.journal or ())
-                with suppress(_KeysChanged), run.connection.transaction():
+                with suppress(_KeysChanged), run.applier.savepoint():
                     return _Merge(run, clause, check_keys=True).apply(frame, live)
                 run.counters, run.budget.touched = before
-                if run.store.journal:
-                    run.store.journal.roll_back_to(recorded)
             return _row_by_row(run, frame, clause, live)
     return _Merge(run, clause, check_keys=False).apply(frame, live)
 
@@ -145,13 +143,15 @@ class _Merge:
             matched, missing = self._match(frame, live, lock=False)
         vain_tries = 0
         while missing:
+            counted = self.run.counters.copy()
             try:
-                with self.run.connection.transaction() if self._is_constrained() else nullcontext():
+                with self.run.applier.savepoint() if self._is_constrained() else nullcontext():
                     return self._create(matched, live)
-            except psycopg.errors.UniqueViolation:
+            except (psycopg.Error, StatementError) as error:
                 # Another session may have merged the same thing, and has now committed it.
-                if not self._is_constrained():
+                if not (self.run.applier.is_duplicate(error) and self._is_constrained()):
                     raise
+                self.run.counters = counted
                 before = missing
                 matched, missing = self._match(frame, live, lock=False)
                 vain_tries += missing >= before
@@ -162,7 +162,13 @@ class _Merge:
     def _is_constrained(self) -> bool:
         names = {name for node in self.pattern.nodes for name in node.label_names}
         names |= {name for each in self.pattern.relationships for name in each.type_names}
-        return any(index.unique and index.label in names for index in self.run.graph.indexes)
+        store = self.run.applier.tables()
+        # A constraint on a supertype holds for its subtypes.
+        return any(
+            index.label in names or any(table.name in names for table in store.node_tables(index.label))
+            for index in store.indexes
+            if index.unique
+        )
 
     def _match(self, frame: Frame, live: Live, *, lock: bool) -> tuple[Frame, int]:
         """With `lock`, sessions that miss a relationship of the same node take turns, and must look again."""
@@ -190,16 +196,22 @@ class _Merge:
         figures = [raw("(SELECT count(*) {})", unmatched)]
         if lock and self.ends:
             first = raw("least({})", commas(map(found.column, self.ends.values())))
+            labels: Sequence[str] = ()
             if self.pattern.relationships[0].direction != "both":
-                first = found.column(self._start())
-            figures.append(lock_count(step.graph.nodes, raw("SELECT {} {}", first, unmatched)))
+                start = self._start()
+                first, labels = found.column(self.ends[start]), getattr(bound[start], "names", ())
+            figures.append(
+                step.lock_count(
+                    step.applier.tables_of(Type.NODE, labels), raw("SELECT {} {}", first, unmatched)
+                )
+            )
         frame, (missing, *_) = step.execute(found, needed, *figures)
         return frame, missing
 
     def _start(self) -> str:
         """The bound node to lock: where a relationship starts, however the pattern is written."""
         starts = (each.start.name for each in self.elements if isinstance(each, RelationshipElement))
-        return self.ends[next((name for name in starts if name in self.ends), next(iter(self.ends)))]
+        return next((name for name in starts if name in self.ends), next(iter(self.ends)))
 
     def _create(self, matched: Frame, live: Live) -> tuple[Frame, int]:
         step = Step(self.run, matched)
@@ -216,10 +228,10 @@ class _Merge:
         source = self._with_new_ids(step, found, maps)
         made = replace(source, name=step.cte("missing", raw("SELECT * FROM {} WHERE created", source.name)))
         ids = {name: made.column(self.ends.get(name, name)) for name in (*self.new, *self.ends)}
-        values = {name: creating.Properties(made.column(each)) for name, each in properties.items()}
-        checks = creating.insert(step, made.name, list(self.new.values()), ids, values)
-        frame, (created, *_) = step.execute(
-            source, also(live, [_CREATED.name]), raw("(SELECT count(*) FROM {})", made.name), *checks
+        values = {name: Properties(made.column(each)) for name, each in properties.items()}
+        creating.insert(step, made.name, list(self.new.values()), ids, values)
+        frame, (created,) = step.execute(
+            source, also(live, [_CREATED.name]), raw("(SELECT count(*) FROM {})", made.name)
         )
         return frame, created
 
@@ -237,9 +249,8 @@ class _Merge:
         missing = raw("{} IS NULL", new[0])
         leader = raw("min(ord) OVER (PARTITION BY {}, {})", missing, same)
         leaders = raw("SELECT *, {} AS leader FROM {} ORDER BY ord", leader, found.name)
-        next_id = raw("nextval('{}')", step.graph.sequence)
         draw = "CASE WHEN {} AND ord = leader THEN {} END AS new_{}"
-        draws = commas(raw(draw, missing, next_id, column) for column in new)
+        draws = commas(raw(draw, missing, step.applier.new_id(), column) for column in new)
         drawn = step.cte("drawn", raw("SELECT *, {} FROM ({} OFFSET 0) AS leaders", draws, leaders))
         columns = commas(
             raw("COALESCE({0}, max(new_{0}) OVER keys) AS {0}", column) if column in new else column

@@ -1,33 +1,24 @@
 """CREATE, and the inserts that it shares with MERGE."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ontoshell.compiler import Entity, Rows, as_entity
 from ontoshell.compiler.terms import looked_up
 from ontoshell.compiler.values import containers, entities
 from ontoshell.compiler.values.fragments import Fragment, Type, quote
+from ontoshell.compiler.values.stored_properties import encode_properties
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_written_out, variable_names, written_value
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.builtin.storage.loading import encode_properties
-from ontoshell.engines.builtin.writes.clauses import Element, NodeElement, RelationshipElement
-from ontoshell.engines.builtin.writes.dependence import reads_patterns
-from ontoshell.engines.builtin.writes.frames import Frame, Live, also, hidden, is_hidden
-from ontoshell.engines.builtin.writes.run import Run
-from ontoshell.engines.builtin.writes.step import Step
+from ontoshell.engines.writing.applier import Properties
+from ontoshell.engines.writing.clauses import Element, NodeElement, RelationshipElement
+from ontoshell.engines.writing.dependence import reads_patterns
+from ontoshell.engines.writing.frames import Frame, Live, also, hidden, is_hidden
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.step import Step
 from ontoshell.model.errors import StatementError
-from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Node, Relationship, Value
-from ontoshell.sql.tree import Part, Raw, Sql, commas, helper, raw, separated
-
-
-@frozen
-class Properties:
-    """`count` is None unless it is the same for every row."""
-
-    sql: Sql
-    count: int | None = None
+from ontoshell.model.values import Value
+from ontoshell.sql.tree import Part, Sql, helper, raw, separated
 
 
 def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> Frame:
@@ -59,7 +50,7 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
                     ends[end.name] = hidden(f"end {end.name}")
                     rows.variables[ends[end.name]] = end_id(rows, end)
         new[name] = element
-        rows.variables[name] = new_entity(step, element, raw("nextval('{}')", run.graph.sequence))
+        rows.variables[name] = new_entity(step, element, run.applier.new_id())
 
     later = also(live, (name for element in rest for name in variable_names(element)))
     # Sorting pays only if it shows, in later clauses or in the order of the nodes' ids.
@@ -71,14 +62,15 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
     properties = {
         name: constant.get(name) or Properties(captured.column(_properties_of(name))) for name in new
     }
-    checks = insert(step, captured.name, list(new.values()), ids, properties)
-    frame = step.execute(captured, later, *checks)[0]
+    insert(step, captured.name, list(new.values()), ids, properties)
+    frame = step.execute(captured, later)[0]
     return create(run, frame, rest, live) if rest else frame
 
 
 def new_entity(step: Step, element: Element, id_sql: Sql) -> Entity:
+    id_sql = step.context.ids.from_integer(id_sql)
     if isinstance(element, NodeElement):
-        return looked_up(step.context, Type.NODE, id_sql)
+        return looked_up(step.context, Type.NODE, id_sql, tuple(label.name for label in element.labels))
     return looked_up(step.context, Type.RELATIONSHIP, id_sql, (element.type,))
 
 
@@ -88,7 +80,12 @@ def end_id(rows: Rows, variable: s.Variable) -> Fragment:
     which = "one of its ends" if is_hidden(variable.name) else quote_name(variable.name)
     message = f"A relationship cannot be made, as {which} is null. Leave such rows out with WHERE first."
     return Fragment(
-        raw("COALESCE({}, {}::bigint)", node.id, failure("InvalidArgumentValue", message)), Type.INTEGER
+        raw(
+            "COALESCE({}, {}::bigint)",
+            rows.context.ids.to_integer(node.id),
+            failure("InvalidArgumentValue", message),
+        ),
+        Type.INTEGER,
     )
 
 
@@ -123,8 +120,8 @@ def insert(
     elements: Sequence[Element],
     ids: Mapping[str, Sql],
     properties: Mapping[str, Properties],
-) -> list[Sql]:
-    """Make each element once for each row of the CTE `source`. The result is for `execute` to evaluate.
+) -> None:
+    """Make each element once for each row of the CTE `source`.
 
     `ids` has the SQL for the id of each element, and of each node that is already there.
     """
@@ -133,35 +130,7 @@ def insert(
     )
     source = source if allowed == source else f"{allowed} AS {source}"
     nodes = [element for element in elements if isinstance(element, NodeElement)]
-    by_type = defaultdict(list)
-    for element in elements:
-        if isinstance(element, RelationshipElement):
-            by_type[element.type].append(element)
-    if nodes:
-        _insert_nodes(step, source, nodes, ids, properties)
-    for type_, relationships in by_type.items():
-        rows = _for_each_row(
-            source,
-            "id, src, dst, props",
-            [
-                [
-                    *(ids[part.name] for part in (each.variable, each.start, each.end)),
-                    properties[each.variable.name].sql,
-                ]
-                for each in relationships
-            ],
-        )
-        # In the order of one index, which makes a bulk load touch far fewer of its pages.
-        step.cte(
-            "made",
-            raw(
-                "INSERT INTO {} SELECT id, src, dst, {}, props FROM ({}) AS new ORDER BY src, dst",
-                step.graph.types[type_],
-                quote(type_),
-                rows,
-            ),
-        )
-
+    step.applier.insert(step, source, elements, ids, properties)
     for_each_row = {
         "nodes-created": len(nodes),
         "relationships-created": len(elements) - len(nodes),
@@ -169,73 +138,12 @@ def insert(
         "properties-set": sum(each.count or 0 for each in properties.values()),
     }
     step.count_rows(source, for_each_row, len(elements))
-    for kind, made in ((Node, NodeElement), (Relationship, RelationshipElement)):
-        step.record_created(
-            kind, [ids[each.variable.name] for each in elements if type(each) is made], source
-        )
     if counted := [key_count(each.sql) for each in properties.values() if each.count is None]:
         step.count("properties-set", raw("(SELECT sum({}) FROM {})", separated(" + ", counted), source))
-    existing = [sql for name, sql in ids.items() if name not in properties]
-    return [_hold_ends(step, source, existing)] if existing else []
 
 
 def key_count(map_sql: Part) -> Sql:
     return raw("jsonb_array_length(jsonb_path_query_array({}, 'strict $.*'))", map_sql)
-
-
-def _insert_nodes(
-    step: Step,
-    source: str,
-    nodes: Sequence[NodeElement],
-    ids: Mapping[str, Sql],
-    properties: Mapping[str, Properties],
-) -> None:
-    def labels_sql(node: NodeElement) -> Sql:
-        return raw("ARRAY[{}]::text[]", commas(quote(label.name) for label in node.labels))
-
-    values = [
-        [ids[node.variable.name], labels_sql(node), properties[node.variable.name].sql] for node in nodes
-    ]
-    rows = _for_each_row(source, "id, labels, props", values)
-    made = step.cte("made", raw("INSERT INTO {} {} RETURNING *", step.graph.nodes, rows))
-    for label in dict.fromkeys(label.name for node in nodes for label in node.labels):
-        only = raw(" WHERE {} = ANY (labels)", quote(label)) if len(nodes) > 1 else ""
-        copy = raw(
-            "INSERT INTO {} SELECT * FROM {}{}{}",
-            step.graph.labels[label],
-            made,
-            only,
-            _unique_order(step, label),
-        )
-        step.cte("copied", copy)
-
-
-def _unique_order(step: Step, label: str) -> Part:
-    """Two sessions that insert the same keys in the same order wait for each other, but cannot deadlock."""
-    for index in step.graph.indexes:
-        if index.unique and index.label == label and not index.on_relationships:
-            return raw(
-                " ORDER BY {}", commas(entities.stored(Raw("props"), key).sql for key in index.properties)
-            )
-    return ""
-
-
-def _for_each_row(source: str, columns: str, values: Sequence[Sequence[Sql]]) -> Sql:
-    tuples = commas(raw("({})", commas(row)) for row in values)
-    return raw("SELECT each.* FROM {}, LATERAL (VALUES {}) AS each({})", source, tuples, columns)
-
-
-def _hold_ends(step: Step, source: str, ids: Sequence[Sql]) -> Sql:
-    """What a foreign key would do, once for each node instead of twice for each relationship."""
-    ends = step.cte("ends", raw("SELECT DISTINCT unnest(ARRAY[{}]) AS id FROM {}", commas(ids), source))
-    held = raw("SELECT FROM {} JOIN {} USING (id) FOR KEY SHARE", step.graph.nodes, ends)
-    message = "A relationship cannot be made, as the node at one of its ends has been deleted."
-    return raw(
-        "CASE WHEN (SELECT count(*) FROM ({}) AS held) < (SELECT count(*) FROM {}) THEN {} END",
-        held,
-        ends,
-        failure("DeletedEntityAccess", message),
-    )
 
 
 def _properties_of(name: str) -> str:

@@ -5,25 +5,20 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ontoshell.compiler.values.fragments import bound_arguments
 from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.cypher.resolved import Resolved
-from ontoshell.engines.builtin.storage.connections import one_row
-from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
-from ontoshell.engines.builtin.storage.store import Store
-from ontoshell.engines.builtin.writes.budget import Budget
-from ontoshell.engines.builtin.writes.locking import LockMode
 from ontoshell.engines.protocol import RunOptions
+from ontoshell.engines.writing.applier import Applier
+from ontoshell.engines.writing.budget import Budget
+from ontoshell.engines.writing.locking import LockMode
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
+from ontoshell.postgres.connecting import Connection
 from ontoshell.sql.generator import generate
 from ontoshell.sql.tree import Sql
-
-if TYPE_CHECKING:
-    from ontoshell.engines.builtin.storage.journal import Journal
 
 _UNWATCHED_SECONDS = 0.05  # A statement that ends sooner is spared the round trip to learn its timeout.
 _LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be used for many.
@@ -31,29 +26,29 @@ _LONGEST_PREPARED = 8000  # A plan that was cached for a few rows must never be 
 
 class Run:
     def __init__(
-        self, store: Store, graph: Graph, resolved: Resolved, parameters: Parameters, options: RunOptions
+        self,
+        connection: Connection,
+        applier: Applier,
+        resolved: Resolved,
+        parameters: Parameters,
+        options: RunOptions,
+        *,
+        typed_properties: bool = True,
     ) -> None:
-        self.store, self.connection = store, store.connection
-        self.graph, self.resolved, self.parameters, self.options = graph, resolved, parameters, options
+        self.connection, self.applier = connection, applier
+        self.resolved, self.parameters, self.options = resolved, parameters, options
+        self.typed_properties = typed_properties  # as in the compiler's `Context`
         self.counters: Counter[str] = Counter()
         self.budget = Budget(options.limits)
         self.notices: list[str] = []
         self.rows_written = 0
         self.snapshots_stale = False
-        self.undetached: list[str] = []  # arrays of the ids of nodes deleted without DETACH
         self.lock_modes: Mapping[str, LockMode] = {}  # by variable
         self.transaction = ExitStack()
         self._begun = False
         self._clock_stopped = False
         self._temporary: list[str] = []
-        self._rows_analysed = 0
         self._started = time.monotonic()
-
-    @property
-    def journal(self) -> "Journal | None":
-        """None unless the write is being recorded, and there is room for more."""
-        journal = self.store.journal
-        return None if journal is None or journal.is_full else journal
 
     def begin(self) -> None:
         """Make what follows atomic, until `transaction` is left. A single SQL statement needs none."""
@@ -83,7 +78,7 @@ class Run:
     @cached_property
     def _timeout_seconds(self) -> float:
         setting = "SELECT extract(epoch FROM current_setting('statement_timeout')::interval)"
-        return float(one_row(self.connection, setting)[0])
+        return float(self.connection.execute(setting).fetchall()[0][0])
 
     def temporary_table(self, columns: str) -> str:
         name = f"pg_temp.ontoshell_rows_{len(self._temporary)}"
@@ -106,9 +101,3 @@ class Run:
             self._set_clock("''")
         if self._temporary:
             self.connection.execute(f"DROP TABLE IF EXISTS {', '.join(self._temporary)}")
-
-    def keep_statistics_usable(self) -> None:
-        """Each time that the rows written have doubled."""
-        if self.rows_written >= max(BULK_ROWS, 2 * self._rows_analysed):
-            self.store.statistics.note_midway(self.graph)
-            self._rows_analysed = self.rows_written

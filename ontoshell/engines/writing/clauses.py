@@ -8,8 +8,8 @@ from typing import TypeAlias
 from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.builtin.writes import dependence
-from ontoshell.engines.builtin.writes.frames import hidden
+from ontoshell.engines.writing import dependence
+from ontoshell.engines.writing.frames import hidden
 from ontoshell.model.frozen import frozen
 
 # The elements made by one SQL statement. Each takes a few of the 1,664 columns that a query can have.

@@ -8,8 +8,8 @@ from ontoshell.compiler import Entity, as_value
 from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
-from ontoshell.engines.builtin.writes import dependence
-from ontoshell.engines.builtin.writes.clauses import (
+from ontoshell.engines.writing import dependence
+from ontoshell.engines.writing.clauses import (
     BindPath,
     ChangeLabels,
     CreateElements,
@@ -18,13 +18,13 @@ from ontoshell.engines.builtin.writes.clauses import (
     nested_clauses,
     regrouped,
 )
-from ontoshell.engines.builtin.writes.creating import create
-from ontoshell.engines.builtin.writes.deleting import delete
-from ontoshell.engines.builtin.writes.frames import Frame, Held, Live, also, hidden, is_hidden
-from ontoshell.engines.builtin.writes.merging import merge
-from ontoshell.engines.builtin.writes.run import Run
-from ontoshell.engines.builtin.writes.step import Step, each_row, settled, single
-from ontoshell.engines.builtin.writes.updating import change_labels, set_properties
+from ontoshell.engines.writing.creating import create
+from ontoshell.engines.writing.deleting import delete
+from ontoshell.engines.writing.frames import Frame, Held, Live, also, hidden, is_hidden
+from ontoshell.engines.writing.merging import merge
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.step import Step, each_row, settled, single
+from ontoshell.engines.writing.updating import change_labels, set_properties
 from ontoshell.model.errors import StatementError
 
 _OWN_CLAUSES = (
@@ -111,7 +111,7 @@ def _carry_out(run: Run, frame: Frame, clause: RunClause, live: Live, later: Seq
         case s.CallSubquery():
             return _call(run, frame, clause, live)
         case s.LoadCsv():
-            from ontoshell.engines.builtin.writes.csv_loading import (
+            from ontoshell.engines.writing.csv_loading import (
                 load_csv,  # Few statements need its imports.
             )
 

@@ -1,0 +1,101 @@
+"""A whole statement that is more than one SELECT: its clauses, its rows and its counters."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from ontoshell.cypher import syntax as s
+from ontoshell.engines.writing.clauses import nested_clauses
+from ontoshell.engines.writing.frames import Frame
+from ontoshell.engines.writing.locking import lock_modes
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.sequencing import is_single_change, nothing, run_clauses
+from ontoshell.engines.writing.step import Step
+from ontoshell.model.errors import StatementError
+from ontoshell.model.results import Result
+from ontoshell.model.values import Value
+from ontoshell.postgres.streaming import stream_rows
+from ontoshell.store.index_listing import described
+from ontoshell.store.reading import Index
+
+_COUNTERS = (
+    "nodes-created",
+    "nodes-deleted",
+    "relationships-created",
+    "relationships-deleted",
+    "properties-set",
+    "labels-added",
+    "labels-removed",
+)
+_LISTED = "\0listed"  # No statement can spell this name.
+
+_COLUMNS = {
+    "indexes": (
+        "id",
+        "name",
+        "state",
+        "type",
+        "entityType",
+        "labelsOrTypes",
+        "properties",
+        "owningConstraint",
+    ),
+    "constraints": ("id", "name", "type", "entityType", "labelsOrTypes", "properties", "ownedIndex"),
+}
+
+
+def run_query(run: Run, query: s.Query) -> Result:
+    """Call it inside `run.transaction`."""
+    clauses, columns = query.parts[0].clauses, run.resolved.columns
+    returns = isinstance(clauses[-1], s.Return)
+    if len(query.parts) > 1:
+        items = tuple(s.ReturnItem(s.Variable(name), None, name) for name in columns)
+        clauses = (s.CallSubquery(query, ()), *([s.Return(s.Projection(items))] if returns else ()))
+    run.lock_modes = lock_modes(clauses)
+    if not is_single_change(clauses):
+        run.begin()
+    frame = run_clauses(run, Frame(), clauses, nothing)
+    run.applier.finish(run)
+    result = _returned(run, frame, columns) if returns else Result()
+    run.tidy()
+    result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
+    if any(isinstance(each, s.CallSubquery) and each.in_transactions for each in nested_clauses(clauses)):
+        run.notices.append("IN TRANSACTIONS made no batches: the whole statement ran in one transaction.")
+    result.notices = list(dict.fromkeys(run.notices))
+    return result
+
+
+def run_show(run: Run, command: s.Show) -> Result:
+    query, listed = _listing(run.applier.tables().indexes, command)
+    run.parameters = {**run.parameters, **listed}
+    return _returned(run, Frame(pending=query.parts[0].clauses), ())
+
+
+def _returned(run: Run, frame: Frame, columns: tuple[str, ...]) -> Result:
+    """The rows are all fetched, since the statement must be over when its result is handed on."""
+    step = Step(run, frame)
+    rows = step.open()
+    if columns:
+        rows.variables = {name: rows.variables[name] for name in columns}
+    output = rows.output()
+    with closing(stream_rows(run.connection, *run.generated(step.statement(output.sql)))) as batches:
+        return Result(output.columns, map(output.decode, list(batches)))
+
+
+def _listing(indexes: Sequence[Index], command: s.Show) -> tuple[s.Query, dict[str, Value]]:
+    """SHOW as a query, with the one parameter that holds its rows."""
+    row = s.Variable(_LISTED)
+    columns = _COLUMNS[command.what]
+    yields = command.yields
+    for variable in s.walk(s.Projection(yields.items if yields else ())):
+        if isinstance(variable, s.ReturnItem) and getattr(variable.expression, "name", None) not in columns:
+            raise StatementError(f"The columns to YIELD are {', '.join(columns)}.", variable.span)
+    every = s.Projection(tuple(s.ReturnItem(s.Property(row, key), s.Variable(key), key) for key in columns))
+    names = [item.name for item in yields.items] if yields and not yields.star else columns
+    returned = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
+    clauses = (
+        s.Unwind(s.Parameter(_LISTED), row),
+        s.With(every),
+        s.With(yields or returned, command.where),
+        s.Return(command.returns or returned),
+    )
+    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(indexes, command.what)}
