@@ -105,6 +105,8 @@ class Engine(ABC):
     csv_files: CsvFiles | None = None
     recorder: Recorder | None = None
     upgrade: StorageUpgrade | None = None
+    keeps_audit = False  # whether it logs the statements that it runs
+    _exact: Engine | None = None
 
     # Statements
 
@@ -127,6 +129,18 @@ class Engine(ABC):
     @abstractmethod
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         """A read streams. A write is atomic and complete on return: closing its result never undoes it."""
+
+    @property
+    def exact(self) -> Engine:
+        """Exact mode: our compiler and writer over this engine's stores, on the same connection.
+
+        It is the engine itself if that runs our compiler anyway.
+        """
+        if self._exact is None:
+            from ontoshell.engines.exact.engine import ExactEngine
+
+            self._exact = ExactEngine(self)
+        return self._exact
 
     # Graphs
 
@@ -182,6 +196,10 @@ class Engine(ABC):
     def unaudited(self) -> bool:
         """Whether reads now bypass an audit that this engine would normally keep."""
         return False
+
+    def audit(self, graph: str, text: str, rows: int, seconds: float) -> None:
+        """Put a write that exact mode has run into the engine's audit log, in the write's transaction."""
+        return
 
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
         """Faults that only this engine has, for reads and writes. Cheap enough for every statement."""

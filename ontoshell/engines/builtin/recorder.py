@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ontoshell.engines.builtin.errors import cypher_errors
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.cypher_errors import cypher_errors
 from ontoshell.model.results import Result
 
 if TYPE_CHECKING:  # Only an interactive write needs these, so they are imported at first use.

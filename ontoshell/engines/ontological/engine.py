@@ -59,6 +59,9 @@ _CAN_AUDIT = """
 SELECT NOT current_setting('transaction_read_only')::bool AND has_table_privilege(c.oid, 'INSERT')
 FROM pg_class c WHERE c.relname = 'og_audit' AND c.relnamespace = 'og_data'::regnamespace
 """
+_AUDIT = (
+    "INSERT INTO og_data.og_audit (query, lang, rows_out, duration_ms) VALUES ($1, 'cypher-exact', $2, $3)"
+)
 _AUDITED_READ = "SELECT row FROM og_cypher($1, $2, $3::jsonb) row"
 # The aggregate makes the write finish before its counters are read.
 _WRITE = f"""
@@ -73,6 +76,7 @@ class OntologicalEngine(Engine):
     capabilities = Capabilities(
         exact_expressions=False, several_labels=False, unlabelled_nodes=False, mixed_property_types=False
     )
+    keeps_audit = True
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
@@ -146,6 +150,10 @@ class OntologicalEngine(Engine):
             batches = self._read(graph, prepared, encoded, decoder)
             next(batches)
             return Result(decoder.columns, batches, notices=self._notices)
+
+    def audit(self, graph: str, text: str, rows: int, seconds: float) -> None:
+        with self._errors():
+            self.connection.execute(_AUDIT, [f"[{graph}] {text.strip()}", rows, seconds * 1000])
 
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
         resolved = prepare(text).resolved

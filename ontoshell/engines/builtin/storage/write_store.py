@@ -7,15 +7,15 @@ from itertools import count
 import psycopg
 
 from ontoshell.compiler.values.codec import TAG, encode
-from ontoshell.engines.builtin.errors import cypher_errors
+from ontoshell.compiler.values.stored_properties import encode_properties
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import NAME_BYTES
 from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, violation
 from ontoshell.engines.builtin.storage.layout import Index as BuiltinIndex
-from ontoshell.engines.builtin.storage.loading import encode_properties
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
 from ontoshell.engines.builtin.storage.store import Store
+from ontoshell.engines.cypher_errors import cypher_errors
 from ontoshell.engines.table_store import TableStore, id_array
 from ontoshell.model.changes import Element
 from ontoshell.model.errors import OntoshellError, StatementError

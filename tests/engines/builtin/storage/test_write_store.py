@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ontoshell.compiler.values.codec import encode
-from ontoshell.engines.builtin.storage.loading import encode_properties
+from ontoshell.compiler.values.stored_properties import encode_properties
 from ontoshell.model.changes import same_element
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Temporal

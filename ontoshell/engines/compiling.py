@@ -1,0 +1,141 @@
+"""What the built-in engine and exact mode share: a read goes to our compiler, and all else to the writer."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ontoshell.cypher import semantics
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.parser import parse
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.engines.cypher_errors import cypher_errors
+from ontoshell.engines.protocol import Engine, RunOptions
+from ontoshell.model.errors import Unsupported
+from ontoshell.model.results import Check, Compiled, Explained, Result
+from ontoshell.model.values import Parameters, Row
+from ontoshell.postgres.connecting import Connection
+from ontoshell.postgres.explaining import explain_sql
+from ontoshell.postgres.streaming import stream_rows
+
+if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
+    from ontoshell.compiler.procedures import Procedure
+    from ontoshell.compiler.statements import Read, ReadCache
+
+# The planner can only guess at a recursive query, and a guess that is too high sets off seconds of compiling.
+# A value chosen for this user, database or connection stands.
+_JIT_IS_UNCHOSEN = (
+    "SELECT FROM pg_settings WHERE name = 'jit' AND source IN ('default', 'configuration file')"
+)
+
+
+def planner_settings(connection: Connection) -> dict[str, str]:
+    """What compiled SQL is to run under."""
+    settings = {}
+    has_jit = connection.execute("SHOW jit").fetchone() == ("on",)
+    if has_jit and connection.execute(_JIT_IS_UNCHOSEN).rowcount:
+        settings["jit"] = "off"
+    if connection.info.server_version >= 180000:
+        # The compiled SQL gains nothing by it, and it mishandles some lateral joins: see `union_all`.
+        settings["enable_self_join_elimination"] = "off"
+    return settings
+
+
+class _CsvFiles:
+    def count_lines(self, url: str, options: RunOptions) -> float | None:
+        from ontoshell.engines.writing.csv_files import count_lines, locate
+
+        return count_lines(locate(url, options.import_folders))
+
+
+class CompilingEngine(Engine):
+    csv_files = _CsvFiles()
+    _procedures: Mapping[str, Procedure] | None = None
+
+    @property
+    def exact(self) -> Engine:
+        return self
+
+    def use_procedures(self, procedures: Mapping[str, Procedure] | None) -> None:
+        """Let reads call these, by lower-case name, in place of the standard ones."""
+        self._procedures = procedures
+        self._reads = type(self._reads)()
+
+    def check(self, text: str) -> Check:
+        return semantics.check(text)
+
+    def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
+        read = self._read(graph, text, parameters)
+        if read is None:
+            raise Unsupported(
+                "Only a query that just reads the graph becomes one SQL statement. Writes, LOAD CSV and "
+                "schema statements run in several steps."
+            )
+        return read.bound(parameters)
+
+    def explain(self, graph: str, text: str, parameters: Parameters, *, analyze: bool = False) -> Explained:
+        compiled = self.compile(graph, text, parameters)
+        with cypher_errors(self.connection):
+            return Explained(
+                compiled, explain_sql(self.connection, compiled.sql, compiled.arguments, analyze=analyze)
+            )
+
+    def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
+        if read := self._read(graph, text, parameters):
+            batches = self._batches(read, read.bound(parameters).arguments)
+            next(batches)
+            return Result(read.output.columns, batches)
+        with cypher_errors(self.connection):
+            return self._write(graph, text, parameters, options or RunOptions())
+
+    @abstractmethod
+    def _write(self, graph: str, text: str, parameters: Parameters, options: RunOptions) -> Result:
+        """Also for LOAD CSV and schema statements. It may raise psycopg's errors."""
+
+    @cached_property
+    def _reads(self) -> ReadCache:
+        from ontoshell.compiler.statements import ReadCache
+
+        return ReadCache()
+
+    def _analyzed(self, text: str) -> tuple[s.Statement, Resolved]:
+        if self._procedures is None:
+            return semantics.analyze_text(text)
+        statement = parse(text)
+        signatures = {name: procedure.signature for name, procedure in self._procedures.items()}
+        return statement, semantics.analyze(statement, signatures)
+
+    def _read(self, graph: str, text: str, parameters: Parameters) -> Read | None:
+        """None if the statement is the writer's to run."""
+        read = self._reads.get(text)
+        if read is None or not read.serves(self.store(graph), parameters):
+            statement, analysis = self._analyzed(text)
+            if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
+                return None
+            from ontoshell.compiler.statements import compile_read
+
+            read = compile_read(self.store(graph), analysis, parameters, self._procedures)
+            self._reads.put(text, read)
+        return read
+
+    def _batches(self, read: Read, arguments: Sequence[str | None]) -> Generator[Sequence[Row], None, None]:
+        """An empty batch comes first, once the statement has started well. Closing then ends it."""
+        output = read.output
+        with (
+            cypher_errors(self.connection),
+            closing(stream_rows(self.connection, read.sql.text, arguments)) as raw,
+        ):
+            first = next(raw, None)
+            yield ()
+            if first is not None and output.columns:
+                yield output.decode(first)
+                yield from map(output.decode, raw)
+
+
+def _loads_csv(query: s.Query) -> bool:
+    parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
+    return any(isinstance(part, s.LoadCsv) for part in parts)

@@ -1,0 +1,46 @@
+"""A statement in exact mode that is more than one SELECT."""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.engines.exact.applier import StoreApplier
+from ontoshell.engines.protocol import Engine, RunOptions
+from ontoshell.engines.writing.indexes import already_there, wanted_index
+from ontoshell.engines.writing.run import Run
+from ontoshell.engines.writing.statements import run_query, run_show
+from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.results import Result
+from ontoshell.model.values import Parameters
+
+
+def run_steps(
+    engine: Engine,
+    graph: str,
+    statement: s.Query | s.Show,
+    resolved: Resolved,
+    parameters: Parameters,
+    options: RunOptions,
+) -> Result:
+    """Call it in a transaction."""
+
+    def attempt(*, typed: bool) -> Result:
+        applier = StoreApplier(engine, graph, statement)
+        run = Run(engine.connection, applier, resolved, parameters, options, typed_properties=typed)
+        with run.transaction:
+            run.begin()
+            return run_show(run, statement) if isinstance(statement, s.Show) else run_query(run, statement)
+
+    try:
+        return attempt(typed=True)
+    except CypherSyntaxError:
+        # A property of the wrong type is an error only for a row that gets there, whatever the store knows.
+        return attempt(typed=False)
+
+
+def create_index(engine: Engine, graph: str, command: s.CreateIndex | s.CreateConstraint) -> Result:
+    with engine.writing(graph) as store:
+        present = store.indexes()
+        wanted = wanted_index(command, present)
+        if result := already_there(command, wanted, present):
+            return result
+        store.create_index(wanted)
+    return Result(counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1})
