@@ -109,7 +109,8 @@ async def test_a_tab_that_asks_is_not_running_and_ctrl_c_goes_back(company):
 
 async def test_the_dialog_puts_a_fix_in_the_editor_and_runs_nothing(company):
     async with workbench(company, thresholds=Thresholds(rows=30)) as ui:
-        await held(ui, f"RETURN '한글';\n{EMPLOYEES}")
+        text = "MATCH (e:Employee) RETURN e.name"
+        await held(ui, f"RETURN '한글';\n{text}")
         await ui.act("f", "enter")
-        assert ui.tab.editor.text.split() == f"RETURN '한글'; {EMPLOYEES} LIMIT 30".split()
+        assert ui.tab.editor.text.split() == f"RETURN '한글'; {text} LIMIT 30".split()
         assert ui.tab.results.report.table is None

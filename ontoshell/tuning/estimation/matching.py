@@ -15,6 +15,7 @@ from ontoshell.tuning.estimation.rows import Choice, Rows
 from ontoshell.tuning.estimation.starts import Start, started
 from ontoshell.tuning.estimation.values import UNKNOWN, equals
 
+_GIVEN = "relationships given"
 _FOUND = "relationship found"
 
 
@@ -161,6 +162,7 @@ class Matching:
             conditions = [
                 *paths.step_conditions(context, edge, self._progress.waiting, self._progress.unbound)
             ]
+            rows.columns[_GIVEN] = column(context, edge.binding, rows)
             if link.is_shortest:
                 rows = paths.shortest(
                     context, rows, edge, (hop, self._progress.hop(both_ways(edge)[1])), conditions
@@ -169,6 +171,9 @@ class Matching:
                 rows = self._arrived(
                     paths.var_length(context, rows, edge, hop, step, conditions), link.target
                 )
+            if edge.bound:  # it must take the relationships of a list from an earlier clause
+                truths = [*map(equals, rows.columns[edge.binding], rows.columns[_GIVEN])]
+                rows = kept(context, rows, truths, lambda: 1 / max(1.0, hop.relationships))
             if len(edge.path.steps) == 1:
                 self._progress.drop([each.written for each in conditions if each.written])
         self._progress.links = [each for each in self._progress.links if each.edge is not edge]
