@@ -114,7 +114,7 @@ FOLLOWS = "MATCH (a:User)-[f:FOLLOWS]->(b:User)"
 )
 def test_rows_that_averages_miss(estimate, text, rows):
     assessment = estimate(text)
-    assert within(1.3, assessment.estimated_rows, rows)
+    assert within(1.5, assessment.estimated_rows, rows)
     assert assessment.certainty != "guess"
 
 

@@ -102,7 +102,8 @@ class Sampler:
         united = [*self._resolved.columns_of(query).values()]
         for position, rows in enumerate(branches):
             for binding in united if self._context.depth or not query.union_all else ():
-                rows.columns[binding] = column(self._context, binding.sources[position], rows)
+                source = binding.sources[position] if len(binding.sources) == len(branches) else None
+                rows.columns[binding] = column(self._context, source, rows)
         rows = concatenated(branches)
         return rows if query.union_all or not united else groups_of(self._context, rows, united).rows
 
