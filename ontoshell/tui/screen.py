@@ -98,7 +98,7 @@ class MainScreen(Screen[None]):
         await self.perform(event.name)
 
     @work
-    async def on_workspace_tab_wanted(self, event: Workspace.TabWanted) -> None:
+    async def on_tab_commands_tab_wanted(self, event: Workspace.TabWanted) -> None:
         if tab := await self._open_tab(Draft("")):
             tab.file.adopt(event.path, event.text)
             self._bring_forward(tab)

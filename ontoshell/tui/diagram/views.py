@@ -29,7 +29,7 @@ from ontoshell.tui.results.report import Report
 from ontoshell.tui.results.value_text import coloured_cell
 from ontoshell.tuning.figures import exactly
 
-MOST_VERTICES, MOST_EDGES = 200, 600  # past these a diagram is too tangled to read
+MOST_VERTICES, MOST_EDGES = 200, 300  # past these a diagram is too tangled to read, and slow to lay out
 ENDINGS = {"html": "html", "mmd": "mermaid", "dot": "dot", "gv": "dot"}
 
 _SERIES = 8

@@ -5,6 +5,7 @@ from functools import partial
 
 from rich.text import Text
 from textual.containers import Grid, Vertical
+from textual.content import Content
 from textual.widget import Widget
 
 from ontoshell.model.assessment import Assessment
@@ -13,6 +14,7 @@ from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Row, Value
 from ontoshell.output.captions import Captions
 from ontoshell.output.reports import counters_text
+from ontoshell.output.text import visible
 from ontoshell.output.values import literal
 from ontoshell.tui.editor.highlighting import cypher_text, one_line
 from ontoshell.tui.parts import Words, dotted, lines, worded
@@ -87,11 +89,22 @@ def what_if_report(trial: WhatIf) -> Report:
 def comparison_report(comparison: Comparison) -> Report:
     difference = comparison.difference
 
+    def title(name: str, side: Measurement) -> str:
+        apart = comparison.pinned.query.connection != comparison.current.query.connection
+        return f"{name}, on {side.query.connection}" if apart else name
+
     def view() -> Widget:
         left, right = (difference.only_left, difference.only_right) if difference else ((), ())
         return _side_by_side(
-            _Side("Pinned", _measured(comparison.pinned), comparison.pinned.plan, left),
-            _Side("Current", _measured(comparison.current), comparison.current.plan, right),
+            _Side(
+                title("Pinned", comparison.pinned), _measured(comparison.pinned), comparison.pinned.plan, left
+            ),
+            _Side(
+                title("Current", comparison.current),
+                _measured(comparison.current),
+                comparison.current.plan,
+                right,
+            ),
         )
 
     summary = worded(comparison.summary, "warning" if difference else "success")
@@ -128,5 +141,5 @@ def _side_by_side(*sides: _Side) -> Widget:
     """The plans start on the same line, however long the words above them."""
     tops = [Vertical(Words(side.text), Words(_only_here(side.only_here), classes="rows")) for side in sides]
     for top, side in zip(tops, sides, strict=True):
-        top.add_class("side").border_title = side.title
+        top.add_class("side").border_title = Content(visible(side.title))
     return Grid(*tops, *(PlanView(side.plan) for side in sides), classes="sides")

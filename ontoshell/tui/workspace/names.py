@@ -1,0 +1,48 @@
+"""The names and values that a tab knows of its database, and completes with."""
+
+from collections.abc import Callable, Sequence
+
+from ontoshell.config.queries import named_queries
+from ontoshell.cypher.completion import Completions, complete
+from ontoshell.cypher.value_completion import wanted_value
+from ontoshell.model.schema import Schema
+from ontoshell.session.commands import command_help
+from ontoshell.session.session import Session
+from ontoshell.tui.workspace.common_values import CommonValues
+
+
+class KnownNames:
+    def __init__(self, session: Session, values_arrived: Callable[[], object]) -> None:
+        self.schema: Schema | None = None
+        self.graphs: Sequence[str] = ()
+        self._session = session
+        self._queries: Sequence[str] = ()
+        self._values = CommonValues(session, values_arrived)
+
+    def read(self) -> Schema:
+        """It blocks."""
+        self._queries = list(named_queries())
+        self.graphs, self.schema = self._session.graphs(), self._session.schema()
+        return self.schema
+
+    def complete(self, text: str, offset: int) -> Completions:
+        schema = self.schema or Schema()
+        arguments = {
+            ":use": self.graphs,
+            ":connect": [f"@{name}" for name in self._session.database.settings.connections],
+            ":run": self._queries,
+            ":describe": [each.name for each in schema.labels] + [each.name for each in schema.types],
+        }
+        found = complete(
+            text, offset, self.schema, tuple(self._session.parameters), command_help(), arguments
+        )
+        wanted = self.schema and wanted_value(text, offset)
+        if not wanted or not (
+            values := self._values.matching(wanted, text[wanted.typed.start : offset], schema)
+        ):
+            return found
+        others = found.items if found.span == wanted.typed else ()
+        # A word may be the start of a variable, and a variable comes first.
+        return Completions(
+            wanted.typed, (*others, *values) if wanted.typed.start < offset else (*values, *others)
+        )
