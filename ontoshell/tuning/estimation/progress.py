@@ -105,7 +105,8 @@ class Progress:
 
     def hop(self, link: Link) -> Hop:
         sizes = [self._reader.budget.rows(self.tables(each)) for each in (link.source, link.target)]
-        syntax = link.edge.inner.edges[0].syntax if isinstance(link.edge, PatternGroup) else link.edge.syntax
+        inner = link.edge.inner.edges if isinstance(link.edge, PatternGroup) else [link.edge]
+        syntax = inner[0].syntax if inner else s.RelationshipPattern()
         return Hop.of(self._reader, syntax, link.backwards, (sizes[0], sizes[1]))
 
     def start(self, element: Binding | PatternEdge, rows: Rows) -> Start:
