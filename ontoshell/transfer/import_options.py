@@ -32,6 +32,7 @@ def add_import_options(parser: argparse.ArgumentParser) -> None:
     add("--separator", type=_separator, metavar="SIGN", help=r"default: whichever of , ; \t | fits")
     add("--skip", type=_count, default=0, metavar="N", help="pass over N lines at the top")
     add("--header", metavar="NAME,NAME,…", help="the columns of a file that has no header")
+    add("--overflow", metavar="COLUMN", help="a row's extra fields are part of this column")
     add("--encoding", metavar="NAME", help="default: UTF-8")
 
 

@@ -10,6 +10,7 @@ from ontoshell.model.changes import Element, same_value
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.session.session import Session
+from ontoshell.session.write_log import Write
 from ontoshell.store.writing import WriteStore, covers
 from ontoshell.transfer.columns import Column
 from ontoshell.transfer.import_plan import ImportPlan
@@ -50,7 +51,10 @@ class ImportResult:
 def run_import(
     session: Session, plan: ImportPlan, progress: Progress, *, dry_run: bool = False
 ) -> ImportResult:
-    """A dry run only reads. It finds missing ends, but not what a constraint would refuse."""
+    """A dry run only reads. It finds missing ends, but not what a constraint would refuse.
+
+    The session must have no open transaction.
+    """
     plan.require_settled()
     result = ImportResult("relationship" if plan.request.type else "node", dry_run)
     if not dry_run:
@@ -63,7 +67,9 @@ def run_import(
             scratch_map() as seen,
         ):
             _Import(store, plan, seen, result, progress).run()
-        session.estimator.forget()
+        if not dry_run:
+            session.writes.committed = Write(gap="an import keeps no old values")
+            session.estimator.forget()
     return result
 
 

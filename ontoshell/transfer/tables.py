@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +33,7 @@ class Layout:
     separator: str | None = None
     skip: int = 0  # lines at the top
     header: tuple[str, ...] = ()  # for a file that has none
+    overflow: str | None = None  # the column whose values have separators but no quotes
 
 
 class Batch(NamedTuple):
@@ -91,8 +92,7 @@ class CsvTable:
         self.separator: str | None = separator
         first = next((line for line in head if line.strip(" \n" + separator)), "")
         self._dialect = Dialect(separator, is_padded(first, separator), _OPTION)
-        with closing(self._records()) as found:
-            top = list(islice(found, _HEAD_LINES))
+        top = list(islice(self._records(), _HEAD_LINES))
         if not top:
             raise StatementError(f"{source.name} is empty.")
         self._header = top[0][1] if self._has_header else None
@@ -102,6 +102,7 @@ class CsvTable:
                 f'{source.name} has two columns called "{twice}". Rename one, or replace the header with '
                 f"--skip {top[0][0]} --header NAME,NAME,…"
             )
+        self._overflow = self.names.index(column_named(self, layout.overflow)) if layout.overflow else None
 
     def batches(self) -> Iterator[Batch]:
         width = len(self.names)
@@ -114,16 +115,19 @@ class CsvTable:
                 rows = tuple(self._fitted(line, row) for line, row in batch)
             yield Batch(lines, dict(zip(self.names, zip(*rows, strict=True), strict=True)))
 
-    def _records(self) -> Any:
+    def _records(self) -> Iterator[tuple[int, Record]]:
         lines = chain(["\n"] * self._skip, islice(self.source.lines(), self._skip, None))
         return records(lines, self._dialect, self.source.name)
 
     def _fitted(self, line: int, row: Record) -> Record:
         width, place = len(self.names), f"Line {line} of {self.source.name}"
+        if (at := self._overflow) is not None and (extra := len(row) - len(self._header or self.names)) > 0:
+            joined = self._dialect.separator.join(field or "" for field in row[at : at + extra + 1])
+            row = [*row[:at], joined, *row[at + extra + 1 :]]
         if any(field and field.strip() for field in row[width:]):
             raise StatementError(
                 f"{place} has {len(row)} fields, and the header has {width}. A value that holds the "
-                "separator must be in double quotes."
+                "separator must be in double quotes. If all are in one column, name it with --overflow."
             )
         if len(row) == 1 < width:
             raise StatementError(
