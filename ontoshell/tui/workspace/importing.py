@@ -75,8 +75,13 @@ class ImportFlow:
             if plan.questions:
                 for question in plan.questions:
                     meanings = enumerate(question.meanings.items(), 1)
-                    options = [Option(str(at), worded(f"{text} ({name})").plain, name) for at, (name, text) in meanings]
-                    if not (name := await self._ask(Choice("Import", worded(str(question)), "Go back", options))):
+                    options = [
+                        Option(str(at), worded(f"{text} ({name})").plain, name)
+                        for at, (name, text) in meanings
+                    ]
+                    if not (
+                        name := await self._ask(Choice("Import", worded(str(question)), "Go back", options))
+                    ):
                         return None
                     types[question.column] = name
             elif (chosen := await self._ask(ImportReview(plan))) is None:

@@ -50,14 +50,22 @@ class Runner:
         """`choose` runs in a thread, since it may have a long script to split."""
         self._occupy(partial(self._run_chosen, choose, remember))
 
-    def look_up(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+    def look_up(
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], None],
+        failed: Callable[[OntoshellError], None] | None = None,
+    ) -> None:
         """A job that leaves the results as they are."""
 
         async def job(_: Activity) -> None:
             try:
                 then(await in_thread(work))
             except OntoshellError as error:
-                say(self._workspace.editor, error.message, "error")
+                if failed:
+                    failed(error)
+                else:
+                    say(self._workspace.editor, error.message, "error")
 
         self._occupy(job)
 
