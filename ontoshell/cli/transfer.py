@@ -54,7 +54,7 @@ def _import(arguments: Namespace, settings: Settings, console: Console) -> None:
                 session, source, replace(request, types={**request.types, **answers}), progress
             )
         console.say(plan_text(plan))
-        _notify(console, plan.table.notices.values())
+        _notify(console, plan.notices)
         plan.require_settled()
         if not arguments.dry_run:
             _require_agreement(
@@ -111,7 +111,7 @@ def _restore(arguments: Namespace, settings: Settings, console: Console) -> None
             slot.call(lambda engine: require_empty(engine, graph))
             console.show_progress("Reading the dump")
             with open_source(arguments.file) as source:
-                found = Dump(source, console.show_progress)
+                found = Dump(source, console.show_progress, dict(arguments.convert))
                 nodes, relationships = (counted(total, kind[:-1]) for kind, total in found.totals.items())
                 what = f"{nodes} and {relationships} into the graph '{graph}'"
                 _require_agreement(database, arguments, console, lambda: f"Would restore {what}.")

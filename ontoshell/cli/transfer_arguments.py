@@ -2,7 +2,7 @@
 
 import argparse
 
-from ontoshell.transfer.import_options import add_import_options
+from ontoshell.transfer.import_options import add_import_options, name_and_value
 
 _COLUMN_HELP = """\
 A TYPE is string, integer, float, boolean, date, localdatetime, datetime, localtime, list or skip.
@@ -34,8 +34,23 @@ def add_dump_arguments(parser: argparse.ArgumentParser) -> None:
 def add_restore_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a jsonl dump or APOC's JSON Lines, gzipped or not; - is standard input")
+    add(
+        "--convert",
+        action="append",
+        default=[],
+        type=_conversion,
+        metavar="KEY=HOW",
+        help="make a property's values a string or a float, or skip them; repeatable",
+    )
     add("--no-indexes", action="store_true", help="leave out indexes and constraints")
     _add_force(parser)
+
+
+def _conversion(text: str) -> tuple[str, str]:
+    key, how = name_and_value(text)
+    if how.lower() not in ("string", "float", "skip"):
+        raise argparse.ArgumentTypeError(f"write string, float or skip, not {how}")
+    return key, how.lower()
 
 
 def _add_force(parser: argparse.ArgumentParser) -> None:

@@ -62,8 +62,11 @@ class _Reader:
                 return line, value
 
     def error(self, reason: str) -> StatementError:
-        reason = reason if self.peek() else "It ends too early, as if cut off"
-        return StatementError(f"Line {self.line} of {self._name} is not valid JSON. {reason}.")
+        if self.peek():
+            reason += f" at: {self._text[self._at : self._at + 20].splitlines()[0]}"
+        else:
+            reason = "It ends too early, as if cut off."
+        return StatementError(f"Line {self.line} of {self._name} is not valid JSON. {reason}")
 
     def _move(self, position: int) -> None:
         self.line += self._text.count("\n", self._at, position)

@@ -81,14 +81,14 @@ class Source:
 
     def _checked(self, text: str) -> str:
         if "\0" in text:
-            raise self._not_text()
+            raise self._not_text("holds the character NUL, so it is not")
         self._characters_read += len(text)
         return text
 
-    def _not_text(self) -> StatementError:
+    def _not_text(self, fault: str = "is not") -> StatementError:
         return StatementError(
-            f"{self.name} is not {self._encoding} text. Save it as UTF-8, or give import its encoding, as in "
-            "--encoding cp1252 or --encoding utf-16."
+            f"{self.name} {fault} {self._encoding} text. Save it as UTF-8, or give import its encoding, "
+            "as in --encoding cp1252 or --encoding utf-16."
         )
 
 

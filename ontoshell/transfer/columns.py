@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ontoshell.model.errors import StatementError
@@ -13,6 +14,7 @@ from ontoshell.transfer.cell_types import CELL_TYPES, STRING, CellType
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _SHORT_YEAR = re.compile(r"\d\d?/\d\d?/\d\d|\d\d([.-])(\d\d|[A-Za-z]{3})\1\d\d")
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+ ?([$€£¥%]|[a-z]{1,3})")
 _NULL_WORDS = frozenset({"null", "none", "nil", "na", "n/a", "#n/a", r"\n", "-"})
 _NUMBERS = ("INTEGER", "FLOAT")
 
@@ -34,7 +36,8 @@ class Column:
         self.note = ""
         self.example: Any = None
         self.value_types = Counter[str]()  # of the cells that are not empty, before they are converted
-        self._file, self._separator, self._nulls = file, separator, {"", *nulls}
+        self._file, self._separator = file, separator
+        self._nulls = {*nulls, ""} if separator else set(nulls)  # JSON has null for that
         inferred = (each for each in CELL_TYPES.values() if each.pattern)
         self._fitting = [each for each in inferred if separator or "date" in each.name]
         self._misfit: tuple[Cell, CellType] | None = None  # what ended the last type that fitted
@@ -59,8 +62,11 @@ class Column:
             self.value_types.update(type_name(each) for each in values if type(each) is not str)
             self.example = values[0] if values and self.example is None else self.example
             cells = [cell if type(cell) is str else None for cell in cells]
+            self._refuse_nul(lines, cells)
         counts = Counter(cells)
-        texts = {cell: text for cell in counts if cell and (text := cell.strip()) not in self._nulls}
+        texts = {
+            cell: text for cell in counts if cell is not None and (text := cell.strip()) not in self._nulls
+        }
         if texts:
             self.value_types["STRING"] += sum(map(counts.__getitem__, texts))
             self.example = next(iter(texts)) if self.example is None else self.example
@@ -107,7 +113,7 @@ class Column:
         values: dict[str | None, Value] = dict.fromkeys(cells)
         try:
             for cell in values:
-                if cell and (text := cell.strip()) not in nulls:
+                if cell is not None and (text := cell.strip()) not in nulls:
                     values[cell] = cell if as_text else read(text)
         except ValueError:
             why = f", {self.note}" if self.note else ""
@@ -116,6 +122,13 @@ class Column:
                 f"{self.name}, which is read as {self.type.name}{why}."
             ) from None
         return list(map(values.__getitem__, cells))
+
+    def _refuse_nul(self, lines: Sequence[int], cells: Sequence[str | None]) -> None:
+        if "\0" in "".join(filter(None, cells)):
+            line = next(line for line, cell in zip(lines, cells, strict=True) if cell and "\0" in cell)
+            raise StatementError(
+                f"Line {line} of {self._file} has the character NUL in {self.name}, which PostgreSQL can't hold."
+            )
 
     def _narrow(self, texts: dict[str, str], lines: Sequence[int], cells: Sequence[Any]) -> None:
         numbers = [each for each in self._fitting if each.stored_as in _NUMBERS]
@@ -128,8 +141,8 @@ class Column:
                 continue
             readings = _readings(self._fitting, text)
             if not readings:
-                if self._has_values:
-                    self._misfit = Cell(lines[cells.index(cell)], text), self._fitting[0]
+                if usual := self._fitting[0] if self._has_values else _usual_type(self._fitting, texts):
+                    self._misfit = Cell(lines[cells.index(cell)], text), usual
                 self._fitting = []
                 return
             if len(readings) < len(self._fitting):
@@ -139,6 +152,8 @@ class Column:
             self._has_values = True
 
     def _why_text(self) -> str:
+        if self._misfit and re.fullmatch(r"0\d+", self._misfit[0].text):
+            return f"{self._misfit[0]} has a leading zero"
         if self._misfit:
             return f"{self._misfit[0]} is no {self._misfit[1].stored_as.lower()}"
         if self._null_word and self._fitting and self._has_values:
@@ -146,6 +161,8 @@ class Column:
             return f"{kind} but for {self._null_word}: see --null"
         if self._null_word:
             return f"has {self._null_word}: see --null"
+        if _WITH_UNIT.fullmatch(str(self.example)):
+            return "a number with a unit stays text"
         return "a date needs a year of four digits" if _SHORT_YEAR.fullmatch(str(self.example)) else ""
 
 
@@ -162,6 +179,13 @@ def _readings(types: Sequence[CellType], text: str) -> list[tuple[CellType, Valu
             except ValueError:
                 continue
     return readings
+
+
+def _usual_type(types: Sequence[CellType], texts: dict[str, str]) -> CellType | None:
+    """The one that half or more of the first cells have."""
+    sample = list(islice(texts.values(), 20))
+    found = [readings[0][0] for text in sample if (readings := _readings(types, text))]
+    return found[0] if len(found) * 2 >= len(sample) else None
 
 
 def _is_disputed(readings: Sequence[tuple[CellType, Value]]) -> bool:

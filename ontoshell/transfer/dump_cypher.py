@@ -16,7 +16,8 @@ from ontoshell.transfer.scratch import ScratchMap, scratch_map
 
 _NUMBER = "ontoshell_dump_id"
 _UNLABELLED = "OntoshellDump"  # a label for the nodes that have none, as only a label can have an index
-_ROWS = 1000  # in one statement
+_ROWS = 100  # in one statement: the longest list that Ontological builds
+_REMOVALS = 5000  # in one statement: under the default write limit
 _PER_LABEL = 10**10  # a node's number also tells the label under which it is indexed
 
 
@@ -88,8 +89,8 @@ class _Script:
         for label, at in self._labels.items():
             removed = f"n.{_NUMBER}, n:{label}" if label == _UNLABELLED else f"n.{_NUMBER}"
             first = at * _PER_LABEL
-            for low in range(first, first + self._counts[label], 5 * _ROWS):
-                condition = f"n.{_NUMBER} >= {low} AND n.{_NUMBER} < {low + 5 * _ROWS}"
+            for low in range(first, first + self._counts[label], _REMOVALS):
+                condition = f"n.{_NUMBER} >= {low} AND n.{_NUMBER} < {low + _REMOVALS}"
                 yield f"MATCH (n:{quote_name(label)}) WHERE {condition} REMOVE {removed}"
             yield f"DROP INDEX {_NUMBER}_{at}"
         yield from map(_index_statement, self._outline.indexes)

@@ -1,14 +1,15 @@
 """Reading a `jsonl` dump, or APOC's JSON Lines export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
 import orjson
 
 from ontoshell.files.source import Source
-from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Node, Relationship
+from ontoshell.model.errors import StatementError, UsageError
+from ontoshell.model.values import Node, Relationship, Temporal, Value
+from ontoshell.output.values import json_text
 from ontoshell.store.census import Census
 from ontoshell.store.reading import Index
 from ontoshell.store.writing import BATCH_SIZE, Declaration
@@ -34,8 +35,12 @@ class DumpedRelationship(NamedTuple):
 class Dump:
     """Making one reads the whole file, so a fault in it is found before anything is written."""
 
-    def __init__(self, source: Source, progress: Progress) -> None:
+    def __init__(
+        self, source: Source, progress: Progress, conversions: Mapping[str, str] | None = None
+    ) -> None:
         self.source = source
+        self._conversions = conversions or {}
+        self._unconverted = set(self._conversions)
         self.census = Census()
         self.totals = {"nodes": 0, "relationships": 0}
         self._last_node = self._first_relationship = 0  # lines
@@ -44,6 +49,8 @@ class Dump:
         header = self._header()
         self.is_apoc = not header
         self._survey(progress)
+        if self._unconverted:
+            raise UsageError(f"{source.name} has no property {min(self._unconverted)} to convert.")
         names = str(header.get("graph")), str(header.get("engine"))
         self.outline = Outline(*names, self._indexes, self._declarations, header.get("supertypes") or {})
 
@@ -149,7 +156,12 @@ class Dump:
 
     def _properties(self, record: dict[str, Any]) -> dict[str, Any]:
         entries = record.get("properties") or {}
-        return dict(entries.items()) if self.is_apoc else untagged_entries(entries)
+        properties = dict(entries.items()) if self.is_apoc else untagged_entries(entries)
+        for key in self._conversions.keys() & properties.keys() if self._conversions else ():
+            self._unconverted.discard(key)
+            if (value := _converted(properties.pop(key), self._conversions[key])) is not None:
+                properties[key] = value
+        return properties
 
     def _index(self, line: int, record: dict[str, Any]) -> Index:
         try:
@@ -161,6 +173,17 @@ class Dump:
 
     def _malformed(self, line: int) -> StatementError:
         return StatementError(f"Line {line} of {self.source.name} is damaged, or no part of a dump.")
+
+
+def _converted(value: Value, wanted: str) -> Value:
+    """An integer that no float equals stays as it is."""
+    if wanted == "skip" or value is None:
+        return None
+    if wanted == "float":
+        return float(value) if type(value) is int and float(value) == value else value
+    return (
+        value if isinstance(value, str) else value.text if isinstance(value, Temporal) else json_text(value)
+    )
 
 
 def _names(listed: Any) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ def add_import_options(parser: argparse.ArgumentParser) -> None:
         "--column",
         action="append",
         default=[],
-        type=_pair,
+        type=name_and_value,
         metavar="NAME=TYPE",
         help="a column's type; repeatable",
     )
@@ -24,22 +24,23 @@ def add_import_options(parser: argparse.ArgumentParser) -> None:
         "--rename",
         action="append",
         default=[],
-        type=_pair,
+        type=name_and_value,
         metavar="NAME=KEY",
         help="a column's property key; repeatable",
     )
     add("--null", action="append", default=[], metavar="TEXT", help="this text is no value; repeatable")
     add("--separator", type=_separator, metavar="SIGN", help=r"default: whichever of , ; \t | fits")
     add("--skip", type=_count, default=0, metavar="N", help="pass over N lines at the top")
+    add("--footer", type=_count, metavar="N", help="pass over N rows at the bottom")
     add("--header", metavar="NAME,NAME,…", help="the columns of a file that has no header")
     add("--overflow", metavar="COLUMN", help="a row's extra fields are part of this column")
     add("--encoding", metavar="NAME", help="default: UTF-8")
 
 
-def _pair(text: str) -> tuple[str, str]:
+def name_and_value(text: str) -> tuple[str, str]:
     name, _, value = text.rpartition("=")
     if not (name and value):
-        raise argparse.ArgumentTypeError(f"write a column's name, = and a value, not {text}")
+        raise argparse.ArgumentTypeError(f"write a name, = and a value, not {text}")
     return name, value
 
 

@@ -46,6 +46,11 @@ class ImportPlan:
     key: str | None = None  # among `properties`
     questions: list[Question] = field(default_factory=list)
     objections: list[str] = field(default_factory=list)
+    alterations: list[str] = field(default_factory=list)
+
+    @property
+    def notices(self) -> list[str]:
+        return [*self.table.notices.values(), *self.alterations]
 
     @property
     def census(self) -> Census:
@@ -92,6 +97,7 @@ def plan_import(session: Session, source: Source, request: ImportRequest, progre
         _assign(plan, engine.schema(session.graph, only=owners))
         with engine.writing(session.graph) as store:
             _fit(plan, store)
+            plan.alterations = store.alterations(plan.census)
     return plan
 
 

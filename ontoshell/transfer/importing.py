@@ -228,7 +228,7 @@ class _Import:
             if not present and not repeated:
                 new.append(row)
             for old in present:
-                updated = _updated(old, row, self._plan.request.labels[1:])
+                updated = _updated(old, self._store.as_stored(row.properties), self._plan.request.labels[1:])
                 if updated:
                     changed.append(updated)
                 if not repeated:
@@ -239,9 +239,9 @@ class _Import:
         return list(zip(new, self._create(new, create), strict=False))
 
 
-def _updated(old: E, row: E, further_labels: Sequence[str]) -> E | None:
-    """None if the row adds nothing to it."""
-    new = replace(old, properties=old.properties | row.properties)
+def _updated(old: E, properties: Properties, further_labels: Sequence[str]) -> E | None:
+    """None if a row adds nothing to it."""
+    new = replace(old, properties=old.properties | properties)
     if (
         isinstance(old, Node)
         and (labels := tuple(dict.fromkeys([*old.labels, *further_labels]))) != old.labels

@@ -47,13 +47,17 @@ def restore(
     with _transaction(engine, graph, tables), engine.writing(graph) as store, scratch_map() as ids:
         store.declare(outline.declarations)
         if objections := store.objections(census, wanted):
-            remedy = "" if store.objections(census) else " --no-indexes leaves out indexes and constraints."
+            remedy = " --no-indexes leaves out indexes and constraints."
+            if store.objections(census):
+                remedy = " To change a property's values, add --convert KEY=string, KEY=float or KEY=skip."
             raise Unsupported("\n".join([*objections, f"Nothing was restored.{remedy}"]))
         if any(each.get("engine") != engine.name for each in outline.declarations):
             kept = " Nodes get their supertypes as labels." * flattens
             notify(
                 f"The {engine.name} engine can't hold {outline.engine}'s type definitions and roles.{kept}"
             )
+        for notice in store.alterations(census):
+            notify(notice)
         store.prepare(census)
         _create_nodes(store, dump, ids, progress, flattens)
         _create_relationships(store, dump, ids, progress)

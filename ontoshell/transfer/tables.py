@@ -1,6 +1,7 @@
 """A CSV or JSON file as named columns, a batch of rows at a time."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -23,6 +24,7 @@ from ontoshell.store.writing import BATCH_SIZE
 
 _HEAD_LINES = 50
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
+_TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
 _OPTION = "--separator"
 
 
@@ -32,6 +34,7 @@ class Layout:
 
     separator: str | None = None
     skip: int = 0  # lines at the top
+    footer: int | None = None  # rows at the bottom
     header: tuple[str, ...] = ()  # for a file that has none
     overflow: str | None = None  # the column whose values have separators but no quotes
 
@@ -62,6 +65,8 @@ class JsonTable:
     separator: str | None = None
 
     def __init__(self, source: Source) -> None:
+        if not any(chunk.strip() for chunk in source.chunks()):
+            raise StatementError(f"{source.name} is empty.")
         self.source = source
         self.names: list[str] = []
         self.notices: dict[str, str] = {}
@@ -85,6 +90,7 @@ class CsvTable:
         self.source = source
         self.notices: dict[str, str] = {}
         self._skip, self._has_header = layout.skip, not layout.header
+        self._footer = layout.footer
         head = list(islice(source.lines(), layout.skip, layout.skip + _HEAD_LINES))
         if declared := head and declared_separator(head[0]):
             self._skip, head = self._skip + 1, head[1:]
@@ -106,7 +112,7 @@ class CsvTable:
 
     def batches(self) -> Iterator[Batch]:
         width = len(self.names)
-        for batch in self.source.batches(islice(self._records(), self._has_header, None), BATCH_SIZE):
+        for batch in self.source.batches(self._rows(), BATCH_SIZE):
             lines, rows = zip(*batch, strict=True)
             if self._header in rows and width > 1:
                 line = lines[rows.index(self._header)]
@@ -114,6 +120,20 @@ class CsvTable:
             if set(map(len, rows)) != {width}:
                 rows = tuple(self._fitted(line, row) for line, row in batch)
             yield Batch(lines, dict(zip(self.names, zip(*rows, strict=True), strict=True)))
+
+    def _rows(self) -> Iterator[tuple[int, Record]]:
+        found = islice(self._records(), self._has_header, None)
+        held = deque(islice(found, 1 if self._footer is None else self._footer))
+        for each in found:
+            held.append(each)
+            yield held.popleft()
+        for line, row in held if self._footer is None else ():
+            if _TOTAL.fullmatch(first := next(filter(None, row), "")):
+                raise StatementError(
+                    f'Line {line} of {self.source.name}, the last, begins with "{first}". Add --footer 1 to '
+                    "leave it out, or --footer 0 to keep it."
+                )
+            yield line, row
 
     def _records(self) -> Iterator[tuple[int, Record]]:
         lines = chain(["\n"] * self._skip, islice(self.source.lines(), self._skip, None))
@@ -132,7 +152,7 @@ class CsvTable:
         if len(row) == 1 < width:
             raise StatementError(
                 f'{place} has only the one field "{(row[0] or "")[:40]}", and the header has {width}. Remove '
-                "it if it is no row, or else add its separators."
+                "it, or at the file's end use --footer, if it is no row. Else add its separators."
             )
         if len(row) < width:
             self.notices.setdefault("short", f"{place} has fewer fields than the header; the rest are empty.")

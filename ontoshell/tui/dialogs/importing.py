@@ -108,7 +108,7 @@ class ImportReview(Dialog[int]):
         what = f":{request.type} relationships" if request.type else f":{':'.join(request.labels)} nodes"
         go = Text(f"▶ Import {counted(plan.rows, 'row')} as ", "key") + worded(what, "key")
         problems = [worded(each, "error") for each in plan.objections]
-        notices = [worded(each, "warning") for each in plan.table.notices.values()]
+        notices = [worded(each, "warning") for each in plan.notices]
         yield Words(lines(*problems, *notices, worded(heading, "muted")))
         options = OptionList(*map(Text, columns), None, go)
         options.highlighted = len(columns)

@@ -33,7 +33,8 @@ class ImportFlow:
             return
         form: dict[str, str] = {}
         problem = ""
-        while form := await self._ask(ImportForm(self._session.graph, form, problem)) or {}:
+        while filled := await self._ask(ImportForm(self._session.graph, form, problem)):
+            form = filled
             try:
                 result, problem = await self._import(form), ""
             except Cancelled:
