@@ -71,6 +71,14 @@ class WriteStore(ABC):
     def objections(self, census: Census, indexes: Sequence[Index] = ()) -> list[str]:
         """A sentence for each thing that the graph can't hold as it is. Nothing is written."""
 
+    def alterations(self, census: Census) -> list[str]:
+        """A sentence for each thing that the graph can hold, but would give back in another form."""
+        return []
+
+    def as_stored(self, properties: dict[str, Value]) -> dict[str, Value]:
+        """After those alterations, for comparing with what was fetched."""
+        return properties
+
     @abstractmethod
     def prepare(self, census: Census) -> None:
         """Make room for all that is to come. Else each batch does so for itself, and may guess worse."""

@@ -127,7 +127,7 @@ class Column:
         if "\0" in "".join(filter(None, cells)):
             line = next(line for line, cell in zip(lines, cells, strict=True) if cell and "\0" in cell)
             raise StatementError(
-                f"Line {line} of {self._file} has the character NUL in {self.name}, which PostgreSQL can't hold."
+                f"Line {line} of {self._file} has a NUL in {self.name}, which PostgreSQL can't hold."
             )
 
     def _narrow(self, texts: dict[str, str], lines: Sequence[int], cells: Sequence[Any]) -> None:

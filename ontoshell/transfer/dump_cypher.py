@@ -80,8 +80,8 @@ class _Script:
         for (start, type_, end), rows in groups.items():
             yield from _unwound(
                 rows,
-                f"MATCH (a:{labels[start]} {{{_NUMBER}: row.source}})\n"
-                f"MATCH (b:{labels[end]} {{{_NUMBER}: row.target}})\n"
+                f"MATCH (a:{labels[start]} {{{_NUMBER}: toInteger(row.source)}})\n"
+                f"MATCH (b:{labels[end]} {{{_NUMBER}: toInteger(row.target)}})\n"
                 f"CREATE (a)-[r:{quote_name(type_)}]->(b) SET r = row.properties",
             )
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import psycopg
 
@@ -20,7 +21,7 @@ from ontoshell.engines.ontological.writing.type_changes import TypeChanges
 from ontoshell.engines.table_store import TableStore, decode_relationships, id_array
 from ontoshell.model.changes import Element
 from ontoshell.model.errors import StatementError, Unsupported
-from ontoshell.model.values import Node, Relationship, Value
+from ontoshell.model.values import Node, Relationship, Temporal, Value
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.census import Census
 from ontoshell.store.reading import Index
@@ -75,6 +76,17 @@ class OntologicalWriteStore(TableStore):
         changes = self._changes_for(census, whole=True)
         changes.check_indexes(indexes)
         return changes.objections
+
+    def alterations(self, census: Census) -> list[str]:
+        groups = (*census.nodes.values(), *census.relationships.values())
+        keys = {key for group in groups for key, types in group.properties.items() if "DATETIME" in types}
+        return [
+            f"Ontological keeps the instants of {key} in UTC, without their time zones."
+            for key in sorted(keys)
+        ]
+
+    def as_stored(self, properties: dict[str, Value]) -> dict[str, Value]:
+        return {key: _in_utc(value) for key, value in properties.items()}
 
     def prepare(self, census: Census) -> None:
         self._apply(self._changes_for(census, whole=True))
@@ -237,6 +249,17 @@ class OntologicalWriteStore(TableStore):
                     f":{role.player}, for its role {role.name}, and not at a :{label}.",
                     kind="ConstraintValidationFailed",
                 )
+
+
+def _in_utc(value: Value) -> Value:
+    if not (isinstance(value, Temporal) and value.kind == "datetime"):
+        return value
+    try:
+        instant = datetime.fromisoformat(value.text.partition("[")[0]).astimezone(UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):  # Storing it is refused.
+        return value
+    text = instant.isoformat(timespec="microseconds").removesuffix("000").removesuffix(".000")
+    return Temporal("datetime", f"{text.removesuffix(':00')}Z")
 
 
 def _differences(old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:
