@@ -254,3 +254,12 @@ def test_an_estimate_reads_only_what_the_statement_names(engine, statements):
     for n in range(1, 6):
         engine.run("default", f"CREATE (:L{n} {{no: 1}})-[:T{n}]->(:L{n} {{no: 2}})", {}).close()
     assert sent_for_one_hop() == alone
+
+
+def test_guesses_past_the_budget_multiply_no_merge(estimate):
+    merges = " ".join(f"MERGE (g{n}:Gene {{no: {n}}}) MERGE (u)-[:BINDS]->(g{n})" for n in range(120))
+    assert estimate(f"MATCH (u:User {{no: 1}}) {merges}").created <= 240
+
+
+def test_a_random_condition_is_drawn_for_each_row(estimate):
+    assert within(1.3, estimate("MATCH (u:User) WHERE rand() < 0.25 RETURN u.no").estimated_rows, 1000)

@@ -61,7 +61,8 @@ class Scanner:
         """The planner's figure, which reads no data."""
         if comparisons and tables and (plan := self._plan(tables, comparisons)):
             return float(plan["Plan Rows"])
-        return self._budget.rows(tables) * _USUAL_SELECTIVITY ** len(comparisons)
+        lookups = (len(each.values) for each in comparisons if each.operator == "IN")  # taken for keys
+        return min([self._budget.rows(tables) * _USUAL_SELECTIVITY ** len(comparisons), *lookups])
 
     def extremes(
         self,

@@ -28,10 +28,15 @@ from ontoshell.tuning.estimation.values import (
 NESTED = (s.PatternPredicate, s.PatternComprehension, s.ShortestPathExpression, s.SubqueryExpression)
 
 _LONGEST_REDUCED = 50
+_ITEMS_A_ROW = 8
 
 
 def has_nested(root: s.Node) -> bool:
     return any(isinstance(node, NESTED) for node in skim(root))
+
+
+def is_random(root: s.Node) -> bool:
+    return any(isinstance(node, s.FunctionCall) and node.name == "rand" for node in skim(root))
 
 
 def column(context: Context, binding: Binding | None, rows: Rows) -> list[Any]:
@@ -200,7 +205,9 @@ def _called(context: Context, call: s.FunctionCall, arguments: list[tuple[Any, .
     return [compute(*row) if compute else UNKNOWN for row in arguments]
 
 
-def unwound(context: Context, rows: Rows, lists: list[Any], binding: Binding | None) -> Rows:
+def unwound(
+    context: Context, rows: Rows, lists: list[Any], binding: Binding | None, size: int | None = None
+) -> Rows:
     """A row for each item, or for a sample of them."""
     choices = []
     for row, items in enumerate(lists):
@@ -209,7 +216,7 @@ def unwound(context: Context, rows: Rows, lists: list[Any], binding: Binding | N
         elif items is not None:
             context.guesses += items is UNKNOWN
             choices.append(Choice(row, 1, USUAL_LENGTH if items is UNKNOWN else 1))
-    picks = context.pick(rows, choices)
+    picks = context.pick(rows, choices, size)
     picked = (lists[choices[at].row] for at in picks.choices)
     picks.rows.columns[binding] = [
         items[at] if isinstance(items, LISTS) else items
@@ -228,10 +235,21 @@ def as_origins(rows: Rows) -> Rows:
 def _iterated(context: Context, loop: s.ListComprehension | s.Quantifier, rows: Rows) -> list[Any]:
     lists = values(context, loop.source, rows)
     known = [each if isinstance(each, LISTS) else None for each in lists]
-    items = unwound(context, as_origins(rows), known, context.resolved.binding_of(loop.variable))
+    items = unwound(
+        context,
+        as_origins(rows),
+        known,
+        context.resolved.binding_of(loop.variable),
+        context.size * _ITEMS_A_ROW,
+    )
     truths = values(context, loop.where or s.Literal(True), items)
     if isinstance(loop, s.Quantifier):
-        found = [_quantified(loop.kind, [truths[at] for at in each]) for each in items.by_origin()]
+        # Nothing is known of the items that the sample left out.
+        rest = [[UNKNOWN] * any(items.weights[at] > 1 for at in each) for each in items.by_origin()]
+        found = [
+            _quantified(loop.kind, [*(truths[at] for at in each), *more])
+            for each, more in zip(items.by_origin(), rest, strict=True)
+        ]
     else:
         context.guesses += any(truth is UNKNOWN for truth in truths)
         items = items.take([at for at, truth in enumerate(truths) if truth is True or truth is UNKNOWN])

@@ -21,13 +21,20 @@ _USUAL_SELECTIVITY = {
     "CONTAINS": 0.05,
 }
 _WORK_OF_AN_OPERATION = 0.5
+_OPERATIONS = 150_000  # for one expression, over all its rows
+_FEWEST_ROWS = 50
 
 
 def thinned_for(context: Context, root: s.Node, rows: Rows) -> Rows:
-    """Each row of a subquery needs a sample of its own, so there can be fewer of them."""
-    nested = [node for node in skim(root) if isinstance(node, NESTED)]
-    is_simple = all(isinstance(node, s.PatternPredicate) and len(node.pattern.nodes) == 2 for node in nested)
-    return context.thinned(rows, context.frontier * (2 if is_simple else 1)) if nested else rows
+    """A long expression is computed for fewer rows, as is a subquery, which needs a sample for each."""
+    parts = [*skim(root)]
+    most = max(_FEWEST_ROWS, _OPERATIONS // len(parts))
+    if nested := [node for node in parts if isinstance(node, NESTED)]:
+        is_simple = all(
+            isinstance(node, s.PatternPredicate) and len(node.pattern.nodes) == 2 for node in nested
+        )
+        most = min(most, context.frontier * (2 if is_simple else 1))
+    return context.thinned(rows, most)
 
 
 def filtered(context: Context, rows: Rows, condition: s.Expression) -> Rows:

@@ -7,7 +7,7 @@ from ontoshell.cypher.pattern_graph import Condition, PatternEdge, PatternGraph,
 from ontoshell.engines.sampling.reader import Element
 from ontoshell.tuning.estimation import paths
 from ontoshell.tuning.estimation.context import Context
-from ontoshell.tuning.estimation.evaluation import column, has_labels, has_nested
+from ontoshell.tuning.estimation.evaluation import column, has_labels, has_nested, is_random
 from ontoshell.tuning.estimation.filtering import filtered, kept
 from ontoshell.tuning.estimation.hops import Step, follow
 from ontoshell.tuning.estimation.progress import Link, Progress, both_ways
@@ -79,6 +79,8 @@ class Matching:
                 rows.columns[path.binding] = paths.path_values(context, rows, path)
                 self._progress.unbound -= {path.binding}
         ready = [each for each in self._progress.waiting if self._progress.unbound.isdisjoint(each.needs)]
+        if self._progress.unbound:  # a random condition draws for each whole row
+            ready = [each for each in ready if each.needs or not is_random(each.expression)]
         self._progress.drop(ready)
         for condition in sorted(ready, key=lambda each: has_nested(each.expression)):
             before, rows = rows.total, filtered(context, rows, condition.expression)

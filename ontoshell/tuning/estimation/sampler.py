@@ -8,7 +8,7 @@ What can't be read or computed is UNKNOWN, and there averages and usual selectiv
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types
@@ -38,6 +38,13 @@ _DRY_BOUND = 6  # a dry sample counts as half a row of it, and three more would 
 _WORK_OF_A_RESULT_CELL = 2
 
 
+class _Figure(NamedTuple):
+    rows: float
+    certainty: Certainty
+    low: float
+    high: float
+
+
 class Sampler:
     """For one statement. `constants` are values that the engine has computed, by the expression's id."""
 
@@ -57,7 +64,7 @@ class Sampler:
             resolved, parameters, reader, self._nested_values, constants, lists_paths, walks_forwards
         )
         self._writing = Writing(self._context)
-        self._written: Rows | None = None
+        self._written: _Figure | None = None
         self._last: s.Clause | None = None
         self._is_count_certain = self._for_each_record = False
         self._needed = 1.0
@@ -67,17 +74,7 @@ class Sampler:
         self._last = query.parts[0].clauses[-1] if len(query.parts) == 1 else None
         rows = self._query(query, Rows.of([1.0]))
         context.notes.work += rows.total * len(self._resolved.columns) * _WORK_OF_A_RESULT_CELL
-        is_count_certain = self._is_count_certain and self._written is None
-        rows = rows if self._written is None else self._written
-        total = low = high = min(ASTRONOMICAL, rows.total)
-        if is_count_certain or not (context.guesses or context.is_inexact):
-            certainty = Certainty.EXACT
-        elif context.ran_dry and not context.guesses:
-            certainty, low, high = Certainty.RANGE, 0, max(1.0, total * _DRY_BOUND)
-        else:
-            certainty = Certainty.GUESS if context.guesses else Certainty.RANGE
-            factor = math.exp(max(_LEAST_ERROR, _STANDARD_ERRORS * rows.relative_error())) * context.doubt
-            low, high = total / factor, total * factor
+        total, certainty, low, high = self._written or self._figure(rows)
         notes = context.notes
         return Sample(
             total,
@@ -93,6 +90,17 @@ class Sampler:
             notes.traversals,
             self._writing.effects,
             self._for_each_record,
+        )
+
+    def _figure(self, rows: Rows) -> _Figure:
+        context, total = self._context, min(ASTRONOMICAL, rows.total)
+        if self._is_count_certain or not (context.guesses or context.is_inexact):
+            return _Figure(total, Certainty.EXACT, total, total)
+        if context.ran_dry and not context.guesses:
+            return _Figure(total, Certainty.RANGE, 0, max(1.0, total * _DRY_BOUND))
+        factor = math.exp(max(_LEAST_ERROR, _STANDARD_ERRORS * rows.relative_error())) * context.doubt
+        return _Figure(
+            total, Certainty.GUESS if context.guesses else Certainty.RANGE, total / factor, total * factor
         )
 
     def _query(self, query: s.Query, seeds: Rows) -> Rows:
@@ -122,7 +130,7 @@ class Sampler:
                 continue
             rematch = self._rematch(before, clauses[first:position])
             if is_write(clause) and self._written is None:
-                self._written = rows
+                self._written = self._figure(rows)
             if isinstance(clause, s.With | s.Return):
                 streamed_from = context.notes.work if is_blocking(clause.projection) else streamed_from
                 rows = self._projected(clause, rows, seeds, rematch, streamed_from)
@@ -183,6 +191,7 @@ class Sampler:
         if limit < math.inf and rows and not is_blocking(projection):
             needed = min(1.0, (skip + limit) * sum(rows.repeats) / (rows.total or 1))
             context.notes.work = streamed_from + (context.notes.work - streamed_from) * needed
+            context.notes.touched *= needed if not streamed_from else 1
             self._needed = needed if is_last else self._needed
         is_full = min(len(rows), rows.total) >= skip + limit and not (context.guesses or context.ran_dry)
         is_single = not projection.star and all(map(contains_aggregate, projection.items))
@@ -226,6 +235,10 @@ class Sampler:
             case s.Merge():
                 writing.count_merged(clause, rows)
                 rows = self._optional(clause, rows)
+                if (context.guesses or context.ran_dry) and rows.total > total:
+                    rows = context.thinned(rows, context.frontier).scaled(
+                        total / rows.total
+                    )  # a MERGE is meant to find one
                 writing.fill_in(clause, rows)
                 writing.change(clause.on_match, rows, clause.span, None)
             case s.Set(items) | s.Remove(items):

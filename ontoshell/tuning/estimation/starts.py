@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding
-from ontoshell.cypher.facts import skim
 from ontoshell.cypher.pattern_graph import Condition
 from ontoshell.engines.sampling.comparisons import ORDERINGS, TEXT_TESTS, Comparison, is_scalar
 from ontoshell.engines.sampling.scans import Scan
 from ontoshell.store.reading import Table
 from ontoshell.tuning.estimation.context import Context
 from ontoshell.tuning.estimation.distinct import count_distinct
-from ontoshell.tuning.estimation.evaluation import has_nested, values
+from ontoshell.tuning.estimation.evaluation import has_nested, is_random, values
 from ontoshell.tuning.estimation.filtering import filtered
 from ontoshell.tuning.estimation.notable import notable_nodes
 from ontoshell.tuning.estimation.rows import BATCHES, NOTABLE, Choice, Rows
@@ -99,8 +98,7 @@ def _sides(
             sides.append((condition.right, _MIRRORED[condition.operator], condition.left))
         for own, operator, other in sides:
             free = context.resolved.free_bindings
-            draws = any(isinstance(node, s.FunctionCall) and node.name == "rand" for node in skim(other))
-            if free(own) == {binding} and binding not in free(other) and not draws:
+            if free(own) == {binding} and binding not in free(other) and not is_random(other):
                 yield own, operator, other
 
 

@@ -21,7 +21,7 @@ _COST_OF_A_ROW = 0.05
 _LEAST_COST = 1000
 _MARGIN_FOR_GUESSES = 10
 _WORK_OF_A_WRITE = 100
-_WORK_OF_PLANNING = 3000  # for each pair of hops
+_WORK_OF_PLANNING = 2000  # for each hop and variable
 _MOSTLY_KEPT = 0.05
 _ROOM_FOR_ERROR = 0.8
 
@@ -32,9 +32,9 @@ class Sizing:
         self.traversals = _as_planned(sample, plan) if plan else sample.traversals
         self.paths = sum(each.paths for each in self.traversals)
         self.peak = max([sample.rows, self.paths, *(stage.rows_after for stage in sample.stages)])
-        hops = sum(stage.kind == "hop" for stage in sample.stages)
+        joined = sum(len(stage.variables) for stage in sample.stages if stage.kind == "hop")
         written = sum(effect.count for effect in sample.effects.all())
-        self.work = sample.work + written * _WORK_OF_A_WRITE + hops**2 * _WORK_OF_PLANNING
+        self.work = sample.work + written * _WORK_OF_A_WRITE + joined * _WORK_OF_PLANNING
         self.work += _rereading(plan, table_rows, max(1.0, self.peak)) * sample.needed if plan else 0
 
     def findings(
