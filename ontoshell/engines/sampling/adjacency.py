@@ -115,23 +115,29 @@ class Adjacency:
         """Gives whether it could. What probing has shown of a node stands, unless the pages show more."""
         share = self._budget.share_to_scan([self.table])
         near, *others = self._numbers()
+        wanted = (
+            near if nodes is None else raw("CASE WHEN {0} = ANY ({1}) THEN {0} END", near, id_array(nodes))
+        )
         sql = raw(
-            "SELECT json_agg(found)::text FROM (SELECT json_build_array({0}, array_agg({1}), array_agg({2})) "
-            "FROM {3} WHERE {4} GROUP BY {0}) each(found)",
-            near,
+            "SELECT json_agg(found) FILTER (WHERE node IS NOT NULL)::text, sum(seen)::float8 FROM ("
+            "SELECT node, count(*) AS seen, json_build_array(node, "
+            "array_agg(id) FILTER (WHERE node IS NOT NULL), array_agg(far) FILTER (WHERE node IS NOT NULL)) "
+            "AS found FROM (SELECT {} AS node, {} AS id, {} AS far FROM {} OFFSET 0) sampled "
+            "GROUP BY node) each",
+            wanted,
             *others,
             self._budget.scanned(self.table, share),
-            "true" if nodes is None else raw("{} = ANY ({})", near, id_array(nodes)),
         )
         rows = self._budget.read(sql, self._budget.pages_of([self.table]) * share)
         if rows is None:
             return False
-        found = orjson.loads(rows[0][0] or "[]")
+        found, seen = orjson.loads(rows[0][0] or "[]"), rows[0][1] or 0
         if share == 1:
             self._known |= dict.fromkeys(nodes or (), _NONE) | {
                 node: Neighbours(ids, ends) for node, ids, ends in found
             }
             return True
+        share = seen / self._budget.population([self.table], seen) or share
         lists = dict.fromkeys(nodes or (), ((), ())) | {node: (ids, ends) for node, ids, ends in found}
         for node, (ids, ends) in lists.items():
             probed, degree = self._known.get(node, _NONE), len(ids) / share

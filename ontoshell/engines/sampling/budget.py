@@ -25,6 +25,7 @@ SECONDS = 3.0
 
 _PAGES_A_SCAN = 1000
 _ROWS_A_SCAN = 30_000
+_STALE = 1.25
 _UNKNOWN_ROWS = 1000.0
 
 # Skewed statistics make the planner prefer a scan to a probe, once for each node. A scan here is TABLESAMPLE.
@@ -106,6 +107,12 @@ class Budget:
         return min(
             1.0, _PAGES_A_SCAN / max(1, self.pages_of(tables)), _ROWS_A_SCAN / max(1, self.rows(tables))
         )
+
+    def population(self, tables: Sequence[Table], seen: float) -> float:
+        """Of tables whose scan saw so many rows. If its figure is near, the planner knows better."""
+        share, planned = self.share_to_scan(tables), self.rows(tables)
+        is_near = not seen or 1 / _STALE < planned * share / seen < _STALE
+        return planned if share < 1 and is_near else seen / share
 
     def scanned(self, table: Table, share: float) -> Sql:
         """For FROM, under the alias `e`. Of a view, only the first rows can be had."""

@@ -15,7 +15,7 @@ _MOST_LOOKED_UP = 4000
 _MOST_TRIED = 4
 _UNINDEXED_PAGES = 10  # so few are read sooner than the planner is asked for an index
 _USUAL_SELECTIVITY = 0.1
-_STALE = 1.25
+_FEW = 4
 
 
 @dataclass(slots=True)
@@ -142,11 +142,11 @@ class Scanner:
         sources = [budget.scanned(table, share) for table in tables]
         if not (read := self._read(tables, sources, comparisons, columns, budget.pages_of(tables) * share)):
             return None
-        scan, planned = read[0], budget.rows(tables)
-        scan.population, scan.is_whole = scan.seen / share, share == 1
-        if share < 1 and (not scan.seen or 1 / _STALE < planned / scan.population < _STALE):
-            scan.population = planned  # it knows how full the other pages are
+        scan = read[0]
+        scan.population, scan.is_whole = budget.population(tables, scan.seen), share == 1
         scan.total *= scan.population / max(1, scan.seen)
+        if share < 1 and 0 < len(scan.ids) < _FEW:  # a key's one match may just happen to be in the sample
+            scan.total = min(scan.total, max(len(scan.ids), self.planned(tables, comparisons)))
         return scan
 
     def _read(
