@@ -1,6 +1,7 @@
-"""Runs the openCypher TCK on the built-in engine: python -m tests.tck [FILTER ...]"""
+"""Runs the openCypher TCK: python -m tests.tck [--engine ENGINE [--exact]] [FILTER ...]"""
 
 import argparse
+import os
 import sys
 import tempfile
 import textwrap
@@ -8,6 +9,8 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+from ontoshell.engines.exact.functions import install_functions
+from tests.tck.extensions import RIGHT, UNSTORABLE, VERDICTS, WRONG, ExtensionRunner
 from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
@@ -25,6 +28,10 @@ def _arguments():
     parser.add_argument("--known", action="store_true", help="run only the scenarios recorded as failing")
     parser.add_argument("--record", action="store_true", help="update that record for the scenarios run")
     parser.add_argument("--quiet", action="store_true", help="print the figures only")
+    parser.add_argument(
+        "--engine", default="builtin", help="an extension, on the server that ONTOSHELL_TEST_<ENGINE>_DSN names"
+    )
+    parser.add_argument("--exact", action="store_true", help="run the extension's graphs in exact mode")
     return parser.parse_args()
 
 
@@ -48,10 +55,36 @@ def _open_runner(stack):
     return Runner(stack.enter_context(open_engine(database)))
 
 
+def _run_on_extension(arguments):
+    """The scenarios outside the temporal folder, unless a filter names that."""
+    variable = f"ONTOSHELL_TEST_{arguments.engine.upper()}_DSN"
+    verdicts = Counter()
+    with new_database(os.environ.get(variable) or sys.exit(f"Set {variable}.")) as database:
+        with connect(database) as connection:
+            connection.execute(f"CREATE EXTENSION {arguments.engine} CASCADE")
+            install_functions(connection)
+        with open_engine(database) as engine:
+            runner = ExtensionRunner(engine, exact=arguments.exact)
+            for scenario in _chosen(arguments.filters, None):
+                if scenario.id.startswith(TEMPORAL) and arguments.filters == [""]:
+                    continue
+                verdict, reason = runner.judge(scenario)
+                verdicts[verdict] += 1
+                if verdict != RIGHT and not arguments.quiet:
+                    heading = f"{verdict.upper()} {scenario.id} {scenario.title}"
+                    print(f"{heading}\n{textwrap.indent(reason, '    ')}", flush=True)
+    print(", ".join(f"{verdicts[each]:,} {each}" for each in VERDICTS))
+    if storable := verdicts.total() - verdicts[UNSTORABLE]:
+        print(f"{verdicts[RIGHT] / storable:.1%} of the {storable:,} that it can store are right")
+    sys.exit(arguments.exact and verdicts[WRONG] > 0)
+
+
 def main():
     arguments = _arguments()
     if not TCK.is_dir():
         sys.exit(f"Put the tck folder of github.com/opencypher/openCypher at {TCK}.")
+    if arguments.engine != "builtin":
+        _run_on_extension(arguments)
     known = known_failures()
     passed, failed = set(), set()
     with ExitStack() as stack:

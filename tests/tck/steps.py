@@ -1,4 +1,4 @@
-"""Runs one scenario on the built-in engine. A step that is unknown here fails the scenario."""
+"""Runs one scenario on an engine that runs our compiler. A step that is unknown here fails the scenario."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ class Runner:
 
     def failure(self, scenario):
         """Why the scenario fails, or None if it passes."""
-        run = _Run(self.engine)
+        run = ScenarioRun(self.engine)
         try:
             for step in scenario.steps:
                 run.take(step)
@@ -39,7 +39,7 @@ class Runner:
         except Mismatch as mismatch:
             return f"{run.query}\n{mismatch}"
         except Exception as error:
-            return f"{run.query}\n{_describe(error)}"
+            return f"{run.query}\n{describe(error)}"
         finally:
             if run.procedures:
                 self.engine.use_procedures(None)
@@ -49,11 +49,11 @@ class Runner:
         return None
 
 
-def _describe(error):
+def describe(error):
     return f"raised {type(error).__name__} {getattr(error, 'kind', '')}: {error}"
 
 
-class _Run:
+class ScenarioRun:
     def __init__(self, engine):
         self.engine = engine
         self.parameters = {}
@@ -67,7 +67,7 @@ class _Run:
     def take(self, step):
         for pattern, method in _STEPS.items():
             if found := re.fullmatch(pattern, step.text):
-                return method(self, step, *found.groups())
+                return getattr(self, method.__name__)(step, *found.groups())
         raise Mismatch(f"unknown step: {step.text}")
 
     def finish(self):
@@ -78,6 +78,10 @@ class _Run:
         self.wrote = self.wrote or self.engine.check(text).write
         with self.engine.run(GRAPH, text, self.parameters) as result:
             return result.columns, list(result)
+
+    def attempt(self, text):
+        """Runs the query that is judged."""
+        return self.execute(text)
 
     def contents(self):
         """The graph as the sets whose changes the TCK counts."""
@@ -115,7 +119,7 @@ class _Run:
         self.query = step.document
         before = self.contents()
         try:
-            (self.columns, self.rows), self.error = self.execute(step.document), None
+            (self.columns, self.rows), self.error = self.attempt(step.document), None
         except OntoshellError as error:
             self.error = error
         after = self.contents()
@@ -129,7 +133,7 @@ class _Run:
     def succeeded(self):
         self.judged = True
         if self.error:
-            raise Mismatch(_describe(self.error))
+            raise Mismatch(describe(self.error))
 
     def no_rows(self, _):
         self.succeeded()
@@ -167,7 +171,7 @@ class _Run:
         self.judged = True
         kinds = _OPEN_DETAILS[type_] if detail == "*" else {detail}
         if not (isinstance(self.error, StatementError) and self.error.kind in kinds):
-            outcome = _describe(self.error) if self.error else f"gave {self.rows[:3]}"
+            outcome = describe(self.error) if self.error else f"gave {self.rows[:3]}"
             raise Mismatch(f"expected {type_} {detail}, but it {outcome}")
         if phase == "compile time" and not self.refuses_unrun():
             raise Mismatch(f"expected {detail} at compile time, but it came only when the query ran")
@@ -197,13 +201,13 @@ def _lookup(signature, rows, given):
 
 
 _STEPS = {
-    r"(?:an empty|any|the (\S+)) graph": _Run.given_graph,
-    r"having executed:": _Run.having_executed,
-    r"parameters are:": _Run.given_parameters,
-    r"there exists a procedure (\S+)\((.*)\) :: \((.*)\) ?:": _Run.given_procedure,
-    r"executing (?:control )?query:": _Run.executing,
-    r"the result should be empty": _Run.no_rows,
-    r"the result should be(, in order|, in any order)?( \(ignoring element order for lists\))?:": _Run.result,
-    r"no side effects|the side effects should be:": _Run.side_effects,
-    r"an? (\w+) should be raised at ([\w ]+): (\S+)": _Run.raised,
+    r"(?:an empty|any|the (\S+)) graph": ScenarioRun.given_graph,
+    r"having executed:": ScenarioRun.having_executed,
+    r"parameters are:": ScenarioRun.given_parameters,
+    r"there exists a procedure (\S+)\((.*)\) :: \((.*)\) ?:": ScenarioRun.given_procedure,
+    r"executing (?:control )?query:": ScenarioRun.executing,
+    r"the result should be empty": ScenarioRun.no_rows,
+    r"the result should be(, in order|, in any order)?( \(ignoring element order for lists\))?:": ScenarioRun.result,
+    r"no side effects|the side effects should be:": ScenarioRun.side_effects,
+    r"an? (\w+) should be raised at ([\w ]+): (\S+)": ScenarioRun.raised,
 }

@@ -21,10 +21,12 @@ from ontoshell.engines.writing.applier import Applier, Properties
 from ontoshell.engines.writing.clauses import ChangeLabels, Element, RelationshipElement
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.step import Step
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import Part, Sql, commas, raw, separated
 from ontoshell.store.reading import ReadStore, Table
 from ontoshell.store.writing import WriteStore
+
+DATA_MODEL = "BeyondDataModel"  # the kind of error for what the store can't hold
 
 _IDS_A_ROW = 10_000  # more than the columns that a SELECT can have
 
@@ -141,10 +143,16 @@ class StoreApplier(Applier):
 
         step.report(raw("({})::text", query), receive)
 
-    def _writing(self) -> AbstractContextManager[WriteStore]:
+    @contextmanager
+    def _writing(self) -> Iterator[WriteStore]:
         """A block for each change, so that a store never holds back work across a savepoint."""
         self._tables = None
-        return self._engine.writing(self._graph)
+        try:
+            with self._engine.writing(self._graph) as store:
+                yield store
+        except Unsupported as error:
+            error.kind = DATA_MODEL
+            raise
 
     def _candidates(self, type_: Type, names: Sequence[str] = ()) -> Sequence[Table]:
         if type_ in (Type.NODE, Type.RELATIONSHIP):
