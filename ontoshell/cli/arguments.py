@@ -62,6 +62,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     init = command("init", "set up the built-in engine's schema in a database")
     init.add_argument("dsn", metavar="DSN")
     _add_engine_argument(init)
+    init.add_argument("--exact", action="store_true", help="add the SQL functions that exact mode needs")
     transfer_arguments.add_import_arguments(
         _with_graph(
             command(
@@ -154,6 +155,7 @@ def _with_graph(parser: _Parser) -> _Parser:
 def _add_statement_arguments(parser: _Parser) -> None:
     _add_graph_arguments(parser)
     add = parser.add_argument
+    add("--exact", action="store_true", help="on an extension, let ontoshell compile the Cypher itself")
     add(
         "--params",
         action="append",

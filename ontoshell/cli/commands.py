@@ -37,6 +37,7 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
         timeout=arguments.timeout,
         role=arguments.role,
         force=arguments.force,
+        exact=arguments.exact,
         allow=tuple(arguments.allow),
         import_folders=tuple(arguments.import_folder),
         interactive=not batch,
@@ -58,6 +59,8 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
         )
     with opened as session:
         opening.assign_parameters(session, arguments.params, arguments.param)
+        if batch and session.exact and not arguments.exact:
+            print("Exact mode is on, as this connection's settings say.", file=sys.stderr)
         return front_end(session)
 
 
@@ -117,6 +120,9 @@ def _init(arguments: Namespace, settings: Settings) -> int:
         engine = with_password(database, database.initialise)
         upgrade(database)
         ready = f"{database.title} is ready: the {engine} engine, with the graph '{DEFAULT_GRAPH}'."
+        if arguments.exact:
+            database.install_exact_functions()
+            ready += " Exact mode has its SQL functions."
         print(visible(ready), file=sys.stderr)
     return 0
 
@@ -137,7 +143,7 @@ def _check(arguments: Namespace, settings: Settings) -> int:
     from ontoshell.cli import opening
     from ontoshell.session.options import SessionOptions
 
-    options = SessionOptions(graph=arguments.graph, allow=tuple(arguments.allow))
+    options = SessionOptions(graph=arguments.graph, allow=tuple(arguments.allow), exact=arguments.exact)
     with opening.first_session(
         arguments.dsn, settings, options, may_ask=False, engine=arguments.engine
     ) as session:

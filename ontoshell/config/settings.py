@@ -28,6 +28,7 @@ class ConnectionSettings:
     sample: bool = True  # estimates may read the graph's data
     engine: str | None = None
     protected: bool = False  # each write needs a yes to its true counters
+    exact: bool = False  # sessions start in exact mode
 
 
 @frozen
@@ -106,6 +107,7 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
         sample=table.get("sample", bool) is not False,
         engine=table.choice("engine", ENGINE_KEYS, "") or None,
         protected=table.flag("protected"),
+        exact=table.flag("exact"),
     )
 
 

@@ -5,8 +5,10 @@ from ontoshell.output.console import Console
 from ontoshell.output.script_places import hold_lines
 from ontoshell.output.text import visible
 from ontoshell.repl.screen import ask
-from ontoshell.session.events import ADDED_LIMIT, Decision, HoldQuestion
+from ontoshell.session.events import ADDED_LIMIT, Decision, ExactOffer, HoldQuestion
 from ontoshell.session.guard import Verdict
+
+_EXACT = "run it as written, in exact mode"
 
 
 def first_fix(verdict: Verdict) -> Fix | None:
@@ -31,6 +33,8 @@ def ask_about(question: HoldQuestion, console: Console) -> Decision | Fix:
     else:
         heading = "Held back, and undone." if verdict.undone else "Held back."
         offers = {"r": (Decision.RUN, "run anyway")}
+    if question.exact_caveat:
+        offers = {"x": (Decision.EXACT, _EXACT), **offers}
     if question.can_limit:
         offers["l"] = Decision.LIMIT, f"run with LIMIT {ADDED_LIMIT}, which can change the answer"
     if verdict.is_false_alarm:
@@ -51,3 +55,8 @@ def ask_about(question: HoldQuestion, console: Console) -> Decision | Fix:
             break
         console.say(f"Type {', '.join(offers)} or nothing, and press Enter.")
     return Decision.STOP
+
+
+def wants_exact_mode(offer: ExactOffer, console: Console) -> bool:
+    console.say(f"{visible(offer.error.message)}\n  Enter  leave it\n  x      {_EXACT}")
+    return ask("Your choice:") == "x"

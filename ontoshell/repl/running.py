@@ -24,8 +24,9 @@ from ontoshell.output.script_places import source_of
 from ontoshell.output.text import visible, visible_lines, wrapped
 from ontoshell.repl import screen
 from ontoshell.repl.background import Foreground
-from ontoshell.repl.questions import ask_about, with_fix
+from ontoshell.repl.questions import ask_about, wants_exact_mode, with_fix
 from ontoshell.session import events, replies
+from ontoshell.session.exact_offers import suits
 from ontoshell.session.script_reader import TypedText
 from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import Session, State
@@ -95,6 +96,8 @@ class Runner:
                 self._ask(event)
             case events.Confirmation(_, question):
                 event.answer = screen.confirmed(wrapped(visible_lines(question), columns_of(sys.stdin) or 80))
+            case events.ExactOffer():
+                event.answer = wants_exact_mode(event, self._console)
             case events.PasswordQuestion():
                 event.answer = screen.ask_password()
             case events.Failed(at, error):
@@ -141,6 +144,10 @@ class Runner:
             self._console.say("hint: :why shows where the rows ran out.")
         for hint in verdict.assessment.hints:
             self._console.say(finding_report(hint, verdict.assessment.text, source_of(ran.at)))
+        if any(hint.is_misreading for hint in verdict.assessment.hints) and suits(self.session, verdict.body):
+            self._console.say(
+                "hint: :verify compares this with exact mode, and :exact on runs it as written."
+            )
 
     def _reply(self, reply: replies.Reply) -> None:
         match reply:

@@ -29,7 +29,8 @@ def run_repl(session: Session, settings: Settings, *, format: str = "table") -> 
     if not sys.stdin.isatty():
         raise UsageError("--repl needs a terminal. To run piped text, use --batch.")
     console = Console(wrap=True)
-    console.say(visible(f"ontoshell {__version__}, {session.engine_name} engine, {session.database.title}"))
+    engine = f"{session.engine_name} engine{' in exact mode' * session.exact}"
+    console.say(visible(f"ontoshell {__version__}, {engine}, {session.database.title}"))
     # With the results sent to a file, the prompt still belongs on the terminal.
     with create_app_session(output=create_output(always_prefer_tty=True)):
         return _Shell(session, settings, console, format).loop()

@@ -19,7 +19,7 @@ def toolbar(
 ) -> StyleAndTextTuples:
     notes = [
         mode,
-        session.engine_name,
+        session.engine_title,
         "unaudited" * session.unaudited,
         "read-only" * session.options.read_only,
     ]

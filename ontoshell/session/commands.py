@@ -153,6 +153,16 @@ COMMANDS: Mapping[str, Command] = {
             in_dry_run=True,
         ),
         Command(":use", "GRAPH", "Switch to another graph", session_commands.use, in_dry_run=True),
+        Command(
+            ":exact",
+            "[on|off]",
+            "Let ontoshell, not the extension, run the Cypher",
+            _lazy("exact_commands", "exact"),
+            in_dry_run=True,
+        ),
+        Command(
+            ":verify", _STATEMENT, "Compare the extension with exact mode", _lazy("exact_commands", "verify")
+        ),
         Command(":graphs", "[create|drop NAME]", "List, create or drop graphs", session_commands.graphs),
         Command(":schema", "", "Show labels, types, keys and indexes", session_commands.schema),
         Command(":describe", "LABEL|TYPE", "Show what its data is like", _lazy("query_commands", "describe")),

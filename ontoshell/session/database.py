@@ -165,6 +165,14 @@ class Database:
                 engine.create_graph(DEFAULT_GRAPH)
             return engine.name
 
+    def install_exact_functions(self) -> None:
+        """The built-in engine has them already."""
+        from ontoshell.engines.exact.functions import install_functions
+
+        with self.watcher.engine() as engine:
+            if engine.exact is not engine:
+                install_functions(engine.connection)
+
     def close(self) -> None:
         if self._family[0] is self:
             for other in self._family[1:]:

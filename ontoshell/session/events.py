@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import TypeAlias
 
 from ontoshell.model.assessment import Assessment
-from ontoshell.model.errors import OntoshellError
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.results import Result
 from ontoshell.session.guard import Verdict
@@ -24,6 +24,7 @@ class Decision(Enum):
     LIMIT = auto()  # run with LIMIT `ADDED_LIMIT`
     PREVIEW = auto()  # reply with its counters, and ask again
     PREVIEW_AND_STOP = auto()
+    EXACT = auto()  # judge and run this one statement in exact mode
 
 
 @frozen
@@ -84,6 +85,17 @@ class HoldQuestion:
     verdict: Verdict
     can_limit: bool
     answer: Decision = Decision.REFUSE
+    exact_caveat: str = ""  # if exact mode is on offer, what to know about choosing it
+
+
+@dataclass(slots=True)
+class ExactOffer:
+    """The extension refused the statement. With a yes it runs in exact mode; otherwise it fails."""
+
+    at: ScriptPiece
+    error: StatementError
+    caveat: str
+    answer: bool = False
 
 
 @dataclass(slots=True)
@@ -110,5 +122,5 @@ class PasswordQuestion:
     answer: str | None = field(default=None, repr=False)
 
 
-Question: TypeAlias = PasswordQuestion | HoldQuestion | Confirmation | ParameterQuestion
+Question: TypeAlias = ExactOffer | PasswordQuestion | HoldQuestion | Confirmation | ParameterQuestion
 Event: TypeAlias = Started | Judged | Ran | Replied | Assessed | Failed | Notice | Question

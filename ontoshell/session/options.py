@@ -28,6 +28,7 @@ class SessionOptions:
     force: bool = False
     allow: tuple[str, ...] = ()
     stream_reads: bool = False
+    exact: bool = False
     import_folders: tuple[Path, ...] = ()  # named by the user, for LOAD CSV
     interactive: bool = False  # a failure costs one statement, not the transaction, and hints are complete
     concurrent: bool = False  # sessions run side by side, so one may wait for another's lock
@@ -47,6 +48,7 @@ class SessionOptions:
             role=self.role or named.role,
             allow=(*self.allow, *named.allow),
             stream_reads=self.stream_reads or named.stream_reads,
+            exact=self.exact or named.exact,
         )
 
     def apply_limits(self, engine: Engine) -> None:

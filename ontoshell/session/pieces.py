@@ -7,13 +7,15 @@ from functools import partial
 from typing import TypeAlias, TypeVar
 
 from ontoshell.cypher.text import parameters_in
+from ontoshell.engines.exact import FUNCTIONS_MISSING
 from ontoshell.model.errors import PasswordNeeded, StatementError
-from ontoshell.session import replies
+from ontoshell.session import exact_offers, replies
 from ontoshell.session.events import (
     ADDED_LIMIT,
     Confirmation,
     Decision,
     Event,
+    ExactOffer,
     HoldQuestion,
     Judged,
     Notice,
@@ -39,8 +41,68 @@ class BackedOut(Exception):
     """The user answered a question with a no."""
 
 
+class _ExactChosen(Exception):
+    """The user would have a held statement run in exact mode."""
+
+
 def statement_events(
-    session: Session, at: ScriptPiece, *, in_script: bool, on_progress: Callable[[int, int], None] | None
+    session: Session,
+    at: ScriptPiece,
+    *,
+    in_script: bool,
+    on_progress: Callable[[int, int], None] | None,
+    exact: bool = False,
+) -> Events[None]:
+    """`exact` is the user's choice for this one statement."""
+    events = partial(_guarded_events, session, at, in_script, on_progress)
+    if not (exact and session.has_exact_mode and not session.exact):
+        try:
+            return (yield from _with_functions(session, at, events))
+        except _ExactChosen:
+            pass
+        except Held as held:
+            if exact_offers.mends_hold(session, held.verdict):
+                held.message += f" {exact_offers.ADVICE}"
+            raise
+        except StatementError as error:
+            if not exact_offers.mends_error(session, at.text, error):
+                raise
+            offer = ExactOffer(at, error, exact_offers.caveat(session))
+            if session.options.interactive:
+                yield offer
+            if not offer.answer:
+                error.message += f" {exact_offers.ADVICE}"
+                raise
+    remark = f"This ran in exact mode. {exact_offers.caveat(session)}"
+    with session.mode(exact=True):
+        yield from _with_functions(session, at, partial(events, remark))
+
+
+def _with_functions(session: Session, at: ScriptPiece, events: Callable[[], Events[T]]) -> Events[T]:
+    """Exact mode's SQL functions are missed before anything runs, and are added after a yes."""
+    try:
+        return (yield from events())
+    except StatementError as error:
+        options = session.options
+        if error.kind != FUNCTIONS_MISSING or not options.interactive or options.read_only or options.role:
+            raise
+        question = (
+            f"Exact mode needs ontoshell's SQL functions. Add them to {session.database.title}, in the "
+            "schema ontoshell? They hold no data."
+        )
+        yield (confirmation := Confirmation(at, question))
+        if not confirmation.answer:
+            raise
+    session.database.install_exact_functions()
+    return (yield from events())
+
+
+def _guarded_events(
+    session: Session,
+    at: ScriptPiece,
+    in_script: bool,
+    on_progress: Callable[[int, int], None] | None,
+    remark: str = "",
 ) -> Events[None]:
     judge = partial(session.judge, in_script=in_script, folder=at.folder)
     verdict = yield from _with_parameters(session, at, partial(judge, at.text))
@@ -69,6 +131,7 @@ def statement_events(
         except Held as held:
             verdict = held.verdict
             continue
+        result.notices += [remark] if remark else []
         with result:
             yield Ran(at, verdict, result, started, limited)
         return
@@ -81,7 +144,7 @@ def command_events(session: Session, at: ScriptPiece) -> Events[replies.Reply]:
     perform = partial(run_command, session, at.text, folder=at.folder)
     while True:
         try:
-            return (yield from _with_parameters(session, at, perform))
+            return (yield from _with_functions(session, at, partial(_with_parameters, session, at, perform)))
         except Held as held:
             yield from _ask(session, at, held.verdict, can_limit=False)
             perform = partial(perform, anyway=True, agreed=held.verdict)
@@ -114,12 +177,17 @@ def _ask(
 ) -> Events[tuple[Decision, Verdict]]:
     """Returns only if the statement is to run. After a preview, the verdict has its true figures."""
     while True:
-        yield (question := HoldQuestion(at, verdict, can_limit))
+        question = HoldQuestion(at, verdict, can_limit)
+        if at.piece.kind == "statement" and exact_offers.mends_hold(session, verdict):
+            question.exact_caveat = exact_offers.caveat(session)
+        yield question
         match question.answer:
             case Decision.REFUSE:
                 raise Held(verdict)
             case Decision.STOP:
                 raise BackedOut
+            case Decision.EXACT:
+                raise _ExactChosen
             case Decision.PREVIEW | Decision.PREVIEW_AND_STOP:
                 from ontoshell.session.change_commands import previewed
 

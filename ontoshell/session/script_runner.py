@@ -31,7 +31,18 @@ if TYPE_CHECKING:
 
 _ENDINGS = (":commit", ":rollback")
 # These change no data, and the statements after the skipped ones may rely on them.
-_NEVER_SKIPPED = (":param", ":use", ":source", ":run", ":sessions", ":connect", ":format", ":timing", ":exit")
+_NEVER_SKIPPED = (
+    ":param",
+    ":use",
+    ":exact",
+    ":source",
+    ":run",
+    ":sessions",
+    ":connect",
+    ":format",
+    ":timing",
+    ":exit",
+)
 # The gravest thing that happened decides the exit code.
 _BY_GRAVITY = (0, Held.exit_code, OntoshellError.exit_code, ConnectionFailed.exit_code, Cancelled.exit_code)
 
@@ -45,6 +56,7 @@ class ScriptOptions(NamedTuple):
     fail_at_end: bool = False
     single_transaction: bool = False
     keep_transactions: bool = False  # the session goes on afterwards, so the user's transactions stay open
+    exact: bool = False  # the statements run in exact mode, whatever the session's is
 
 
 class ScriptRunner:
@@ -165,7 +177,13 @@ class ScriptRunner:
             yield from self._command(at, command)
         else:
             in_script = at.script is not None or at.number < self._typed_count
-            yield from statement_events(self.session, at, in_script=in_script, on_progress=self._on_progress)
+            yield from statement_events(
+                self.session,
+                at,
+                in_script=in_script,
+                on_progress=self._on_progress,
+                exact=self._options.exact,
+            )
 
     def _assess(self, at: ScriptPiece) -> Events[None]:
         """An invalid statement doesn't stop a dry run, as nothing could depend on its having run."""

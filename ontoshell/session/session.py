@@ -93,8 +93,9 @@ class Session:
         try:
             with self._own.engine() as engine:
                 self.engine_name = engine.name
-                self.unaudited = engine.unaudited
-                self._exact_expressions = engine.capabilities.exact_expressions
+                self.capabilities = engine.capabilities
+                self._exact = self.options.exact and self.has_exact_mode
+                self._own_way_unaudited, self._keeps_audit = engine.unaudited, engine.keeps_audit
                 self.graph = choose_graph(self.options.graph, engine.graphs())
         except BaseException as error:
             self._own.close()
@@ -107,7 +108,7 @@ class Session:
         """On the same graph, with its own connection, transaction and parameters."""
         graph = None if self.graph not in self._helper.call(lambda engine: engine.graphs()) else self.graph
         sibling = Session(self.database, replace(self._given_options, graph=graph), name)
-        sibling.on_notice = self.on_notice
+        sibling.on_notice, sibling.exact = self.on_notice, self.exact
         return sibling
 
     def open_elsewhere(self, database: Database, graph: str | None) -> Session:
@@ -149,13 +150,50 @@ class Session:
     def backend_pid(self) -> int:
         return self._own.backend_pid
 
+    # Exact mode
+
+    @property
+    def has_exact_mode(self) -> bool:
+        """Whether an extension runs the Cypher unless exact mode is on."""
+        return not self.capabilities.exact_expressions
+
+    @property
+    def exact(self) -> bool:
+        return self._exact
+
+    @exact.setter
+    def exact(self, on: bool) -> None:
+        self._exact = on and self.has_exact_mode
+        self.estimator.preview = None  # the other way may change other elements
+
+    @contextmanager
+    def mode(self, *, exact: bool) -> Iterator[None]:
+        """For one statement."""
+        usual, self.exact = self.exact, exact
+        try:
+            yield
+        finally:
+            self.exact = usual
+
+    @property
+    def engine_title(self) -> str:
+        return f"{self.engine_name}, exact mode" if self.exact else self.engine_name
+
+    @property
+    def unaudited(self) -> bool:
+        """Whether reads now bypass the engine's audit."""
+        return self._keeps_audit if self.exact else self._own_way_unaudited
+
+    def _in_mode(self, engine: Engine) -> Engine:
+        return engine.exact if self.exact else engine
+
     # Before a statement runs. Texts may have an EXPLAIN or PROFILE prefix, and spans count from their start.
 
     def check(self, text: str) -> Check:
         _, body = blank_prefix(text)
         if self.in_transaction and self._own.pooled:  # the transaction may hold the pool's last connection
             return self.look(lambda engine, _: engine.check(body))
-        return self.database.watcher.call(lambda engine: engine.check(body))
+        return self.database.watcher.call(lambda engine: self._in_mode(engine).check(body))
 
     def assess(self, text: str, *, folder: Path | None = None, count: bool = False) -> Assessment:
         """For the live pane and dry runs. The statement's own error is in `check.error`.
@@ -206,8 +244,8 @@ class Session:
             with self._transactions.glance(
                 "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in limits)
             ) as engine:
-                return work(engine, False)
-        return self._helper.call(lambda engine: work(engine, True))
+                return work(self._in_mode(engine), False)
+        return self._helper.call(lambda engine: work(self._in_mode(engine), True))
 
     # Running
 
@@ -275,10 +313,10 @@ class Session:
                 self._transactions.statement(write=write) as engine,
             ):
                 try:
-                    yield engine
+                    yield self._in_mode(engine)
                 except Held as error:  # It has undone itself, so an open transaction goes on.
                     held = error
-                self.unaudited = engine.unaudited
+                self._own_way_unaudited = engine.unaudited
             if write and self.transaction:
                 self.transaction.has_writes = True
         finally:
@@ -437,7 +475,7 @@ class Session:
                 self._own.reset()
 
     def compute(self, statement: str) -> Value:
-        if not self._exact_expressions:
+        if not self.capabilities.exact_expressions:
             return parameters.compute_elsewhere(statement, self.parameters)
         return self.look(
             lambda engine, _: parameters.single_value(engine, self.graph, statement, self.parameters)

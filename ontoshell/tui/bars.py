@@ -10,6 +10,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from ontoshell.output.text import clipped, visible
+from ontoshell.session.exact_offers import suits
 from ontoshell.session.session import State
 from ontoshell.tui.keys import groups_around
 from ontoshell.tui.parts import clickable, dotted, key_hint, worded
@@ -106,7 +107,7 @@ class StatusLine(Bar):
         elif activity and not activity.asking:
             state += f" {activity.progress}"
         facts = dotted(
-            worded(f" {session.engine_name}", "header"),
+            worded(f" {session.engine_title}", "header"),
             "unaudited" if session.unaudited else None,
             "read-only" if session.options.read_only else None,
             f"role {visible(session.options.role)}" if session.options.role else None,
@@ -165,6 +166,10 @@ class KeyBar(Bar):
         codes = {finding.code for finding in outlook.assessment.findings} if outlook.assessment else set()
         if front.tuning.findings.next_to_fix:
             yield "fix"
+        is_refused = outlook.check is not None and outlook.check.error is not None
+        is_misread = any(code.startswith("misread-") for code in codes)
+        if (is_refused or is_misread) and outlook.piece and suits(session, outlook.piece.text):
+            yield from ("run-exact", "verify") if is_misread else ("run-exact",)
         if "no-index" in codes:
             yield "what-if"
         if "missing-parameter" in codes:

@@ -36,6 +36,7 @@ RUNNING = Group(
     (
         _anywhere("run", "f5,ctrl+r,ctrl+enter,alt+enter", "Run", "Run the statement or the selection"),
         _anywhere("run-all", "shift+f5,alt+a", "Run all", "Run every statement in the editor"),
+        _anywhere("run-exact", "shift+f4", "Run exact", "Run the statement in exact mode"),
         _anywhere("cancel", "ctrl+c", "Cancel", "Cancel the running statement"),
         _anywhere("begin", "alt+s", "Begin", "Begin a transaction", "command(':begin')"),
         _anywhere("commit", "alt+c", "Commit", "Commit the transaction", "command(':commit')"),
@@ -52,6 +53,7 @@ TUNING_LOOP = Group(
         _anywhere("fix", "f4", "Fix", "Apply the fix of a finding"),
         _anywhere("profile", "f6", "Profile", "Profile: actual rows, time and pages", "tune(':profile')"),
         _anywhere("preview", "alt+v", "Preview", "Preview a write's changes", "tune(':preview')"),
+        _anywhere("verify", "shift+f6", "Verify", "Compare the extension with exact mode", "tune(':verify')"),
         _anywhere("pin", "alt+p", "Pin", "Pin the statement, to compare it later", "tune(':pin')"),
         _anywhere(
             "compare", "alt+m", "Compare", "Compare the statement with the pinned one", "tune(':compare')"

@@ -1,6 +1,6 @@
 """Runs scenarios on an extension, its own way or in exact mode, and sorts them by what came of each."""
 
-from ontoshell.engines.exact.applier import DATA_MODEL
+from ontoshell.engines.exact import DATA_MODEL
 from ontoshell.model.errors import OntoshellError, Unsupported
 from tests.tck.steps import GRAPH, Mismatch, ScenarioRun, describe
 

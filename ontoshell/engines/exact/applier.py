@@ -5,7 +5,7 @@ so the next statement sees them. Until then a new element has a negative number 
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any
@@ -14,7 +14,7 @@ from ontoshell.compiler.scans import tables_of
 from ontoshell.compiler.values.codec import decode
 from ontoshell.compiler.values.kinds import Type
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.exact import changes
+from ontoshell.engines.exact import DATA_MODEL, changes
 from ontoshell.engines.protocol import Engine
 from ontoshell.engines.table_store import id_column
 from ontoshell.engines.writing.applier import Applier, Properties
@@ -25,8 +25,6 @@ from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import Part, Sql, commas, raw, separated
 from ontoshell.store.reading import ReadStore, Table
 from ontoshell.store.writing import WriteStore
-
-DATA_MODEL = "BeyondDataModel"  # the kind of error for what the store can't hold
 
 _IDS_A_ROW = 10_000  # more than the columns that a SELECT can have
 

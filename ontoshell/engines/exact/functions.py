@@ -13,11 +13,10 @@ import psycopg
 
 import ontoshell
 from ontoshell.compiler.values.install import helper_sql
+from ontoshell.engines.exact import FUNCTIONS_MISSING
 from ontoshell.model.errors import ConnectionFailed, Unsupported
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translated_errors
-
-FUNCTIONS_MISSING = "ExactFunctionsMissing"  # an error's kind
 
 _OLDEST_SERVER = 15
 _STATE = """
@@ -51,12 +50,6 @@ def require_functions(connection: Connection) -> None:
         "`ontoshell init DSN --exact` puts them in the schema ontoshell.",
         kind=FUNCTIONS_MISSING,
     )
-
-
-def has_functions(connection: Connection) -> bool:
-    with translated_errors(connection):
-        _, mark, _ = connection.execute(_STATE).fetchone() or (True, None, False)
-    return _is_current(mark)
 
 
 def install_functions(connection: Connection) -> None:

@@ -20,7 +20,7 @@ from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import State
 from ontoshell.tui.background import in_thread
 from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
-from ontoshell.tui.dialogs.guard import GuardDialog
+from ontoshell.tui.dialogs.guard import ExactOfferDialog, GuardDialog
 from ontoshell.tui.parts import key_hint, lines, say, worded
 from ontoshell.tui.results.outcomes import WriteOutcomes
 from ontoshell.tui.results.report import Report
@@ -46,9 +46,11 @@ class Runner:
         self._exit: replies.Exit | None = None
         self._told = False  # why it stopped
 
-    def start(self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False) -> None:
+    def start(
+        self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False, exact: bool = False
+    ) -> None:
         """`choose` runs in a thread, since it may have a long script to split."""
-        self._occupy(partial(self._run_chosen, choose, remember))
+        self._occupy(partial(self._run_chosen, choose, remember, exact))
 
     def look_up(
         self,
@@ -106,7 +108,7 @@ class Runner:
         workspace.editor.run_worker(run())
 
     async def _run_chosen(
-        self, choose: Callable[[], Sequence[Piece]], remember: bool, activity: Activity
+        self, choose: Callable[[], Sequence[Piece]], remember: bool, exact: bool, activity: Activity
     ) -> None:
         pieces = await in_thread(choose)
         if not pieces:
@@ -115,7 +117,10 @@ class Runner:
         text = ";\n".join(piece.text for piece in pieces) if remember else ""
         run = await in_thread(partial(history.add, text, database.name or database.title))
         file = self._workspace.file.path
-        typed, options = TypedText(pieces, file and file.parent), ScriptOptions(keep_transactions=True)
+        typed, options = (
+            TypedText(pieces, file and file.parent),
+            ScriptOptions(keep_transactions=True, exact=exact),
+        )
         runner = ScriptRunner(self._session, [typed], options, activity.note_progress)
         self._typed, self._told = len(pieces), False
         notices: list[str] = []
@@ -173,6 +178,10 @@ class Runner:
                 dialog = Choice("Are you sure?", worded(question), "Go back", [Option("y", "Yes", True)])
                 async with self._asking():
                     event.answer = bool(await workspace.editor.app.push_screen_wait(dialog))
+            case events.ExactOffer():
+                async with self._asking():
+                    offer = ExactOfferDialog(event, self._session.engine_name)
+                    event.answer = bool(await workspace.editor.app.push_screen_wait(offer))
             case events.PasswordQuestion():
                 async with self._asking():
                     asking = Prompt("Password", "The server wants one.", password=True)
@@ -196,7 +205,11 @@ class Runner:
         statement = piece._replace(text=text, offset=piece.offset + piece.text.find(text))
         in_editor = not question.at.script and text in piece.text and workspace.editor.holds(statement)
         dialog = GuardDialog(
-            verdict, self._session.engine_name, can_limit=question.can_limit, can_fix=in_editor
+            verdict,
+            self._session.engine_name,
+            can_limit=question.can_limit,
+            can_fix=in_editor,
+            exact_caveat=question.exact_caveat,
         )
         async with self._asking():
             decision = await workspace.editor.app.push_screen_wait(dialog)

@@ -188,9 +188,12 @@ class Workspace(TabCommands):
     def action_run_all(self) -> None:
         self._run(self.editor.snapshot().whole())
 
-    def _run(self, snapshot: Snapshot) -> None:
+    def action_run_exact(self) -> None:
+        self._run(self.editor.snapshot(), exact=True)
+
+    def _run(self, snapshot: Snapshot, *, exact: bool = False) -> None:
         if self._may_run(snapshot):
-            self.runner.start(snapshot.chosen, remember=True)
+            self.runner.start(snapshot.chosen, remember=True, exact=exact)
 
     def action_cancel(self) -> None:
         if self.runner.activity:

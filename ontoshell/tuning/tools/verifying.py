@@ -101,7 +101,9 @@ def _created(changes: ChangeSet) -> list[Value]:
     new: list[Element] = [change.element for change in changes.changes if change.before is None]
     nodes = {each.id: each for each in new if isinstance(each, Node)}
     return [
-        each if isinstance(each, Node) else [nodes.get(each.start, each.start), each, nodes.get(each.end, each.end)]
+        each
+        if isinstance(each, Node)
+        else [nodes.get(each.start, each.start), each, nodes.get(each.end, each.end)]
         for each in new
     ]
 
@@ -131,7 +133,7 @@ def _comparable(value: Value) -> object:
         case Relationship():
             return "relationship", value.type, _comparable(value.properties)
         case Path():
-            return "path", *map(_comparable, (*value.nodes, *value.relationships))
+            return "path", _comparable([*value.nodes, *value.relationships])
         case dict():
             return frozenset((key, _comparable(item)) for key, item in value.items())
         case list():
