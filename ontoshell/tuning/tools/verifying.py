@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 
 from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
@@ -14,7 +14,7 @@ from ontoshell.tuning.figures import exactly
 from ontoshell.tuning.rewrites import tree_of
 
 _MOST_ROWS = 200_000
-_MOST_SHOWN = 20  # of each kind of difference
+_MOST_SHOWN = 10  # of each kind of difference
 _DIGITS = 13  # The two ways may add floats in another order.
 
 
@@ -78,8 +78,11 @@ def _of_changes(theirs: Outcome, standard: Outcome) -> Iterator[Row]:
                 yield name, theirs.counters.get(name, 0), standard.counters.get(name, 0)
         return
     old = [{key_of(c.element): c for c in each.changes.changes if c.before} for each in (theirs, standard)]
-    yield from _capped("existing elements", list(_of_existing(*old)))
-    yield from _unmatched("created", *(_created(each.changes) for each in (theirs, standard)))
+    existing = list(_of_existing(*old))
+    for kind, name in ((Node, "nodes"), (Relationship, "relationships")):
+        rows = [(_placed(each), *fates) for each, *fates in existing if isinstance(each, kind)]
+        yield from _capped(name, rows)
+    yield from _unmatched("new element", *(_created(each.changes) for each in (theirs, standard)))
 
 
 def _of_existing(theirs: Mapping[ElementKey, Change], standard: Mapping[ElementKey, Change]) -> Iterator[Row]:
@@ -88,6 +91,12 @@ def _of_existing(theirs: Mapping[ElementKey, Change], standard: Mapping[ElementK
         after = [each[key].after if key in each else before for each in (theirs, standard)]
         if _comparable(after[0]) != _comparable(after[1]):
             yield before, *(_fate(each.get(key)) for each in (theirs, standard))
+
+
+def _placed(element: Value) -> Value:
+    if not isinstance(element, Relationship):
+        return element
+    return f"{element.type} from node {element.start} to {element.end}"
 
 
 def _fate(change: Change | None) -> Value:
@@ -113,16 +122,14 @@ def _unmatched(what: str, theirs: Sequence[Value], standard: Sequence[Value]) ->
     keys = [list(map(_comparable, side)) for side in (theirs, standard)]
     value_of = dict(zip([*keys[0], *keys[1]], [*theirs, *standard], strict=True))
     one, other = map(Counter, keys)
-    rows: list[Row] = [(what, value_of[key], "(none)") for key in (one - other).elements()]
-    yield from _capped(f"{what}, only the extension's", rows)
-    rows = [(what, "(none)", value_of[key]) for key in (other - one).elements()]
-    yield from _capped(f"{what}, only exact mode's", rows)
+    sides = ([value_of[key] for key in extra.elements()] for extra in (one - other, other - one))
+    yield from _capped(f"{what}s", [(what, *pair) for pair in zip_longest(*sides, fillvalue="(none)")])
 
 
 def _capped(what: str, rows: Sequence[Row]) -> Iterator[Row]:
     yield from rows[:_MOST_SHOWN]
     if len(rows) > _MOST_SHOWN:
-        yield f"{what}: {len(rows) - _MOST_SHOWN:,} more", "…", "…"
+        yield f"{len(rows) - _MOST_SHOWN:,} more {what}", "…", "…"
 
 
 def _comparable(value: Value) -> object:
