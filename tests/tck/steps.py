@@ -67,7 +67,7 @@ class ScenarioRun:
     def take(self, step):
         for pattern, method in _STEPS.items():
             if found := re.fullmatch(pattern, step.text):
-                return getattr(self, method.__name__)(step, *found.groups())
+                return getattr(self, method)(step, *found.groups())
         raise Mismatch(f"unknown step: {step.text}")
 
     def finish(self):
@@ -201,13 +201,13 @@ def _lookup(signature, rows, given):
 
 
 _STEPS = {
-    r"(?:an empty|any|the (\S+)) graph": ScenarioRun.given_graph,
-    r"having executed:": ScenarioRun.having_executed,
-    r"parameters are:": ScenarioRun.given_parameters,
-    r"there exists a procedure (\S+)\((.*)\) :: \((.*)\) ?:": ScenarioRun.given_procedure,
-    r"executing (?:control )?query:": ScenarioRun.executing,
-    r"the result should be empty": ScenarioRun.no_rows,
-    r"the result should be(, in order|, in any order)?( \(ignoring element order for lists\))?:": ScenarioRun.result,
-    r"no side effects|the side effects should be:": ScenarioRun.side_effects,
-    r"an? (\w+) should be raised at ([\w ]+): (\S+)": ScenarioRun.raised,
+    r"(?:an empty|any|the (\S+)) graph": "given_graph",
+    r"having executed:": "having_executed",
+    r"parameters are:": "given_parameters",
+    r"there exists a procedure (\S+)\((.*)\) :: \((.*)\) ?:": "given_procedure",
+    r"executing (?:control )?query:": "executing",
+    r"the result should be empty": "no_rows",
+    r"the result should be(, in order|, in any order)?( \(ignoring element order for lists\))?:": "result",
+    r"no side effects|the side effects should be:": "side_effects",
+    r"an? (\w+) should be raised at ([\w ]+): (\S+)": "raised",
 }
