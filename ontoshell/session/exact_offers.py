@@ -51,9 +51,13 @@ def _fits_data_model(session: Session, tree: s.Statement) -> bool:
     if capabilities.unlabelled_nodes:
         return True
     resolved = semantics.resolve(tree)
-    made = (node for part in parts if isinstance(part, s.Create) for each in part.patterns for node in each.nodes)
+    made = (
+        node for part in parts if isinstance(part, s.Create) for each in part.patterns for node in each.nodes
+    )
     return not any(
         not node.labels
-        and (node.variable is None or getattr(resolved.binding_of(node.variable), "declared_by", None) is node)
+        and (
+            node.variable is None or getattr(resolved.binding_of(node.variable), "declared_by", None) is node
+        )
         for node in made
     )

@@ -10,11 +10,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ontoshell.engines.exact.functions import install_functions
-from tests.tck.extensions import RIGHT, UNSTORABLE, VERDICTS, WRONG, ExtensionRunner
 from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
 from tests.support.servers import POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine
+from tests.tck.extensions import RIGHT, UNSTORABLE, VERDICTS, WRONG, ExtensionRunner
 from tests.tck.record import known_failures, save_known_failures
 from tests.tck.scenarios import TCK, TEMPORAL, features, scenarios
 from tests.tck.steps import Runner
@@ -29,7 +29,7 @@ def _arguments():
     parser.add_argument("--record", action="store_true", help="update that record for the scenarios run")
     parser.add_argument("--quiet", action="store_true", help="print the figures only")
     parser.add_argument(
-        "--engine", default="builtin", help="an extension, on the server that ONTOSHELL_TEST_<ENGINE>_DSN names"
+        "--engine", default="builtin", help="an extension, on the server in ONTOSHELL_TEST_<ENGINE>_DSN"
     )
     parser.add_argument("--exact", action="store_true", help="run the extension's graphs in exact mode")
     return parser.parse_args()
