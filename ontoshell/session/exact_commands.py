@@ -35,7 +35,7 @@ def verify(call: Invocation) -> replies.Reply:
     session = call.session
     if not session.has_exact_mode:
         raise StatementError(
-            f":verify compares an extension with exact mode, and the {session.engine_name} engine has only one way."
+            f":verify compares an extension with exact mode. The {session.engine_name} engine has one way."
         )
     with session.mode(exact=True):
         verdict = call.verdict()
