@@ -40,11 +40,9 @@ def repeated(
             handled > _ROWS_DEEP_DOWN or context.reader.budget.left < _RESERVE or context.guesses > guesses
         )
         if len(levels) > 1 and ((is_deep and is_spent) or levels[-1] > _HOPELESS):
-            found.append(
-                _extrapolated(
-                    context, rows, levels, range(bounds.minimum, last + 1), starts * relationships, lists
-                )
-            )
+            # Chains are taken to be apart, unless they have already walked more than there is.
+            most = relationships * (starts if sum(levels) > relationships / 2 else 1)
+            found.append(_extrapolated(context, rows, levels, range(bounds.minimum, last + 1), most, lists))
             break
         with context.nested():  # a path that ends is no dry sample
             rows = step(rows, context.size // (4 if is_deep else 1))
@@ -94,7 +92,7 @@ def _extrapolated(
 ) -> Rows:
     """Adds the deeper `levels`, for which the deepest rows then stand.
 
-    Paths that don't multiply are chains, which use up the relationships: `most` is that many for each start.
+    Paths that don't multiply are chains, which use up the relationships after `most` paths.
     """
     context.is_partial = context.is_inexact = True
     context.doubt *= 3

@@ -1,7 +1,7 @@
 """A statement's sample held against its plan: how much work it is, and which limits it passes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
@@ -60,6 +60,9 @@ class Sizing:
         sampled = _LEAST_COST + self.work * _COST_OF_A_ROW * (
             1 if sample.is_work_sure else _MARGIN_FOR_GUESSES
         )
+        if in_script and self._plan:  # only paths that the graph really has may stop a script
+            imagined = _imagined_cost(self.traversals, self._plan)
+            sampled = min(sampled, (figures.estimated_cost or 0) - imagined) if imagined else sampled
         found += limits.cost_findings(figures.estimated_cost or 0, sampled, query.span, thresholds)
         if not any(finding.severity is Severity.WARNING for finding in found):
             longest = max(self.traversals, key=lambda each: each.paths, default=None)
@@ -133,6 +136,16 @@ def _cut_short(traversal: Traversal, needed: float) -> Traversal:
         traversal,
         levels=[paths * (needed if depth >= traversal.bounds.minimum else 1) for depth, paths in depths],
     )
+
+
+def _imagined_cost(traversals: Sequence[Traversal], plan: RawPlan) -> float:
+    """The planner takes every recursion for about a hundred rows, even one that climbs three steps."""
+    planned = recursions(plan)
+    rows = sum(recursion.rows for recursion in planned)
+    if not rows or not traversals or any(each.shortest for each in traversals):
+        return 0.0
+    real = sum(each.starts + each.paths for each in traversals)
+    return sum(recursion.cost for recursion in planned) * max(0.0, 1 - real / rows)
 
 
 def _rereading(plan: RawPlan, table_rows: Mapping[str, float], most_loops: float) -> float:
