@@ -24,6 +24,7 @@ class Target:
     dsn: str = field(repr=False)
     graph: str | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+    exact: bool = False
 
 
 @frozen
@@ -88,9 +89,15 @@ def load_suite(path: Path) -> Suite:
 
 
 def _target(name: str, table: Table, folder: Path) -> Target:
-    table.allow_only("dsn", "graph", "settings")
+    table.allow_only("dsn", "graph", "settings", "exact")
     settings = {key: str(value) for key, value in table.table("settings").values.items()}
-    return Target(name, anchored_dsn(table.require("dsn", str), folder), table.get("graph", str), settings)
+    return Target(
+        name,
+        anchored_dsn(table.require("dsn", str), folder),
+        table.get("graph", str),
+        settings,
+        table.flag("exact"),
+    )
 
 
 def _question(table: Table, all_targets: tuple[str, ...]) -> Question:

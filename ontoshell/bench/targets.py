@@ -53,7 +53,9 @@ class OpenTarget:
     ) -> None:
         self._target = target
         self._database = cleanup.enter_context(Database(target.dsn, settings))
-        self._options = SessionOptions(target.graph, stream_reads=settings.stream_reads, timeout=timeout)
+        self._options = SessionOptions(
+            target.graph, stream_reads=settings.stream_reads, timeout=timeout, exact=target.exact
+        )
         self._options = self._options.with_defaults(self._database.named)
         self._writes: dict[str, bool] = {}
         question = f"Password for {target.name}: "
@@ -127,7 +129,9 @@ class OpenTarget:
         self._engine.transaction_ended()
 
     def _connect(self) -> Engine:
-        return self._database.open_engine(stream_reads=self._options.stream_reads)
+        engine = self._database.open_engine(stream_reads=self._options.stream_reads)
+        self._is_exact = self._options.exact and engine.exact is not engine
+        return engine.exact if self._is_exact else engine
 
     def _apply_limits(self) -> None:
         with translated_errors(self._engine.connection):
@@ -141,7 +145,9 @@ class OpenTarget:
 
     def _describe(self) -> None:
         engine, record = self._engine, self.record
-        record.engine = engine.name + (", unaudited" if engine.unaudited else "")
+        record.engine = (
+            engine.name + ", exact mode" * self._is_exact + (", unaudited" if engine.unaudited else "")
+        )
         record.postgres = engine.connection.info.parameter_status("server_version") or ""
         with translated_errors(engine.connection):
             shown = "SELECT name, current_setting(name) FROM unnest($1::text[]) AS name"

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from ontoshell.model.errors import Unsupported
 from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.store.census import Census
 from ontoshell.store.reading import Index
@@ -119,6 +120,10 @@ class WriteStore(ABC):
     @abstractmethod
     def create_index(self, index: Index) -> None:
         """Its `id` is ignored, and an empty `name` is made up. One that is there already is left alone."""
+
+    def drop_index(self, index: Index) -> None:
+        """One of `indexes`. Only exact mode asks for it."""
+        raise Unsupported("Exact mode can't drop an index or a constraint on this engine.")
 
     def declarations(self) -> Sequence[Declaration]:
         """In an order in which `declare` can make them again."""

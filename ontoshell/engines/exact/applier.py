@@ -81,7 +81,7 @@ class StoreApplier(Applier):
             )
 
         def apply(store: WriteStore, rows: Any) -> None:
-            step.real_ids = changes.create(store, elements, rows)
+            step.real_ids = changes.create(step.run, store, elements, rows)
 
         values = commas(fields(at, element) for at, element in enumerate(elements))
         query = "SELECT json_agg(fields ORDER BY ord, place) FROM {}, LATERAL (VALUES {}) new(place, fields)"

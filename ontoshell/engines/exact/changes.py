@@ -18,7 +18,7 @@ T = TypeVar("T")
 Stored = TypeVar("Stored", Node, Relationship)
 
 
-def create(store: WriteStore, elements: Sequence[Element], rows: Sequence[Any]) -> dict[int, int]:
+def create(run: Run, store: WriteStore, elements: Sequence[Element], rows: Sequence[Any]) -> dict[int, int]:
     """A row has a place in `elements`, properties, an id and any ends. It gives the real id for each id."""
     nodes, relationships = [], []
     for place, properties, id_, *ends in rows:
@@ -27,12 +27,16 @@ def create(store: WriteStore, elements: Sequence[Element], rows: Sequence[Any]) 
             nodes.append(Node(id_, tuple(label.name for label in element.labels), properties))
         else:
             relationships.append(Relationship(id_, element.type, ends[0], ends[1], properties))
+    census = Census([*nodes, *relationships])
+    run.notices += store.alterations(census)
     if len(rows) > BATCH_SIZE:
-        store.prepare(Census([*nodes, *relationships]))
+        store.prepare(census)
     real: dict[int, int] = {}
     for batch in _batches(nodes):
+        run.check_timeout()
         real.update(zip((node.id for node in batch), store.create_nodes(batch), strict=True))
     for links in _batches(relationships):
+        run.check_timeout()
         placed = [
             replace(each, start=real.get(each.start, each.start), end=real.get(each.end, each.end))
             for each in links
@@ -49,6 +53,9 @@ def update(run: Run, store: WriteStore, rows: Sequence[Any]) -> None:
         nodes = _patched(run, found.values(), patches)
         relationships = _patched(run, _relationships_among(store, patches.keys() - found.keys()), patches)
         _spend(run, [each.id for each in nodes] + [each.id for each in relationships])
+        assigned = Census(replace(each, properties=patches[each.id][0]) for each in nodes)
+        assigned.add(replace(each, properties=patches[each.id][0]) for each in relationships)
+        run.notices += store.alterations(assigned)
         if nodes:
             store.change_nodes(nodes)
         if relationships:

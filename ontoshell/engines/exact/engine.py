@@ -76,16 +76,14 @@ class ExactEngine(CompilingEngine):
         from ontoshell.engines.exact import writes
 
         statement, resolved = self._analyzed(text)
-        if isinstance(
-            statement, s.DropIndex | s.DropConstraint
-        ):  # A store can't, and there is nothing to misread.
-            return self._host.run(graph, text, parameters, options)
         started = time.monotonic()
         if isinstance(statement, s.Query | s.Show):
             self._require_functions()
         with self._planning():
             if isinstance(statement, s.Query | s.Show):
                 result = writes.run_steps(self._host, graph, statement, resolved, parameters, options)
+            elif isinstance(statement, s.DropIndex | s.DropConstraint):
+                result = writes.drop_index(self._host, graph, statement)
             else:
                 result = writes.create_index(self._host, graph, statement)
             batches = list(result.batches)

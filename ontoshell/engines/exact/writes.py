@@ -2,14 +2,16 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.resolved import Resolved
+from ontoshell.engines.exact import DATA_MODEL
 from ontoshell.engines.exact.applier import StoreApplier
 from ontoshell.engines.protocol import Engine, RunOptions
-from ontoshell.engines.writing.indexes import already_there, wanted_index
+from ontoshell.engines.writing.indexes import already_there, to_drop, wanted_index
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.statements import run_query, run_show
-from ontoshell.model.errors import CypherSyntaxError
+from ontoshell.model.errors import CypherSyntaxError, Unsupported
 from ontoshell.model.results import Result
 from ontoshell.model.values import Parameters
+from ontoshell.store.census import Census
 
 
 def run_steps(
@@ -42,5 +44,16 @@ def create_index(engine: Engine, graph: str, command: s.CreateIndex | s.CreateCo
         wanted = wanted_index(command, present)
         if result := already_there(command, wanted, present):
             return result
+        if objections := store.objections(Census(), [wanted]):
+            raise Unsupported(" ".join(objections), command.span, kind=DATA_MODEL)
         store.create_index(wanted)
     return Result(counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1})
+
+
+def drop_index(engine: Engine, graph: str, command: s.DropIndex | s.DropConstraint) -> Result:
+    with engine.writing(graph) as store:
+        index = to_drop(command, store.indexes())
+        if isinstance(index, Result):
+            return index
+        store.drop_index(index)
+    return Result(counters={"constraints-removed" if index.is_constraint else "indexes-removed": 1})

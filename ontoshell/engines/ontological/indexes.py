@@ -1,9 +1,9 @@
 """A graph's indexes, as PostgreSQL has them, under the names that Cypher gave them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ontoshell.engines.ontological.catalogue import Catalogue, Column
+from ontoshell.engines.ontological.catalogue import Catalogue, Column, StoredType
 from ontoshell.model.schema import IndexInfo
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.reading import Index
@@ -44,6 +44,18 @@ def read_indexes(
             if all((properties, unique) in others for others in family):
                 name = given.get((label, properties, unique), index)
                 yield IndexInfo(name, label, properties, unique, each.is_relationship)
+
+
+def table_indexes(connection: Connection, tables: Sequence[StoredType], index: Index) -> dict[str, list[str]]:
+    """For each of these types, the indexes on its own table that are like this one."""
+    by_id = {each.id: each for each in tables}
+    found: dict[str, list[str]] = {each.name: [] for each in tables}
+    for type_id, name, unique, columns in connection.execute(
+        _INDEXES, [list(by_id), [each.table for each in tables]]
+    ):
+        if unique == index.unique and columns == list(map(by_id[type_id].column_of, index.properties)):
+            found[by_id[type_id].name].append(name)
+    return found
 
 
 def store_indexes(connection: Connection, graph: str, catalogue: Catalogue) -> list[Index]:

@@ -1,7 +1,8 @@
-"""CREATE INDEX and CREATE CONSTRAINT: the name of what is asked for, and whether it is there already."""
+"""CREATE and DROP of indexes and constraints: which one is meant, and whether it is there."""
 
 from collections.abc import Sequence
 from itertools import count
+from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
@@ -9,6 +10,8 @@ from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
 from ontoshell.store.reading import Index
 from ontoshell.store.writing import covers
+
+Listed = TypeVar("Listed", bound=Index)
 
 
 def wanted_index(command: s.CreateIndex | s.CreateConstraint, present: Sequence[Index]) -> Index:
@@ -33,9 +36,9 @@ def already_there(
     """The result of a command that has nothing to do. Without IF NOT EXISTS, that is an error."""
     for index in present:
         if index.name == wanted.name:
-            reason = f"The {noun_of(index)} {quote_name(index.name)} already exists"
+            reason = f"The {_noun(index)} {quote_name(index.name)} already exists"
         elif covers(index, wanted):
-            reason = f"The {noun_of(index)} {quote_name(index.name)} already does this"
+            reason = f"The {_noun(index)} {quote_name(index.name)} already does this"
         else:
             continue
         if command.if_not_exists:
@@ -44,5 +47,36 @@ def already_there(
     return None
 
 
-def noun_of(index: Index) -> str:
+def to_drop(command: s.DropIndex | s.DropConstraint, present: Sequence[Listed]) -> Listed | Result:
+    """A result if there is nothing to do."""
+    noun = "index" if isinstance(command, s.DropIndex) else "constraint"
+    index = next((each for each in present if _is_named_by(command, each)), None)
+    if index is None:
+        missing = (
+            f"There is no {noun} {quote_name(command.name)}" if command.name else f"There is no such {noun}"
+        )
+        if command.if_exists:
+            return Result(notices=[f"{missing}, so nothing was dropped."])
+        listing = "SHOW INDEXES" if noun == "index" else "SHOW CONSTRAINTS"
+        raise StatementError(f"{missing}. {listing} lists those there are.", command.span)
+    if _noun(index) != noun:
+        name = quote_name(index.name)
+        raise StatementError(
+            f"{name} is not that kind: use DROP {_noun(index).upper()} {name}.", command.span
+        )
+    return index
+
+
+def _noun(index: Index) -> str:
     return "constraint" if index.is_constraint else "index"
+
+
+def _is_named_by(command: s.DropIndex | s.DropConstraint, index: Index) -> bool:
+    match command:
+        case s.DropIndex(None, _, s.Name() as label, properties):
+            wanted = wanted_index(s.CreateIndex(None, label, properties), ())
+        case s.DropConstraint(None, _, s.CreateConstraint() as definition):
+            wanted = wanted_index(definition, ())
+        case _:
+            return index.name == command.name
+    return covers(index, wanted) and covers(wanted, index)

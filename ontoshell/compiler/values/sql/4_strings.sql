@@ -10,11 +10,35 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN CASE
     ELSE 'default'
 END;
 
+-- The letters whose upper case is several letters, from Unicode's SpecialCasing.txt. libc leaves them alone.
+CREATE OR REPLACE FUNCTION ontoshell.expand_to_upper(x text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
+    SELECT string_agg(coalesce('{
+        "ß": "SS", "ŉ": "ʼN", "ǰ": "J̌", "ΐ": "Ϊ́", "ΰ": "Ϋ́", "և": "ԵՒ", "ẖ": "H̱", "ẗ": "T̈",
+        "ẘ": "W̊", "ẙ": "Y̊", "ẚ": "Aʾ", "ὐ": "Υ̓", "ὒ": "Υ̓̀", "ὔ": "Υ̓́", "ὖ": "Υ̓͂", "ᾀ": "ἈΙ",
+        "ᾁ": "ἉΙ", "ᾂ": "ἊΙ", "ᾃ": "ἋΙ", "ᾄ": "ἌΙ", "ᾅ": "ἍΙ", "ᾆ": "ἎΙ", "ᾇ": "ἏΙ", "ᾈ": "ἈΙ",
+        "ᾉ": "ἉΙ", "ᾊ": "ἊΙ", "ᾋ": "ἋΙ", "ᾌ": "ἌΙ", "ᾍ": "ἍΙ", "ᾎ": "ἎΙ", "ᾏ": "ἏΙ", "ᾐ": "ἨΙ",
+        "ᾑ": "ἩΙ", "ᾒ": "ἪΙ", "ᾓ": "ἫΙ", "ᾔ": "ἬΙ", "ᾕ": "ἭΙ", "ᾖ": "ἮΙ", "ᾗ": "ἯΙ", "ᾘ": "ἨΙ",
+        "ᾙ": "ἩΙ", "ᾚ": "ἪΙ", "ᾛ": "ἫΙ", "ᾜ": "ἬΙ", "ᾝ": "ἭΙ", "ᾞ": "ἮΙ", "ᾟ": "ἯΙ", "ᾠ": "ὨΙ",
+        "ᾡ": "ὩΙ", "ᾢ": "ὪΙ", "ᾣ": "ὫΙ", "ᾤ": "ὬΙ", "ᾥ": "ὭΙ", "ᾦ": "ὮΙ", "ᾧ": "ὯΙ", "ᾨ": "ὨΙ",
+        "ᾩ": "ὩΙ", "ᾪ": "ὪΙ", "ᾫ": "ὫΙ", "ᾬ": "ὬΙ", "ᾭ": "ὭΙ", "ᾮ": "ὮΙ", "ᾯ": "ὯΙ", "ᾲ": "ᾺΙ",
+        "ᾳ": "ΑΙ", "ᾴ": "ΆΙ", "ᾶ": "Α͂", "ᾷ": "Α͂Ι", "ᾼ": "ΑΙ", "ῂ": "ῊΙ", "ῃ": "ΗΙ", "ῄ": "ΉΙ",
+        "ῆ": "Η͂", "ῇ": "Η͂Ι", "ῌ": "ΗΙ", "ῒ": "Ϊ̀", "ΐ": "Ϊ́", "ῖ": "Ι͂", "ῗ": "Ϊ͂", "ῢ": "Ϋ̀",
+        "ΰ": "Ϋ́", "ῤ": "Ρ̓", "ῦ": "Υ͂", "ῧ": "Ϋ͂", "ῲ": "ῺΙ", "ῳ": "ΩΙ", "ῴ": "ΏΙ", "ῶ": "Ω͂",
+        "ῷ": "Ω͂Ι", "ῼ": "ΩΙ", "ﬀ": "FF", "ﬁ": "FI", "ﬂ": "FL", "ﬃ": "FFI", "ﬄ": "FFL", "ﬅ": "ST",
+        "ﬆ": "ST", "ﬓ": "ՄՆ", "ﬔ": "ՄԵ", "ﬕ": "ՄԻ", "ﬖ": "ՎՆ", "ﬗ": "ՄԽ"
+    }'::jsonb ->> letter, letter), '' ORDER BY place)
+    FROM string_to_table(x, NULL) WITH ORDINALITY AS letters(letter, place)
+$$;
+
 CREATE OR REPLACE FUNCTION ontoshell.change_case(x text, up boolean) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 3 AS $$
 BEGIN
     IF octet_length(x) = length(x) THEN
         RETURN CASE WHEN up THEN upper(x COLLATE "C") ELSE lower(x COLLATE "C") END;
+    END IF;
+    IF up AND ontoshell.unicode_collation() IN ('libc', 'default') THEN
+        x := ontoshell.expand_to_upper(x);
     END IF;
     CASE ontoshell.unicode_collation()
     WHEN 'builtin' THEN

@@ -80,9 +80,19 @@ class OntologicalWriteStore(TableStore):
     def alterations(self, census: Census) -> list[str]:
         groups = (*census.nodes.values(), *census.relationships.values())
         keys = {key for group in groups for key, types in group.properties.items() if "DATETIME" in types}
+        named = [(self.catalogue.most_specific(labels) or "", each) for labels, each in census.nodes.items()]
+        floats = {
+            f"{name}.{key}"
+            for name, group in (*named, *census.relationships.items())
+            for key, column in self.catalogue.columns(name).items()
+            if column.kind == "FLOAT" and "INTEGER" in group.properties.get(key, ())
+        }
         return [
-            f"Ontological keeps the instants of {key} in UTC, without their time zones."
-            for key in sorted(keys)
+            *(
+                f"Ontological keeps the instants of {key} in UTC, without their time zones."
+                for key in sorted(keys)
+            ),
+            *(f"Ontological keeps {each} as a float, so an integer becomes one." for each in sorted(floats)),
         ]
 
     def as_stored(self, properties: dict[str, Value]) -> dict[str, Value]:
@@ -144,6 +154,9 @@ class OntologicalWriteStore(TableStore):
             raise Unsupported(" ".join(objections))
         indexing.create_index(self.connection, self._graph, self.catalogue, self.indexes(), index)
 
+    def drop_index(self, index: Index) -> None:
+        indexing.drop_index(self.connection, self._graph, self.tables().catalogue, index)
+
     def declarations(self) -> Sequence[Declaration]:
         return list(read_declarations(self.connection, self._graph, self.tables().catalogue))
 
@@ -196,7 +209,7 @@ class OntologicalWriteStore(TableStore):
                 identities |= {"src": [each.start for each in links], "dst": [each.end for each in links]}
                 self._adjacency.add(stored.id, identities["id"])
             rows.insert_rows(self.connection, stored, identities, [each.properties for each in batch])
-            self._written[name] += len(batch)
+            self._note_written(stored, identities["id"])
         return ids
 
     def _change(self, before: Mapping[int, Element], after: Iterable[Element]) -> None:
@@ -209,7 +222,11 @@ class OntologicalWriteStore(TableStore):
         self._apply(self._changes_for(Census(changed.values()), whole=False))
         for stored, ids in self._by_type(changed):
             rows.update_rows(self.connection, stored, {id_: changed[id_].properties for id_ in ids})
-            self._written[stored.name] += len(ids)
+            self._note_written(stored, ids)
+
+    def _note_written(self, stored: StoredType, ids: Sequence[int]) -> None:
+        self._written[stored.name] += len(ids)
+        indexing.check_unique_among_subtypes(self.connection, self._graph, self.catalogue, stored, ids)
 
     def _by_type(
         self, ids: Iterable[int], *, relationships: bool | None = None
