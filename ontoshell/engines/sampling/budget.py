@@ -25,6 +25,7 @@ SECONDS = 3.0
 
 _PAGES_A_SCAN = 1000
 _ROWS_A_SCAN = 30_000
+_MOST_MEASURED = 50
 _STALE = 1.25
 _UNKNOWN_ROWS = 1000.0
 
@@ -97,6 +98,9 @@ class Budget:
         return [self._sizes.get(table.relation, TableSize(1, 1, _UNKNOWN_ROWS)) for table in tables]
 
     def rows(self, tables: Sequence[Table]) -> float:
+        """A node without a label may be in any of very many tables, which only a scan of them measures."""
+        if sum(table.relation not in self._sizes for table in tables) > _MOST_MEASURED:
+            return len(tables) * _UNKNOWN_ROWS
         return sum(size.rows for size in self.sizes(tables))
 
     def pages_of(self, tables: Sequence[Table]) -> float:
