@@ -214,7 +214,7 @@ class _Review:
 
 def _descends(info: LabelInfo | TypeInfo, names: list[str], every: tuple[LabelInfo | TypeInfo, ...]) -> bool:
     """A label matches its subtypes, and so meets their properties."""
-    parents = (parent for parent in every if parent.name in info.parents)
+    parents = [parent for parent in every if parent.name in info.parents] if info.parents else []
     return info.name in names or any(_descends(parent, names, every) for parent in parents)
 
 
