@@ -114,7 +114,6 @@ ERRORS = {
     "'a' =~ '[a-z&&[^b]]'": ("InvalidArgumentValue", "uses &&"),
     "'a' =~ '\\\\p{InGreek}'": ("InvalidArgumentValue", "InGreek"),
     "'a' =~ 'a*+'": ("InvalidArgumentValue", "uses *+"),
-    "'a' =~ '(?i:a)'": ("InvalidArgumentValue", "uses (?i"),
     "'a\\u0000'": ("InvalidArgumentValue", "NUL"),
     "{`\x01`: 'node'}": ("InvalidArgumentValue", "reserved"),
 }

@@ -128,6 +128,37 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN replace(ontoshell.as_string(x, 'a ti
 CREATE OR REPLACE FUNCTION ontoshell.is_named(zone text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN left(zone, 1) NOT IN ('+', '-') AND zone <> 'Z';
 
+-- A zone's name as the time zone database spells it, so that letter case makes no second value.
+CREATE OR REPLACE FUNCTION ontoshell.zone_name(zone text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
+DECLARE
+    name text := initcap(zone COLLATE "C");
+    word text;
+BEGIN
+    IF name COLLATE "C" ~ '^(Utc|Uct|Gmt.*|Gb|Nz|Nz-Chat|Prc|Roc|Rok|W-Su|[CEMW]et|...[0-9]...)$' THEN
+        RETURN upper(name COLLATE "C");
+    END IF;
+    FOREACH word IN ARRAY '{US/,GB-,/UTC,/UCT,/GMT,/ACT,/LHI,/NSW,_of_,_es_,-au-,McMurdo,DumontDUrville,ComodRivadavia,
+                            DeNoronha,EasterIsland,BajaNorte,BajaSur,Knox_IN}'::text[] LOOP
+        name := replace(name, initcap(word COLLATE "C"), word);
+    END LOOP;
+    RETURN name;
+END $$;
+
+-- The zone that a name without a slash stands for. PostgreSQL would take CET for an offset that has no summer.
+CREATE OR REPLACE FUNCTION ontoshell.linked_zone(zone text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN '{
+    "utc": "Etc/UTC", "uct": "Etc/UTC", "universal": "Etc/UTC", "zulu": "Etc/UTC", "gmt": "Etc/UTC",
+    "gmt0": "Etc/UTC", "greenwich": "Etc/UTC", "cet": "Europe/Brussels", "met": "Europe/Brussels",
+    "eet": "Europe/Athens", "wet": "Europe/Lisbon", "est5edt": "America/New_York", "cst6cdt": "America/Chicago",
+    "mst7mdt": "America/Denver", "pst8pdt": "America/Los_Angeles", "cuba": "America/Havana", "egypt": "Africa/Cairo",
+    "eire": "Europe/Dublin", "gb": "Europe/London", "gb-eire": "Europe/London", "hongkong": "Asia/Hong_Kong",
+    "iceland": "Atlantic/Reykjavik", "iran": "Asia/Tehran", "israel": "Asia/Jerusalem", "jamaica": "America/Jamaica",
+    "japan": "Asia/Tokyo", "kwajalein": "Pacific/Kwajalein", "libya": "Africa/Tripoli", "navajo": "America/Denver",
+    "nz": "Pacific/Auckland", "nz-chat": "Pacific/Chatham", "poland": "Europe/Warsaw", "portugal": "Europe/Lisbon",
+    "prc": "Asia/Shanghai", "roc": "Asia/Taipei", "rok": "Asia/Seoul", "singapore": "Asia/Singapore",
+    "turkey": "Europe/Istanbul", "w-su": "Europe/Moscow"}'::jsonb ->> lower(zone COLLATE "C");
+
 -- The zone's offset in seconds at an instant.
 CREATE OR REPLACE FUNCTION ontoshell.offset_at(zone text, utc numeric) RETURNS int
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5 AS $$
@@ -142,7 +173,8 @@ BEGIN
             * (left(digits, 2)::int * 3600 + substr(digits, 3, 2)::int * 60 + right(digits, 2)::int);
     END IF;
     -- PostgreSQL would also take abbreviations and POSIX rules, but read them otherwise than Cypher does.
-    IF zone COLLATE "C" !~ '^([A-Za-z]+(/[A-Za-z_-]+)+|Etc/GMT[+-][0-9]{1,2})$' THEN
+    zone := coalesce(ontoshell.linked_zone(zone), zone);
+    IF zone COLLATE "C" !~* '^([a-z]+(/[a-z_-]+)+|Etc/GMT[+-]?[0-9]{1,2})$' THEN
         PERFORM ontoshell.bad_temporal(format(
             '%L is not a time zone. Use an offset such as ''+01:00'', or a name such as ''Europe/Stockholm''.', zone));
     END IF;
@@ -167,7 +199,7 @@ BEGIN
     IF kind NOT IN ('time', 'datetime') THEN
         RETURN jsonb_build_object(E'\x01', kind, 'at', local, 'text', shown);
     END IF;
-    zone := CASE WHEN kind = 'datetime' AND ontoshell.is_named(zone) THEN zone END;
+    zone := CASE WHEN kind = 'datetime' AND ontoshell.is_named(zone) THEN ontoshell.zone_name(zone) END;
     RETURN jsonb_build_object(E'\x01', kind, 'at', local - off * 1e9, 'off', off, 'zone', coalesce(zone, ''),
                               'text', concat(shown, ontoshell.offset_text(off), '[' || zone || ']'));
 END $$;
