@@ -7,6 +7,7 @@ from dataclasses import field, replace
 
 from ontoshell.compiler import shortcuts
 from ontoshell.compiler.context import Context
+from ontoshell.compiler.dynamic_labels import has_dynamic_labels
 from ontoshell.compiler.error_deferral import Constants, is_constant, must_wait
 from ontoshell.compiler.lookahead import SUBQUERIES
 from ontoshell.compiler.pipeline import Pipeline
@@ -20,9 +21,17 @@ from ontoshell.compiler.terms import (
     looked_up,
 )
 from ontoshell.compiler.values import containers, entities, filters, functions, operators
+from ontoshell.compiler.values.comparison import text_or_null
 from ontoshell.compiler.values.fragments import Fragment, Type, expect, literal
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import is_aggregate, is_written_out, shares_a_draw, variable_names, written_value
+from ontoshell.cypher.facts import (
+    is_aggregate,
+    is_dynamic,
+    is_written_out,
+    shares_a_draw,
+    variable_names,
+    written_value,
+)
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.frozen import frozen
 from ontoshell.sql.tree import Sql, commas, raw, separated
@@ -177,7 +186,7 @@ class Scope:
             case s.Slice(subject, start, end):
                 return containers.slice_of(self.value(subject), self.optional(start), self.optional(end))
             case s.HasLabels(subject, labels):
-                return self._has_labels(self.term(subject), labels)
+                return self.has_labels(self.term(subject), labels)
             case s.Unary(operator, operand):
                 return operators.unary(operator, self.value(operand))
             case s.IsNull(operand, negated):
@@ -185,6 +194,11 @@ class Scope:
                 return operators.unary("IS NOT NULL" if negated else "IS NULL", witness)
             case s.IsType(operand, wanted):
                 return operators.is_type(self.value(operand), wanted)
+            case s.NormalForm(name):
+                return literal(name)
+            case s.IsNormalized(operand, form):
+                test = raw("({} IS {} NORMALIZED)", text_or_null(self.value(operand)), form)
+                return Fragment(test, Type.BOOLEAN)
             case s.Binary("=~", text, pattern):  # The pattern is slow to translate for each row.
                 return self._binary("=~", self.term(text), self.planned().term(pattern))
             case s.Binary(operator, left, right):
@@ -231,7 +245,12 @@ class Scope:
         present = shortcuts.witness(subject).sql
         return Fragment(raw("(CASE WHEN {} IS NOT NULL THEN {} END)", present, result.sql), Type.MAP)
 
-    def _has_labels(self, subject: Term, labels: Sequence[s.LabelTerm]) -> Fragment:
+    def has_labels(self, subject: Term, labels: Sequence[s.LabelTerm]) -> Fragment:
+        if any(map(is_dynamic, labels)):
+            test = has_dynamic_labels(
+                self.context, subject, labels, self.value, lambda term: self.has_labels(subject, [term]).sql
+            )
+            return Fragment(test, Type.BOOLEAN)
         if isinstance(subject, Entity):
             return Fragment(has_labels(self.context, subject, labels), Type.BOOLEAN)
         value = as_value(self.context, subject)

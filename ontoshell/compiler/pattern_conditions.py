@@ -10,8 +10,8 @@ from ontoshell.compiler.hops import HopFilter
 from ontoshell.compiler.values.fragments import Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding
-from ontoshell.cypher.facts import variable_names
-from ontoshell.cypher.pattern_graph import Condition, PatternEdge, PatternGraph, PatternNode
+from ontoshell.cypher.facts import is_dynamic, variable_names
+from ontoshell.cypher.pattern_graph import Condition, PatternEdge, PatternGraph, PatternNode, PatternStep
 
 
 class Selectivity(IntEnum):
@@ -47,7 +47,8 @@ class PatternConditions:
     def __init__(self, graph: PatternGraph) -> None:
         elements = [binding for binding, node in graph.nodes.items() if not node.bound]
         elements += [edge.binding for edge in graph.edges if not edge.bound]
-        paths = [path.binding for path in graph.paths if path.binding]
+        elements += [binding for group in graph.groups for binding in group.lists.values()]
+        paths = [part.binding for path in graph.paths for part in path.named_parts]
         self.declared = {binding.name: binding for binding in (*elements, *paths)}
         self._nodes = {
             binding.name: NodeConditions(
@@ -90,7 +91,9 @@ class PatternConditions:
     def _absorb(self, condition: s.Expression) -> bool:
         """Note what a condition tells about one node. True if the node's labels now say it all."""
         match condition:
-            case s.HasLabels(s.Variable(name), labels) if node := self._nodes.get(name):
+            case s.HasLabels(s.Variable(name), labels) if (node := self._nodes.get(name)) and not any(
+                map(is_dynamic, labels)
+            ):
                 node.labels += [label for label in labels if label not in node.labels]
                 node.selectivity = max(node.selectivity, Selectivity.LABEL)
                 return True
@@ -114,9 +117,20 @@ def are_known(needs: Iterable[Binding], known: Collection[str]) -> bool:
     return all(binding.name in known for binding in needs)
 
 
-def route_bindings(edge: PatternEdge) -> set[Binding]:
-    """The variables through which the route that an edge takes can be seen."""
-    return {edge.binding, edge.path.binding or edge.binding}
+def route_bindings(step: PatternStep) -> set[Binding]:
+    """The variables through which the route that a step takes can be seen."""
+    own = [step.binding] if isinstance(step, PatternEdge) else step.lists.values()
+    return {*own, *(part.binding for part in step.path.named_parts)}
+
+
+def favours_shorter(condition: s.Expression, names: set[str]) -> bool:
+    """Whether a condition that fails for the shortest path would fail for every longer one too."""
+    match condition:
+        case s.Binary("<" | "<=", s.FunctionCall("length" | "size", (s.Variable(),)), bound):
+            return not names & variable_names(bound)
+        case s.Binary(">" | ">=", bound, s.FunctionCall("length" | "size", (s.Variable(),))):
+            return not names & variable_names(bound)
+    return isinstance(condition, s.IsNull) and isinstance(condition.operand, s.Variable)
 
 
 def _as_hop_filter(condition: s.Expression, edge: PatternEdge, known: Collection[str]) -> HopFilter | None:

@@ -186,7 +186,7 @@ class Rows(Pipeline):
             case s.CallSubquery():
                 self._call_subquery(clause)
             case s.Finish():
-                raise Unsupported("FINISH is not supported.")
+                self.variables = {name: self.variables[name] for name in self.kept}
             case s.Create() | s.Merge() | s.Set() | s.Remove() | s.Delete() | s.Foreach() | s.LoadCsv():
                 raise Unsupported("Only a statement that just reads becomes one SQL statement.")
             case _:

@@ -134,14 +134,15 @@ def add_reach(traversal: Traversal, select: Select, *, start_excluded: bool) -> 
     if undirected_return:
         query = raw("SELECT node FROM ({}) reached WHERE node <> {}", query, traversal.start)
         if not start_excluded:
-            query = raw("{}\nUNION ALL SELECT {} WHERE {}", query, traversal.start, _on_cycle(traversal))
+            query = raw("{}\nUNION ALL SELECT {} WHERE {}", query, traversal.start, on_cycle(traversal))
     alias = traversal.alias("reach", "reach")
     select.conditions += traversal.admitting()
     select.add_query(query, alias, lateral=True)
     return Column(alias, "node")
 
 
-def _on_cycle(traversal: Traversal) -> Sql:
+def on_cycle(traversal: Traversal) -> Sql:
+    """Whether a trail leads from the start back to it."""
     first = Select()
     hop = traversal.hop(first, traversal.start)
     maximum = traversal.length.maximum

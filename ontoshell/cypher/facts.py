@@ -63,6 +63,12 @@ def is_write(root: s.Node) -> bool:
     return isinstance(root, UPDATES + _SCHEMA_CHANGES)
 
 
+def is_dynamic(root: s.Node) -> bool:
+    """Whether a label or type in it is computed. Its expressions are not looked into."""
+    parts = s.walk(root, lambda part: not isinstance(part, s.Expression))
+    return any(isinstance(part, s.DynamicLabel) for part in parts)
+
+
 def is_written_out(node: s.Node) -> bool:
     """Whether it is a literal, or a list or map of nothing else."""
     match node:

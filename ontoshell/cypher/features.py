@@ -52,10 +52,13 @@ class FeatureUse(NamedTuple):
     span: Span
 
 
-# What ontoshell's own compiler runs. The parser reads each of these as an older form with the same meaning.
+# What ontoshell's own compiler runs.
 COMPILED = frozenset(
     {
         Feature.ALL_SELECTOR,
+        Feature.IS_NORMALIZED,
+        Feature.NORMAL_FORM,
+        Feature.FINISH,
         Feature.IS_LABEL,
         Feature.TRIM_FROM,
         Feature.AGGREGATE_ALL,

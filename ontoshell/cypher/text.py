@@ -6,7 +6,7 @@ from typing import Literal
 
 from ontoshell.cypher import lexer
 from ontoshell.model.findings import Span
-from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Temporal, Value
 
 _PREFIXES: tuple[Literal["EXPLAIN", "PROFILE"], ...] = ("EXPLAIN", "PROFILE")
 _PLAIN_NAME = re.compile(lexer.NAME)
@@ -50,6 +50,8 @@ def literal(value: Value) -> str:
             return f"'{value.translate(_ESCAPES)}'"
         case Temporal():
             return f"{value.kind}({literal(value.text)})"
+        case Point():
+            return f"point({literal(value.fields)})"
         case Node() | Relationship():
             return literal(value.properties)
         case Path():

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import psycopg
 
-from ontoshell.model.errors import OntoshellError, StatementError
+from ontoshell.model.errors import OntoshellError, StatementError, Unsupported
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import is_too_long_for_index, translate
 
@@ -40,7 +40,10 @@ _WORDINGS = (
 def _worded(error: psycopg.Error, connection: Connection) -> OntoshellError:
     cause = (error.diag.message_primary or "").rstrip(".")
     if error.sqlstate == _RAISED_BY_HELPERS:
-        return StatementError(error.diag.message_primary or "", kind=error.diag.message_detail or "")
+        kind = error.diag.message_detail or ""
+        return (Unsupported if kind == "Unsupported" else StatementError)(
+            error.diag.message_primary or "", kind=kind
+        )
     if is_too_long_for_index(error):
         return StatementError(
             "A value is too long for its index, which holds about 2,700 bytes.", kind="TooLarge"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Temporal, Value
 from ontoshell.output.text import visible
 
 
@@ -37,6 +37,8 @@ class Notation(NamedTuple):
                 return self.number(value)
             case Temporal():
                 return value.text
+            case Point():
+                return f"point({self._map(value.fields)})"
             case Node():
                 return f"({self._element(value.labels, value.properties)})"
             case Relationship():
@@ -98,6 +100,8 @@ def json_ready(value: Any) -> Any:
             return {key: json_ready(item) for key, item in value.items()}
         case Temporal():
             return value.text
+        case Point():
+            return value.fields
         case Node() | Relationship() | Path():
             return {field: json_ready(getattr(value, field)) for field in value.__match_args__}
     return value

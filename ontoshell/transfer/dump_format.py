@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 import orjson
 
 from ontoshell.model.changes import Element
-from ontoshell.model.values import Node, Temporal, TemporalKind, Value
+from ontoshell.model.values import Node, Point, Temporal, TemporalKind, Value
 from ontoshell.output.values import float_text
 from ontoshell.store.reading import Index
 from ontoshell.store.writing import Declaration, WriteStore
@@ -77,6 +77,8 @@ def _tagged(value: Value) -> Any:
             return {"$float": float_text(value)}
         case Temporal():
             return {f"${value.kind}": value.text}
+        case Point():
+            return {"$point": value.fields}
         case list():
             return list(map(_tagged, value))
         case dict():
@@ -95,6 +97,8 @@ def _untagged(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
+    if tag == "$point":
+        return Point.from_fields(content)
     if tag == "$map":
         return untagged_entries(content)
     return float(content) if tag == "$float" else Temporal(_TEMPORAL_TAGS[tag], str(content))

@@ -93,6 +93,31 @@ class Pattern:
         return self.nodes[0].cypher() + "".join(steps)
 
 
+@dataclass(frozen=True)
+class GroupTest:
+    """A quantified pattern. With `rising`, no repeat may end at a lower key than it began."""
+
+    inner: Pattern
+    repeats: tuple[int, int | None]
+    rising: bool
+
+    def trails(self, graph, nodes, edges, used):
+        least, most = self.repeats
+        pending = [(nodes, edges, 0)]
+        for nodes, edges, count in pending:
+            if count >= least:
+                yield nodes, edges
+            if most is None or count < most:
+                for _, ((more, taken),) in matches(graph, [self.inner], {}, (*used, *edges)):
+                    if more[0] == nodes[-1] and not (self.rising and more[-1] < more[0]):
+                        pending.append(((*nodes, *more[1:]), (*edges, *taken), count + 1))
+
+    def cypher(self):
+        first, last = self.inner.nodes[0].name, self.inner.nodes[-1].name
+        where = f"{first}.key <= {last}.key" if self.rising else "true"
+        return f"({self.inner.cypher()} WHERE {where}){{{self.repeats[0]},{self.repeats[1] or ''}}}"
+
+
 def matches(graph, patterns, bound, used=()):
     """For each match: the nodes by variable, and each pattern's path as its nodes and edges."""
     if not patterns:
@@ -131,6 +156,14 @@ def random_node(random, name):
 def random_edge(random, hops):
     types = random.choice([(), (), ("X",), ("X",), ("Y",), TYPES, ("X", "Absent")])
     return EdgeTest(types, random.choice("<>-"), random.choice(hops), random.choice([None] * 6 + [1]))
+
+
+def random_group(random, prefix):
+    names = random.choice(["xy", "xy", "xy", "xyz", "xyx"])
+    nodes = tuple(random_node(random, prefix + name) for name in names)
+    inner = Pattern(nodes, tuple(random_edge(random, [None]) for _ in names[1:]))
+    repeats = random.choice([(0, 1), (0, None), (1, 1), (1, 2), (1, None), (1, None), (2, 3), (2, None)])
+    return GroupTest(inner, repeats, random.random() < 0.3)
 
 
 def random_pattern(random, names, longest=2):

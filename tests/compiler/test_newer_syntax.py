@@ -39,7 +39,6 @@ def test_answers(builtin, text, expected):
         "MATCH (n) REMOVE n['x']",
         "CREATE CONSTRAINT FOR (n:A) REQUIRE n.x IS :: INTEGER",
         "DROP INDEX $name",
-        "RETURN normalize('a', NFD)",
     ],
 )
 def test_what_the_compiler_lacks_is_refused_when_run(engine, text):

@@ -16,9 +16,10 @@ import orjson
 from ontoshell.compiler.values.kinds import Type
 from ontoshell.compiler.values.temporal_text import temporal_fields
 from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Row, Temporal, Value
 
 TAG = "\x01"
+POINT_MARK = '{"\\u0001":"point"'  # how `encode` begins a point; in a string, the quotes would be escaped
 _INFINITY = "1" + "0" * 400 + ".0"
 _NEGATIVE_ZERO = "0." + "0" * 20
 _TAG_BYTES = b'"\\u0001":'
@@ -79,6 +80,8 @@ def encode(value: Value) -> str:
             )
         case Path():
             return _object({TAG: "path", "nodes": [*value.nodes], "relationships": [*value.relationships]})
+        case Point():
+            return _object({TAG: "point", "srid": value.srid, "xyz": [*value.coordinates]})
         case Temporal():
             return json.dumps({TAG: value.kind, **temporal_fields(value)})
     return f"[{','.join(map(encode, value))}]"
@@ -136,6 +139,8 @@ def _revive(fields: dict[str, Any]) -> Value:
             )
         case "path":
             return Path(tuple(fields["nodes"]), tuple(fields["relationships"]))
+        case "point":
+            return Point(fields["srid"], tuple(fields["xyz"]))
         case "nan":
             return math.nan
         case kind:

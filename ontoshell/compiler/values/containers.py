@@ -60,7 +60,7 @@ def merge_maps(a: Fragment, b: Fragment) -> Fragment:
 
 def member(value: Fragment, key: str) -> Fragment:
     """`value.key`."""
-    require(value, ENTITIES | TEMPORALS | {Type.MAP}, f"reading .{key}")
+    require(value, ENTITIES | TEMPORALS | {Type.MAP, Type.POINT}, f"reading .{key}")
     name = quote(checked_key(key))
     if value.type is Type.MAP and value.item is Type.STRING:  # a record of LOAD CSV
         return Fragment(raw("({} ->> {})", value.sql, name), Type.STRING)
@@ -74,7 +74,7 @@ def member(value: Fragment, key: str) -> Fragment:
 def subscript(value: Fragment, index: Fragment) -> Fragment:
     if index.type is Type.NULL:
         return NULL
-    require(value, ENTITIES | TEMPORALS | {Type.LIST, Type.MAP}, "[]")
+    require(value, ENTITIES | TEMPORALS | {Type.LIST, Type.MAP, Type.POINT}, "[]")
     if value.type is Type.LIST:
         return unboxed(helper("element", value.sql, expect(index, Type.INTEGER, "a list index")), value.item)
     if value.type is not Type.ANY and isinstance(index.constant, str):

@@ -16,6 +16,7 @@ from ontoshell.compiler.values.fragments import (
 )
 from ontoshell.compiler.values.kinds import ENTITIES, NUMBERS, TEMPORALS, Type
 from ontoshell.compiler.values.operators import null_if, text_of, unary
+from ontoshell.compiler.values.point_functions import POINT_FUNCTIONS
 from ontoshell.compiler.values.signatures import Function, shown_name, template
 from ontoshell.compiler.values.temporal_functions import TEMPORAL_FUNCTIONS
 from ontoshell.model.errors import Unsupported
@@ -114,7 +115,7 @@ def _conversions() -> dict[str, Function]:
         BOOLEAN: {BOOLEAN, INTEGER, STRING},
         INTEGER: {BOOLEAN, STRING} | NUMBERS,
         FLOAT: {STRING} | NUMBERS,
-        STRING: {BOOLEAN, STRING} | NUMBERS | TEMPORALS,
+        STRING: {BOOLEAN, STRING} | NUMBERS | TEMPORALS | {Type.POINT},
     }.items():
         name = f"to{target.value}"
         table[name] = _conversion(target, sources, lenient=False)
@@ -160,7 +161,7 @@ _STRINGS = {
     **dict.fromkeys(("tolower", "lower"), template("ontoshell.change_case({0}, false)", [STRING], STRING)),
     **dict.fromkeys(("toupper", "upper"), template("ontoshell.change_case({0}, true)", [STRING], STRING)),
     **dict.fromkeys(("char_length", "character_length"), template("length({0})::bigint", [STRING], INTEGER)),
-    "normalize": template("normalize({0})", [STRING], STRING),
+    "normalize": template('"normalize"({0}, {1})', [STRING, STRING], STRING, defaults=["'NFC'"]),
     "randomuuid": template("gen_random_uuid()::text", [], STRING, varies=Varies.BY_ROW),
     "replace": template("ontoshell.replace_text({0}, {1}, {2})", [STRING] * 3, STRING),
     "split": template("ontoshell.split({0}, {1})", [STRING, ANY], LIST, item=STRING),
@@ -207,4 +208,5 @@ FUNCTIONS: dict[str, Function] = {
     **_LISTS,
     **_GRAPH,
     **TEMPORAL_FUNCTIONS,
+    **POINT_FUNCTIONS,
 }

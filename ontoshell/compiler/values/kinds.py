@@ -22,6 +22,7 @@ class Type(Enum):
     DATETIME = "datetime"
     LOCALDATETIME = "localdatetime"
     DURATION = "duration"
+    POINT = "point"
     ANY = "any"
 
     @property

@@ -6,9 +6,9 @@ import orjson
 
 from ontoshell.compiler.values.codec import encode
 from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Temporal, Value
+from ontoshell.model.values import Point, Temporal, Value
 
-_SCALARS = (str, int, float, Temporal)
+_SCALARS = (str, int, float, Temporal, Point)
 
 
 def encode_properties(properties: dict[str, Value]) -> str:
@@ -22,8 +22,8 @@ def encode_properties(properties: dict[str, Value]) -> str:
         items = value if isinstance(value, list) else [value]
         if value is not None and not all(isinstance(item, _SCALARS) for item in items):
             raise StatementError(
-                f"The property {key} cannot be stored: a property is a boolean, number, string or temporal "
-                "value, or a list of those without nulls.",
+                f"The property {key} cannot be stored: a property is a boolean, number, string, point or "
+                "temporal value, or a list of those without nulls.",
                 kind="InvalidPropertyType",
             )
     return encode({key: value for key, value in properties.items() if value is not None})

@@ -18,8 +18,8 @@ from ontoshell.model.errors import Unsupported
 from ontoshell.model.findings import Edit, Fix, Span
 from ontoshell.model.spelling import did_you_mean, nearest
 
-_NEO4J_ONLY = ("apoc.", "gds.", "point.", "vector.", "graph.", "db.", "dbms.")
-_NEO4J_ONLY_NAMES = frozenset({"point", "distance", "file"})
+_NEO4J_ONLY = ("apoc.", "gds.", "vector.", "graph.", "db.", "dbms.")
+_NEO4J_ONLY_NAMES = frozenset({"file"})
 _OTHER_NAMES = {  # in older and newer releases of Neo4j
     "ceiling": "ceil",
     "has": "exists",

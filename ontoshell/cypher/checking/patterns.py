@@ -28,6 +28,9 @@ class PatternChecker(ExpressionChecker):
         traversed: set[s.Variable] = set()
         for pattern in patterns:
             self._bind_path(pattern, scope, elements, traversed, nullable)
+            if pattern.selector and len(patterns) > 1:
+                message = "A pattern with SHORTEST or ANY needs a MATCH of its own."
+                self.fault(message, pattern.selector.span, _INVALID)
         for element, _ in elements:
             self._learn_from(element)
         self._learn_from_condition(where, scope)
@@ -70,14 +73,15 @@ class PatternChecker(ExpressionChecker):
 
     def _bind_group_variables(self, group: s.PathGroup, inner: Scope, scope: Scope, nullable: bool) -> None:
         """Outside a quantified group, each of its variables is a list."""
-        if not group.pattern.relationships:
+        parts = s.walk(group.pattern, lambda part: not isinstance(part, s.Expression))
+        elements = [part for part in parts if isinstance(part, _Element)]
+        if not any(type(element) is s.RelationshipPattern for element in elements):
             self.fault("A quantified pattern needs at least one relationship.", group.span, _INVALID)
-        for hop in group.pattern.relationships:
-            if hop.length:
+        for hop in elements:
+            if isinstance(hop, s.RelationshipPattern) and hop.length:
                 self.fault(
                     "A quantified pattern can't hold another, or a variable length.", hop.span, _INVALID
                 )
-        elements: list[_Element] = [*group.pattern.nodes, *group.pattern.relationships]
         for element in elements:
             if element.variable and element.variable.name not in inner.own:
                 remedy = "A quantified pattern needs names of its own; compare them in its WHERE."

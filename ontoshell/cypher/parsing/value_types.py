@@ -39,6 +39,7 @@ _STORABLE = frozenset(
         "localdatetime",
         "datetime",
         "duration",
+        "point",
     }
 )
 

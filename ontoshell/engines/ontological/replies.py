@@ -14,7 +14,7 @@ from ontoshell.engines.ontological.refusals import syntax_error
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Check, EngineVerdict
-from ontoshell.model.values import Node, Parameters, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Parameters, Path, Point, Relationship, Temporal, Value
 
 _PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|(\$1)\b""")
 # Its advice takes our code for the same fault, so that one waiver serves on every engine.
@@ -96,6 +96,8 @@ def _plain(value: Value) -> object:
             return {key: _plain(entry) for key, entry in value.items()}
         case Temporal():
             return value.text
+        case Point():
+            raise Unsupported("Ontological has no points. Pass the coordinates, or use exact mode.")
         case Node() | Relationship() | Path():
             raise Unsupported(
                 "Ontological can't take a node, relationship or path as a parameter. Pass its id."

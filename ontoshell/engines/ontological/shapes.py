@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from ontoshell.model.values import Node, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Temporal, Value
 
 ANY = frozenset({"ANY"})
 BOOLEAN = frozenset({"BOOLEAN"})
@@ -35,6 +35,7 @@ _KINDS: dict[type, str] = {
     str: "STRING",
     list: "LIST",
     dict: "MAP",
+    Point: "MAP",  # It is refused when the parameters are sent.
     Node: "NODE",
     Relationship: "RELATIONSHIP",
     Path: "PATH",

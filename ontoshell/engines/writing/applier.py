@@ -98,5 +98,9 @@ class Applier(ABC):
     def is_duplicate(self, error: Exception) -> bool:
         """Whether a uniqueness constraint may have raised it."""
 
+    def make_room(self, labels: Sequence[str], types: Sequence[str]) -> None:
+        """Before elements get labels or types that the statement does not spell out."""
+        return
+
     def before_step(self, run: Run) -> None:
         return

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Node, Path, Relationship, Row, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Row, Temporal, Value
 from ontoshell.output.values import cell_text
 from ontoshell.tuning.figures import exactly
 
@@ -104,6 +104,8 @@ def sort_key(value: Value) -> tuple[Any, ...]:
             return (6, value)
         case Temporal():
             return (5, value.kind, _moment(value))
+        case Point():
+            return (5, "", (value.srid, value.coordinates))
         case Path():
             return (4, [node.id for node in value.nodes])
         case list():

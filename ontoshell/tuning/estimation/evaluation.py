@@ -5,11 +5,11 @@ from typing import Any
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding
-from ontoshell.cypher.facts import is_aggregate, is_written_out, skim
+from ontoshell.cypher.facts import is_aggregate, is_written_out, skim, written_value
 from ontoshell.engines.sampling.reader import Element
-from ontoshell.model.values import Node, Relationship, Temporal
+from ontoshell.model.values import Node, Point, Relationship, Temporal
 from ontoshell.tuning.estimation.context import Context
-from ontoshell.tuning.estimation.functions import FUNCTIONS, component, sliced, subscript
+from ontoshell.tuning.estimation.functions import FUNCTIONS, component, coordinate, sliced, subscript
 from ontoshell.tuning.estimation.rows import Choice, Rows
 from ontoshell.tuning.estimation.values import (
     LISTS,
@@ -140,6 +140,8 @@ def _properties(context: Context, subjects: list[Any], key: str) -> list[Any]:
     def of(subject: Any) -> Any:
         if type(subject) is Element:
             return UNKNOWN if subject.properties is None else subject.properties.get(key, UNKNOWN)
+        if isinstance(subject, Point):
+            return coordinate(subject, key)
         if isinstance(subject, dict | Node | Relationship):
             return (subject if isinstance(subject, dict) else subject.properties).get(key)
         return (
@@ -170,12 +172,24 @@ def has_labels(context: Context, subjects: list[Any], term: s.LabelTerm) -> list
                 each: term.name in each.labels if isinstance(term, s.Name) else bool(each.labels)
                 for each in elements
             }
+        case s.DynamicLabel(expression, any_) if names := _given_names(context, expression):
+            return has_labels(context, subjects, (s.LabelOr if any_ else s.LabelAnd)(names))
         case s.DynamicLabel():
             is_known, found = False, {}
     return [
         None if each is None else found.get(each, UNKNOWN) if is_known and type(each) is Element else UNKNOWN
         for each in subjects
     ]
+
+
+def _given_names(context: Context, expression: s.Expression) -> tuple[s.Name, ...]:
+    """Those of a dynamic label, if they are the same for every row."""
+    value = written_value(expression) if is_written_out(expression) else None
+    if isinstance(expression, s.Parameter):
+        value = context.parameters.get(expression.name)
+    return tuple(
+        s.Name(each) for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    )
 
 
 def _called(context: Context, call: s.FunctionCall, arguments: list[tuple[Any, ...]]) -> list[Any]:

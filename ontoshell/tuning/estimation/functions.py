@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Any
 
-from ontoshell.model.values import Temporal
+from ontoshell.model.values import Point, Temporal
 from ontoshell.tuning.estimation.values import (
     LISTS,
     LONGEST,
@@ -18,6 +18,8 @@ from ontoshell.tuning.estimation.values import (
     strict,
 )
 
+_AXES = {"longitude": "x", "latitude": "y", "height": "z"}
+_EARTH_RADIUS = 6_378_140
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 
 
@@ -94,6 +96,35 @@ def sliced(items: Any, start: int, end: int) -> Any:
     return list_of(items[int(kept.start / scale) : math.ceil(kept.stop / scale)], len(kept)) if kept else []
 
 
+def _point(given: Any) -> Any:
+    fields = {_AXES.get(key, key): value for key, value in given.items() if key != "crs"}
+    is_geographic = "longitude" in given or str(given.get("crs")).lower().startswith("wgs")
+    srid = ((7203, 9157), (4326, 4979))[is_geographic]["z" in fields]
+    return None if None in given.values() else Point.from_fields({"srid": srid} | fields)
+
+
+def _distance(a: Point, b: Point) -> float | None:
+    if a.srid != b.srid or not a.is_geographic:
+        return math.dist(a.coordinates, b.coordinates) if a.srid == b.srid else None
+    (x1, y1), (x2, y2) = (map(math.radians, each.coordinates[:2]) for each in (a, b))
+    haversine = math.sin((y2 - y1) / 2) ** 2 + math.cos(y1) * math.cos(y2) * math.sin((x2 - x1) / 2) ** 2
+    return 2 * _EARTH_RADIUS * math.asin(math.sqrt(min(1, haversine)))
+
+
+def _within_box(point: Point, low: Point, high: Point) -> bool:
+    axes = enumerate(zip(low.coordinates, point.coordinates, high.coordinates, strict=True))
+    return all(
+        not last < here < first
+        if axis == 0 and point.is_geographic and first > last
+        else first <= here <= last
+        for axis, (first, here, last) in axes
+    )
+
+
+def coordinate(point: Point, key: str) -> Any:
+    return point.fields.get(_AXES.get(key, key), UNKNOWN)
+
+
 _STRICT: dict[str, Callable[..., Any]] = {
     "id": lambda element: element.id if element.id >= 0 else UNKNOWN,
     "elementid": lambda element: str(element.id) if element.id >= 0 else UNKNOWN,
@@ -126,6 +157,9 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "floor": lambda number: float(math.floor(number)),
     "round": lambda number, digits=0: math.floor(number * 10.0**digits + 0.5) / 10.0**digits,
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "radians")},
+    "point": _point,
+    **dict.fromkeys(("point.distance", "distance"), _distance),
+    "point.withinbbox": _within_box,
     "date": _date,
     "datetime": _datetime,
 }

@@ -10,6 +10,7 @@ from ontoshell.store.reading import Table
 from ontoshell.tuning.estimation.context import Context
 from ontoshell.tuning.estimation.hops import Hop, node_ids
 from ontoshell.tuning.estimation.rows import Rows
+from ontoshell.tuning.estimation.selectors import relaxed
 from ontoshell.tuning.estimation.starts import Start
 
 # A sample of relationships meets a hub as often as the statement will. It serves unless most miss the label.
@@ -51,6 +52,7 @@ class Progress:
         given: Collection[Binding] = (),
     ) -> None:
         self._context, self._reader = context, context.reader
+        graphs = [relaxed(context, graph) for graph in graphs]
         self.nodes: dict[Binding, list[PatternNode]] = {}
         for graph in graphs:
             for node in graph.nodes.values():

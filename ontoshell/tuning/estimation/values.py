@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ontoshell.engines.sampling.reader import Element
-from ontoshell.model.values import Temporal
+from ontoshell.model.values import Point, Temporal
 
 LONGEST = 10_000  # of a string or a list that is computed
 USUAL_LENGTH = 10
@@ -75,6 +75,8 @@ def sort_key(value: Any) -> tuple[Any, ...]:
         return (6, value) if value == value else (7,)
     if isinstance(value, Element):
         return (1, value.id)
+    if isinstance(value, Point):
+        return (3, "", value.srid, value.coordinates)
     if isinstance(value, LISTS):
         return (2, *map(sort_key, value[:LONGEST]))
     return (3, value.kind, value.text) if isinstance(value, Temporal) else (8,) if value is None else (0,)

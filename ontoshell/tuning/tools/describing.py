@@ -12,7 +12,7 @@ from ontoshell.engines.samples import Sample, degrees_of, sample_of
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.schema import Schema
-from ontoshell.model.values import Temporal, Value
+from ontoshell.model.values import Point, Temporal, Value
 from ontoshell.store.reading import ReadStore
 
 SAMPLE_SIZE = 2_000
@@ -20,7 +20,15 @@ DEGREE_CAP = 1_000
 _DEGREE_SAMPLE = 500
 _MOST_DEGREES = 16
 _COMMONEST = 30
-_TYPE_NAMES = {bool: "boolean", int: "integer", float: "float", str: "string", list: "list", dict: "map"}
+_TYPE_NAMES = {
+    bool: "boolean",
+    int: "integer",
+    float: "float",
+    str: "string",
+    list: "list",
+    dict: "map",
+    Point: "point",
+}
 
 
 @frozen

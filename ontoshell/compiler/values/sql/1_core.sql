@@ -135,6 +135,7 @@ BEGIN
         WHEN ontoshell.type_of(x) = 'float' THEN ontoshell.float_text(ontoshell.to_float(x))
         WHEN jsonb_typeof(x) IN ('string', 'number', 'boolean') THEN x #>> '{}'
         WHEN ontoshell.tag(x) IN ('date', 'duration') THEN x ->> 'text'
+        WHEN ontoshell.tag(x) = 'point' THEN ontoshell.point_text(x)
         -- As in Neo4j, a time always has its seconds here, and their fraction ends in no zero.
         WHEN ontoshell.tag(x) IS NOT NULL THEN regexp_replace(
             regexp_replace(x ->> 'text', '((?:^|T)[0-9:]{5})($|[Z+-])', E'\\1:00\\2'),

@@ -159,6 +159,7 @@ BEGIN
                             ontoshell.ordered_text(x -> 'relationships' -> i));
         END LOOP;
         RETURN 'e' || parts || '!';
+    WHEN 'point' THEN RETURN 'ep' || ontoshell.ordered_text((x -> 'srid') || (x -> 'xyz'));
     WHEN 'string' THEN RETURN 's' || replace(x #>> '{}', E'\x01', E'\x01\x02') || E'\x01\x01';
     WHEN 'boolean' THEN RETURN 't' || x::text;
     WHEN 'number' THEN RETURN 'u' || ontoshell.ordered_digits(x::numeric);

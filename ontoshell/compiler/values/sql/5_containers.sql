@@ -59,7 +59,8 @@ BEGIN
     RETURN CASE
         WHEN ontoshell.tag(x) IN ('node', 'relationship') THEN ontoshell.entity_part(x, 'properties') -> key
         WHEN ontoshell.tag(x) IS NOT NULL AND x ? 'at' THEN ontoshell.temporal_part(x, key)
-        ELSE ontoshell.mismatch(x, 'a map, a node, a relationship or a temporal value', 'reading .' || key)
+        WHEN ontoshell.tag(x) = 'point' THEN ontoshell.point_part(x, key)
+        ELSE ontoshell.mismatch(x, 'a map, a node, a relationship, a point or a temporal value', 'reading .' || key)
     END;
 END $$;
 
@@ -161,9 +162,9 @@ CREATE OR REPLACE FUNCTION ontoshell.value_type(x jsonb) RETURNS text
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 10 AS $$
 DECLARE
     kinds CONSTANT text[] := '{boolean,string,integer,float,date,localtime,time,localdatetime,datetime,duration,
-                               node,relationship,map,list,path}';
+                               point,node,relationship,map,list,path}';
     names CONSTANT text[] := '{BOOLEAN,STRING,INTEGER,FLOAT,DATE,LOCAL TIME,ZONED TIME,LOCAL DATETIME,
-                               ZONED DATETIME,DURATION,NODE,RELATIONSHIP,MAP,LIST,PATH}';
+                               ZONED DATETIME,DURATION,POINT,NODE,RELATIONSHIP,MAP,LIST,PATH}';
     inner_types text;
 BEGIN
     IF x IS NULL OR x = 'null' THEN RETURN 'NULL'; END IF;
@@ -198,9 +199,10 @@ DECLARE
     list jsonb := ontoshell.unwound(x);
 BEGIN
     FOR i IN 0 .. jsonb_array_length(list) - 1 LOOP
+        IF ontoshell.tag(list -> i) = 'point' THEN PERFORM ontoshell.require_stored_points(); END IF;
         CONTINUE WHEN ontoshell.type_of(list -> i) NOT IN ('null', 'list', 'map', 'node', 'relationship', 'path');
         PERFORM ontoshell.fail('InvalidPropertyType', format(
-            'A property cannot hold %s%s. It can hold a boolean, number, string or temporal value, or a list of these.',
+            'A property cannot hold %s%s. It can hold a boolean, number, string, point or temporal value, or a list of these.',
             CASE WHEN jsonb_typeof(x) = 'array' THEN 'a list that contains ' END, ontoshell.type_phrase(list -> i)));
     END LOOP;
     RETURN x;

@@ -6,7 +6,7 @@ from itertools import count
 
 import psycopg
 
-from ontoshell.compiler.values.codec import TAG, encode
+from ontoshell.compiler.values.codec import POINT_MARK, TAG, encode
 from ontoshell.compiler.values.stored_properties import encode_properties
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import NAME_BYTES
@@ -69,7 +69,7 @@ class BuiltinWriteStore(TableStore):
         groups = [(":".join(labels), group) for labels, group in census.nodes.items()]
         found = [
             f"The property {key} of :{name} cannot be stored as a {type_}: a property is a boolean, number, "
-            "string or temporal value, or a list of those without nulls."
+            "string, point or temporal value, or a list of those without nulls."
             for name, group in (*groups, *census.relationships.items())
             for key, types in group.properties.items()
             for type_ in types
@@ -80,6 +80,13 @@ class BuiltinWriteStore(TableStore):
             for name, group in (*groups, *census.relationships.items())
             if TAG in group.properties
         ]
+        if any(
+            "POINT" in type_
+            for _, group in (*groups, *census.relationships.items())
+            for types in group.properties.values()
+            for type_ in types
+        ):
+            self.graph.require_format_2("A point as a property")
         names = (*census.relationships, *(index.name for index in indexes))
         too_long = (name for name in names if len(name.encode(errors="replace")) > NAME_BYTES)
         return found + [f"The name {name[:40]}… has over {NAME_BYTES:,} bytes." for name in too_long]
@@ -211,6 +218,8 @@ class BuiltinWriteStore(TableStore):
     def _write(self, sql: str, arguments: Sequence[str], rows: int) -> None:
         if not rows:
             return
+        if self.graph.format < 2 and any(POINT_MARK in each for each in arguments):
+            self.graph.require_format_2("A point as a property")
         self.connection.execute(sql, arguments, prepare=False)
         self.rows_written += rows
         if self.rows_written >= max(BULK_ROWS, 2 * self._rows_analysed):  # Later batches look up these rows.

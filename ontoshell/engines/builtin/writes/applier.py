@@ -96,6 +96,9 @@ class TableApplier(Applier):
     def is_duplicate(self, error: Exception) -> bool:
         return isinstance(error, psycopg.errors.UniqueViolation)
 
+    def make_room(self, labels: Sequence[str], types: Sequence[str]) -> None:
+        self._graph = self._store.catalogue.with_tables(self._graph, labels, types)
+
     def before_step(self, run: Run) -> None:
         """Statistics are refreshed each time that the rows written have doubled."""
         if run.rows_written >= max(BULK_ROWS, 2 * self._rows_analysed):
