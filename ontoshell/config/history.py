@@ -7,6 +7,7 @@ appended in one write each, so several processes can share the file.
 
 import json
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -42,6 +43,7 @@ class History:
         self._path = path or state_folder() / "history.jsonl"
         self._complaints = Complaints(warn)
         self._unsaved: list[object] = []
+        self._appending = threading.Lock()
 
     def runs(self) -> list[Run]:
         """Oldest first, with what other processes have added."""
@@ -69,8 +71,8 @@ class History:
         self._append([{"time": entry.time, "seconds": round(seconds, 4), "outcome": outcome}])
 
     def _append(self, records: Iterable[object]) -> None:
-        self._unsaved += records
-        with self._complaints.about("the history", self._path):
+        with self._appending, self._complaints.about("the history", self._path):
+            self._unsaved += records
             header = b"" if self._has_header() else _HEADER
             with open_private(self._path, os.O_APPEND) as file:
                 file.write(header + _lines(self._unsaved))

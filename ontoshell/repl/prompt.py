@@ -43,7 +43,7 @@ Ctrl-D         Leave"""
 _BARE_COMMANDS = {"exit": ":exit", "quit": ":exit", "help": ":help"}
 # After psql's backslash. Any other name is tried as ours, so that it never waits for a semicolon.
 _PSQL_COMMANDS = {"q": "exit", "?": "help", "h": "help", "d": "schema", "dt": "schema", "l": "graphs"}
-_PSQL_COMMANDS |= {"c": "use", "i": "source", "s": "history", "set": "param", "x": "format vertical"}
+_PSQL_COMMANDS |= {"c": "use", "i": "source", "s": "history", "set": "param"}
 _MARKS = {State.IN_TRANSACTION: ("class:warning", " [tx]"), State.FAILED: ("class:error", " [failed]")}
 
 

@@ -144,7 +144,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":commit", "", "Commit the transaction", session_commands.commit),
         Command(":rollback", "", "Undo the transaction", session_commands.rollback),
         Command(":changes", "", "Show what the transaction has changed", _changes("changes")),
-        Command(":undo", "", "Take back the last write, or the last commit", _changes("undo")),
+        Command(":undo", "", "Take back the last write or commit", _changes("undo")),
         Command(
             ":param",
             "[NAME => VALUE|{…}|clear]",
@@ -156,7 +156,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(
             ":exact",
             "[on|off]",
-            "Let ontoshell, not the extension, run the Cypher",
+            "Let ontoshell itself run the Cypher",
             _lazy("exact_commands", "exact"),
             in_dry_run=True,
         ),

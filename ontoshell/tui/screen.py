@@ -1,5 +1,6 @@
 """The main screen: the tabs, of which one is in front, between the bars."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,6 +27,7 @@ from ontoshell.tui.parts import lines, say, worded
 from ontoshell.tui.workspace.workspace import Workspace
 
 _MOST_RESTORED_TABS = 9  # each takes connections; further drafts wait for the next start
+_WINDING_UP_SECONDS = 0.3  # a job ends a moment after its result is shown
 
 
 class MainScreen(Screen[None]):
@@ -65,6 +67,10 @@ class MainScreen(Screen[None]):
 
     async def confirm_leaving(self, title: str, tabs: list[Workspace], *more: Text) -> bool:
         """True at once if nothing would be lost."""
+        if any(tab.state is State.RUNNING for tab in tabs):
+            release_keys = hold_keys()
+            await asyncio.sleep(_WINDING_UP_SECONDS)
+            release_keys()
         losses = [*(loss for tab in tabs if (loss := _loss(tab))), *more]
         if not losses:
             return True

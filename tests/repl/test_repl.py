@@ -258,7 +258,7 @@ def test_psqls_commands_are_understood_or_named(repl):
     repl.enter("\\l", "│ default │")
     repl.enter("\\timing off", "Timing is off.")
     repl.enter("\\x", "There is no command :x.")
-    repl.enter("\\?", ":rollback")
+    repl.enter("\\?", ":exit [CODE]")
     assert max(len(line) for line in repl.text.splitlines() if "│" in line) <= 80
     repl.enter("\\q")
     assert repl.exit_code() == 0

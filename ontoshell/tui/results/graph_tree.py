@@ -1,7 +1,7 @@
 """A result's paths and nodes as a tree, which grows by a node's neighbourhood wherever it is opened."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import ClassVar
@@ -15,6 +15,7 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Path, Relationship, Row, Value
 from ontoshell.output.captions import Captions
 from ontoshell.tui import keys
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import FoldingTree
 from ontoshell.tui.results.inspector import Inspector
 from ontoshell.tui.results.value_text import arrow, node_caption
@@ -45,8 +46,9 @@ class NeighboursWanted(Message):
     then: Callable[[Sequence[Bundle]], None]
 
 
+@dataclass
 class GridWanted(Message):
-    pass
+    release_keys: Callable[[], None] = field(default_factory=hold_keys)  # The next key is for the new view.
 
 
 class GraphTree(FoldingTree[Stop]):

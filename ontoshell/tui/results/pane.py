@@ -15,10 +15,9 @@ from ontoshell.output.captions import Captions
 from ontoshell.output.drawing import drawing_of_rows
 from ontoshell.tui import keys
 from ontoshell.tui.diagram.views import MOST_EDGES, MOST_VERTICES, ResultDiagram, fits
-from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, Words, dotted, key_hint, lines, say, worded
 from ontoshell.tui.results.chart import chart_of
-from ontoshell.tui.results.graph_tree import DRAWN_ROWS, GraphTree, paths_in
+from ontoshell.tui.results.graph_tree import DRAWN_ROWS, GraphTree, GridWanted, paths_in
 from ontoshell.tui.results.report import Report
 from ontoshell.tui.results.table import Table
 from ontoshell.tui.results.table_view import TableView
@@ -102,9 +101,11 @@ class ResultsPane(Pane):
             "chart": self._chart,
         }
         if view := makers[event.kind]():
-            self._switch_to(view)
+            self._switch_to(view, event.release_keys)
             if not isinstance(view, GraphTree):
                 self.post_message(self.RoomWanted())
+        else:
+            event.release_keys()
 
     @property
     def _drawn_rows(self) -> Sequence[Row]:
@@ -134,15 +135,18 @@ class ResultsPane(Pane):
             say(self, "There is no column of numbers to chart.")
         return chart
 
-    def on_grid_wanted(self) -> None:
-        self._switch_to(None)
+    def on_grid_wanted(self, event: GridWanted) -> None:
+        self._switch_to(None, event.release_keys)
 
     def on_descendant_focus(self) -> None:
-        self._release_keys()
+        if self.has_focus_within:  # The news may be of a view that has gone since.
+            self._release_keys()
 
-    def _switch_to(self, view: Widget | None) -> None:
-        if self.has_focus_within:  # The next key is for the new view.
-            self._release_keys = hold_keys()
+    def _switch_to(self, view: Widget | None, release_keys: Callable[[], None]) -> None:
+        if self.has_focus_within:
+            self._release_keys = release_keys
+        else:
+            release_keys()
         self._swap_view(view)
 
     @property

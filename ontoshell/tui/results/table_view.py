@@ -1,6 +1,7 @@
 """A grid with what one does to it: sort, search, inspect, copy and export. A cut result says so in each."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, ClassVar, Literal
@@ -22,6 +23,7 @@ from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread
 from ontoshell.tui.diagram.views import ENDINGS
 from ontoshell.tui.dialogs.paths import write_where_asked
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import copy, say
 from ontoshell.tui.results.grid import Grid
 from ontoshell.tui.results.inspector import Inspector
@@ -50,6 +52,7 @@ class TableView(Vertical):
     @dataclass
     class ViewWanted(Message):
         kind: Literal["tree", "diagram", "chart"]
+        release_keys: Callable[[], None] = field(default_factory=hold_keys)
 
     def __init__(self, captions: Captions) -> None:
         super().__init__()

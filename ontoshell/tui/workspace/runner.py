@@ -18,7 +18,7 @@ from ontoshell.session import events, replies
 from ontoshell.session.script_reader import ScriptPiece, TypedText
 from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import State
-from ontoshell.tui.background import in_thread
+from ontoshell.tui.background import in_thread, start_thread
 from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
 from ontoshell.tui.dialogs.guard import ExactOfferDialog, GuardDialog
 from ontoshell.tui.parts import key_hint, lines, say, worded
@@ -136,7 +136,7 @@ class Runner:
             if runner.session is not self._session:  # What follows is not for this tab.
                 runner.stop()
         if run:
-            await in_thread(partial(history.finish, run, activity.seconds, runner.outcome))
+            start_thread(partial(history.finish, run, activity.seconds, runner.outcome))
         if failure and failure.at and not self._told:
             self._fail(failure.error, failure.at, notices)
         elif runner.stopped_at:
