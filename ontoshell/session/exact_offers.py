@@ -1,10 +1,12 @@
 """When to offer exact mode for a statement that an extension refuses or would misread."""
 
 import re
+from functools import lru_cache
 
 from ontoshell.cypher import semantics
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import blank_prefix
+from ontoshell.engines.protocol import Capabilities
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.session.guard import Verdict, yields_to_force
 from ontoshell.session.session import Session
@@ -25,11 +27,14 @@ def caveat(session: Session) -> str:
 
 def suits(session: Session, text: str) -> bool:
     """Whether exact mode is off, and could run the statement as far as its text tells."""
-    if session.exact or not session.has_exact_mode:
-        return False
+    return session.has_exact_mode and not session.exact and _could_run(text, session.capabilities)
+
+
+@lru_cache(maxsize=4)  # The key bar asks at each redraw.
+def _could_run(text: str, capabilities: Capabilities) -> bool:
     _, body = blank_prefix(text)
     tree = tree_of(body)
-    return tree is not None and semantics.check(body).ok and _fits_data_model(session, tree)
+    return tree is not None and semantics.check(body).ok and _fits_data_model(capabilities, tree)
 
 
 def mends_error(session: Session, text: str, error: StatementError) -> bool:
@@ -44,8 +49,8 @@ def mends_hold(session: Session, verdict: Verdict) -> bool:
     return not all(map(yields_to_force, verdict.holding)) and suits(session, verdict.body)
 
 
-def _fits_data_model(session: Session, tree: s.Statement) -> bool:
-    capabilities, parts = session.capabilities, list(s.walk(tree))
+def _fits_data_model(capabilities: Capabilities, tree: s.Statement) -> bool:
+    parts = list(s.walk(tree))
     if not capabilities.several_labels and any(isinstance(p, s.SetLabels | s.RemoveLabels) for p in parts):
         return False
     if capabilities.unlabelled_nodes:

@@ -56,7 +56,7 @@ def test_the_functions_change_no_choice_of_engine(ready):
     assert "Ontological engine" in ontoshell("init", ready).err
     assert ontoshell("connect", ready, "--engine", "builtin", "-c", "RETURN 1").code == 3
     released = released_ontoshell("connect", ready, "--format", "jsonl", "-c", NAMES)
-    assert [json.loads(line)["name"] for line in released.stdout.splitlines()] == ["Ann", "Bo"]
+    assert [json.loads(line)["name"] for line in released.out.splitlines()] == ["Ann", "Bo"]
 
 
 def test_a_script_is_told_of_exact_mode_and_can_switch(ready):
@@ -88,7 +88,9 @@ def test_one_key_and_one_yes_run_a_misread_write_as_written(bare):
 
 def test_a_refusal_is_offered_in_a_transaction_which_goes_on(ready):
     with open_session(ready, interactive=True) as session:
-        asked, outcomes = played(session, f":begin\nCREATE (:P {{name: 'Cy'}});\n{REFUSED};\n{REFUSED}", True, False)
+        asked, outcomes = played(
+            session, f":begin\nCREATE (:P {{name: 'Cy'}});\n{REFUSED};\n{REFUSED}", True, False
+        )
         assert [type(each) for each in asked] == [events.ExactOffer] * 2
         assert outcomes[1][0] == [("Ann!",), ("Bo!",), ("Cy!",)]
         assert "Exact mode runs it as written" in outcomes[2]
@@ -104,9 +106,11 @@ def test_a_read_only_session_adds_nothing(bare):
 def test_limits_and_previews_count_exact_modes_own_changes(ready):
     with open_session(ready, interactive=True, exact=True) as session:
         assert (session.engine_title, session.unaudited) == ("Ontological, exact mode", True)
-        [change] = run_command(session, ":preview MATCH (n:P {name: 'Bo'}) SET n.age = n.age + 1").changes.changes
+        [change] = run_command(
+            session, ":preview MATCH (n:P {name: 'Bo'}) SET n.age = n.age + 1"
+        ).changes.changes
         assert change.properties() == {"age": (9, 10)}
-        verdict = session.judge("UNWIND range(1, 1000000) AS i CREATE (:P {age: i})")
+        verdict = session.judge("UNWIND range(1, 3000000) AS i CREATE (:P {age: i})")
         assert "large-create" in [finding.code for finding in verdict.holding]
 
 

@@ -10,7 +10,6 @@ from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import Blocked, StatementError, Unsupported
 from ontoshell.model.plans import StepKind
 from ontoshell.model.write_limits import OverLimit, WriteLimits
-from ontoshell.tuning.plans.tree import scanned_tables
 from tests.engines.ontological.graphs import CUSTOMERS, FLEET, TYPEQL
 from tests.support.servers import open_engine, temporary_role
 
@@ -35,19 +34,25 @@ def test_the_extension_reads_what_exact_mode_wrote(host):
         "labels-added": 602,
     }
     rows(host.exact, "MATCH (l:Leaf) WITH l ORDER BY l.no LIMIT 100 DETACH DELETE l")
-    assert rows(host, "MATCH (:Hub {no: 1})-[:TO]->(l:Leaf) RETURN count(*) AS n, min(l.no) AS m") == [(250, 101)]
+    assert rows(host, "MATCH (:Hub {no: 1})-[:TO]->(l:Leaf) RETURN count(*) AS n, min(l.no) AS m") == [
+        (250, 101)
+    ]
 
 
 def test_batches_keep_each_relationship_at_its_own_ends(exact, monkeypatch):
     monkeypatch.setattr(changes, "BATCH_SIZE", 7)
-    made = rows(exact, "UNWIND range(1, 30) AS i CREATE (a:A {i: i})-[r:R {i: i}]->(b:B {i: i}) RETURN a.i, r.i, b.i")
+    made = rows(
+        exact, "UNWIND range(1, 30) AS i CREATE (a:A {i: i})-[r:R {i: i}]->(b:B {i: i}) RETURN a.i, r.i, b.i"
+    )
     assert made == [(i, i, i) for i in range(1, 31)]
     rows(exact, "MATCH (a:A)-[r]->(b) SET r.sum = a.i + b.i DETACH DELETE a")
     assert rows(exact, "MATCH (n) RETURN count(n), sum(n.i)") == [(30, 465)]
 
 
 def test_a_clause_sees_the_label_and_the_property_that_an_earlier_one_added(exact):
-    text = "CREATE (n:New) SET n.a = 1 WITH n UNWIND [1, 2, 3] AS x SET n.b = x, n.a = n.a + x WITH DISTINCT n "
+    text = (
+        "CREATE (n:New) SET n.a = 1 WITH n UNWIND [1, 2, 3] AS x SET n.b = x, n.a = n.a + x WITH DISTINCT n "
+    )
     assert rows(exact, text + "MATCH (m:New {a: 7}) RETURN properties(m)") == [({"a": 7, "b": 3},)]
 
 
@@ -78,7 +83,9 @@ def test_a_write_is_audited_and_a_read_is_not(exact):
 
 def test_history_roles_keys_and_vectors_hold(exact):
     exact.connection.execute(FLEET + "SELECT og_enable_history('default', 'Van');")
-    [(van,)] = rows(exact, "MATCH (v:Van) SET v.seats = 2, v.shape = [0.5, 2] SET v.seats = v.seats + 1 RETURN v")
+    [(van,)] = rows(
+        exact, "MATCH (v:Van) SET v.seats = 2, v.shape = [0.5, 2] SET v.seats = v.seats + 1 RETURN v"
+    )
     assert van.properties == {"plate": "v", "seats": 3, "load": 2.0, "shape": [0.5, 2.0]}
     history = sql(exact, f"SELECT payload ->> 'p_seats' FROM og_history({van.id})")
     assert sorted(history) == [("2",), ("3",)]
@@ -113,11 +120,20 @@ def test_a_mapped_row_can_be_linked_and_deleted_but_not_changed(exact):
     assert sql(exact, "SELECT min(no) FROM customers") == [(2,)]
 
 
-def test_a_typeql_graph_keeps_its_role_players_whole(exact):
+def test_typeql_sees_what_exact_mode_changed(exact):
     exact.connection.execute(TYPEQL)
-    with pytest.raises(StatementError, match="plays a role"):
-        rows(exact, "MATCH (p:person)-[h]->() DELETE h, p")
+    rows(exact, "MATCH (:person)-[:`$has`]->(n:name) SET n.val = n.val + 'ie'")
+    employed = "$$match (employee: $p) isa employment; $p has name $n; select $n;$$"
+    assert "Annie" in str(sql(exact, f"SELECT og_typeql('default', {employed})"))
     rows(exact, "MATCH (e:employment) DETACH DELETE e")
+    assert sql(exact, f"SELECT og_typeql('default', {employed})") == []
+
+
+def test_a_relationship_takes_its_further_players_along(exact):
+    exact.connection.execute(FLEET + "SELECT og_add_role('default', 'USES', 'witness', 'Driver', 2);")
+    [(owns, ann)] = rows(exact, "MATCH (d)-[r:OWNS]->() RETURN id(r), id(d)")
+    sql(exact, f"SELECT og_add_role_player('default', 'USES', {owns}, 'witness', {ann})")
+    rows(exact, "MATCH ()-[r:OWNS]->() DELETE r")
     assert sql(exact, "SELECT count(*) FROM og_data.og_role_player") == [(0,)]
 
 
@@ -146,7 +162,7 @@ def test_indexes_are_made_shown_used_and_dropped(exact):
     assert rows(exact, "SHOW INDEXES YIELD name, properties") == [("by_k", ["k"])]
     exact.connection.execute("SET LOCAL enable_seqscan = off")
     explained = exact.explain(GRAPH, "MATCH (a:A {k: 1}) WHERE a.other > 0 RETURN a.other", {})
-    [step] = map(exact.describe_plan(GRAPH, explained), scanned_tables(explained.plan))
+    step = exact.describe_plan(GRAPH, explained)(explained.plan["Plan"])
     assert (step.kind, step.title, step.filter) == (StepKind.INDEX, "index on A.k (a)", ("other",))
     rows(exact, "DROP INDEX by_k")
     assert rows(exact, "SHOW INDEXES") == []
@@ -179,7 +195,9 @@ def test_sessions_lose_no_update_and_merge_no_duplicate(ontological_database):
     def work(_):
         with open_engine(ontological_database) as engine:
             for number in range(10):
-                rows(engine.exact, "MERGE (c:Counter {no: $no}) SET c.n = coalesce(c.n, 0) + 1", {"no": number})
+                rows(
+                    engine.exact, "MERGE (c:Counter {no: $no}) SET c.n = coalesce(c.n, 0) + 1", {"no": number}
+                )
 
     with open_engine(ontological_database) as engine, ThreadPoolExecutor() as threads:
         install_functions(engine.connection)

@@ -27,6 +27,7 @@ from ontoshell.store.census import Census
 from ontoshell.store.reading import Index
 from ontoshell.store.writing import Declaration
 
+_FURTHER_PLAYERS = "DELETE FROM og_data.og_role_player WHERE edge_id = ANY ($1::int8[])"
 _CONNECTED = """
 SELECT src FROM og_data.og_edge WHERE src = ANY ($1::int8[])
 UNION ALL SELECT dst FROM og_data.og_edge WHERE dst = ANY ($1::int8[]) LIMIT 1
@@ -147,6 +148,8 @@ class OntologicalWriteStore(TableStore):
         for stored, members in self._by_type(ids, relationships=True):
             deleted = rows.delete_rows(self.connection, stored, members)
             self._adjacency.remove(stored.id, deleted)
+            if any(self.catalogue.types[name].roles for name in self.catalogue.lineage(stored.name)):
+                self.connection.execute(_FURTHER_PLAYERS, [id_array(id_ for id_, *_ in deleted)])
             self._written[stored.name] += len(deleted)
 
     def create_index(self, index: Index) -> None:
