@@ -87,12 +87,14 @@ def test_history_roles_keys_and_vectors_hold(exact):
         exact, "MATCH (v:Van) SET v.seats = 2, v.shape = [0.5, 2] SET v.seats = v.seats + 1 RETURN v"
     )
     assert van.properties == {"plate": "v", "seats": 3, "load": 2.0, "shape": [0.5, 2.0]}
+    assert rows(exact, "CREATE (v:Van {plate: 'w', shape: '[1, 2.5]'}) RETURN v.shape") == [([1.0, 2.5],)]
     history = sql(exact, f"SELECT payload ->> 'p_seats' FROM og_history({van.id})")
     assert sorted(history) == [("2",), ("3",)]
     for text, words in [
         ("MATCH (v:Van), (d:Driver) CREATE (v)-[:OWNS]->(d)", "must start at a :Driver"),
         ("CREATE (:Van {plate: 'v'})", "must be unique"),
         ("MATCH (v:Van) REMOVE v.plate", "must have the property plate"),
+        ("MATCH (v:Van) SET v.shape = 'round'", "write a list of numbers"),
         ("CREATE (:Vehicle {plate: 'x'})", "abstract"),
         ("MATCH (v:Taxi) REMOVE v:Car", "can't change a node's labels"),
     ]:

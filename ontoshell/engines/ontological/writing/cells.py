@@ -31,6 +31,7 @@ _JSON = {"BOOLEAN", "INTEGER", "FLOAT", "STRING", "NULL", "LIST", "MAP"}
 
 _TAGGED = f"{encode(TAG)}:"
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_VECTOR = re.compile(r"\s*\[[-+.,\deE\s]+\]\s*")
 _FITS_A_TIMESTAMP = re.compile(r"(?!0000)\d{4}-[^.]*(\.\d{1,6}(?!\d).*)?")
 
 
@@ -45,6 +46,8 @@ def holds(column: Column | None, type_name: str) -> bool:
     if column is None or column.sql_type == "jsonb":
         return set(words) <= _JSON and (column is not None or words[0] in ("LIST", "MAP"))
     sql_type = column.sql_type.partition("(")[0]
+    if (sql_type, type_name) == ("vector", "STRING"):  # The extension's own Cypher writes one so.
+        return True
     if sql_type in _ITEMS:
         return words[0] == "LIST" and set(words[1:]) <= _ITEMS[sql_type]
     return type_name in _SCALARS.get(sql_type, ())
@@ -88,6 +91,8 @@ def _cell(stored: StoredType, key: str, sql_type: str, value: Value) -> object:
             return value if sql_type.endswith("[]") else text
         case str() if sql_type == "uuid" and not _UUID.fullmatch(value):
             raise refusal("the property is a UUID, written in lower case with hyphens")
+        case str() if sql_type.startswith("vector") and not _VECTOR.fullmatch(value):
+            raise refusal("the property is a vector, so write a list of numbers")
         case str():
             return checked_text(value)
         case float():
