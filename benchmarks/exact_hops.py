@@ -37,7 +37,9 @@ def main() -> int:
         load_graph(engine, graph, arguments.nodes)
         store = engine.store(graph)
         node, edge = store.node_tables("P")[0].relation, store.relationship_tables("K")[0].relation
-    targets = tuple(Target(name, arguments.dsn, graph, _SETTINGS, name == EXACT) for name in (EXACT, OWN, SQL))
+    targets = tuple(
+        Target(name, arguments.dsn, graph, _SETTINGS, name == EXACT) for name in (EXACT, OWN, SQL)
+    )
     questions = tuple(_questions(node, edge, arguments.nodes))
     suite = Suite(f"{arguments.nodes:,} nodes of degree {DEGREE}", targets, questions, runs=100)
     with TemporaryDirectory() as scratch:
