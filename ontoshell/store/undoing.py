@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.changes import ChangeSet, Element, same_element
 from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Node, Relationship
+from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.store.census import Census
 from ontoshell.store.writing import WriteStore
 
@@ -94,12 +94,27 @@ def _require_ends(
 def _without_unique_values(store: WriteStore, changes: _OfOneKind[_E]) -> Sequence[_E]:
     """Uniqueness is checked row by row, so values that only move between elements are taken off first."""
     keys = {key for index in store.indexes() if index.unique for key in index.properties}
+    # No others, as the property may be a required one too.
+    wanted_back = {(key, _hashable(old.properties.get(key))) for old in changes.changed for key in keys}
     return [
         replace(now, properties={key: value for key, value in now.properties.items() if key not in keys})
         for old in changes.changed
         if (now := changes.after[old.id])
-        and any(old.properties.get(key) != now.properties.get(key) for key in keys)
+        and any(
+            old.properties.get(key) != value and (key, _hashable(value)) in wanted_back
+            for key, value in now.properties.items()
+        )
     ]
+
+
+def _hashable(value: Value) -> object:
+    """Equal for values that an index takes as equal, such as 1 and 1.0."""
+    match value:
+        case list():
+            return tuple(map(_hashable, value))
+        case float() if value.is_integer():
+            return repr(int(value))
+    return repr(value)
 
 
 def _refusal(element: Element, fate: str) -> StatementError:

@@ -142,3 +142,11 @@ def test_on_the_built_in_engine_it_is_no_switch(builtin_database):
     assert (done.code, done.rows) == (1, [{"n": 1}])
     assert "has one way" in done.err
     assert ontoshell("init", builtin_database, "--exact").code == 0
+
+
+def test_a_change_of_a_key_can_be_undone(ready):
+    with open_session(ready, interactive=True, exact=True) as session:
+        rows(session, "CREATE CONSTRAINT FOR (n:P) REQUIRE n.age IS NODE KEY")
+        rows(session, "MATCH (n:P) SET n.age = n.age * 2")
+        run_command(session, ":undo")
+        assert rows(session, "MATCH (n:P) RETURN n.age ORDER BY n.age") == [(9,), (30,)]
