@@ -41,7 +41,7 @@ class Canvas(ScrollView, can_focus=True):
         super().__init__()
         self.drawing, self.roles = drawing, roles
         self.picture = Picture(Drawing(), Size(0, 0))
-        self.selected: int | None = None
+        self.selected = _busiest(drawing)
         self._grabbed: Offset | None = None
         self._origin = Offset(0, 0)
 
@@ -57,11 +57,10 @@ class Canvas(ScrollView, can_focus=True):
         self._origin = Offset(_MARGIN + spare.width // 2, spare.height // 2)
         self.virtual_size = Size(picture.size.width + 2 * _MARGIN, picture.size.height)
         if self.selected not in picture.boxes:
-            degrees = [end for edge in self.drawing.edges.values() for end in (edge.start, edge.end)]
-            self.selected = max(picture.boxes, key=degrees.count, default=None)
+            self.selected = _busiest(self.drawing)
         if before and (now := self._region_of(self.selected)):
             self.scroll_to(*(self.scroll_offset + now.offset - before.offset), animate=False)
-        self.call_after_refresh(self.select, self.selected)
+        self.call_after_refresh(lambda: self.select(self.selected))
         self.refresh()
 
     def select(self, vertex: int | None) -> None:
@@ -76,6 +75,8 @@ class Canvas(ScrollView, can_focus=True):
         """To the nearest vertex that way. Sideways, one that is joined to the selected one comes first."""
         if self.selected is None:
             return
+        if not self.picture.boxes:  # The key came before the first size.
+            self.lay_out()
         here = self.picture.boxes[self.selected].region
         edges = [edge for edge in self.drawing.edges.values() if self.selected in (edge.start, edge.end)]
         joined = {end for edge in edges for end in (edge.start, edge.end)}
@@ -141,6 +142,11 @@ class Canvas(ScrollView, can_focus=True):
     def _region_of(self, vertex: int | None) -> Region | None:
         box = None if vertex is None else self.picture.boxes.get(vertex)
         return box.region.translate(self._origin) if box else None
+
+
+def _busiest(drawing: Drawing) -> int | None:
+    ends = [end for edge in drawing.edges.values() for end in (edge.start, edge.end)]
+    return max(drawing.vertices, key=ends.count, default=None)
 
 
 def _box_line(box: Box, row: int) -> str:

@@ -1,22 +1,26 @@
 """Scrolling text that is made anew for the width that it has."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.containers import VerticalScroll
-
-from ontoshell.tui.parts import Words
+from textual.geometry import Size
+from textual.widget import Widget
 
 
 class FittedText(VerticalScroll):
     def __init__(self, text_for: Callable[[int], Text]) -> None:
+        super().__init__(_Lines(text_for))
+
+
+class _Lines(Widget):
+    def __init__(self, text_for: Callable[[int], Text]) -> None:
         super().__init__()
-        self.words = Words()
-        self._text_for = text_for
+        self._text_for = lru_cache(maxsize=4)(text_for)
 
-    def compose(self) -> ComposeResult:
-        yield self.words
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._text_for(width).plain.count("\n") + 1
 
-    def on_resize(self) -> None:
-        self.words.show(self._text_for(self.size.width - self.styles.scrollbar_size_vertical))
+    def render(self) -> Text:
+        return self._text_for(self.size.width)

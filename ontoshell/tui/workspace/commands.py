@@ -16,7 +16,7 @@ from ontoshell.cypher.scripts import Piece
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.results import Explained
-from ontoshell.model.schema import LabelInfo, Schema
+from ontoshell.model.schema import LabelInfo
 from ontoshell.output.values import json_text
 from ontoshell.session.session import Session, State
 from ontoshell.tui.background import in_thread
@@ -108,7 +108,14 @@ class TabCommands(Widget):
 
     @work
     async def action_describe(self) -> None:
-        picker = LabelPicker(self.names.schema or Schema())
+        release_keys = hold_keys()
+        try:
+            picker = LabelPicker(self.names.schema or await in_thread(self.names.read))
+        except OntoshellError as error:
+            say(self, error.message, "error")
+            return
+        finally:
+            release_keys()
         if chosen := await self.app.push_screen_wait(picker):
             self._describe(picker.owners[chosen].name, nodes=isinstance(picker.owners[chosen], LabelInfo))
 
