@@ -39,6 +39,7 @@ class Capabilities:
     several_labels: bool  # a node may have any set of labels, and not just one with its supertypes
     unlabelled_nodes: bool
     mixed_property_types: bool  # one label's property may be a number here and a string there
+    composite_indexes: bool = True  # an index on several keys is one index, and not one on each
 
 
 @frozen

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Any, TypeAlias
 
+from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
 
 # One node of `EXPLAIN (FORMAT JSON)`, or the whole object that has the key "Plan".
 RawPlan: TypeAlias = dict[str, Any]
+
+
+def written_alias(node: RawPlan) -> str:
+    """As in the SQL: EXPLAIN numbers the aliases of partitions and of a UNION's branches."""
+    return re.sub(r"(_\d+)+$", "", node.get("Alias", ""))
 
 
 class StepKind(StrEnum):
@@ -33,6 +40,7 @@ class PlanStep:
     types: tuple[str, ...] = ()  # its relationships have one of these; empty if any will do
     keys: tuple[str, ...] = ()  # the properties that it seeks in an index
     filter: tuple[str, ...] = ()  # the properties that it tests on each element read
+    span: Span | None = None  # of its pattern element, if the engine can tell
 
 
 @frozen
@@ -49,7 +57,7 @@ class Actuals:
 
 @frozen
 class PlanNode:
-    title: str  # "expand -[:ATTENDS]->"
+    title: str  # "expand (e)-[:ATTENDS]->(m)"
     postgres: str  # "Index Only Scan using … on …"
     rows: float
     cost: float
@@ -59,6 +67,10 @@ class PlanNode:
     actuals: Actuals | None = None
     children: tuple[PlanNode, ...] = ()
     step: PlanStep | None = None  # None if it touches no graph data
+    filters: tuple[str, ...] = ()  # the query's conditions that it tests, as written
+    spans: tuple[Span, ...] = ()  # the text that it carries out
+    sampled_rows: float | None = None  # only where they are 10× or more from `rows`
+    statement: str = ""  # on the root: the text that all spans are in
 
     def walk(self) -> Iterator[PlanNode]:
         yield self

@@ -8,25 +8,29 @@ from ontoshell.tuning.figures import about, duration
 
 _BAR_CELLS = 10
 _WIDEST_TITLE = 80
+_WIDEST_FILTER = 120
 
 
 def plan_text(plan: PlanNode, columns: int | None = None) -> str:
     """A tree with a bar for each node's share. It is made terse if it is wider than `columns`."""
-    full = _plan_table(plan, terse=False)
+    full = _plan_table(plan, columns, terse=False)
     if columns is None or max(map(width, full.split("\n"))) <= columns:
         return full
-    return _plan_table(plan, terse=True)
+    return _plan_table(plan, columns, terse=True)
 
 
-def _plan_table(plan: PlanNode, *, terse: bool) -> str:
+def _plan_table(plan: PlanNode, columns: int | None, *, terse: bool) -> str:
     cells = _BAR_CELLS // 2 if terse else _BAR_CELLS
     figures = ["rows", "cost", "actual", "own time", "pages"] if plan.actuals else ["rows", "cost"]
     if terse and plan.actuals:
         figures = ["rows", "actual", "own time"]
     rows = [["step", *figures, "share".ljust(cells), ""]]
-    for branch, node in _branches(plan, 2 if terse else 3):
+    filters: dict[int, str] = {}
+    for branch, trunk, node in _branches(plan, 2 if terse else 3):
         shown = {"rows": about(node.rows), "cost": about(node.cost)}
         notes = ["◆" if terse else "hot spot"] if node.hot else []
+        if node.sampled_rows is not None:
+            notes.append(f"{'sample' if terse else 'the sample shows'} {about(node.sampled_rows)}")
         if actuals := node.actuals:
             shown["actual"], shown["pages"] = f"{actuals.rows:,.0f}", f"{actuals.pages:,}"
             shown["own time"] = duration(actuals.own_ms / 1000)
@@ -34,7 +38,12 @@ def _plan_table(plan: PlanNode, *, terse: bool) -> str:
         step = branch + clipped(visible(node.title), _WIDEST_TITLE)
         note = (" " if terse else ", ").join(notes)
         rows.append([step, *(shown.get(name, "") for name in figures), bar(node.share, cells), note])
-    return aligned(rows, right=range(1, len(rows[0]) - 1))
+        if node.filters:
+            indent = trunk + ("│ " if node.children else "  ")
+            text = visible(f"{indent}where {' AND '.join(node.filters)}")
+            filters[len(rows) - 1] = clipped(text, columns or len(indent) + _WIDEST_FILTER)
+    lines = aligned(rows, right=range(1, len(rows[0]) - 1)).split("\n")
+    return "\n".join(f"{line}\n{filters[at]}" if at in filters else line for at, line in enumerate(lines))
 
 
 def _misestimate(factor: float, terse: bool) -> str:
@@ -48,8 +57,8 @@ def _misestimate(factor: float, terse: bool) -> str:
 
 def _branches(
     node: PlanNode, indent: int, branch: str = "", trunk: str = ""
-) -> Iterator[tuple[str, PlanNode]]:
-    yield branch, node
+) -> Iterator[tuple[str, str, PlanNode]]:
+    yield branch, trunk, node
     for position, child in enumerate(node.children, 1):
         fork, below = ("└", " ") if position == len(node.children) else ("├", "│")
         yield from _branches(

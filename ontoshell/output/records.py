@@ -61,7 +61,7 @@ def position_record(span: Span, text: str, source: Source | None) -> Record:
 
 
 def plan_record(node: PlanNode) -> Record:
-    return asdict(node)
+    return asdict(node, dict_factory=lambda fields: {k: v for k, v in fields if k != "statement"})
 
 
 def _fix_record(fix: Fix, text: str) -> Record:

@@ -12,7 +12,7 @@ from ontoshell.session.change_commands import previewed
 from ontoshell.session.invocation import Invocation, unquoted
 from ontoshell.session.replies import Reply
 from ontoshell.tuning.tools.psql import psql_script
-from ontoshell.tuning.tools.what_if import BuildNeeded
+from ontoshell.tuning.tools.what_if import BuildNeeded, own_index
 
 
 def estimate(call: Invocation) -> Reply:
@@ -64,8 +64,10 @@ def why(call: Invocation) -> Reply:
 def what_if(call: Invocation) -> Reply:
     word, rest = call.subcommand()
     build = call.anyway or word == "build"
-    verdict = (replace(call, argument=rest) if word == "build" else call).verdict()
-    advice = tuning_loop.index_advice(call.session, verdict)
+    argument = rest if word == "build" else call.argument
+    own = own_index(argument)
+    verdict = replace(call, argument=own[1] if own else argument).verdict()
+    advice = (own[0],) if own else tuning_loop.index_advice(call.session, verdict)
     if not advice:
         return replies.Text("No filter of this statement lacks an index.")
     try:

@@ -5,6 +5,7 @@ Each takes a verdict and raises `Held` unless it passed or `anyway` is set. Writ
 
 from contextlib import nullcontext
 
+from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError
 from ontoshell.session.enforcement import GuardedWrite
 from ontoshell.session.guard import Verdict
@@ -52,7 +53,11 @@ def why_empty(session: Session, verdict: Verdict, *, anyway: bool = False) -> di
 
 
 def index_advice(session: Session, verdict: Verdict) -> tuple[IndexAdvice, ...]:
-    return session.look(lambda engine, _: session.estimator.index_advice(engine, verdict.graph, verdict.body))
+    def missing(engine: Engine) -> tuple[IndexAdvice, ...]:
+        found = session.estimator.index_advice(engine, verdict.graph, verdict.body)
+        return tuple(each for each in found if len(each.keys) == 1 or engine.capabilities.composite_indexes)
+
+    return session.look(lambda engine, _: missing(engine))
 
 
 def what_if(

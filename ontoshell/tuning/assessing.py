@@ -17,25 +17,29 @@ from ontoshell.engines.planner import table_rows
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment, Certainty, Thresholds
 from ontoshell.model.errors import Blocked, StatementError, TimedOut
-from ontoshell.model.findings import Finding, Severity, Span
+from ontoshell.model.findings import Finding, Fix, Severity, Span
 from ontoshell.model.frozen import frozen
-from ontoshell.model.plans import PlanStep, RawPlan, StepKind
+from ontoshell.model.plans import PlanNode, PlanStep, RawPlan
 from ontoshell.model.results import Explained
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.estimation.statistics import Statistics
 from ontoshell.tuning.figures import about, counted
+from ontoshell.tuning.plans.locating import Source, step_reader
+from ontoshell.tuning.plans.shares import steps_of
 from ontoshell.tuning.plans.tree import build_plan, rows_touched, scanned_tables
 from ontoshell.tuning.rewrites import ANY_ROW, plannable_text
 from ontoshell.tuning.rules import limits
+from ontoshell.tuning.rules.comparison_hints import null_findings, type_findings
 from ontoshell.tuning.rules.schema_hints import names_to_survey, schema_findings
+from ontoshell.tuning.rules.shortest_hints import shortest_findings, with_shortest_fixes
 
 if TYPE_CHECKING:
     from ontoshell.tuning.estimation.sample import Sample
 
 _TRIVIAL = 1000  # rows touched
-_NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction")
+_NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction", "type-mismatch")
 
 
 @frozen
@@ -97,7 +101,19 @@ class Assessing:
         ):
             self._statistics = fresh_statistics()
             hints = [*self._hints(figures.explained, self._schema(), sample)]
-        return replace(figures, findings=(*figures.findings, *hints, *self._engine_advice(figures)))
+        findings = with_shortest_fixes([*figures.findings, *hints, *self._engine_advice(figures)])
+        return replace(figures, findings=tuple(findings), plan=self._plan(figures.explained, sample))
+
+    @property
+    def _planned_up_to(self) -> int:
+        """Where a write's reading part ends."""
+        return len(self._read or "") - (len(ANY_ROW) if self._write else 0)
+
+    def _plan(self, explained: Explained | None, sample: Sample | None) -> PlanNode | None:
+        if explained is None:
+            return None
+        source = Source(self._text, self._resolved, self._planned_up_to) if self._resolved else None
+        return build_plan(explained.plan, self._describe, source, sample)
 
     def _explain(self) -> Explained | None:
         if self._read is None:
@@ -107,7 +123,7 @@ class Assessing:
             with shielded(self._engine):
                 values = {**dict.fromkeys(missing), **self._request.parameters}
                 explained = self._engine.explain(self._graph, self._read, values)
-                self._describe = self._engine.describe_plan(self._graph, explained)
+                self._describe = step_reader(self._engine, self._graph, explained)
                 return explained
         except StatementError:
             # The fault may lie in what was tried in the statement's place: a null, or a write's reading part.
@@ -126,7 +142,6 @@ class Assessing:
             estimated_cost=explained.plan["Plan"]["Total Cost"],
             rows_touched=rows_touched(explained.plan, self._table_rows),
             explained=explained,
-            plan=build_plan(explained.plan, self._describe),
             certainty=Certainty.GUESS,
         )
 
@@ -213,25 +228,45 @@ class Assessing:
         yield from schema_findings(
             self._text, resolved, schema, only_typos=only_typos, surveyed=self._surveyed(resolved)
         )
+        request, text = self._request, self._text
+        yield from null_findings(text, resolved)
+        yield from type_findings(text, resolved, schema, request.parameters)
         if not sample:
             return
-        from ontoshell.tuning.rules.index_hints import index_findings
+        from ontoshell.tuning.estimation.sampling import Sampling
+        from ontoshell.tuning.rules.blowup_hints import blowup_findings
+        from ontoshell.tuning.rules.index_hints import IndexHints
+        from ontoshell.tuning.rules.optional_hints import multiplied_findings
 
-        steps = map(self._describe, scanned_tables(explained.plan) if explained else ())
-        scanned = {label for step in steps if step and step.kind is StepKind.SCAN for label in step.labels}
-        planned_up_to = len(self._read or "") - (len(ANY_ROW) if self._write else 0) if explained else 0
+        yield from shortest_findings(text, resolved, self._accepts)
+        yield from multiplied_findings(text, resolved, sample.stages, self._accepts)
+        yield from blowup_findings(text, resolved, sample, schema, self._accepts)
+        operators = steps_of(explained.plan["Plan"]).walk() if explained else ()
+        sampling = Sampling(self._engine, self._graph, request.reads_data, request.timeout)
+        with suppress(Blocked, TimedOut):
+            yield from IndexHints(
+                text,
+                resolved,
+                schema,
+                request.parameters,
+                steps=[step for each in operators if (step := self._describe(each.raw))],
+                planned_up_to=self._planned_up_to if explained else 0,
+                share_of=sampling.selectivity if request.reads_data else None,
+                has_composites=self._engine.capabilities.composite_indexes,
+                seeks_equal_relationships=self._engine.capabilities.exact_expressions,
+            ).findings(sample.selectivities)
 
-        def is_read_whole(node: s.NodePattern) -> bool | None:
-            return None if node.span.start >= planned_up_to else node.label_names[0] in scanned
-
-        yield from index_findings(
-            self._text,
-            resolved,
-            sample.selectivities,
-            schema,
-            is_read_whole,
-            lambda advice: self._engine.index_definition(self._graph, advice.label, advice.key).cypher,
-        )
+    def _accepts(self, fix: Fix) -> bool:
+        """Whether the engine would run the rewritten statement, and read it rightly."""
+        engine, text = self._engine, fix.apply(self._text)
+        values = {**dict.fromkeys(self._checked.missing_parameters), **self._request.parameters}
+        with suppress(StatementError), shielded(engine):
+            if not engine.check(text).ok:
+                return False
+            if not engine.capabilities.exact_expressions and not self._write:
+                engine.explain(self._graph, text, values)
+            return all(each.severity is Severity.HINT for each in engine.findings(self._graph, text, values))
+        return False
 
     def _engine_advice(self, figures: Assessment) -> Iterator[Finding]:
         """It stands even where our own figures show a false alarm, which it then says."""

@@ -1,12 +1,20 @@
 """Statements derived from the user's own text, so that an engine reads them as it reads the original."""
 
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import TypeAlias
+
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.resolved import Resolved
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Edit, Fix, Span
 
 ANY_ROW = "\nRETURN 1 AS one"
+
+# Whether the engine can run what a fix makes.
+Accepts: TypeAlias = Callable[[Fix], bool]
 
 
 def tree_of(text: str) -> s.Statement | None:
@@ -19,6 +27,14 @@ def tree_of(text: str) -> s.Statement | None:
 
 def source(text: str, node: s.Node) -> str:
     return text[node.span.start : node.span.end]
+
+
+def fresh_name(resolved: Resolved, wanted: str, taken: Iterable[str]) -> str:
+    """A name for a new variable, which neither the statement nor `taken` has."""
+    used = {*taken, *(mention.variable.name for mention in resolved.mentions.values())}
+    return next(
+        name for number in count(1) if (name := f"{wanted}{number if number > 1 else ''}") not in used
+    )
 
 
 def limit_fix(query: s.Query, limit: int) -> Fix | None:

@@ -1,15 +1,17 @@
 """Profile, preview, compare, what-if and why-empty."""
 
+from dataclasses import replace
+
 import pytest
 
 from ontoshell.engines.planner import has_hypopg
 from ontoshell.model.assessment import Thresholds
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.tuning.estimator import Estimator
-from ontoshell.tuning.tools.comparison import Query, compare
+from ontoshell.tuning.tools.comparison import Query, compare, differ_measurably
 from ontoshell.tuning.tools.profiling import preview_write, profile
 from ontoshell.tuning.tools.psql import psql_script
-from ontoshell.tuning.tools.what_if import BuildNeeded, what_if
+from ontoshell.tuning.tools.what_if import BuildNeeded, own_index, what_if
 from ontoshell.tuning.tools.why_empty import why_empty
 from tests.tuning.helpers import within
 
@@ -183,3 +185,53 @@ def test_a_planner_setting_holds_for_the_estimate_and_not_for_sampling_the_graph
     titles = [node.title for node in assessment.plan.walk()]
     assert "scan :Person (a)" in titles
     assert within(1.5, assessment.estimated_rows, 12)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "differ"),
+    [
+        ([1.0, 1.1, 1.6, 1.0, 1.4, 1.2, 0.9], [1.5, 1.0, 1.4, 1.7, 1.1, 1.5, 1.6], False),
+        ([1.0] * 14 + [9.0], [1.3] * 15, True),
+        ([1.0] * 7, [1.05] * 7, False),
+        ([10.0], [14.0], False),
+        ([10.0], [30.0], True),
+    ],
+)
+def test_only_a_difference_beyond_the_noise_is_measurable(one, other, differ):
+    assert differ_measurably(one, other) == differ_measurably(other, one) == differ
+
+
+def test_a_comparison_within_the_noise_gives_no_factor(net):
+    query = Query("default", BY_CODE, {"code": 7})
+    real = compare(net, query, query)
+    noisy = replace(
+        real,
+        pinned=replace(real.pinned, seconds=0.001, runs=(0.001, 0.001, 0.002, 0.001)),
+        current=replace(real.current, seconds=0.0013, runs=(0.0009, 0.0013, 0.0013, 0.002)),
+    )
+    assert "no measurable difference" in noisy.summary
+    assert "×" not in noisy.summary
+
+
+def test_what_if_tries_the_users_own_index(net):
+    text = "MATCH (a:Person) WHERE a.code = 7 RETURN a.name"
+    advice, rest = own_index(f"create index mine for (p:Person) on (p.code) {text}")
+    assert (advice.target, rest) == ("Person.code", text)
+    assert what_if(net, "default", text, {}, advice, build=True).used
+    useless, rest = own_index("CREATE INDEX FOR (p:Person) ON (p.city);")
+    assert (what_if(net, "default", text, {}, useless, build=True).used, rest) == (False, "")
+    assert own_index("CREATE (index:Page)") is None
+
+
+@pytest.mark.parametrize(
+    ("index", "message"),
+    [
+        ("CREATE INDEX FOR (p:Persn) ON (p.code)", "Did you mean Person"),
+        ("CREATE INDEX FOR (p:Person) ON (p.name)", "already"),
+        ("CREATE FULLTEXT INDEX f FOR (p:Person) ON EACH [p.name]", "can't be tried"),
+        ("CREATE INDEX FOR (p:Person) ON", "xpected"),
+    ],
+)
+def test_what_if_refuses_an_index_that_it_cannot_try(net, index, message):
+    with pytest.raises(OntoshellError, match=message):
+        what_if(net, "default", BY_CODE, {"code": 7}, own_index(index)[0], build=True)

@@ -149,3 +149,29 @@ def test_pages_and_fingerprints_tell_an_index_from_a_scan(explain):
     assert plan_fingerprint(one) == plan_fingerprint(other) != plan_fingerprint(scan)
     assert 0 < pages_touched(other) < 6
     assert pages_touched(scan) > 100
+
+
+def test_joins_have_their_usual_names_and_a_hash_is_no_step(explain):
+    sql = "SELECT count(*) FROM t a WHERE NOT EXISTS (SELECT FROM t b WHERE b.k = a.id)"
+    plan = tree(explain(sql, "SET enable_mergejoin = off; SET enable_nestloop = off"))
+    assert [node.title for node in plan.walk()] == ["aggregate", "hash anti-join", "scan :T", "scan :T"]
+    assert tree(explain(*SHAPES["Nested Loop"])).children[0].title == "nested loop"
+
+
+@pytest.mark.parametrize("analyze", [True, False])
+def test_workers_neither_multiply_nor_divide_rows(explain, analyze):
+    sql = "SELECT count(*) FROM t a JOIN t b ON b.k = a.k WHERE b.id = 7"
+    raw = explain(sql, f"{PARALLEL}; SET enable_nestloop = off; SET enable_parallel_hash = off", analyze)
+    scans = {node.postgres.split()[-1]: node for node in tree(raw).walk() if node.step}
+    assert scans["a"].postgres.startswith("Parallel")
+    assert (scans["a"].rows, scans["b"].rows) == (pytest.approx(20_000, rel=0.01), 1)
+    if analyze:
+        assert (scans["a"].actuals.rows, scans["b"].actuals.rows) == (pytest.approx(20_000, abs=2), 1)
+
+
+def test_one_row_among_workers_is_one_row(explain):
+    plan = tree(explain("SELECT * FROM t WHERE id + 0 = 7", PARALLEL))
+    assert [(node.title, node.actuals.rows) for node in plan.walk()] == [
+        ("gather from workers", 1),
+        ("scan :T", 1),
+    ]

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ontoshell.cypher.text import quote_name
-from ontoshell.engines.builtin.storage.layout import Graph, unqualified
-from ontoshell.model.plans import PlanStep, RawPlan, StepKind
+from ontoshell.engines.builtin.storage.layout import Graph, column_name, unqualified
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind, written_alias
 
 _PROPERTY = re.compile(r"props (?:->>?|\?) '((?:[^']|'')*)'")
 
@@ -20,8 +20,7 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanSt
         is_unwind = node["Node Type"] == "Function Scan" and (title or "").startswith("unwind")
         return PlanStep(StepKind.UNWIND if is_unwind else StepKind.PATHS, title) if title else None
     name = graph.meaning(relation)
-    # EXPLAIN numbers the aliases of partitions and of a UNION's branches.
-    variable = meanings.get(re.sub(r"(_\d+)+$", "", node.get("Alias", "")), "()")[1:-1]
+    variable = meanings.get(written_alias(node), "()")[1:-1]
     if f"ontoshell.{relation}" in graph.types.values():
         step = _relationships(graph, node, f"[{variable}:{quote_name(name or '')}]")
         step = replace(step, labels=(), types=(name or "",))
@@ -31,7 +30,9 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanSt
     else:
         return None
     unquoted = variable[1:-1].replace("``", "`") if variable.startswith("`") else variable
-    return replace(step, variables=(unquoted,) if variable else (), filter=_keys(node.get("Filter", "")))
+    return replace(
+        step, variables=(unquoted,) if variable else (), filter=_keys(graph, node.get("Filter", ""))
+    )
 
 
 def _derived_rows(meanings: Mapping[str, str], node: RawPlan) -> str | None:
@@ -68,8 +69,12 @@ def _relationships(graph: Graph, node: RawPlan, bracket: str) -> PlanStep:
     return PlanStep(kind, f"{kind} -{bracket}->")
 
 
-def _keys(condition: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(key.replace("''", "'") for key in _PROPERTY.findall(condition)))
+def _keys(graph: Graph, condition: str) -> tuple[str, ...]:
+    """The properties that it reads, from `props` or from their typed columns."""
+    found = [key.replace("''", "'") for key in _PROPERTY.findall(condition)]
+    words = {*re.findall(r"\w+", condition)}
+    found += [each.key for own in graph.facts.typed.values() for each in own if column_name(each) in words]
+    return tuple(dict.fromkeys(found))
 
 
 def _looked_up_columns(node: RawPlan) -> set[str]:
@@ -89,8 +94,8 @@ def _index_step(graph: Graph, node: RawPlan) -> PlanStep | None:
         return next(filter(None, (_index_step(graph, child) for child in bitmaps)), None)
     index = next((each for each in graph.indexes if used in (each.relation, f"{each.relation}_text")), None)
     # An index that was only tried out is in no catalogue.
-    keys = tuple(index.properties) if index else _keys(_index_condition(node))[:1]
-    if not keys:
+    keys = tuple(index.properties) if index else _keys(graph, _index_condition(node))
+    if not keys or (not index and _looked_up_columns(node)):
         return None
     label = index.label if index else graph.meaning(node.get("Relation Name", ""))
     shown = quote_name(keys[0]) if len(keys) == 1 else f"({', '.join(map(quote_name, keys))})"

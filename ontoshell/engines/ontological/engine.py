@@ -74,7 +74,11 @@ _REGISTRIES = ("og_data.og_node", "og_data.og_edge", "og_data.og_adj")
 class OntologicalEngine(Engine):
     name = "Ontological"
     capabilities = Capabilities(
-        exact_expressions=False, several_labels=False, unlabelled_nodes=False, mixed_property_types=False
+        exact_expressions=False,
+        several_labels=False,
+        unlabelled_nodes=False,
+        mixed_property_types=False,
+        composite_indexes=False,
     )
     keeps_audit = True
 

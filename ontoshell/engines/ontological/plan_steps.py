@@ -11,9 +11,11 @@ from dataclasses import replace
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.ontological.catalogue import Catalogue, StoredType
+from ontoshell.model.findings import Span
 from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 
 _NODE_IN_SQL = re.compile(r"og_data\.(?:v_(\d+)|og_node) n(\d+)\b")
+_HOP_IN_SQL = re.compile(r"og_data\.og_adj adj(\d+)\b")
 _CONDITIONS = ("Index Cond", "Recheck Cond", "Filter")
 
 
@@ -24,11 +26,36 @@ class PlanSteps:
         self._by_id = {stored.id: stored for stored in catalogue.types.values()}
         self._by_table = {(stored.table or "").rpartition(".")[2]: stored for stored in self._by_id.values()}
         self._variables = dict(self._name_aliases(statement)) if isinstance(statement, s.Query) else {}
+        self._spans = dict(self._place_aliases(statement)) if isinstance(statement, s.Query) else {}
 
     def describe(self, node: RawPlan) -> PlanStep | None:
+        step = self._step(node)
+        return replace(step, span=self._spans.get(node.get("Alias", ""))) if step else None
+
+    def _place_aliases(self, query: s.Query) -> Iterator[tuple[str, Span]]:
+        """The SQL numbers its hops in pattern order, and a plan numbers their neighbour lists likewise."""
+        numbers = [int(number) for number in _HOP_IN_SQL.findall(self._sql)]
+        hops = [each for each in s.walk(query) if isinstance(each, s.RelationshipPattern) and not each.length]
+        if len(numbers) != len(hops) or len({*numbers}) != len(hops):
+            return
+        hops.sort(key=lambda hop: hop.span)
+        clauses = query.parts[0].clauses
+        is_flat = len(query.parts) == 1 and not any(
+            isinstance(each, s.With | s.PatternPredicate | s.PatternComprehension | s.SubqueryExpression)
+            or (isinstance(each, s.RelationshipPattern) and each.length)
+            for clause in clauses
+            for each in s.walk(clause)
+        )
+        for position, (number, hop) in enumerate(zip(sorted(numbers), hops, strict=True)):
+            yield f"adj{number}", hop.span
+            if is_flat or len(hops) == 1 == self._sql.count(" AS u("):
+                yield f"u_{position}" if position else "u", hop.span
+
+    def _step(self, node: RawPlan) -> PlanStep | None:
         table, alias = node.get("Relation Name"), node.get("Alias", "")
         if table == "og_adj":
-            return self._hop(StepKind.EXPAND, "expand", _conditions(node))
+            kind = StepKind.EXPAND if "src" in _conditions(node) else StepKind.SCAN
+            return self._hop(kind, kind.value, _conditions(node))
         if table == "og_node":
             if "Index Cond" in node:
                 return self._named(PlanStep(StepKind.LOOKUP, "look up a node"), alias)

@@ -1,16 +1,19 @@
 """A plan as a foldable tree, with each step's figures in columns at the right."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets.tree import TreeNode
 
+from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.output.text import visible
@@ -51,6 +54,10 @@ def _actual_rows(node: PlanNode) -> Text:
     return Text.assemble((compact(node.actuals.rows), "warning" if node.actuals.misestimate else ""))
 
 
+def _sampled_rows(node: PlanNode) -> Text:
+    return Text.assemble(("" if node.sampled_rows is None else compact(node.sampled_rows), "warning"))
+
+
 def _misestimate(node: PlanNode) -> Text:
     factor = node.actuals.misestimate if node.actuals else None
     if not factor:
@@ -68,6 +75,7 @@ class _Column:
 
 _COST = _Column("cost", 6, lambda node: Text(compact(node.cost)), 3)
 _PLANNED = (_Column("rows", 6, lambda node: Text(compact(node.rows)), 1), _COST)
+_SAMPLED = _Column("sampled", 8, _sampled_rows, 0)
 _PROFILED = (
     _Column(
         "own time", 10, lambda node: Text(duration(node.actuals.own_ms / 1e3) if node.actuals else ""), 1
@@ -89,9 +97,11 @@ class PlanTree(FoldingTree[PlanNode]):
         super().__init__()
         self.plan: PlanNode | None = None
         self.postgres = False
+        self._has_sampled = False
 
     def show(self, plan: PlanNode | None) -> None:
         self.plan = plan
+        self._has_sampled = bool(plan and any(node.sampled_rows is not None for node in plan.walk()))
         self.clear()
         if plan:
             self._add(self.root, plan)
@@ -123,6 +133,7 @@ class PlanTree(FoldingTree[PlanNode]):
             clickable(Text.assemble((_guides(node) + fold, "muted")), toggle=True),
             (" ◆ ", "hot") if step.hot else " ",
             Text(visible(step.postgres)) if self.postgres else _title(step.title),
+            ("" if self.postgres else _where(step), "muted"),
         )
         roomy = self.size.width > _NARROWEST_STEP
         share = _share(step, min(_BAR_CELLS, self.size.width // 9) if roomy else 0)
@@ -138,7 +149,12 @@ class PlanTree(FoldingTree[PlanNode]):
         """A short bar leaves its room to the label."""
         room = min(_WIDEST_LINE, self.size.width - self.styles.scrollbar_size_vertical - 1)
         columns = list(_PROFILED if self.plan and self.plan.actuals else _PLANNED)
-        while len(columns) > 1 and room - sum(column.width for column in columns) < _NARROWEST_STEP:
+        if self._has_sampled:
+            columns.insert(1, _SAMPLED)
+        while (
+            len(columns) > 1 + self._has_sampled
+            and room - sum(column.width for column in columns) < _NARROWEST_STEP
+        ):
             columns.remove(max(reversed(columns), key=lambda column: column.need))
         figures = Text(" ") + share
         for column in columns:
@@ -170,6 +186,10 @@ def _guides(node: TreeNode[PlanNode]) -> str:
     return guides
 
 
+def _where(step: PlanNode) -> str:
+    return visible(f" where {' AND '.join(step.filters)}") if step.filters else ""
+
+
 def _title(title: str) -> Text:
     text = Text(visible(title))
     text.highlight_regex(r"(?<![\w\[]):[\w`]+|(?<=\w):[\w`]+(?![\w`|*.]*\])", "label")
@@ -189,12 +209,20 @@ class _Heading(Widget):
 class PlanView(Vertical):
     """The tree between its column headings and the details of the step under the cursor."""
 
+    @dataclass
+    class StepChosen(Message):
+        """The text of the step under the cursor. There are no spans once the tree has lost the focus."""
+
+        statement: str
+        spans: tuple[Span, ...]
+
     def __init__(self, plan: PlanNode | None = None) -> None:
         super().__init__()
         self.steps = PlanTree()
         self.steps.show(plan)
         self.details = Words(classes="details")
         self._heading = _Heading(self.steps)
+        self._has_marked = False
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self.steps, self.details)
@@ -223,9 +251,13 @@ class PlanView(Vertical):
 
     def _describe(self) -> None:
         node = self.steps.cursor_node
-        if not (self.steps.has_focus and node and (step := node.data)):
+        step = node.data if self.steps.has_focus and node else None
+        if step or self._has_marked:
+            statement = self.steps.plan.statement if self.steps.plan else ""
+            self.post_message(self.StepChosen(statement, step.spans if step else ()))
+        self._has_marked = step is not None
+        if step is None:
             self.details.show(None)
             return
-        loops = f"{step.actuals.loops:,.0f} loops" if step.actuals and step.actuals.loops > 1 else None
         postgres = Text.assemble((visible(step.postgres), "accent"))
-        self.details.show(dotted(visible(step.title), postgres, loops, *map(visible, step.details)))
+        self.details.show(dotted(visible(step.title) + _where(step), postgres, *map(visible, step.details)))

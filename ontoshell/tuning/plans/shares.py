@@ -14,14 +14,16 @@ from ontoshell.model.plans import RawPlan
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class Operator:
+    """One node of PostgreSQL's plan."""
+
     raw: RawPlan
     loops: float  # how often the planner expects it to run
-    children: list[Step] = field(default_factory=list)
+    children: list[Operator] = field(default_factory=list)
     cost: float = 0.0  # what it and its children add to the plan's cost, over all loops
     own: float = 0.0
 
-    def walk(self) -> Iterator[Step]:
+    def walk(self) -> Iterator[Operator]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -34,6 +36,10 @@ class Step:
     def role(self) -> str:
         return str(self.raw.get("Parent Relationship", ""))
 
+    def repeats(self, child: Operator) -> bool:
+        """Whether it runs the child for each of its rows."""
+        return child.role == "SubPlan" or (child.role == "Inner" and self.kind == "Nested Loop")
+
     @property
     def is_blocking(self) -> bool:
         """Whether it reads all its input before it gives a row."""
@@ -42,8 +48,8 @@ class Step:
         )
 
 
-def steps_of(raw: RawPlan, loops: float = 1.0) -> Step:
-    step = Step(raw, loops)
+def steps_of(raw: RawPlan, loops: float = 1.0) -> Operator:
+    step = Operator(raw, loops)
     for child in raw.get("Plans", ()):
         if child.get("Parent Relationship") == "InitPlan" or raw["Node Type"] == "Materialize":
             step.children.append(steps_of(child))
@@ -67,7 +73,7 @@ def _expressions(raw: RawPlan) -> str:
     return " ".join(str(value) for key, value in raw.items() if key not in ("Plans", "Subplan Name"))
 
 
-def divide_cost(step: Step, budget: float | None = None) -> None:
+def divide_cost(step: Operator, budget: float | None = None) -> None:
     total = float(step.raw["Total Cost"])
     step.cost = budget = total if budget is None else budget
     once = [float(child.raw["Total Cost"]) for child in step.children]
@@ -89,7 +95,7 @@ def _fitted(parts: list[float], room: float) -> list[float]:
     return parts if total <= room else [part * room / total for part in parts]
 
 
-def divide_time(root: Step) -> None:
+def divide_time(root: Operator) -> None:
     total = _elapsed(root, 1.0)
     _subtract_children(root, total, 1.0)
     _subtract_init_plans(root, set())
@@ -98,11 +104,11 @@ def divide_time(root: Step) -> None:
         step.own = step.own * total / booked if booked else 0.0
 
 
-def _elapsed(step: Step, processes: float) -> float:
+def _elapsed(step: Operator, processes: float) -> float:
     return float(step.raw.get("Actual Total Time", 0.0) * step.raw["Actual Loops"]) / processes
 
 
-def _subtract_children(step: Step, elapsed: float, processes: float) -> None:
+def _subtract_children(step: Operator, elapsed: float, processes: float) -> None:
     inline = [child for child in step.children if child.role != "InitPlan"]
     side_by_side = processes
     if step.kind in ("Gather", "Gather Merge") and step.raw["Actual Loops"]:
@@ -117,7 +123,7 @@ def _subtract_children(step: Step, elapsed: float, processes: float) -> None:
             _subtract_children(child, _elapsed(child, processes), processes)
 
 
-def _subtract_init_plans(step: Step, served: set[Step]) -> None:
+def _subtract_init_plans(step: Operator, served: set[Operator]) -> None:
     """A CTE or an InitPlan runs inside whichever node asks for its rows, so take its time from those."""
     plans = [child for child in step.children if child.role == "InitPlan"]
     times = [_inline_time(plan) for plan in plans]
@@ -131,11 +137,11 @@ def _subtract_init_plans(step: Step, served: set[Step]) -> None:
             reader.own *= max(0.0, 1 - time / available) if available else 0.0
 
 
-def _inline_time(step: Step) -> float:
+def _inline_time(step: Operator) -> float:
     return step.own + sum(_inline_time(child) for child in step.children if child.role != "InitPlan")
 
 
-def _reads(step: Step, plan: Step) -> bool:
+def _reads(step: Operator, plan: Operator) -> bool:
     name = str(plan.raw.get("Subplan Name", ""))
     if name.startswith("CTE "):
         return step.kind == "CTE Scan" and step.raw.get("CTE Name") == name.removeprefix("CTE ")

@@ -1,83 +1,80 @@
 """PostgreSQL's plan as a tree in the graph's own words, and the figures that can be read off it."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import Actuals, PlanNode, PlanStep, RawPlan
-from ontoshell.tuning.figures import counted, exactly
-from ontoshell.tuning.plans.shares import Step, divide_cost, divide_time, steps_of
+from ontoshell.tuning.plans import wording
+from ontoshell.tuning.plans.folding import folded
+from ontoshell.tuning.plans.locating import Locating, Place, Source
+from ontoshell.tuning.plans.row_counts import RowCount, row_counts
+from ontoshell.tuning.plans.sampled_rows import sampled_rows
+from ontoshell.tuning.plans.shares import Operator, divide_cost, divide_time, steps_of
+
+if TYPE_CHECKING:
+    from ontoshell.tuning.estimation.sample import Sample
 
 MISESTIMATE = 10.0
 
-# For the nodes that touch no graph data, which the engine leaves unworded.
-_TITLES = {
-    "Aggregate": "aggregate",
-    "Append": "combine",
-    "Bitmap Index Scan": "find in the index",
-    "BitmapAnd": "intersect index matches",
-    "BitmapOr": "unite index matches",
-    "CTE Scan": "read earlier rows",
-    "Function Scan": "unwind",
-    "Gather": "gather from workers",
-    "Gather Merge": "gather from workers, in order",
-    "Group": "group",
-    "Hash": "build a lookup table",
-    "Incremental Sort": "sort",
-    "Materialize": "keep rows for reuse",
-    "Memoize": "cache lookups",
-    "Merge Append": "combine in order",
-    "ProjectSet": "unwind",
-    "Recursive Union": "repeat, hop by hop",
-    "Result": "compute",
-    "SetOp": "leave out what was seen",
-    "Subquery Scan": "pass rows on",
-    "Unique": "distinct",
-    "Values Scan": "constant rows",
-    "WindowAgg": "number rows",
-    "WorkTable Scan": "paths so far",
-}
-_JOIN_METHODS = {"Nested Loop": "row by row", "Hash Join": "by lookup table", "Merge Join": "in sorted order"}
-_JOIN_TITLES = {
-    "Left": "optional join",
-    "Right": "optional join",
-    "Semi": "keep rows that match",
-    "Right Semi": "keep rows that match",
-    "Anti": "keep rows with no match",
-    "Right Anti": "keep rows with no match",
-}
-_CONDITIONS = ("Index Cond", "Hash Cond", "Merge Cond", "Join Filter", "Filter", "Sort Key", "Group Key")
 _PAGE_COUNTERS = ("Shared Hit", "Shared Read", "Local Hit", "Local Read", "Temp Read")
 _SHAPE = ("Node Type", "Join Type", "Strategy", "Relation Name", "Index Name", "Function Name")
 
 
-def build_plan(raw: RawPlan, describe: Callable[[RawPlan], PlanStep | None]) -> PlanNode:
+def build_plan(
+    raw: RawPlan,
+    describe: Callable[[RawPlan], PlanStep | None],
+    source: Source | None = None,
+    sample: Sample | None = None,
+) -> PlanNode:
+    """With a `source`, steps name their variables and filters. A `sample` must be of that source."""
     root = steps_of(raw["Plan"])
     profiled = "Actual Loops" in root.raw
     divide_cost(root)
     if profiled:
         divide_time(root)
-    whole = sum(step.own for step in root.walk())
-    hottest = max(root.walk(), key=lambda step: step.own) if whole and root.children else None
+    whole, counts = sum(step.own for step in root.walk()), row_counts(root)
+    described = {step: describe(step.raw) for step in root.walk()}
+    located = Locating(source, root, described) if source else None
+    sampled = sampled_rows(source, sample, root, located) if source and sample and located else {}
 
-    def node(step: Step, may_stop_early: bool) -> PlanNode:
+    def node(step: Operator, may_stop_early: bool) -> PlanNode:
         children = tuple(node(child, _stops_early(step, child, may_stop_early)) for child in step.children)
-        loops = (step.raw["Actual Loops"] or 1) if profiled else step.loops
-        described = describe(step.raw)
-        return PlanNode(
-            title=described.title if described else _title(step),
-            postgres=_postgres_title(step.raw),
-            rows=step.raw["Plan Rows"] * loops,
+        count, own, place = counts[step], described[step], located.places[step] if located else Place()
+        ratio = _ratio(sampled.get(step, count.planned), count.planned)
+        plain = PlanNode(
+            title=place.title or (own.title if own else wording.operator_title(step.raw)),
+            postgres=wording.postgres_title(step.raw),
+            rows=count.planned,
             cost=step.cost,
             share=step.own / whole if whole else 0.0,
-            hot=step is hottest,
-            details=_details(step.raw, loops),
-            actuals=_actuals(step, children, may_stop_early) if profiled else None,
+            details=wording.details(step.raw, count),
+            actuals=_actuals(step, count, children, may_stop_early) if profiled else None,
             children=children,
-            step=described,
+            step=own,
+            filters=tuple(each.text for each in place.filters),
+            spans=tuple(place.spans),
+            sampled_rows=sampled[step] if max(ratio, 1 / ratio) >= MISESTIMATE else None,
         )
+        return folded(plain, step.raw)
 
-    return node(root, False)
+    plan = node(root, False)
+    if whole and plan.children:
+        plan = _with_hot_spot(plan, max(plan.walk(), key=lambda each: each.share))
+    return replace(plan, statement=source.text[: source.end] if source else "")
+
+
+def _with_hot_spot(node: PlanNode, hottest: PlanNode) -> PlanNode:
+    children = tuple(_with_hot_spot(child, hottest) for child in node.children)
+    return replace(node, hot=node is hottest, children=children)
+
+
+def _ratio(rows: float, planned: float) -> float:
+    return max(1.0, rows) / max(1.0, planned)
 
 
 def pages_touched(raw: RawPlan) -> int:
@@ -122,7 +119,7 @@ def recursions(raw: RawPlan) -> list[Recursion]:
 def walks_on_demand(raw: RawPlan) -> bool:
     """Whether a LIMIT on top can stop every recursion early, as nothing between them reads ahead."""
 
-    def streams(step: Step) -> bool:
+    def streams(step: Operator) -> bool:
         if step.is_blocking or step.role == "SubPlan":
             return not any(each.kind in ("CTE Scan", "Recursive Union") for each in step.walk())
         return step.kind == "Recursive Union" or all(map(streams, step.children))
@@ -135,7 +132,7 @@ def walks_on_demand(raw: RawPlan) -> bool:
 def rows_touched(raw: RawPlan, table_rows: Mapping[str, float]) -> float:
     """Rows read from tables and indexes, those that a filter then drops included."""
 
-    def touched(step: Step, needed: float) -> float:
+    def touched(step: Operator, needed: float) -> float:
         rows = float(step.raw["Plan Rows"])
         if step.is_blocking and step.kind != "Bitmap Heap Scan":
             needed = 1.0
@@ -150,51 +147,7 @@ def rows_touched(raw: RawPlan, table_rows: Mapping[str, float]) -> float:
     return touched(steps_of(raw["Plan"]), 1.0)
 
 
-def _title(step: Step) -> str:
-    if step.kind in _JOIN_METHODS:
-        return f"{_JOIN_TITLES.get(step.raw['Join Type'], 'join')}, {_JOIN_METHODS[step.kind]}"
-    if step.kind == "Aggregate" and "Group Key" in step.raw:
-        return "group"
-    return _TITLES.get(step.kind, step.kind.lower())
-
-
-def _postgres_title(raw: RawPlan) -> str:
-    words = ["Parallel"] if raw.get("Parallel Aware") else []
-    if "Subplan Name" in raw:
-        words.insert(0, f"{raw['Subplan Name']}:")
-    words.append(raw["Node Type"])
-    words += [
-        f"({raw[key]})" for key in ("Join Type", "Strategy") if raw.get(key) not in (None, "Inner", "Plain")
-    ]
-    if "Index Name" in raw:
-        words.append(f"using {raw['Index Name']}")
-    source = raw.get("Relation Name") or raw.get("CTE Name") or raw.get("Function Name")
-    if source:
-        words.append(f"on {source}")
-    if raw.get("Alias") not in (None, source):
-        words.append(raw["Alias"])
-    return " ".join(words)
-
-
-def _details(raw: RawPlan, loops: float) -> tuple[str, ...]:
-    details = [
-        f"{key}: {', '.join(raw[key]) if isinstance(raw[key], list) else raw[key]}"
-        for key in _CONDITIONS
-        if key in raw
-    ]
-    if raw.get("Actual Loops") == 0:
-        details.append("never run")
-    elif loops > 1:
-        details.append(f"runs {counted(loops, 'time')}, for about {counted(raw['Plan Rows'], 'row')} each")
-    dropped = (raw.get("Rows Removed by Filter", 0) + raw.get("Rows Removed by Join Filter", 0)) * loops
-    if dropped:
-        details.append(f"the filter dropped {exactly(round(dropped), 'row')}")
-    if raw.get("Sort Space Type") == "Disk" or raw.get("Hash Batches", 1) > 1 or raw.get("Disk Usage"):
-        details.append("spilled to disk: a larger work_mem would keep it in memory")
-    return tuple(details)
-
-
-def _stops_early(parent: Step, child: Step, parent_stops_early: bool) -> bool:
+def _stops_early(parent: Operator, child: Operator, parent_stops_early: bool) -> bool:
     """Whether `child` may have been left with rows that nobody asked for."""
     if child.role in ("InitPlan", "SubPlan"):
         return True  # read on demand: EXISTS takes one row, and a CTE only what its readers take
@@ -210,14 +163,16 @@ def _stops_early(parent: Step, child: Step, parent_stops_early: bool) -> bool:
     return parent_stops_early and not parent.is_blocking
 
 
-def _actuals(step: Step, children: tuple[PlanNode, ...], may_stop_early: bool) -> Actuals:
-    raw = step.raw
-    ratio = max(1.0, raw["Actual Rows"]) / max(1.0, raw["Plan Rows"])
+def _actuals(
+    step: Operator, count: RowCount, children: tuple[PlanNode, ...], may_stop_early: bool
+) -> Actuals:
+    raw, rows, loops = step.raw, count.actual or 0, count.loops or 1
+    ratio = _ratio(rows / loops, count.planned / loops)
     counts_rows = raw["Actual Loops"] and step.kind not in ("BitmapAnd", "BitmapOr")
     far_off = ratio >= MISESTIMATE or (ratio <= 1 / MISESTIMATE and not may_stop_early)
     return Actuals(
-        rows=raw["Actual Rows"] * raw["Actual Loops"],
-        loops=raw["Actual Loops"],
+        rows=rows,
+        loops=count.loops,
         own_ms=step.own,
         total_ms=step.own + sum(child.actuals.total_ms for child in children if child.actuals),
         pages=_pages(raw),

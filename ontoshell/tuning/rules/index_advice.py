@@ -1,12 +1,14 @@
 """Which filters an index could serve."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types
 from ontoshell.cypher.bindings import Binding
 from ontoshell.cypher.facts import conjuncts
+from ontoshell.cypher.pattern_graph import PatternEdge, PatternNode
 from ontoshell.cypher.printer import replacing
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.text import quote_name
@@ -16,17 +18,26 @@ from ontoshell.model.schema import Schema
 
 _SYMMETRIC = ("=", "<", "<=", ">", ">=")
 _PROPERTY_FIRST = ("IN", "STARTS WITH")
+_ELEMENTS = (types.NODE, types.RELATIONSHIP)
 
 
 @frozen
 class IndexAdvice:
     label: str
-    key: str
+    keys: tuple[str, ...]
     span: Span
+    on_relationships: bool = False
 
     @property
     def target(self) -> str:
-        return f"{quote_name(self.label)}.{quote_name(self.key)}"
+        keys = ", ".join(map(quote_name, self.keys))
+        return f"{quote_name(self.label)}.{f'({keys})' if self.keys[1:] else keys}"
+
+    @property
+    def statement(self) -> str:
+        label, keys = quote_name(self.label), map(quote_name, self.keys)
+        variable, pattern = ("r", f"()-[r:{label}]-()") if self.on_relationships else ("n", f"(n:{label})")
+        return f"CREATE INDEX FOR {pattern} ON ({', '.join(f'{variable}.{key}' for key in keys)})"
 
 
 def compared_property(
@@ -44,22 +55,82 @@ def compared_property(
     return None
 
 
-def is_indexed(schema: Schema, label: str, key: str) -> bool:
-    """An index on a supertype covers its subtypes."""
-    info = schema.label(label)
+def composite_keys(
+    resolved: Resolved, conditions: Sequence[s.Expression], element: Binding
+) -> tuple[str, ...]:
+    """Those with equalities, and then one with a range: a B-tree narrows no further after that."""
+    equal, ranged = dict[str, None](), dict[str, None]()
+    for test in conditions:
+        if isinstance(test, s.Binary) and (compared := compared_property(resolved, test, element)):
+            (equal if test.operator in ("=", "IN") else ranged)[compared[0].key] = None
+    return (*equal, *[key for key in ranged if key not in equal][:1])
+
+
+def is_indexed(schema: Schema, label: str, *keys: str, on_relationships: bool = False) -> bool:
+    """Whether an index begins with these keys, in any order. One on a supertype covers its subtypes."""
+    info = schema.type(label) if on_relationships else schema.label(label)
     return any(
-        index.label == label and index.properties[:1] == (key,) and not index.on_relationships
+        (index.label, index.on_relationships) == (label, on_relationships)
+        and {*index.properties[: len(keys)]} == {*keys}
         for index in schema.indexes
-    ) or any(is_indexed(schema, parent, key) for parent in (info.parents if info else ()))
+    ) or any(
+        is_indexed(schema, parent, *keys, on_relationships=on_relationships)
+        for parent in (info.parents if info else ())
+    )
 
 
 def missing_indexes(resolved: Resolved, schema: Schema) -> tuple[IndexAdvice, ...]:
-    """Every label and property that the statement filters on and no index covers, whatever it would gain."""
-    found: dict[tuple[str, str], IndexAdvice] = {}
-    for advice in _filters(resolved):
-        if schema.label(advice.label) and not is_indexed(schema, advice.label, advice.key):
-            found.setdefault((advice.label, advice.key), advice)
+    """Every index that the statement's filters could use and the graph lacks, whatever it would gain."""
+    found: dict[str, IndexAdvice] = {}
+    for each in _filters(resolved):
+        exists = schema.type(each.label) if each.on_relationships else schema.label(each.label)
+        if exists and not is_indexed(schema, each.label, *each.keys, on_relationships=each.on_relationships):
+            found.setdefault(each.statement, each)
     return tuple(found.values())
+
+
+def end_labels(schema: Schema, edge: PatternEdge, node: PatternNode) -> set[str | None] | None:
+    """The labels found at that end of the edge's types, with None for no label. None if they are unknown."""
+    hop = edge.syntax
+    infos = [info for info in schema.types if info.name in hop.type_names]
+    if not infos or not all(info.links for info in infos):
+        return None
+    sides = (0, 1) if hop.direction == "both" else (int((node is edge.right) == (hop.direction == "right")),)
+    return {(link.source, link.target)[side] for info in infos for link in info.links for side in sides}
+
+
+def unwrapped(test: s.Expression, own: s.Property, stored: str) -> s.Expression | None:
+    """The same test on the bare property, whose values are of the type `stored`. None if there is none."""
+    if not isinstance(test, s.Binary):
+        return None
+    side, operator, other = test.left, test.operator, test.right
+    if operator == "=" and not any(each is own for each in s.walk(side)):
+        side, other = other, side
+    value = other.value if isinstance(other, s.Literal) else None
+    match side, stored:
+        case (
+            (s.FunctionCall("tostring", (subject,)), "STRING")
+            | (s.FunctionCall("tointeger", (subject,)), "INTEGER")
+            | (s.FunctionCall("tofloat", (subject,)), "FLOAT")
+        ) if subject is own:
+            return s.Binary(operator, own, other)
+        case s.FunctionCall("tostring", (subject,)), "INTEGER" if subject is own and operator == "=":
+            if isinstance(value, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value):
+                return s.Binary("=", own, s.Literal(int(value)))
+        case (
+            s.FunctionCall("left", (subject, s.Literal(length)))
+            | s.FunctionCall("substring", (subject, s.Literal(0), s.Literal(length))),
+            "STRING",
+        ) if subject is own and operator == "=" and isinstance(value, str) and len(value) == length:
+            return s.Binary("STARTS WITH", own, other)
+        case s.FunctionCall("coalesce", (subject, s.Literal(default))), _ if (
+            subject is own and operator == "="
+        ):
+            return s.Binary("=", own, other) if value is not None and value != default else None
+        case s.Binary("+" | "-" as sign, subject, s.Literal(int(step))), "INTEGER" if subject is own:
+            if operator in _SYMMETRIC and type(value) is int and max(abs(value), abs(step)) < 2**62:
+                return s.Binary(operator, own, s.Literal(value - step if sign == "+" else value + step))
+    return None
 
 
 def moved_into_pattern(text: str, resolved: Resolved, condition: Span) -> Fix | None:
@@ -105,8 +176,13 @@ def _filters(resolved: Resolved) -> Iterator[IndexAdvice]:
         if isinstance(node, s.With)
         for each in conjuncts(node.where)
     ]
+    by_element: dict[tuple[Binding, str], list[s.Expression]] = {}
     for condition in conditions:
         for binding in sorted(resolved.free_bindings(condition), key=lambda each: each.name):
-            compared = compared_property(resolved, condition, binding) if binding.type == types.NODE else None
+            compared = compared_property(resolved, condition, binding) if binding.type in _ELEMENTS else None
             if compared and (labels := resolved.labels_of(compared[0].subject)):
-                yield IndexAdvice(labels[0], compared[0].key, condition.span)
+                by_element.setdefault((binding, labels[0]), []).append(condition)
+                yield IndexAdvice(labels[0], (compared[0].key,), condition.span, binding.type != types.NODE)
+    for (binding, label), own in by_element.items():
+        if len(keys := composite_keys(resolved, own, binding)) > 1:
+            yield IndexAdvice(label, keys, own[0].span, binding.type != types.NODE)

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import field
 from itertools import islice
@@ -20,10 +20,13 @@ from ontoshell.tuning.tools.answers import Answer, Difference, compare_answers
 from ontoshell.tuning.tools.profiling import planned, writes
 
 MOST_ROWS = 1_000_000  # both answers are held in memory
-_ROUNDS = 7
+_ROUNDS = 15
 _ENOUGH_SECONDS = 2.0
 _TOO_SLOW_TO_REPEAT = 10.0  # seconds
-_NOTICEABLE = 1.1
+# The ratio of medians that counts as a difference: the fewer the runs, the larger.
+_NOTICEABLE = {1: 2.0, 2: 1.5, 3: 1.5}
+_NOTICEABLE_IN_MANY = 1.15
+_AGREEING = 0.9  # of all pairs of runs, one from each side
 
 
 @frozen
@@ -46,6 +49,7 @@ class Measurement:
     pages: int | None
     answer: Answer
     counters: Mapping[str, int]
+    runs: tuple[float, ...] = ()  # the times that `seconds` is the median of
 
 
 @frozen
@@ -60,6 +64,10 @@ class Comparison:
     def speedup(self) -> float | None:
         """How many times as fast the current query is."""
         return None if self.difference else self.pinned.seconds / self.current.seconds
+
+    @property
+    def is_measurable(self) -> bool:
+        return not self.difference and differ_measurably(self.pinned.runs, self.current.runs)
 
     @property
     def summary(self) -> str:
@@ -79,12 +87,20 @@ class Comparison:
     def _speed(self) -> str:
         before, after = self.pinned.seconds, self.current.seconds
         ratio = max(before, after) / min(before, after)
-        if ratio < _NOTICEABLE:
-            return f"They take about the same time, {duration(after)}."
+        if not self.is_measurable:
+            return f"There is no measurable difference in time: {duration(after)} against {duration(before)}."
         way = "as fast as" if after < before else "as slow as"
         return (
             f"This one is {ratio:,.1f}× {way} the pinned one: {duration(after)} against {duration(before)}."
         )
+
+
+def differ_measurably(one: Sequence[float], other: Sequence[float]) -> bool:
+    """A rank test (Mann-Whitney's U), so that a few disturbed runs neither make a difference nor hide one."""
+    fast, slow = sorted((one, other), key=statistics.median)
+    agreeing = sum(a < b for a in fast for b in slow) / (len(fast) * len(slow))
+    least = _NOTICEABLE.get(len(fast), _NOTICEABLE_IN_MANY)
+    return agreeing >= _AGREEING and statistics.median(slow) >= statistics.median(fast) * least
 
 
 class _Side:
@@ -113,14 +129,17 @@ class _Side:
 
     def measurement(self, answer: Answer, counters: Mapping[str, int]) -> Measurement:
         query = self._query
-        seconds = statistics.median(self.times[1:] or self.times)  # the first run warmed the caches
+        runs = tuple(self.times[1:] or self.times)  # the first run warmed the caches
+        seconds = statistics.median(runs)
         read = plannable_text(query.text, tree_of(query.text), write=self.write)
         if read is None:
-            return Measurement(query, None, None, seconds, None, answer, counters)
+            return Measurement(query, None, None, seconds, None, answer, counters, runs)
         self._take_settings()
         explained, plan = planned(self._engine, query.graph, read, query.parameters, analyze=True)
         self.fingerprint = plan_fingerprint(explained.plan)
-        return Measurement(query, plan, plan.cost, seconds, pages_touched(explained.plan), answer, counters)
+        return Measurement(
+            query, plan, plan.cost, seconds, pages_touched(explained.plan), answer, counters, runs
+        )
 
 
 def compare(
@@ -135,10 +154,10 @@ def compare(
     second = _Side(engine, current, pinned, options)
     with undone(engine), undone(pinned_engine) if pinned_engine else nullcontext():
         outcomes = first.run(), second.run()
-        # Taking turns spreads a busy moment of the machine over both.
-        for _ in range(_ROUNDS if sum(first.times + second.times) < _TOO_SLOW_TO_REPEAT else 0):
-            first.run()
-            second.run()
+        # Taking turns spreads a busy moment of the machine over both, and each goes first in turn.
+        for round_ in range(_ROUNDS if sum(first.times + second.times) < _TOO_SLOW_TO_REPEAT else 0):
+            for side in (first, second) if round_ % 2 else (second, first):
+                side.run()
             if sum(first.times + second.times) > _ENOUGH_SECONDS:
                 break
         before, after = first.measurement(*outcomes[0]), second.measurement(*outcomes[1])

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import field
 
+from ontoshell.cypher.semantics import resolve
 from ontoshell.engines.isolation import shielded, undone
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
@@ -11,8 +12,9 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.plans import PlanNode
 from ontoshell.model.results import Explained
 from ontoshell.model.values import Parameters
+from ontoshell.tuning.plans.locating import Source, step_reader
 from ontoshell.tuning.plans.tree import build_plan, pages_touched
-from ontoshell.tuning.rewrites import plannable_text, tree_of
+from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, tree_of
 
 
 @frozen
@@ -51,7 +53,10 @@ def planned(
 ) -> tuple[Explained, PlanNode]:
     with shielded(engine):
         explained = engine.explain(graph, text, parameters, analyze=analyze)
-        return explained, build_plan(explained.plan, engine.describe_plan(graph, explained))
+        describe = step_reader(engine, graph, explained)
+    tree = tree_of(text)
+    source = Source(text, resolve(tree, foreign=True), len(text.removesuffix(ANY_ROW))) if tree else None
+    return explained, build_plan(explained.plan, describe, source)
 
 
 def profile(

@@ -1,26 +1,36 @@
 """Where an empty result's rows ran out: the query is grown a step at a time, and each step is run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import conjuncts, variable_names
 from ontoshell.cypher.parser import parse
+from ontoshell.cypher.printer import replacing
+from ontoshell.cypher.resolved import Resolved
+from ontoshell.cypher.semantics import resolve
 from ontoshell.engines.isolation import shielded
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Parameters
+from ontoshell.model.values import Parameters, Value
 from ontoshell.tuning.figures import exactly
 from ontoshell.tuning.rewrites import ANY_ROW, leading_reads, source
+from ontoshell.tuning.rules.comparison_hints import null_findings
+from ontoshell.tuning.rules.schema_hints import names_to_survey, schema_findings
+from ontoshell.tuning.tools.empty_reasons import value_reasons
 from ontoshell.tuning.tools.profiling import writes
 
 COUNTED_ROWS = 1000  # enough to show a step's size, without running a large one to its end
 _LONGEST_DESCRIPTION = 70
+_EXPLAINING = ("unknown-label", "unknown-type", "unknown-property", "null-comparison")
 
 
 @frozen
-class Step:
+class Checkpoint:
+    """The rows that the query has up to one of its parts."""
+
     description: str
     span: Span
     rows: int
@@ -33,10 +43,11 @@ class Step:
 
 @frozen
 class Diagnosis:
-    steps: tuple[Step, ...]
+    steps: tuple[Checkpoint, ...]
+    reasons: tuple[str, ...] = ()  # why the culprit has no rows
 
     @property
-    def culprit(self) -> Step | None:
+    def culprit(self) -> Checkpoint | None:
         return self.steps[-1] if self.steps and not self.steps[-1].rows else None
 
     @property
@@ -45,7 +56,7 @@ class Diagnosis:
             return "Every step has rows now, so nothing in the pattern or its filters empties the result."
         before = [step for step in self.steps[-2:-1] if step.rows]
         had = f", after {before[0].count} at {before[0].description}" if before else ""
-        return f"The rows ran out at {self.culprit.description}{had}."
+        return " ".join((f"The rows ran out at {self.culprit.description}{had}.", *self.reasons))
 
 
 @frozen
@@ -53,6 +64,7 @@ class _Trial:
     description: str
     span: Span
     clauses: str  # all of the query up to this step
+    before_conditions: bool = False  # the properties that are written inside `span` are tried later
 
 
 @frozen
@@ -69,8 +81,8 @@ def why_empty(engine: Engine, graph: str, text: str, parameters: Parameters) -> 
     tree = parse(text)
     if not isinstance(tree, s.Query):
         raise Unsupported("Only a query has steps to look at.")
-    steps: list[Step] = []
-    failure = None
+    steps: list[Checkpoint] = []
+    failure = last = None
     for clauses in [leading_reads(tree)] if write else [part.clauses for part in tree.parts]:
         for trial in _trials(text, clauses):
             try:
@@ -78,13 +90,58 @@ def why_empty(engine: Engine, graph: str, text: str, parameters: Parameters) -> 
             except StatementError as error:
                 failure = StatementError(error.message, kind=error.kind)
                 continue  # half a pattern may name a variable that the other half binds
-            failure = None
-            steps.append(Step(_brief(trial.description), trial.span, rows, rows == COUNTED_ROWS))
+            failure, last = None, trial
+            steps.append(Checkpoint(_brief(trial.description), trial.span, rows, rows == COUNTED_ROWS))
             if not rows:
                 break
     if failure:
         raise failure
-    return Diagnosis(tuple(steps))
+    if not last or steps[-1].rows:
+        return Diagnosis(tuple(steps))
+    return Diagnosis(
+        tuple(steps), tuple(_reasons(engine, graph, text, resolve(tree, foreign=True), parameters, last))
+    )
+
+
+def _reasons(
+    engine: Engine, graph: str, text: str, resolved: Resolved, parameters: Parameters, culprit: _Trial
+) -> Iterator[str]:
+    def is_inside(span: Span | None) -> bool:
+        return span is not None and culprit.span.start <= span.start and span.end <= culprit.span.end
+
+    def first_column(query: str) -> list[Value]:
+        with suppress(StatementError), shielded(engine), engine.run(graph, query, {}) as result:
+            return [row[0] for row in result]
+        return []
+
+    store = engine.store(graph)
+    surveyed = names_to_survey(resolved, len(store.labels) + len(store.types))
+    with shielded(engine):
+        schema = engine.schema(graph, surveyed)
+    hints = (
+        *schema_findings(text, resolved, schema, only_typos=False, surveyed=surveyed),
+        *null_findings(text, resolved),
+    )
+    yield from (each.message for each in hints if each.code in _EXPLAINING and is_inside(each.span))
+    graphs = [*resolved.graphs()]
+    tests = [each.expression for graph_ in graphs for each in graph_.conditions]
+    tests += [
+        test
+        for each in s.walk(resolved.statement)
+        if isinstance(each, s.With)
+        for test in conjuncts(each.where)
+    ]
+    for test in (each for each in tests if is_inside(each.span)):
+        if test.span == culprit.span or not culprit.before_conditions:
+            yield from value_reasons(resolved, test, parameters, first_column)
+    for hop in (edge.syntax for each in graphs for edge in each.edges if is_inside(edge.syntax.span)):
+        head, written, tail = culprit.clauses.rpartition(source(text, hop))
+        if written and hop.direction != "both":
+            turned = replacing(text, hop, hop.reversed()).text
+            with suppress(StatementError):
+                if rows := _count(engine, graph, head + turned + tail, parameters):
+                    found = Checkpoint(turned, hop.span, rows, rows == COUNTED_ROWS).count
+                    yield f"The arrow points the other way: {turned} gives {found}."
 
 
 def _count(engine: Engine, graph: str, clauses: str, parameters: Parameters) -> int:
@@ -153,7 +210,10 @@ def _match_trials(text: str, before: str, clause: s.Match) -> Iterator[_Trial]:
                     yield _Trial(alone, end.span, f"{before}MATCH {alone}")
                 applied += own
                 ready = [part for part in ready if part not in own]
-            yield _Trial(growth.description, growth.span, head + growth.pattern + _where(text, applied))
+            is_bare = not any(mark in growth.description.upper() for mark in ("{", "WHERE"))
+            yield _Trial(
+                growth.description, growth.span, head + growth.pattern + _where(text, applied), is_bare
+            )
             for condition in ready:
                 applied.append(condition)
                 clauses = head + growth.pattern + _where(text, applied)
