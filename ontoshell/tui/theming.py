@@ -33,5 +33,6 @@ def text_roles(name: str) -> RichTheme:
             "mark.error": roles["error"] + underlined,
             "mark.warning": underlined + Style(color=roles["warning"].color),
             "mark.hint": underlined,
+            "mark.step": Style(reverse=True),
         }
     )

@@ -202,7 +202,8 @@ def test_a_shortest_path_is_not_told_to_stop_early(net, assess):
         f"MATCH {P1} OPTIONAL MATCH (a)-[:KNOWS]->(b) OPTIONAL MATCH (b)-[:KNOWS]->(c) RETURN count(c) AS n",
         f"MATCH p = {P1}-[:KNOWS*..2]->(b) RETURN b.name ORDER BY length(p) DESC LIMIT 1",
         f"MATCH p = {P1}-[:KNOWS*2..3]->(b) RETURN b.name ORDER BY length(p) LIMIT 1",
-        f"MATCH {TEAMMATES} RETURN a.name, count(DISTINCT b) AS n",
+        "MATCH (a:Person {city: 'Oslo'})-[:MEMBER_OF]->(:Team)<-[:MEMBER_OF]-(b:Person) "
+        "RETURN a.name, count(DISTINCT b) AS n",
     ],
 )
 def test_no_needless_advice(net, assess, text):

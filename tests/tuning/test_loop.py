@@ -235,3 +235,14 @@ def test_what_if_tries_the_users_own_index(net):
 def test_what_if_refuses_an_index_that_it_cannot_try(net, index, message):
     with pytest.raises(OntoshellError, match=message):
         what_if(net, "default", BY_CODE, {"code": 7}, own_index(index)[0], build=True)
+
+
+def test_hypopg_sees_an_index_for_a_prefix(net):
+    if not net.connection.execute("SELECT FROM pg_available_extensions WHERE name = 'hypopg'").fetchall():
+        pytest.skip("this server has no HypoPG")
+    text = "MATCH (a:Person) WHERE a.city STARTS WITH 'Zu' RETURN a.name"
+    (advice,) = Estimator(Thresholds()).index_advice(net, "default", text)
+    with net.connection.transaction(force_rollback=True):
+        net.connection.execute("CREATE EXTENSION hypopg")
+        trial = what_if(net, "default", text, {}, advice)
+    assert (trial.used, trial.hypothetical) == (True, True)

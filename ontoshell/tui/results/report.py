@@ -23,6 +23,7 @@ class Report:
     view: Callable[[], Widget] | None = None
     roomy: bool = False  # it is worth the whole of a small screen
     large: bool = False  # and of most others
+    height: int | None = None  # in lines, if known: where they fit, it leaves the editor in view
     writes: WriteOutcomes | None = None  # shown above the text
 
 

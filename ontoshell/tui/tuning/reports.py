@@ -30,6 +30,7 @@ from ontoshell.tuning.tools.why_empty import Diagnosis
 
 _DIFFERING_ROWS = 3
 _LONGEST_CELL = 100
+_AROUND_A_PROFILE = 3  # lines, for the summary, the heading and a step's details
 
 
 @frozen
@@ -57,7 +58,9 @@ def profile_report(profile: Profile) -> Report:
     )
     write = dotted(counters_text(profile.counters), worded(profile.note, "accent")) if profile.write else None
     view = partial(PlanView, profile.plan) if profile.plan else None
-    return Report("Profile", "", lines(summary, write), view=view, roomy=True)
+    steps = sum(1 for _ in profile.plan.walk()) if profile.plan else 0
+    height = steps + _AROUND_A_PROFILE + profile.write
+    return Report("Profile", "", lines(summary, write), view=view, roomy=True, height=height)
 
 
 def diagnosis_report(diagnosis: Diagnosis) -> Report:

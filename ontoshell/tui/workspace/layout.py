@@ -11,6 +11,7 @@ from ontoshell.tui.parts import Pane
 _ROOM_FOR_TUNING = 100  # columns; below this, the tuning pane and the results take turns under the editor
 _ROOM_FOR_SIDEBAR = 120  # below this, the sidebar shows only while it has the focus
 _ROOM_FOR_SQL = 150  # and below this the SQL does
+_RESULTS_SHARE = 9 / 16  # of the height, as the style sheet has it
 _ROOM_FOR_DIAGRAM = 30  # rows
 
 
@@ -57,6 +58,10 @@ class Layout(Horizontal):
             self.go("results")
             self._zoomed = zoom
         self._arrange()
+
+    def results_can_hold(self, lines: int | None) -> bool:
+        """Whether so many lines fit with the editor still in view."""
+        return lines is not None and lines <= self.size.height * _RESULTS_SHARE - 2  # for its frame
 
     def give_results_room(self) -> None:
         self.go("results")

@@ -17,7 +17,7 @@ from ontoshell.config.drafts import Draft
 from ontoshell.config.history import History
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import OntoshellError, as_finding
-from ontoshell.model.findings import Fix
+from ontoshell.model.findings import Fix, Span
 from ontoshell.model.schema import LabelInfo, Schema
 from ontoshell.output.captions import Captions
 from ontoshell.output.drawing import drawing_of_schema
@@ -34,6 +34,7 @@ from ontoshell.tui.results.report import Report
 from ontoshell.tui.sidebar.parameters import ParameterList
 from ontoshell.tui.sidebar.schema import SchemaTree
 from ontoshell.tui.tuning.pane import TuningPane
+from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.workspace import outlook_text
 from ontoshell.tui.workspace.commands import TabCommands, backticked
 from ontoshell.tui.workspace.files import EditorFile
@@ -166,7 +167,7 @@ class Workspace(TabCommands):
 
     def show_report(self, report: Report) -> None:
         self.results.add(report)
-        self.panes.show_results(roomy=report.roomy)
+        self.panes.show_results(roomy=report.roomy and not self.panes.results_can_hold(report.height))
         if report.large:
             self.panes.give_results_room()
 
@@ -242,6 +243,15 @@ class Workspace(TabCommands):
 
     def on_parameter_list_changed(self) -> None:
         self._live.session_changed()
+
+    def on_plan_view_step_chosen(self, event: PlanView.StepChosen) -> None:
+        """A plan of another statement, or of an older text, marks nothing."""
+        piece, marks = self.outlook.piece, [*outlook_text.marks(self.outlook)]
+        body = event.statement.lstrip()  # EXPLAIN or PROFILE is blanked out in it
+        if piece and body and (at := piece.text.find(body)) >= 0:
+            shift = at - (len(event.statement) - len(body))
+            marks += [(Span(start + shift, end + shift), "step") for start, end in event.spans]
+        self.editor.mark(piece, marks)
 
     def on_tuning_pane_finding_chosen(self, event: TuningPane.FindingChosen) -> None:
         if self.outlook.piece and event.finding.span:

@@ -31,9 +31,12 @@ def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool
     statements = [f"CREATE {'UNIQUE ' if unique else ''}INDEX {name and name + ' '}ON {table} ({values})"]
     if len(keys) == 1:
         text = index_expressions("props", keys[0])[1]
-        statements.append(
-            f"CREATE INDEX {name and name + '_text '}ON {table} (({text})) WHERE {text} IS NOT NULL"
-        )
+        if name:
+            statements.append(f"CREATE INDEX {name}_text ON {table} (({text})) WHERE {text} IS NOT NULL")
+        else:
+            # For HypoPG, which sees a collation only on the key itself, and then matches no predicate.
+            bare = text.removesuffix(' COLLATE "C")')
+            statements.append(f'CREATE INDEX ON {table} ({bare}) COLLATE "C")')
     return statements
 
 
