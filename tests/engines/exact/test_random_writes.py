@@ -5,7 +5,6 @@ from collections import Counter
 
 from ontoshell.engines.exact import DATA_MODEL
 from ontoshell.model.errors import StatementError
-from tests.engines.ontological.test_random_statements import depends_on_row_order
 from tests.support.comparing import plain
 from tests.support.random_statements import GRAPH_SETUP, PARAMETERS, Statements
 
@@ -14,9 +13,22 @@ SURVEYS = ("MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN a, r, b")
 HIDDEN_ROWS = ("FOREACH (i IN [1, 2] | {})", "CALL (*) {{ {} }}", "WITH * LIMIT 100 {}", "{}")
 
 
-def compound(seed):
+class Ordered(Statements):
+    """Cypher doesn't say in which order rows are matched, and a write may depend on that."""
+
+    def reading(self):
+        text = super().reading()
+        keys = {"w": "w", "a": "a.name", "b": "b.name", "r": "type(r), r.since, r.role"}
+        order = ", ".join(sql for name, sql in keys.items() if name in self.scope)
+        return f"{text}WITH * ORDER BY {order} " if order else text
+
+
+def statement(statements, seed):
+    return compound(statements) if seed % 2 else statements.write()
+
+
+def compound(statements):
     """Updating clauses inside FOREACH and CALL, or after WITH, which `write` never has."""
-    statements = Statements(seed)
     text = statements.reading() or "WITH 1 AS one "
     for _ in range(statements.pick(1, 2, 3)):
         scope, form = dict(statements.scope), statements.pick(*HIDDEN_ROWS)
@@ -26,8 +38,8 @@ def compound(seed):
 
 
 def outcome(engine, graph, text, check=lambda: None):
-    def answer(statement):
-        with engine.run(graph, statement, PARAMETERS) as result:
+    def answer(each):
+        with engine.run(graph, each, PARAMETERS) as result:
             return sorted(repr(plain(row)) for row in result), result.counters
 
     with engine.connection.transaction(force_rollback=True):
@@ -48,14 +60,15 @@ def test_random_writes(exact, standard):
     _, untouched = outcome(exact, "default", "RETURN 1")
     tally = Counter()
     for seed in range(COUNT):
-        text = compound(seed) if seed % 2 else Statements(seed).write()
-        if depends_on_row_order(text):
-            continue
-        given, graph = outcome(exact, "default", text, check_integrity)
-        if given == DATA_MODEL:
-            assert graph == untouched, text
-        else:
-            assert (given, graph) == outcome(standard, "random", text), text
+        for kind in (Statements, Ordered):
+            text = statement(kind(seed), seed)
+            given, graph = outcome(exact, "default", text, check_integrity)
+            expected = (given, untouched) if given == DATA_MODEL else outcome(standard, "random", text)
+            if (given, graph) == expected:
+                break
+        assert (given, graph) == expected, text
         tally["refused" if given == DATA_MODEL else "failed" if isinstance(given, str) else "ran"] += 1
+        tally["needed an order"] += kind is Ordered
     print(dict(tally))
     assert tally["ran"] > COUNT / 2
+    assert tally["needed an order"] < COUNT / 20
