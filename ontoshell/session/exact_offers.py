@@ -34,6 +34,8 @@ def suits(session: Session, text: str) -> bool:
 def _could_run(text: str, capabilities: Capabilities) -> bool:
     _, body = blank_prefix(text)
     tree = tree_of(body)
+    if "\0" in text or isinstance(tree, s.CreateIndex | s.CreateConstraint):
+        return False  # What stops these is PostgreSQL's strings, or a property that has no type yet.
     return tree is not None and semantics.check(body).ok and _fits_data_model(capabilities, tree)
 
 

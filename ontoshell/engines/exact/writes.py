@@ -45,7 +45,8 @@ def create_index(engine: Engine, graph: str, command: s.CreateIndex | s.CreateCo
         if result := already_there(command, wanted, present):
             return result
         if objections := store.objections(Census(), [wanted]):
-            raise Unsupported(" ".join(objections), command.span, kind=DATA_MODEL)
+            remedy = "If the property is still to be written, run this statement after the first write."
+            raise Unsupported(" ".join([*objections, remedy]), command.span, kind=DATA_MODEL)
         store.create_index(wanted)
     return Result(counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1})
 
