@@ -1,15 +1,13 @@
 """What the compiler's aliases tell of a plan's nodes, on any store."""
 
-import re
 from collections.abc import Mapping
 
-from ontoshell.model.plans import PlanStep, RawPlan, StepKind
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind, written_alias
 
 
 def variable_of(meanings: Mapping[str, str], node: RawPlan) -> tuple[str, tuple[str, ...]]:
     """The variable that a table is read for: as it is written, and as `PlanStep.variables`."""
-    # EXPLAIN numbers the aliases of partitions and of a UNION's branches.
-    written = meanings.get(re.sub(r"(_\d+)+$", "", node.get("Alias", "")), "()")[1:-1]
+    written = meanings.get(written_alias(node), "()")[1:-1]
     name = written[1:-1].replace("``", "`") if written.startswith("`") else written
     return written, (name,) if written else ()
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.builtin.storage.layout import Graph, column_name, unqualified
-from ontoshell.model.plans import PlanStep, RawPlan, StepKind, written_alias
+from ontoshell.engines.compiled_plans import derived_step, variable_of
+from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 
 _PROPERTY = re.compile(r"props (?:->>?|\?) '((?:[^']|'')*)'")
 
@@ -16,11 +17,9 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanSt
         return _index_step(graph, node)
     relation = node.get("Relation Name")
     if relation is None:
-        title = _derived_rows(meanings, node)
-        is_unwind = node["Node Type"] == "Function Scan" and (title or "").startswith("unwind")
-        return PlanStep(StepKind.UNWIND if is_unwind else StepKind.PATHS, title) if title else None
+        return derived_step(meanings, node)
     name = graph.meaning(relation)
-    variable = meanings.get(written_alias(node), "()")[1:-1]
+    variable, variables = variable_of(meanings, node)
     if f"ontoshell.{relation}" in graph.types.values():
         step = _relationships(graph, node, f"[{variable}:{quote_name(name or '')}]")
         step = replace(step, labels=(), types=(name or "",))
@@ -29,23 +28,7 @@ def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanSt
         step = replace(step, labels=() if name is None else (name,))
     else:
         return None
-    unquoted = variable[1:-1].replace("``", "`") if variable.startswith("`") else variable
-    return replace(
-        step, variables=(unquoted,) if variable else (), filter=_keys(graph, node.get("Filter", ""))
-    )
-
-
-def _derived_rows(meanings: Mapping[str, str], node: RawPlan) -> str | None:
-    match node["Node Type"]:
-        case "Recursive Union":
-            return meanings.get(node.get("Subplan Name", "").removeprefix("CTE "))
-        case "WorkTable Scan" if node.get("CTE Name") in meanings:
-            return "the last step's results"
-        case "CTE Scan" if node.get("CTE Name") in meanings:
-            return f"results of {meanings[node['CTE Name']]}"
-        case "Function Scan":
-            return meanings.get(node.get("Alias", ""))
-    return None
+    return replace(step, variables=variables, filter=_keys(graph, node.get("Filter", "")))
 
 
 def _nodes(graph: Graph, node: RawPlan, label: str | None, variable: str) -> PlanStep:
