@@ -114,6 +114,16 @@ def _add_session_arguments(parser: _Parser) -> None:
         metavar="DIR",
         help="let LOAD CSV read below this folder too; repeatable",
     )
+    add(
+        "--allow-host",
+        action="append",
+        type=_host,
+        default=[],
+        metavar="HOST",
+        help="let LOAD CSV read web addresses on this host; repeatable",
+    )
+    add("--backslash-quotes", action="store_true", help=r"LOAD CSV reads \" in a quoted field as a quote")
+    add("--commit-batches", action="store_true", help="IN TRANSACTIONS commits each batch")
     add = parser.add_argument_group("scripts").add_argument
     add("--batch", action="store_true", help="run -c, -f or standard input; any of these options implies it")
     add("-c", "--command", **_script("text"), metavar="TEXT", help="statements to run; repeatable")
@@ -227,6 +237,12 @@ def _duration(written: str) -> float:
         return parse_duration(written)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def _host(text: str) -> str:
+    if not text or "/" in text or "*" in text:
+        raise argparse.ArgumentTypeError("write a host's name, such as example.org or example.org:8080")
+    return text
 
 
 def _folder(name: str) -> Path:

@@ -28,6 +28,7 @@ def run_subcommand(arguments: Namespace) -> int:
 
 def _connect(arguments: Namespace, settings: Settings) -> int:
     from ontoshell.cli import opening
+    from ontoshell.model.loading import LoadOptions
     from ontoshell.session.options import SessionOptions
 
     batch = _is_batch(arguments)
@@ -40,6 +41,9 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
         exact=arguments.exact,
         allow=tuple(arguments.allow),
         import_folders=tuple(arguments.import_folder),
+        loading=LoadOptions(
+            tuple(arguments.allow_host), arguments.backslash_quotes, arguments.commit_batches
+        ),
         interactive=not batch,
         concurrent=not batch and not arguments.repl,
     )

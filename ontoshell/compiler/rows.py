@@ -181,8 +181,14 @@ class Rows(Pipeline):
                 project(self, projection, where, last=False)
             case s.Return(projection):
                 project(self, projection, last=True)
+            case s.CallProcedure(optional=True):
+                inner = Rows(self.context, self.visible, Scope.of(self).per_row().anchors)
+                inner._call_procedure(clause)
+                self._join(inner, optional=True)
             case s.CallProcedure():
                 self._call_procedure(clause)
+            case s.CallSubquery(query) if isinstance(query.parts[0].clauses[-1], s.Finish):
+                pass  # It gives nothing and changes nothing, and each row goes on once.
             case s.CallSubquery():
                 self._call_subquery(clause)
             case s.Finish():

@@ -29,6 +29,7 @@ class ConnectionSettings:
     engine: str | None = None
     protected: bool = False  # each write needs a yes to its true counters
     exact: bool = False  # sessions start in exact mode
+    allow_hosts: tuple[str, ...] = ()  # whose web addresses LOAD CSV may read
 
 
 @frozen
@@ -108,6 +109,7 @@ def _connection(table: Table, folder: Path) -> ConnectionSettings:
         engine=table.choice("engine", ENGINE_KEYS, "") or None,
         protected=table.flag("protected"),
         exact=table.flag("exact"),
+        allow_hosts=table.texts("allow_hosts"),
     )
 
 

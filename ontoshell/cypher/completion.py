@@ -20,14 +20,27 @@ _LONGEST_STATEMENT = 50_000  # Beyond this it is generated text, and a keystroke
 _COMMAND = re.compile(r"(:\w*)(\s*)(.*)", re.DOTALL)
 _CLAUSES = (
     *("MATCH", "RETURN", "WITH", "OPTIONAL MATCH", "UNWIND", "CREATE", "MERGE", "SET", "REMOVE", "DELETE"),
-    *("DETACH DELETE", "FOREACH", "CALL", "LOAD CSV"),
+    *("DETACH DELETE", "FOREACH", "CALL", "LOAD CSV", "FINISH"),
 )
 _OPENINGS = (
-    *(clause for clause in _CLAUSES if clause not in ("SET", "REMOVE", "DELETE", "DETACH DELETE")),
+    *(clause for clause in _CLAUSES if clause not in ("SET", "REMOVE", "DELETE", "DETACH DELETE", "FINISH")),
     *("EXPLAIN", "PROFILE", "CREATE INDEX", "CREATE CONSTRAINT", "DROP INDEX", "DROP CONSTRAINT"),
     *("SHOW INDEXES", "SHOW CONSTRAINTS"),
 )
-_OPERATORS = ("AND", "OR", "XOR", "IN", "IS NULL", "IS NOT NULL", "STARTS WITH", "ENDS WITH", "CONTAINS")
+_OPERATORS = (
+    "AND",
+    "OR",
+    "XOR",
+    "IN",
+    "IS NULL",
+    "IS NOT NULL",
+    "STARTS WITH",
+    "ENDS WITH",
+    "CONTAINS",
+    "IS NORMALIZED",
+)
+_SELECTORS = ("SHORTEST", "ALL SHORTEST", "ANY SHORTEST", "ANY")
+_BATCHING = ("ON ERROR CONTINUE", "ON ERROR BREAK", "REPORT STATUS AS")
 _PAGING = ("ORDER BY", "SKIP", "LIMIT")
 _AFTER_VALUE = {
     "MATCH": ("WHERE", *_CLAUSES),
@@ -40,7 +53,7 @@ _AFTER_VALUE = {
     "UNWIND": ("AS", *_CLAUSES),
     "MERGE": ("ON CREATE SET", "ON MATCH SET", *_CLAUSES),
     "SET": (*_CLAUSES, "ON CREATE SET", "ON MATCH SET"),
-    "CALL": ("YIELD", *_CLAUSES),
+    "CALL": ("YIELD", "IN TRANSACTIONS", *_CLAUSES),
     "YIELD": ("AS", "WHERE", *_CLAUSES),
     "LOAD": ("AS", "FIELDTERMINATOR", *_CLAUSES),
     "SHOW": ("YIELD", "WHERE"),
@@ -56,6 +69,7 @@ _AFTER_KEYWORD = {
     "ALL": _CLAUSES,
     "EXPLAIN": _CLAUSES,
     "PROFILE": _CLAUSES,
+    "TRANSACTIONS": (*_BATCHING, *_CLAUSES),
     "AS": (),
     "MERGE": (),
 }
@@ -194,7 +208,8 @@ def _fitting(
     if outline.query.clause in ("MATCH", "CREATE", "MERGE"):
         if inner.role == "query":
             shortest = [form for form in vocabulary().forms.values() if "PATH" in form.returns]
-            return _calls(shortest, "function") if previous == "=" else ()
+            selectors = _keywords(_SELECTORS if outline.query.clause == "MATCH" else ())
+            return [*_calls(shortest, "function"), *selectors] if previous == "=" else ()
         if inner.role in ("node", "relationship") and not inner.clause:
             return _variables(outline) if previous == "(" else ()
     starters = ["DISTINCT"] if previous in ("RETURN", "WITH", "(") else []
@@ -229,6 +244,10 @@ def _after_value(outline: Outline) -> Sequence[str]:
     inner = outline.inner
     if outline.keys[:2] in (["CREATE", "INDEX"], ["CREATE", "CONSTRAINT"]):
         return ("FOR", "IF NOT EXISTS", "ON", "REQUIRE", "IS UNIQUE", "IS NODE KEY", "IS NOT NULL")
+    if outline.keys[-2:] == ["SHORTEST", "integer"]:
+        return ("GROUPS",)
+    if inner.clause == "CALL" and "TRANSACTIONS" in outline.keys[-7:]:
+        return (*_BATCHING, *_CLAUSES)
     if outline.keys.count("CASE") > outline.keys.count("END"):
         return ("WHEN", "THEN", "ELSE", "END", *_OPERATORS)
     if inner.role != "query":

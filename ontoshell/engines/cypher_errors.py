@@ -37,7 +37,7 @@ _WORDINGS = (
 )
 
 
-def _worded(error: psycopg.Error, connection: Connection) -> OntoshellError:
+def worded(error: psycopg.Error, connection: Connection) -> OntoshellError:
     cause = (error.diag.message_primary or "").rstrip(".")
     if error.sqlstate == _RAISED_BY_HELPERS:
         kind = error.diag.message_detail or ""
@@ -61,4 +61,4 @@ def cypher_errors(connection: Connection) -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        raise _worded(error, connection) from error
+        raise worded(error, connection) from error

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
+from ontoshell.model.loading import LoadOptions
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Degree, Schema
@@ -55,6 +56,7 @@ class RunOptions:
     ] = ()  # LOAD CSV reads only below these; relative names start at the first
     on_progress: Callable[[int, int], None] | None = None  # bytes of a CSV file read, and its size
     limits: WriteLimits = WriteLimits()  # an engine may stop a write early by them
+    loading: LoadOptions = LoadOptions()
 
 
 @frozen
@@ -104,6 +106,7 @@ class Engine(ABC):
 
     advisor: Advisor | None = None
     csv_files: CsvFiles | None = None
+    commits_batches = False  # whether IN TRANSACTIONS can commit, where no transaction is open
     recorder: Recorder | None = None
     upgrade: StorageUpgrade | None = None
     keeps_audit = False  # whether it logs the statements that it runs

@@ -5,6 +5,7 @@ The `csv` module is of no use here: it cannot tell an empty field, which is null
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
 from ontoshell.model.errors import StatementError
@@ -12,6 +13,11 @@ from ontoshell.model.errors import StatementError
 Record: TypeAlias = Sequence[str | None]
 
 _UP_TO_CLOSING_QUOTE = re.compile(r'(?:[^"]++|"")*+')
+_UP_TO_UNESCAPED_QUOTE = re.compile(r'(?:[^"\\]++|""|\\["\\]?)*+')
+_ESCAPE = re.compile(r'"(")|\\(["\\])')
+_LINE_END = "\r\n"
+_LINES_AHEAD = 50  # how long a field is taken to be, when testing whether \" is an escape
+_BACKSLASH_HINT = 'If the file writes a quote as \\", add --backslash-quotes.'
 SEPARATORS = {",": "','", ";": "';'", "\t": r"'\t'", "|": "'|'"}
 
 
@@ -19,11 +25,12 @@ class Dialect(NamedTuple):
     separator: str
     padded: bool = False  # a space follows each separator, and is no part of the next field
     option: str = "FIELDTERMINATOR"  # how the user names another separator
+    backslash_quotes: bool = False
 
 
 def declared_separator(first_line: str) -> str | None:
     """From a line such as `sep=;`, which Excel reads and writes."""
-    declared = re.fullmatch(r"sep=(.)\n", first_line)
+    declared = re.fullmatch(r"sep=(.)(?:\r\n?|\n)", first_line)
     return declared[1] if declared else None
 
 
@@ -37,48 +44,86 @@ def folded(header: str) -> str:
 
 
 def records(lines: Iterator[str], dialect: Dialect, name: str) -> Iterator[tuple[int, Record]]:
-    """Each record with the number of its first line. Those with nothing but separators are left out."""
-    separator = dialect.separator
-    numbered, blank = enumerate(lines, 1), " \n" + separator
-    for number, line in numbered:
-        if not line.strip(blank):
+    """Each record with the number of its first line. `lines` keep their ends, as a quoted field does.
+
+    Empty rows are left out. Spaces count as a value only in a row that has as many fields as the first.
+    """
+    separator, width = dialect.separator, 0
+    numbered: Iterator[tuple[int, str]] = enumerate(lines, 1)
+    source, blank = numbered, " " + _LINE_END + separator
+    while each := next(numbered, None):
+        number, line = each
+        if not line.strip(blank) and (
+            dialect.padded or line.count(separator) + 1 != width or not line.strip(_LINE_END + separator)
+        ):
             continue
+        record: Record
+        if '"' in line and ('\\"' in line or line.count('"') % 2) and not dialect.backslash_quotes:
+            ahead = list(islice(numbered, _LINES_AHEAD))
+            _refuse_escaped_quotes(line, ahead, dialect, width, f"Line {number} of {name}")
+            numbered = chain(ahead, source)
         if dialect.padded or '"' in line:
-            yield number, _split(line, numbered, dialect, f"Line {number} of {name}")
+            record = _split(line, numbered, dialect, f"Line {number} of {name}")[0]
         else:
-            fields = line.removesuffix("\n").split(separator)
-            yield number, [field or None for field in fields] if "" in fields else fields
+            fields = line.rstrip(_LINE_END).split(separator)
+            record = [field or None for field in fields] if "" in fields else fields
+        width = width or len(record)
+        yield number, record
 
 
-def _split(line: str, more: Iterator[tuple[int, str]], dialect: Dialect, place: str) -> Record:
+def _refuse_escaped_quotes(
+    line: str, ahead: Sequence[tuple[int, str]], dialect: Dialect, width: int, place: str
+) -> None:
+    """`"C:\\",4` has a backslash before a closing quote. It is an escape if only that reading fits."""
+
+    def misfit(escapes: bool) -> tuple[bool, bool, bool]:
+        try:
+            fields, has_stray_quote = _split(
+                line, iter(ahead), dialect._replace(backslash_quotes=escapes), place
+            )
+        except StatementError:
+            return True, True, True
+        return False, bool(width) and len(fields) != width, has_stray_quote
+
+    # Where the row's width tells nothing, as in a ragged file, the quote that is left over does.
+    plain = misfit(False)
+    if any(plain) and (escaped := misfit(True)) < plain and not escaped[2]:
+        raise StatementError(f'{place} has \\" inside a quoted field. {_BACKSLASH_HINT}')
+
+
+def _split(line: str, more: Iterator[tuple[int, str]], dialect: Dialect, place: str) -> tuple[Record, bool]:
+    """The fields, and whether one that is not quoted holds a quote."""
     separator = dialect.separator
+    quoted = _UP_TO_UNESCAPED_QUOTE if dialect.backslash_quotes else _UP_TO_CLOSING_QUOTE
     fields: list[str | None] = []
-    position = 0
+    position, has_stray_quote = 0, False
     while True:
         while dialect.padded and line.startswith(" ", position):
             position += 1
         if line.startswith('"', position):
             parts = []
             position += 1
-            while (inside := _UP_TO_CLOSING_QUOTE.match(line, position)) and inside.end() == len(line):
+            while (inside := quoted.match(line, position)) and inside.end() == len(line):
                 parts.append(inside[0])
                 position, (_, line) = 0, next(more, (0, ""))
                 if not line:
                     raise StatementError(f"{place} opens a quoted field that is never closed.")
             assert inside is not None  # The pattern matches the empty string.
-            fields.append("".join([*parts, inside[0]]).replace('""', '"'))
+            text = "".join([*parts, inside[0]])
+            fields.append(_ESCAPE.sub(r"\1\2", text) if dialect.backslash_quotes else text.replace('""', '"'))
             end = inside.end() + 1
             if not line.startswith(separator, end):
-                if rest := line[end:].strip(" \n"):
-                    raise StatementError(
-                        f"{place} has text after a closing quote. {_after_quote(rest[0], dialect)}"
-                    )
-                return fields
+                if rest := line[end:].strip(" " + _LINE_END):
+                    advice = _BACKSLASH_HINT if text.endswith("\\") else _after_quote(rest[0], dialect)
+                    raise StatementError(f"{place} has text after a closing quote. {advice}")
+                return fields, has_stray_quote
         else:
             end = line.find(separator, position)
-            fields.append((line[position:].removesuffix("\n") if end < 0 else line[position:end]) or None)
+            field = line[position:].rstrip(_LINE_END) if end < 0 else line[position:end]
+            fields.append(field or None)
+            has_stray_quote = has_stray_quote or '"' in field
             if end < 0:
-                return fields
+                return fields, has_stray_quote
         position = end + len(separator)
 
 

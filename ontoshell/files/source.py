@@ -1,23 +1,21 @@
 """A file that the user named, as text that can be read more than once."""
 
 import codecs
-import gzip
 import io
 import os
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import IO, TypeVar
 
+from ontoshell.files.archives import unpacked
 from ontoshell.model.errors import StatementError, UsageError
 
 T = TypeVar("T")
 
-_GZIP_MARK = b"\x1f\x8b"
 _CHUNK = 1 << 16  # characters
 _BATCH_CHARACTERS = 4 << 20
 
@@ -29,7 +27,7 @@ class Unreadable(StatementError):
 
 
 class Source:
-    """Gzipped or not. One reading must end before the next begins."""
+    """Packed or not. One reading must end before the next begins."""
 
     def __init__(self, name: str, file: IO[bytes], encoding: str | None = None) -> None:
         self.name = name
@@ -66,18 +64,13 @@ class Source:
 
     @contextmanager
     def _text(self) -> Iterator[IO[str]]:
-        self._file.seek(0)
-        zipped = self._file.read(2) == _GZIP_MARK
-        self._file.seek(0)
         encoding = "utf-8-sig" if codecs.lookup(self._encoding).name == "utf-8" else self._encoding
         # A handle of its own, which closing the text closes. It shares the file's position.
-        with open(os.dup(self._file.fileno()), "rb") as raw:
+        with open(os.dup(self._file.fileno()), "rb") as raw, unpacked(raw, self.name) as content:
             try:
-                yield io.TextIOWrapper(gzip.GzipFile(fileobj=raw) if zipped else raw, encoding)
+                yield io.TextIOWrapper(content, encoding, newline="")
             except UnicodeError:
                 raise self._not_text() from None
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                raise StatementError(f"{self.name} is a gzip file that is cut off or damaged.") from None
 
     def _checked(self, text: str) -> str:
         if "\0" in text:

@@ -11,6 +11,7 @@ class OverLimit(OntoshellError):
     """Raised by an engine that stops a write early. The figures are those so far, so lower bounds."""
 
     exit_code = 4
+    batches_committed = 0  # of IN TRANSACTIONS, which are not undone
 
     def __init__(self, *, changed: int, created: int) -> None:
         super().__init__("The write passed a limit on its size, and was undone.")

@@ -6,7 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from psycopg.pq import TransactionStatus
+
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.batching import committing_calls
 from ontoshell.engines.element_counts import GraphSizes, elements_written, graph_sizes
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.findings import Finding, Severity
@@ -45,6 +48,8 @@ class GuardedWrite:
         """Raises `Held`, with this statement alone undone."""
         if self._keep and not (self._protected or self._record) and self._limits == WriteLimits():
             return self._write(options)
+        if self._commits_batches(options):
+            return self._in_batches(replace(options, limits=self._limits))
         # After an agreement it runs to its end, so that a second question has the whole figure.
         if not any(finding.code in (LARGE_CHANGE, LARGE_CREATE) for finding in self._verdict.agreed):
             options = replace(options, limits=self._limits)
@@ -53,6 +58,36 @@ class GuardedWrite:
             return self._attempt(options, measure=bool(self._verdict.assessment.effects))
         except _SizesNeeded:
             return self._attempt(options, measure=True)
+
+    def _commits_batches(self, options: RunOptions) -> bool:
+        """Not where a question may still come, since a no must undo everything."""
+        agreed = any(finding.code in (MASS_DELETE, LARGE_CHANGE) for finding in self._verdict.agreed)
+        return (
+            self._keep
+            and self._engine.commits_batches
+            and bool(self._tree and committing_calls(self._tree, always=options.loading.commit_batches))
+            and self._engine.connection.info.transaction_status is TransactionStatus.IDLE
+            and not self._protected
+            and (agreed or not self._may_delete_too_much())
+        )
+
+    def _in_batches(self, options: RunOptions) -> Result:
+        """The engine counts the whole statement, and stops before the batch that would pass a limit."""
+        try:
+            result = self._run_whole(options)
+        except OverLimit as stop:
+            findings = tuple(self._over(stop.changed, stop.created, "at least "))
+            if not stop.batches_committed:
+                whole = tuple(completed(self._engine, self._guard, self._verdict, each) for each in findings)
+                raise self._held(whole, None) from None
+            stop.message = (
+                f"{findings[0].message} It was stopped, but {stop.batches_committed:,} of its batches stay "
+                f"committed. To let it go that far, add --allow {findings[0].code}."
+            )
+            stop.args = (stop.message,)
+            raise
+        self.write = Write(Counter(result.counters), gap="it was committed in batches")
+        return result
 
     def _write(self, options: RunOptions) -> Result:
         verdict, run = self._verdict, partial(self._run_whole, options)

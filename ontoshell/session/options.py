@@ -8,6 +8,7 @@ from ontoshell.config.settings import ConnectionSettings
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.frozen import frozen
+from ontoshell.model.loading import LoadOptions
 
 _SECONDS_FOR_AN_ESTIMATE = 30
 _LONGEST_TIMEOUT_MILLISECONDS = 2**31 - 1
@@ -30,6 +31,7 @@ class SessionOptions:
     stream_reads: bool = False
     exact: bool = False
     import_folders: tuple[Path, ...] = ()  # named by the user, for LOAD CSV
+    loading: LoadOptions = LoadOptions()
     interactive: bool = False  # a failure costs one statement, not the transaction, and hints are complete
     concurrent: bool = False  # sessions run side by side, so one may wait for another's lock
 
@@ -47,6 +49,7 @@ class SessionOptions:
             timeout=named.timeout if self.timeout is None else self.timeout,
             role=self.role or named.role,
             allow=(*self.allow, *named.allow),
+            loading=replace(self.loading, hosts=(*self.loading.hosts, *named.allow_hosts)),
             stream_reads=self.stream_reads or named.stream_reads,
             exact=self.exact or named.exact,
         )

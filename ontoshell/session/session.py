@@ -298,7 +298,7 @@ class Session:
             if on_progress:
                 on_progress(done, size)
 
-        return RunOptions(verdict.import_folders, report)
+        return RunOptions(verdict.import_folders, report, loading=self.options.loading)
 
     @contextmanager
     def working(self, *, write: bool = False) -> Iterator[Engine]:

@@ -30,6 +30,7 @@ def add_import_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--null", action="append", default=[], metavar="TEXT", help="this text is no value; repeatable")
     add("--separator", type=_separator, metavar="SIGN", help=r"default: whichever of , ; \t | fits")
+    add("--backslash-quotes", action="store_true", help=r"\" in a quoted field is a quote")
     add("--skip", type=_count, default=0, metavar="N", help="pass over N lines at the top")
     add("--footer", type=_count, metavar="N", help="pass over N rows at the bottom")
     add("--header", metavar="NAME,NAME,…", help="the columns of a file that has no header")

@@ -68,5 +68,12 @@ def read_request(arguments: Namespace) -> ImportRequest:
         types,
         dict(arguments.rename),
         tuple(arguments.null),
-        Layout(arguments.separator, arguments.skip, arguments.footer, header, arguments.overflow),
+        Layout(
+            arguments.separator,
+            arguments.skip,
+            arguments.footer,
+            header,
+            arguments.overflow,
+            arguments.backslash_quotes,
+        ),
     )

@@ -37,6 +37,7 @@ class Layout:
     footer: int | None = None  # rows at the bottom
     header: tuple[str, ...] = ()  # for a file that has none
     overflow: str | None = None  # the column whose values have separators but no quotes
+    backslash_quotes: bool = False
 
 
 class Batch(NamedTuple):
@@ -96,8 +97,8 @@ class CsvTable:
             self._skip, head = self._skip + 1, head[1:]
         separator = layout.separator or declared or self._detect_separator(head)
         self.separator: str | None = separator
-        first = next((line for line in head if line.strip(" \n" + separator)), "")
-        self._dialect = Dialect(separator, is_padded(first, separator), _OPTION)
+        first = next((line for line in head if line.strip(" \r\n" + separator)), "")
+        self._dialect = Dialect(separator, is_padded(first, separator), _OPTION, layout.backslash_quotes)
         top = list(islice(self._records(), _HEAD_LINES))
         if not top:
             raise StatementError(f"{source.name} is empty.")

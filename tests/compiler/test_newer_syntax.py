@@ -7,6 +7,11 @@ from ontoshell.model.errors import Unsupported
 CASES = [
     ("UNWIND [3, 1, 2] AS x ORDER BY x DESC SKIP 1 LIMIT 1 RETURN x", 2),
     ("UNWIND [3, 1, 2] AS x WITH x LIMIT 2 ORDER BY x RETURN collect(x)", [1, 3]),
+    ("RETURN [size(normalize('é', NFD)), normalize('ﬁ', NFKC), 'é' IS NFD NORMALIZED]", [2, "fi", False]),
+    ("RETURN ['é' IS NORMALIZED, 'é' IS NOT NFKD NORMALIZED, 1 IS NORMALIZED]", [True, True, None]),
+    ("CALL () { CREATE () FINISH } CALL () { UNWIND [] AS x FINISH } RETURN COUNT { () }", 1),
+    ("UNWIND [1, 2] AS x CALL (x) { UNWIND range(2, x * 2) AS y FINISH } RETURN count(*)", 2),
+    ("OPTIONAL CALL db.labels() YIELD label RETURN [label]", [None]),
     ("UNWIND [1, 1, null] AS x RETURN count(ALL x)", 2),
     (
         "RETURN [trim(LEADING 'x' FROM 'xax'), trim(TRAILING FROM ' a '), trim('x' FROM 'xax')]",
@@ -35,8 +40,7 @@ def test_answers(builtin, text, expected):
     "text",
     [
         "MATCH ((a)-->(b))+ DETACH DELETE a[0]",
-        "MATCH (n:$('A')) SET n.x = 1",
-        "MATCH (n) REMOVE n['x']",
+        "RETURN 1 :: INTEGER",
         "CREATE CONSTRAINT FOR (n:A) REQUIRE n.x IS :: INTEGER",
         "DROP INDEX $name",
     ],

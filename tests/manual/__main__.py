@@ -23,6 +23,11 @@ from tests.support.servers import POSTGRES_DSN, QUICK_SETTINGS, new_database, op
 
 GRAPH = "manual"
 RIGHT = ("gives the printed result", "fails, as it should", "runs; no result is printed")
+VERDICTS = {
+    "open": "differs where Cypher leaves the result open",
+    "misprint": "differs where the printed result does not follow from the page",
+    "known": "differs, as documented",
+}
 EXPLAINED = Path(__file__).with_name("differences.txt")
 
 
@@ -35,9 +40,9 @@ def _arguments():
 
 
 def _explained():
-    """By place: whether the difference leaves the answer right, and why it is there."""
+    """By place: the outcome of an example that is known to differ."""
     lines = (line.split(maxsplit=2) for line in EXPLAINED.read_text().splitlines() if line and line[0] != "#")
-    return {place: (verdict == "right", reason) for place, verdict, reason in lines}
+    return {place: VERDICTS[verdict] for place, verdict, _ in lines}
 
 
 def _open_engine(stack, folder):
@@ -107,15 +112,14 @@ def main():
         for page in chosen:
             for example, outcome, detail in _outcomes(engine, arguments.folder, page, folder):
                 if outcome == "differs" and example.place in explained:
-                    is_right, detail = explained[example.place]
-                    outcome = "differs where the answer is open" if is_right else "differs, as documented"
+                    outcome = explained[example.place]
                 elif outcome not in RIGHT and not arguments.quiet:
                     shown = textwrap.indent(f"{example.text[:400]}\n=> {detail[:600]}", "    ")
                     print(f"{example.place} {outcome}\n{shown}", flush=True)
                 tally[outcome] += 1
     for outcome, count in tally.most_common():
         print(f"{count:5} {outcome}")
-    right = sum(tally[outcome] for outcome in (*RIGHT, "differs where the answer is open"))
+    right = sum(tally[outcome] for outcome in (*RIGHT, VERDICTS["open"], VERDICTS["misprint"]))
     print(f"{right} of {tally.total()} are right")
     if tally["differs"] or tally["crashes"]:
         raise SystemExit("Some differ without an explanation, or crash.")

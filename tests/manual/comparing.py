@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from ontoshell.model.values import Node, Path, Relationship
+from ontoshell.model.values import Node, Path, Point, Relationship
 
 _TOKEN = re.compile(
     r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w:-])|[\w.+-]+|\S""",
@@ -74,7 +74,10 @@ def _is_ordered(value):
 
 
 def _tokens(text):
+    """A time may be printed with zeros that say nothing, and UTC as an offset."""
     found = []
+    text = re.sub(r"(\d\d:\d\d:\d\d)(\.\d*?)0*(?!\d)", lambda each: each[1] + each[2].rstrip("."), text)
+    text = re.sub(r"(?<![\d:])(\d\d:\d\d):00(?![\d.])", r"\1", text).replace("+00:00", "Z")
     for token in _TOKEN.findall(text.replace("<null>", "null")):
         if token[0] in "\"'" and len(token) > 1:
             found += _TOKEN.findall(
@@ -110,6 +113,8 @@ def _shown(value, names=True):
             return f"[{value.type if names else ''} {_shown(value.properties)}]"
         case Path(nodes, relationships):
             return " ".join(_shown(each, names) for each in (*nodes, *relationships))
+        case Point():
+            return f"point({_shown(value.fields)})"
         case dict():
             return "{" + ", ".join(f"{key}: {_shown(each, names)}" for key, each in value.items()) + "}"
         case list():

@@ -92,7 +92,7 @@ def _parameters(body):
 
 
 def _table(attributes, body):
-    body, *footer = re.split(r"(?:\d+\+)?d?\| *Rows: ", body, maxsplit=1)
+    body, *footer = re.split(r"(?:\d+\+)?d?\| *(?:Rows: |\d+ rows?\b)", body, maxsplit=1)
     counters = {f"{noun.lower()}-{verb}": int(n) for noun, verb, n in _COUNTER.findall("".join(footer))}
     if "header" not in attributes or "(empty result)" in body:
         return Printed([], [], counters)

@@ -119,9 +119,13 @@ class StoreApplier(Applier):
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
+        connected = self._connected.copy()
         try:
             with self._engine.connection.transaction():
                 yield
+        except BaseException:
+            self._connected = connected
+            raise
         finally:
             self._tables = None
 

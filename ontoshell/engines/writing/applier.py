@@ -11,9 +11,12 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+import psycopg
+
 from ontoshell.compiler.values.kinds import Type
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.writing.clauses import ChangeLabels, Element
+from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.sql.tree import Sql
 from ontoshell.store.reading import ReadStore
@@ -97,6 +100,14 @@ class Applier(ABC):
     @abstractmethod
     def is_duplicate(self, error: Exception) -> bool:
         """Whether a uniqueness constraint may have raised it."""
+
+    def check_constraints(self) -> None:
+        """Now, those that would otherwise wait for the commit."""
+        return
+
+    def violation(self, error: psycopg.Error) -> StatementError | None:
+        """The error in the graph's words, if one of its constraints caused it."""
+        return None
 
     def make_room(self, labels: Sequence[str], types: Sequence[str]) -> None:
         """Before elements get labels or types that the statement does not spell out."""

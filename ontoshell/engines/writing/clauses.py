@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import is_dynamic, variable_names
 from ontoshell.engines.writing import dependence
 from ontoshell.engines.writing.frames import hidden
 from ontoshell.model.frozen import frozen
@@ -83,9 +83,17 @@ class ChangeLabels(s.Clause):
 RunClause: TypeAlias = s.AnyClause | CreateElements | BindPath | ChangeLabels
 
 
+def computes_names(clause: s.Clause) -> bool:
+    """Whether it writes a label or a type that is only known row by row."""
+    return isinstance(clause, s.Create | s.Merge | s.Set | s.Remove) and is_dynamic(clause)
+
+
 def regrouped(clauses: Sequence[s.Clause]) -> list[RunClause]:
     found: list[RunClause] = []
-    for kind, run in groupby(clauses, type):
+    for kind, run in groupby(clauses, lambda clause: None if computes_names(clause) else type(clause)):
+        if kind is None:
+            found += map(s.exhaustive, run)
+            continue
         if kind is s.Create:
             found += _creation(
                 [each for clause in run if isinstance(clause, s.Create) for each in clause.patterns]
@@ -120,7 +128,7 @@ def _properties_then_labels(items: Sequence[Item]) -> list[s.Set | ChangeLabels]
     labellings = [
         ChangeLabels(item.variable, item.labels, isinstance(item, s.SetLabels))
         for item in items
-        if isinstance(item, s.SetLabels | s.RemoveLabels)
+        if isinstance(item, s.SetLabels | s.RemoveLabels) and item.labels
     ]
     return [s.Set(assignments), *labellings] if assignments else [*labellings]
 

@@ -8,7 +8,7 @@ from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.writing.clauses import JoinRecords, passes_on
-from ontoshell.engines.writing.csv_files import locate
+from ontoshell.engines.writing.csv_files import opened, short_name
 from ontoshell.engines.writing.csv_reading import Column, CsvReader
 from ontoshell.engines.writing.frames import Frame, Live, also, array_literal, hidden
 from ontoshell.engines.writing.run import Run
@@ -29,10 +29,21 @@ def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Seque
     frame, urls = _urls(run, frame, clause, live)
     columns, numeric = _wanted(clause.variable, later)
     reader = CsvReader(
-        clause.headers, clause.delimiter, columns, numeric, run.notices, run.options.on_progress
+        clause.headers,
+        clause.delimiter,
+        columns,
+        numeric,
+        run.notices,
+        run.options.on_progress,
+        run.options.loading.backslash_quotes,
     )
     files = (islice(_records(run, url, reader, clause.source.span), _most_needed(later)) for url in urls)
+    records: Iterator[tuple[int, int, bytes]]
     records = ((file, line, record) for file, each in enumerate(files) for line, record in each)
+    if trial := run.trial:
+        if trial.records is None:
+            trial.records, trial.names = list(records), [*map(short_name, urls)]
+        records = iter(trial.records[trial.window])
     arguments: tuple[s.Literal, ...] = ()
     large = False
     if run.connection.execute(_MAY_MAKE_TABLES).fetchall()[0][0]:
@@ -95,7 +106,8 @@ def _copy(run: Run, table: str, records: Iterator[tuple[int, int, bytes]]) -> in
 
 def _records(run: Run, url: str, reader: CsvReader, span: Span) -> Iterator[tuple[int, bytes]]:
     try:
-        yield from reader.read(locate(url, run.options.import_folders))
+        with opened(url, run.options, run.notices, run.check_timeout) as file:
+            yield from reader.read(file, short_name(url))
     except OSError as error:
         raise StatementError(f"LOAD CSV cannot read {url}: {error.strerror}.", span) from None
     except StatementError as error:

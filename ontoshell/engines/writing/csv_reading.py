@@ -4,15 +4,17 @@ The columns that the statement reads tell how the file was meant: another separa
 a header is followed, with a notice, where they leave no doubt. Where they do, the file is refused.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
+from io import TextIOWrapper
 from itertools import chain, islice
-from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import IO, TextIO, TypeAlias
 
 import orjson
 
 from ontoshell.compiler.values.codec import checked_key
+from ontoshell.files.archives import unpacked
 from ontoshell.files.csv_records import (
     SEPARATORS,
     Dialect,
@@ -41,32 +43,35 @@ class CsvReader:
     numeric: set[Column]
     notices: list[str]
     on_progress: Callable[[int, int], None] | None
+    backslash_quotes: bool = False
 
     @property
     def keys(self) -> set[str]:
         return {column for column in self.columns if isinstance(column, str)}
 
-    def read(self, path: Path) -> Iterator[tuple[int, bytes]]:
+    def read(self, packed: IO[bytes], name: str) -> Iterator[tuple[int, bytes]]:
         """The line number and the JSON of each record."""
-        with path.open(encoding="utf-8-sig") as file:
-            lines = self._lines(file, path)
+        size = packed.seek(0, os.SEEK_END)
+        with unpacked(packed, name) as file:
+            lines = self._lines(
+                TextIOWrapper(file, "utf-8-sig", newline=""), name, lambda: (packed.tell(), size)
+            )
             head = list(islice(lines, _HEAD_LINES))
             separator = self.separator
             if head and (declared := declared_separator(head[0])):
                 separator, head[0] = separator or declared, "\n"
-            found = records(chain(head, lines), self._dialect(head, separator, path.name), path.name)
+            dialect = self._dialect(head, separator, name)._replace(backslash_quotes=self.backslash_quotes)
+            found = records(chain(head, lines), dialect, name)
             if not self.headers:
                 positions = {
                     at: f"at position {at}" for at in self.numeric if isinstance(at, int) and at >= 0
                 }
-                found = self._noting_lost_numbers(found, positions, path.name)
+                found = self._noting_lost_numbers(found, positions, name)
                 yield from ((line, orjson.dumps(record)) for line, record in found)
             elif first := next(found, None):
-                keys = self._keys(first[1], path.name)
+                keys = self._keys(first[1], name)
                 positions = {at: f'"{key}"' for at, key in enumerate(keys) if key in self.numeric}
-                yield from self._as_maps(
-                    self._noting_lost_numbers(found, positions, path.name), keys, path.name
-                )
+                yield from self._as_maps(self._noting_lost_numbers(found, positions, name), keys, name)
 
     def _noting_lost_numbers(
         self, found: Iterator[tuple[int, Record]], titles: dict[int, str], name: str
@@ -85,22 +90,19 @@ class CsvReader:
                     positions = [other for other in positions if other != at]
             yield numbered
 
-    def _lines(self, file: TextIO, path: Path) -> Iterator[str]:
-        size = path.stat().st_size
+    def _lines(self, file: TextIO, name: str, progress: Callable[[], tuple[int, int]]) -> Iterator[str]:
         try:
             while lines := file.readlines(1 << 20):
                 if "\0" in "".join(lines):
-                    raise StatementError(
-                        f"{path.name} holds the character NUL, so it is not text: {_RESAVE}."
-                    )
+                    raise StatementError(f"{name} holds the character NUL, so it is not text: {_RESAVE}.")
                 if self.on_progress:
-                    self.on_progress(file.buffer.tell(), size)
+                    self.on_progress(*progress())
                 yield from lines
         except UnicodeDecodeError:
-            raise StatementError(f"{path.name} is not UTF-8 text: {_RESAVE}.") from None
+            raise StatementError(f"{name} is not UTF-8 text: {_RESAVE}.") from None
 
     def _dialect(self, head: list[str], named: str | None, name: str) -> Dialect:
-        filled = [(number, line) for number, line in enumerate(head, 1) if line.strip(" \n,;\t")]
+        filled = [(number, line) for number, line in enumerate(head, 1) if line.strip(" \r\n,;\t")]
         if not filled:
             return Dialect(named or ",")
         first, separator = filled[0][1], named or ","

@@ -123,10 +123,17 @@ def may_change_keys(clause: s.Merge) -> bool:
     return any(_meet(_item_writes(item), keys) for item in (*clause.on_create, *clause.on_match))
 
 
+def may_set(clause: s.Set, keys: Iterable[str]) -> bool:
+    return _meet(
+        [touch for item in clause.items for touch in _item_writes(item)], [("key", key) for key in keys]
+    )
+
+
 def reads_what_it_sets(items: Sequence[s.SetItem]) -> bool:
     """For the items of a SET that share their target."""
     name = target_name(items[0])
     values = [item.value for item in items if not isinstance(item, s.SetLabels)]
+    values += [each for item in items for each in _computed_names(item)]
     others = {each for value in values for each in facts.variable_names(value)} - {name}
     written = {touch for item in items for touch in _item_writes(item)}
     return name is not None and _meet(written, _reads(values, others))
@@ -216,10 +223,16 @@ def _footprint(clause: s.AnyClause, plain: Collection[str], is_fresh: Callable[[
             found.assigns |= _item_writes(item)
         if isinstance(item, s.SetProperty | s.SetProperties):
             found.reads |= _reads([item.value], plain)
-        found.unordered_reads |= _foreign_reads(item, plain)
+        found.unordered_reads |= _foreign_reads(item, plain) | _reads(_computed_names(item), plain)
     found.writes |= found.assigns
     found.reads |= found.unordered_reads
     return found
+
+
+def _computed_names(item: s.Node) -> Iterator[s.Expression]:
+    for part in s.children(item):
+        if isinstance(part, s.DynamicLabel | s.DynamicProperty):
+            yield part.expression if isinstance(part, s.DynamicLabel) else part.computed_key
 
 
 def _foreign_reads(item: s.Node, plain: Collection[str]) -> set[Touch]:
@@ -239,6 +252,8 @@ def _property_maps(patterns: Iterable[s.PathPattern]) -> list[s.Node]:
 def _made(patterns: Iterable[s.PathPattern]) -> set[Touch]:
     made: set[Touch] = set()
     for pattern in patterns:
+        if facts.is_dynamic(pattern):
+            made |= _STRUCTURE
         # No label is called "", so only a pattern without labels meets it.
         made |= {("label", name) for node in pattern.nodes for name in node.label_names or ("",)}
         made |= {("type", name) for each in pattern.relationships for name in each.type_names}
@@ -248,11 +263,11 @@ def _made(patterns: Iterable[s.PathPattern]) -> set[Touch]:
 def _item_writes(item: s.Node) -> set[Touch]:
     match item:
         case s.SetProperty() | s.RemoveProperty():
-            return {("key", item.target.key)}
+            return {("key", None if isinstance(item.target, s.DynamicProperty) else item.target.key)}
         case s.SetProperties(_, s.MapLiteral(entries), True):
             return {("key", entry.key) for entry in entries}
         case s.SetLabels() | s.RemoveLabels():
-            return {("label", label.name) for label in item.labels}
+            return {("label", None)} if item.dynamic else {("label", label.name) for label in item.labels}
     return {("key", None)}
 
 

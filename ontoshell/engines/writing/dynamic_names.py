@@ -1,6 +1,6 @@
 """Labels and types that a write computes. Rows that agree on them run the clause with them written out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -10,38 +10,32 @@ from ontoshell.compiler.dynamic_labels import given_names
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.writing.frames import Frame, Held, Live, also, hidden
+from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.portions import CarryOut, Portions
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step, each_row, settled
+from ontoshell.engines.writing.step import Step, settled
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import commas, raw
 
-_NAMES, _PLACE = hidden("names"), hidden("place")
-_Row = dict[str, Held]
+_NAMES = hidden("names")
+_DECLARING = s.PathPattern | s.NodePattern | s.RelationshipPattern
 
 
-def with_names_written(
-    run: Run, frame: Frame, clause: s.Clause, live: Live, carry_out: Callable[[Frame, s.Clause, Live], Frame]
-) -> Frame:
+def with_names_written(run: Run, frame: Frame, clause: s.Clause, live: Live, carry_out: CarryOut) -> Frame:
     dynamic = [part for part in _parts(clause) if isinstance(part, s.DynamicLabel)]
-    needed = also(live, [*variable_names(clause), _PLACE])
-    frame = _with_names(run, frame, dynamic, needed)
-    rows = [{**frame.constants, **row} if frame.size == 1 else row for row in each_row(run, frame)]
-    later, results = also(live, [_PLACE]), list[_Row]()
-    for names, members in _groups(rows, in_order=isinstance(clause, s.Merge)):
+    frame = _with_names(run, frame, dynamic, also(live, variable_names(clause)))
+    portions = Portions(run, frame, clause.span.start)
+    declared = (part.variable for part in _parts(clause) if isinstance(part, _DECLARING) and part.variable)
+    new = sorted({each.name for each in declared if live(each.name)} - frame.variables.keys())
+    keys = [(row.get(_NAMES) or frame.constants[_NAMES]).text or "" for row in portions.rows]
+    needed, results = also(lambda _: False, [portions.place, *new]), []
+    for names, numbers in _groups(keys, in_order=isinstance(clause, s.Merge)):
         written = _written_out(clause, dict(zip(map(id, dynamic), names, strict=True)))
         run.applier.make_room(*names_written([written]))
-        part = frame.with_rows(filter(needed, members[0]), members)
-        part = settled(run, carry_out(part, written, later), later)
-        own = {
-            name: held
-            for name, held in part.constants.items()
-            if name == _PLACE or name not in frame.constants
-        }
-        results += [{**own, **row} for row in each_row(run, part)]
-    results.sort(key=lambda row: int(row[_PLACE].text or 0))
-    columns = results[0] if results else {*frame.columns, *variable_names(clause)} - {*frame.constants}
-    return frame.with_rows([name for name in columns if live(name) and name != _PLACE], results).only(live)
+        results += portions.extensions(
+            settled(run, carry_out(portions.frame(numbers), written, needed), needed), new
+        )
+    return portions.joined(results, new, live)
 
 
 def names_written(clauses: Sequence[s.Clause]) -> tuple[list[str], list[str]]:
@@ -74,22 +68,18 @@ def _with_names(run: Run, frame: Frame, dynamic: Sequence[s.DynamicLabel], neede
             raise Unsupported(message, each.span)
     lists = commas(given_names(rows.value(each.expression)) for each in dynamic)
     rows.variables[_NAMES] = Fragment(raw("jsonb_build_array({})::text", lists), Type.STRING)
-    rows.variables[_PLACE] = Fragment(rows.ordinal(), Type.INTEGER)
     needed = also(needed, [_NAMES])
     return step.execute(step.capture(rows, needed), needed)[0]
 
 
-def _groups(rows: Sequence[_Row], *, in_order: bool) -> Iterator[tuple[list[list[str]], list[_Row]]]:
+def _groups(keys: Sequence[str], *, in_order: bool) -> Iterator[tuple[list[list[str]], list[int]]]:
     """`in_order` keeps rows in turn where that shows: what MERGE makes with two labels, one finds."""
-
-    def key(row: _Row) -> str:
-        return row[_NAMES].text or ""
-
-    names: dict[str, list[list[str]]] = {text: orjson.loads(text) for text in map(key, rows)}
+    names: dict[str, list[list[str]]] = {key: orjson.loads(key) for key in dict.fromkeys(keys)}
+    numbers = list(range(len(keys)))
     if not (in_order and any(len(each) != 1 for lists in names.values() for each in lists)):
-        ranks = {text: at for at, text in enumerate(names)}
-        rows = sorted(rows, key=lambda row: ranks[key(row)])
-    return ((names[text], list(members)) for text, members in groupby(rows, key))
+        ranks = {key: rank for rank, key in enumerate(names)}
+        numbers.sort(key=lambda at: ranks[keys[at]])
+    return ((names[key], list(members)) for key, members in groupby(numbers, keys.__getitem__))
 
 
 def _written_out(clause: s.Clause, names: dict[int, list[str]]) -> s.Clause:

@@ -8,9 +8,10 @@ from typing import TypeVar
 import psycopg
 
 from ontoshell.compiler import Slot
+from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.compiler.values.fragments import Fragment, Type, literal
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
+from ontoshell.cypher.facts import replace_free, variable_names
 from ontoshell.engines.writing import creating, dependence
 from ontoshell.engines.writing.applier import Properties
 from ontoshell.engines.writing.clauses import (
@@ -40,17 +41,42 @@ class _KeysChanged(Exception):
 
 
 def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
+    clause = replace(clause, pattern=_with_own_values_repeated(clause.pattern))
     mentioned = variable_names(clause)
     if _may_interact(clause):
         frame = settled(run, frame, also(live, mentioned))
         if frame.size > 1:
             if not dependence.merges_interact(run.resolved, clause, frame.variables, frame.plain):
-                before = run.counters.copy(), run.budget.touched.copy()
-                with suppress(_KeysChanged), run.applier.savepoint():
+                with suppress(_KeysChanged), run.attempt():
                     return _Merge(run, clause, check_keys=True).apply(frame, live)
-                run.counters, run.budget.touched = before
             return _row_by_row(run, frame, clause, live)
     return _Merge(run, clause, check_keys=False).apply(frame, live)
+
+
+def _with_own_values_repeated(pattern: s.PathPattern) -> s.PathPattern:
+    """In `(a {x: 1})-[:T]->({y: a.x})`, `a.x` is 1 whether the pattern is found or made."""
+    values: dict[s.Node, s.Expression] = {}
+
+    def repeated(element: _Pattern) -> _Pattern:
+        if not isinstance(element.properties, s.MapLiteral):
+            return element
+        properties = element.properties
+        if values and not {each.name for each in own}.isdisjoint(variable_names(properties)):
+            properties = replace_free(properties, values.get)
+        if element.variable:
+            own.append(element.variable)
+            certain = (entry for entry in properties.entries if not has_volatile_call(entry))
+            values.update({s.Property(element.variable, entry.key): entry.value for entry in certain})
+        return element if properties is element.properties else replace(element, properties=properties)
+
+    if not pattern.relationships:
+        return pattern
+    own: list[s.Variable] = []
+    nodes, relationships = [repeated(pattern.nodes[0])], []
+    for relationship, node in zip(pattern.relationships, pattern.nodes[1:], strict=True):
+        nodes.append(repeated(node))
+        relationships.append(repeated(relationship))
+    return replace(pattern, nodes=tuple(nodes), relationships=tuple(relationships))
 
 
 def _may_interact(clause: s.Merge) -> bool:
@@ -184,6 +210,11 @@ class _Merge:
             else:
                 self.new.setdefault(name, element)
         for name, entry in self.keys.items():
+            if not self.new.keys().isdisjoint(variable_names(entry.value)):
+                message = (
+                    "A value in MERGE can read of the same pattern only the properties that it spells out."
+                )
+                raise Unsupported(message, entry.value.span)
             rows.variables[name] = _key(rows.value(entry.value), entry.key)
 
         needed = also(live, [*self.keys, *self.new, *self.ends.values()])

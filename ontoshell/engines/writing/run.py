@@ -2,8 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.engines.writing.applier import Applier
 from ontoshell.engines.writing.budget import Budget
+from ontoshell.engines.writing.csv_blame import Trial
 from ontoshell.engines.writing.locking import LockMode
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
@@ -44,6 +45,9 @@ class Run:
         self.rows_written = 0
         self.snapshots_stale = False
         self.lock_modes: Mapping[str, LockMode] = {}  # by variable
+        self.committing: Collection[int] = ()  # the ids of the calls whose batches are transactions
+        self.batches_committed = 0
+        self.trial: Trial | None = None
         self.transaction = ExitStack()
         self._begun = False
         self._clock_stopped = False
@@ -55,6 +59,47 @@ class Run:
         if not self._begun:
             self.transaction.enter_context(self.connection.transaction())
             self._begun = True
+
+    def roll_back(self, error: BaseException) -> None:
+        self.transaction.__exit__(type(error), error, error.__traceback__)
+        self._forget_transaction()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """An error undoes what was done inside, and leaves the rest."""
+        before = self.counters.copy(), self.rows_written, self._clock_stopped
+        touched, self.budget.touched = self.budget.touched, self.budget.touched.copy()
+        try:
+            with self.applier.savepoint():
+                yield
+        except BaseException:
+            self.counters, self.rows_written, self._clock_stopped = before
+            self.budget.touched = touched
+            raise
+
+    @contextmanager
+    def batch(self, *, commits: bool) -> Iterator[None]:
+        """An attempt that must leave the graph valid. One that `commits` first ends the open transaction."""
+        if commits:
+            self.tidy()
+            self.transaction.close()
+            self._forget_transaction()
+            self._begun = True  # The attempt is the transaction.
+        try:
+            with self.attempt():
+                yield
+                self.applier.finish(self)
+                self.applier.check_constraints()
+                if commits:
+                    self.tidy()
+            self.batches_committed += commits
+        finally:
+            if commits:
+                self._forget_transaction()
+
+    def _forget_transaction(self) -> None:
+        self._begun = self._clock_stopped = False
+        self._temporary = []
 
     def execute(self, sql: Sql) -> list[tuple[Any, ...]]:
         self.check_timeout()

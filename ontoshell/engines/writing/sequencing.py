@@ -2,29 +2,35 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import assert_never
 
 from ontoshell.compiler import Entity, as_value
 from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.batching import handles_errors
 from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.writing import dependence
+from ontoshell.engines.writing.batches import call_in_batches
 from ontoshell.engines.writing.clauses import (
     BindPath,
     ChangeLabels,
     CreateElements,
     RunClause,
     TakeSnapshots,
+    computes_names,
     nested_clauses,
     regrouped,
 )
 from ontoshell.engines.writing.creating import create
 from ontoshell.engines.writing.deleting import delete
+from ontoshell.engines.writing.dynamic_names import with_names_written
 from ontoshell.engines.writing.frames import Frame, Held, Live, also, hidden, is_hidden
 from ontoshell.engines.writing.merging import merge
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.step import Step, each_row, settled, single
-from ontoshell.engines.writing.updating import change_labels, set_properties
+from ontoshell.engines.writing.unique_updates import set_in_row_order
+from ontoshell.engines.writing.updating import change_labels
 from ontoshell.model.errors import StatementError
 
 _OWN_CLAUSES = (
@@ -90,18 +96,25 @@ def is_single_change(clauses: Sequence[s.Clause]) -> bool:
     return (
         isinstance(last, s.Create | s.Set | s.Remove)
         and not any(map(_is_own, reads))
+        and not computes_names(last)
         and len(regrouped([last])) == 1
     )
 
 
+def _run_clause(run: Run, frame: Frame, clause: s.Clause, needed: Live) -> Frame:
+    return run_clauses(run, frame, [clause], needed)
+
+
 def _carry_out(run: Run, frame: Frame, clause: RunClause, live: Live, later: Sequence[s.Clause]) -> Frame:
+    if computes_names(clause):
+        return with_names_written(run, frame, clause, live, partial(_run_clause, run))
     match clause:
         case CreateElements(elements):
             return create(run, frame, elements, live)
         case s.Merge():
             return merge(run, frame, clause, live)
         case s.Set():
-            return set_properties(run, frame, clause, live)
+            return set_in_row_order(run, frame, clause, live)
         case ChangeLabels():
             return change_labels(run, frame, clause, live)
         case s.Delete():
@@ -131,7 +144,7 @@ def _with_constants(frame: Frame, idle: dict[str, Held], names: Iterable[str]) -
 
 def _is_own(clause: s.Clause) -> bool:
     """Whether it is more than the compiler of reads can do."""
-    return any(isinstance(each, _OWN_CLAUSES) for each in nested_clauses([clause]))
+    return any(isinstance(each, _OWN_CLAUSES) or handles_errors(each) for each in nested_clauses([clause]))
 
 
 def _single_lists(clause: s.Clause) -> list[str]:
@@ -182,6 +195,8 @@ def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
 
 def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
     frame = _before_body(run, frame, call, live)
+    if handles_errors(call) or id(call) in run.committing:
+        return call_in_batches(run, frame, call, live, partial(_run_clause, run))
     parts = call.query.parts
     if frame.size != 1 and (body := _body_for_all_rows(run, call, frame)):
         return _call_for_all_rows(run, frame, call, body, live)

@@ -1,18 +1,26 @@
 """A whole statement that is more than one SELECT: its clauses, its rows and its counters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+
+import psycopg
+from psycopg.pq import TransactionStatus
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.batching import committing_calls, handles_errors
+from ontoshell.engines.cypher_errors import worded
 from ontoshell.engines.writing.clauses import nested_clauses
+from ontoshell.engines.writing.csv_blame import Trial, failing_line, is_about_a_value
 from ontoshell.engines.writing.frames import Frame
 from ontoshell.engines.writing.locking import lock_modes
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.sequencing import is_single_change, nothing, run_clauses
 from ontoshell.engines.writing.step import Step
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Value
+from ontoshell.model.write_limits import OverLimit, WriteLimits
 from ontoshell.postgres.streaming import stream_rows
 from ontoshell.store.index_listing import described
 from ontoshell.store.reading import Index
@@ -45,6 +53,68 @@ _COLUMNS = {
 
 def run_query(run: Run, query: s.Query) -> Result:
     """Call it inside `run.transaction`."""
+    if run.connection.info.transaction_status is TransactionStatus.IDLE:
+        run.committing = {*map(id, committing_calls(query, always=run.options.loading.commit_batches))}
+    try:
+        return _run(run, query)
+    except (psycopg.Error, OntoshellError) as error:
+        if isinstance(error, OverLimit):
+            error.batches_committed = run.batches_committed
+            raise
+        notes = [*_blame(run, query, error), *_what_stays(run)]
+        if not notes:
+            raise
+        found = (
+            error
+            if isinstance(error, OntoshellError)
+            else run.applier.violation(error) or worded(error, run.connection)
+        )
+        found.message = " ".join([found.message, *notes])
+        found.args = (found.message,)
+        raise found from error.__cause__ or None
+
+
+def _what_stays(run: Run) -> Iterator[str]:
+    if count := run.batches_committed:
+        yield (
+            f"The {count:,} batches before that stay committed."
+            if count > 1
+            else "The first batch stays committed."
+        )
+
+
+def _blame(run: Run, query: s.Query, error: Exception) -> Iterator[str]:
+    """Undoes the statement, to look for the line of its one CSV file that it failed on."""
+    clauses = [clause for part in query.parts for clause in part.clauses]
+    loads = [each for each in nested_clauses(clauses) if isinstance(each, s.LoadCsv)]
+    if not (
+        isinstance(error, psycopg.Error)
+        and is_about_a_value(error)
+        and len(loads) == 1
+        and loads[0] in clauses
+    ):
+        return
+    run.roll_back(error)
+    options = replace(run.options, limits=WriteLimits())
+
+    def attempt(trial: Trial) -> None:
+        again = Run(
+            run.connection,
+            run.applier,
+            run.resolved,
+            run.parameters,
+            options,
+            typed_properties=run.typed_properties,
+        )
+        again.trial = trial
+        with run.connection.transaction(force_rollback=True), again.transaction:
+            _run(again, query)
+
+    if place := failing_line(error, attempt):
+        yield f"The cause is in {place}."
+
+
+def _run(run: Run, query: s.Query) -> Result:
     clauses, columns = query.parts[0].clauses, run.resolved.columns
     returns = isinstance(clauses[-1], s.Return)
     if len(query.parts) > 1:
@@ -58,7 +128,8 @@ def run_query(run: Run, query: s.Query) -> Result:
     result = _returned(run, frame, columns) if returns else Result()
     run.tidy()
     result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
-    if any(isinstance(each, s.CallSubquery) and each.in_transactions for each in nested_clauses(clauses)):
+    calls = (each for each in nested_clauses(clauses) if isinstance(each, s.CallSubquery))
+    if any(each.batching and not (handles_errors(each) or id(each) in run.committing) for each in calls):
         run.notices.append("IN TRANSACTIONS made no batches: the whole statement ran in one transaction.")
     result.notices = list(dict.fromkeys(run.notices))
     return result

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ontoshell.compiler import Entity, Rows, Term, as_entity, as_value
 from ontoshell.compiler.values.codec import TAG
+from ontoshell.compiler.values.entities import storable
 from ontoshell.compiler.values.fragments import Fragment, Type, quote, require
 from ontoshell.compiler.values.kinds import ENTITIES
 from ontoshell.cypher import syntax as s
@@ -154,13 +155,16 @@ def _patch(rows: Rows, change: _Change) -> Sql:
 def _extended(rows: Rows, patches: list[Sql], items: Sequence[s.SetItem]) -> Sql:
     entries: list[s.MapEntry] = []
     for item in (*items, None):
-        if isinstance(item, s.SetProperty):
+        if isinstance(item, s.SetProperty) and not isinstance(item.target, s.DynamicProperty):
             entries.append(s.MapEntry(item.target.key, item.value))
             continue
         if entries:
             patches.append(storable_map(rows, s.MapLiteral(tuple(entries))))
             entries = []
-        if isinstance(item, s.SetProperties):
+        if isinstance(item, s.SetProperty) and isinstance(item.target, s.DynamicProperty):
+            key = helper("checked_name", rows.value(item.target.computed_key).boxed, quote("a property"))
+            patches.append(raw("jsonb_build_object({}, {})", key, storable(rows.value(item.value))))
+        elif isinstance(item, s.SetProperties):
             patch = storable_map(rows, item.value)
             patches = [*patches, patch] if item.merge else [_REPLACES, patch]
     return raw("({})", separated(" || ", patches))

@@ -8,6 +8,7 @@ import psycopg
 
 from ontoshell.compiler.values.kinds import Type
 from ontoshell.cypher import syntax as s
+from ontoshell.engines.builtin.storage.indexes import check_required_properties, violation
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
@@ -18,6 +19,7 @@ from ontoshell.engines.writing.applier import Applier, Properties
 from ontoshell.engines.writing.clauses import ChangeLabels, Element, NodeElement, RelationshipElement
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.step import Step
+from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Relationship
 from ontoshell.sql.tree import Sql, commas, raw
 
@@ -80,21 +82,30 @@ class TableApplier(Applier):
     def finish(self, run: Run) -> None:
         if self._undetached:
             deleting.refuse_connected_deletions(self._store, self._graph, run, self._undetached)
+            self._undetached.clear()
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         journal = self._store.journal
-        recorded = len(journal or ())
+        recorded, undetached = len(journal or ()), self._undetached[:]
         try:
             with self._store.connection.transaction():
                 yield
         except BaseException:
+            self._undetached[:] = undetached
             if journal:
                 journal.roll_back_to(recorded)
             raise
 
     def is_duplicate(self, error: Exception) -> bool:
         return isinstance(error, psycopg.errors.UniqueViolation)
+
+    def check_constraints(self) -> None:
+        if any(index.required for index in self._graph.indexes):
+            check_required_properties(self._store.connection, self._graph)
+
+    def violation(self, error: psycopg.Error) -> StatementError | None:
+        return violation(self._graph, error)
 
     def make_room(self, labels: Sequence[str], types: Sequence[str]) -> None:
         self._graph = self._store.catalogue.with_tables(self._graph, labels, types)

@@ -1,6 +1,5 @@
 """A writing statement from start to end: its tables, its transaction, its result and its statistics."""
 
-from collections.abc import Iterable
 from itertools import chain
 
 import psycopg
@@ -15,6 +14,7 @@ from ontoshell.engines.builtin.writes import schema_commands
 from ontoshell.engines.builtin.writes.applier import TableApplier
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.engines.writing.clauses import nested_clauses
+from ontoshell.engines.writing.dynamic_names import names_written
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.statements import run_query, run_show
 from ontoshell.model.errors import OntoshellError
@@ -43,7 +43,8 @@ def run_write(
                     Run(store.connection, TableApplier(store, graph), resolved, parameters, options),
                     statement,
                 )
-        graph = store.catalogue.with_tables(graph, *_names_written(statement))
+        clauses = nested_clauses(chain.from_iterable(part.clauses for part in statement.parts))
+        graph = store.catalogue.with_tables(graph, *names_written([*clauses]))
         run = Run(store.connection, TableApplier(store, graph), resolved, parameters, options)
         return _run_query(store, graph, run, statement)
     except psycopg.Error as error:
@@ -67,24 +68,3 @@ def _run_query(store: Store, graph: Graph, run: Run, query: s.Query) -> Result:
         raise
     store.statistics.note(graph, run.rows_written)
     return result
-
-
-def _names_written(query: s.Query) -> tuple[list[str], list[str]]:
-    """The labels and the types that need a table."""
-    patterns: list[s.PathPattern] = []
-    items: list[s.SetItem] = []
-    for clause in nested_clauses(chain.from_iterable(part.clauses for part in query.parts)):
-        match clause:
-            case s.Create():
-                patterns += clause.patterns
-            case s.Merge():
-                patterns.append(clause.pattern)
-                items += (*clause.on_create, *clause.on_match)
-            case s.Set():
-                items += clause.items
-    added: Iterable[s.Name] = (
-        label for item in items if isinstance(item, s.SetLabels) for label in item.labels
-    )
-    labels = [name for pattern in patterns for node in pattern.nodes for name in node.label_names]
-    types = [name for pattern in patterns for each in pattern.relationships for name in each.type_names]
-    return [*labels, *(label.name for label in added)], types

@@ -28,8 +28,8 @@ def save(folder):
     [
         CLEAN,
         "\ufeff" + CLEAN,
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n").replace("\r\nb", "\nb"),
+        CLEAN.replace("\n", "\r").replace("\rb", "\nb"),
         CLEAN.rstrip("\n"),
         "\n" + CLEAN.replace("30\n", "30\n\n,\n  \n") + "\n,\n",
         CLEAN.replace("name,age", '"name","age"').replace("30", '"30"'),
@@ -158,7 +158,6 @@ def test_nothing_outside_the_folders_is_read(graph, folder, tmp_path):
 @pytest.mark.parametrize(
     ("url", "words"),
     [
-        ("https://example.invalid/a.csv", "local files only"),
         ("absent.csv", "There is no file absent.csv"),
         (".", "There is no file"),
         (None, "got null"),

@@ -1,0 +1,24 @@
+"""Which calls IN TRANSACTIONS really run in batches, and which of those may commit each batch."""
+
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import is_write
+
+
+def handles_errors(clause: s.Node) -> bool:
+    """Whether it goes on after a batch has failed."""
+    batching = clause.batching if isinstance(clause, s.CallSubquery) else None
+    return batching is not None and batching.on_error in ("CONTINUE", "BREAK")
+
+
+def committing_calls(statement: s.Statement, *, always: bool) -> list[s.CallSubquery]:
+    """`always` takes those too that stop at an error. A commit must split no other write in two."""
+    if not isinstance(statement, s.Query) or len(statement.parts) > 1:
+        return []
+    found = []
+    for clause in filter(is_write, statement.parts[0].clauses):
+        if not (
+            isinstance(clause, s.CallSubquery) and clause.batching and (always or handles_errors(clause))
+        ):
+            break
+        found.append(clause)
+    return found
