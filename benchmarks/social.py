@@ -23,7 +23,7 @@ from social_peers import AGE, LADYBUG, Age, Ladybug
 from ontoshell.bench.results import BenchResult, Cell, Status, result_json
 from ontoshell.bench.running import Contender, run_suite
 from ontoshell.bench.suite import Question, Suite, Target, Variant
-from ontoshell.config.folders import demo_folder
+from ontoshell.config.folders import cache_folder
 from ontoshell.config.settings import Settings
 from ontoshell.model.values import Parameters
 from ontoshell.postgres.embedded import EmbeddedServer
@@ -45,7 +45,7 @@ def main() -> int:
     parser.add_argument("--people", type=int, action="append", help="a size; repeatable")
     parser.add_argument("--only", default="", metavar="PATTERN", help="questions whose name matches")
     parser.add_argument("--runs", type=int, default=9, help="rounds; a slow variant stops sooner")
-    parser.add_argument("--cache", type=Path, default=demo_folder().with_name("benchmarks"), metavar="DIR")
+    parser.add_argument("--cache", type=Path, default=cache_folder() / "benchmarks", metavar="DIR")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     agreed = True
@@ -54,7 +54,9 @@ def main() -> int:
             with engine_at(dsn) as engine:
                 load_builtin(engine, graph)
                 load_tables(engine.connection, graph)
-            peers: list[Contender] = [] if arguments.no_ladybug else [Ladybug(arguments.cache, graph, _TIMEOUT)]
+            peers: list[Contender] = (
+                [] if arguments.no_ladybug else [Ladybug(arguments.cache, graph, _TIMEOUT)]
+            )
             if arguments.age:
                 peers.append(Age(arguments.age, graph, arguments.age_timeout, _SETTINGS))
             targets = (
@@ -92,7 +94,10 @@ def _questions(graph: SocialGraph, peers: Sequence[str], only: str) -> Iterator[
     listed = tomllib.loads(Path(__file__).with_name("social_questions.toml").read_text(encoding="utf-8"))
     for name, each in listed.items():
         if re.search(only, name):
-            texts = {BUILTIN: each["cypher"], **{peer: each.get(peer.lower(), each["cypher"]) for peer in peers}}
+            texts = {
+                BUILTIN: each["cypher"],
+                **{peer: each.get(peer.lower(), each["cypher"]) for peer in peers},
+            }
             variants = [Variant(target, "cypher", text, (target,)) for target, text in texts.items() if text]
             variants.append(Variant(SQL, "sql", each["sql"], (SQL,)))
             yield Question(name, tuple(variants), params.get(each.get("params"), ({},)))

@@ -77,7 +77,9 @@ def load_age(connection: Connection, graph: SocialGraph) -> None:
     with connection.transaction():
         connection.execute("SELECT create_graph($1)", [graph.name])
         for name, table in tables.items():
-            connection.execute(f"SELECT create_{'v' if name in LABELS else 'e'}label('{graph.name}', '{name}')")
+            connection.execute(
+                f"SELECT create_{'v' if name in LABELS else 'e'}label('{graph.name}', '{name}')"
+            )
             asking = "SELECT id::integer FROM ag_label WHERE relation = $1::regclass"
             first[name] = (connection.execute(asking, [table]).fetchall()[0][0] << 48) + 1
         for label, keys in LABELS.items():

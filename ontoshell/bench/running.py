@@ -5,10 +5,11 @@ import os
 import platform
 import random
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import combinations
+from typing import Protocol
 
 import psycopg
 
@@ -16,16 +17,29 @@ from ontoshell import __version__
 from ontoshell.bench.agreement import Judge
 from ontoshell.bench.results import BenchResult, Cell, QuestionResult, Status, TargetResult
 from ontoshell.bench.suite import LEAST_RUNS, Question, Suite, Variant
-from ontoshell.bench.targets import AskPassword, OpenTarget
+from ontoshell.bench.targets import AskPassword, OpenTarget, Run
 from ontoshell.config.settings import Settings
 from ontoshell.cypher import syntax
 from ontoshell.cypher.parser import parse
 from ontoshell.model.errors import Cancelled, ConnectionLost, OntoshellError, StatementError, TimedOut
+from ontoshell.model.values import Parameters
 from ontoshell.output.values import literal
 
 # A slow cell stops warming, and then stops being timed, once it has had this long at it.
 _WARMING_MS = 1_000
 _TIMING_MS = 10_000
+
+
+class Contender(Protocol):
+    """What a run needs of an `OpenTarget`. The project's benchmarks bring other products in this form."""
+
+    record: TargetResult
+
+    def run(self, variant: Variant, parameters: Parameters) -> Run: ...
+
+    def observe(self, variant: Variant, parameters: Parameters) -> tuple[int, str] | None: ...
+
+    def recover(self) -> None: ...
 
 
 class _Crash(Exception):
@@ -34,7 +48,11 @@ class _Crash(Exception):
 
 
 def run_suite(
-    suite: Suite, settings: Settings, on_progress: Callable[[str], None], ask_password: AskPassword
+    suite: Suite,
+    settings: Settings,
+    on_progress: Callable[[str], None],
+    ask_password: AskPassword,
+    others: Sequence[Contender] = (),
 ) -> BenchResult:
     taken = datetime.now(UTC).isoformat(timespec="seconds")
     with ExitStack() as cleanup:
@@ -47,6 +65,8 @@ def run_suite(
                 raise
             except OntoshellError as error:
                 bench.records[target.name] = TargetResult(target.name, error.message)
+        for other in others:
+            bench.add(other)
         questions = []
         for number, question in enumerate(suite.questions, 1):
             on_progress(f"{number} of {len(suite.questions)}: {question.name}")
@@ -61,10 +81,10 @@ class _Bench:
     def __init__(self, suite: Suite) -> None:
         self.records: dict[str, TargetResult] = {}
         self._suite = suite
-        self._open: dict[str, OpenTarget] = {}
+        self._open: dict[str, Contender] = {}
         self._crashed_at: dict[str, float] = {}  # the least depth that crashed each target
 
-    def add(self, target: OpenTarget) -> None:
+    def add(self, target: Contender) -> None:
         self._open[target.record.name] = target
         self.records[target.record.name] = target.record
 

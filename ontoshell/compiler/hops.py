@@ -94,6 +94,8 @@ def node_conditions(scope: Scope, id_sql: Sql, filters: Sequence[HopFilter]) -> 
 
 def certain_labels(context: Context, pattern: s.RelationshipPattern, *, at_left: bool) -> tuple[str, ...]:
     """Those that the store promises for one end of every relationship that matches."""
+    if pattern.length and pattern.length.minimum == 0:
+        return ()
     ends = [near for near, _ in _ways(pattern, at_left)]
     promised = [context.store.end_labels(type_, end) for type_ in pattern.type_names for end in ends]
     return tuple(label for label in (promised or [()])[0] if all(label in each for each in promised))

@@ -65,6 +65,7 @@ class _Matcher:
 
     def run(self) -> None:
         graph, variables = self.graph, self.pipeline.variables
+        self._infer_labels()
         for node in graph.nodes.values():
             if node.bound:
                 self.nodes.place_bound(node)
@@ -100,6 +101,14 @@ class _Matcher:
         return raw("cardinality(ARRAY[{}]) > 0", commas(ids))
 
     # Nodes
+
+    def _infer_labels(self) -> None:
+        """A node with no label is sought among those that its relationships are certain to have there."""
+        for edge in self.graph.edges:
+            for node, at_left in ((edge.left, True), (edge.right, False)):
+                own = self.conditions.of(node)
+                if not (node.bound or own.labels):
+                    own.labels += map(s.Name, certain_labels(self.context, edge.syntax, at_left=at_left))
 
     def _selectivity(self, node: PatternNode) -> Selectivity:
         entity, own = self.nodes.placed.get(node), self.conditions.of(node).selectivity
@@ -219,7 +228,8 @@ class _Matcher:
             self.routes[edge], self.terms[edge.binding.name] = path, path.relationships
             self.ties.append(OrderKey(path.relationships.ids))
         self.without_statistics.add(far)
-        self.nodes.arrive(far, end, self._cardinality_beyond(near))
+        labels = certain_labels(self.context, edge.syntax, at_left=not forward)
+        self.nodes.arrive(far, end, self._cardinality_beyond(near), labels)
 
     def _only_ends_are_seen(self, edge: PatternEdge) -> bool:
         length, route, edges = edge.syntax.length, route_bindings(edge), self.graph.edges

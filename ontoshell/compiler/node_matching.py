@@ -54,7 +54,10 @@ class NodeMatcher:
         if node in self.placed:
             self._query.conditions.append(raw("{} = {}", id_sql, self.placed[node].id))
             return
-        bare = looked_up(self._context, Type.NODE, id_sql, labels, nullable=False)
+        own = [label.name for label in self._conditions.of(node).labels if isinstance(label, s.Name)]
+        # Its columns come from the first label's table, which should be one that the pattern names.
+        labels = (*self._indexed_first(node, own), *labels) if set(own) <= set(labels) else ()
+        bare = looked_up(self._context, Type.NODE, id_sql, tuple(dict.fromkeys(labels)), nullable=False)
         self._place(
             node, joined(self._context, self._query, replace(bare, cardinality=cardinality), _variable(node))
         )
@@ -77,12 +80,7 @@ class NodeMatcher:
     def _read_table(self, node: PatternNode, cardinality: Cardinality, known: tuple[str, ...]) -> None:
         store, own = self._context.store, self._conditions.of(node)
         names = [label.name for label in own.labels if isinstance(label, s.Name) and label.name not in known]
-        indexed = {
-            index.label
-            for index in store.indexes
-            if not index.on_relationships and index.properties[0] in own.keys
-        }
-        names.sort(key=lambda name: name not in indexed)
+        names = self._indexed_first(node, names)
         alias = entity_alias(self._context, Type.NODE, _variable(node))
         self._context.spans[alias] = node.mentions[0].span
         scan = None if names else self._scan_alternatives(own.alternatives, alias)
@@ -95,6 +93,15 @@ class NodeMatcher:
         elif others := [label for label in own.labels if label not in proven]:
             self._query.conditions.append(has_labels(self._context, entity, others))
         self.placed[node] = self._terms[node.binding.name] = entity
+
+    def _indexed_first(self, node: PatternNode, labels: list[str]) -> list[str]:
+        keys = self._conditions.of(node).keys
+        indexed = {
+            index.label
+            for index in self._context.store.indexes
+            if not index.on_relationships and index.properties[0] in keys
+        }
+        return sorted(labels, key=lambda name: name not in indexed)
 
     def _scan_alternatives(self, names: list[str], alias: str) -> Scan | None:
         """`:A|B` reads those labels' tables, and a node that is in several only from the first."""

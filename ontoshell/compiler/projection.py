@@ -159,7 +159,7 @@ def _has_subquery(expression: s.Expression) -> bool:
 def _sort_keys(scope: Scope, item: s.SortItem) -> Iterator[OrderKey]:
     term = scope.term(item.expression)
     value = shortcuts.witness(term) if isinstance(term, Entity) else as_value(scope.context, term)
-    indexed = scope.pipeline.index_orders.get(value.sql) if value.stored else None
+    indexed = scope.pipeline.index_orders.get(value.sql) if value.stored or value.in_props else None
     return (OrderKey.of(sql, item.descending) for sql in ([indexed] if indexed else sort_keys(value)))
 
 

@@ -74,7 +74,9 @@ class Scan:
         ]
         type_ = values[0].type
         if type_.native and self._context.typed_properties and all(each.type is type_ for each in values):
-            value = Fragment(self.expose(name, [each.sql for each in values]), type_)
+            value = _typed(self.expose(name, [each.sql for each in values]), type_, found)
+        elif all(each is None or each.indexed != "itself" for each in found):
+            value = stored(self.column("props"), key)
         else:
             value = Fragment(self.expose(name, [each.boxed for each in values]), stored=True)
         keys = [each.search_key for each in found if each and each.search_key]
@@ -82,6 +84,16 @@ class Scan:
             return value
         searched = self.expose(f"{name}_key", [each.sql for each in keys])
         return replace(value, search_key=replace(keys[0], sql=searched))
+
+
+def _typed(sql: Sql, type_: Type, found: Sequence[StoredProperty | None]) -> Fragment:
+    ways = {each.indexed for each in found if each}
+    return Fragment(
+        sql,
+        type_,
+        definite=type_ is Type.FLOAT and all(each and each.finite for each in found),
+        indexed=ways.pop() if len(ways) == 1 else "props",
+    )
 
 
 def _bracketed(sql: Sql) -> Sql:

@@ -45,7 +45,11 @@ class Entity:
     cardinality: Cardinality = Cardinality.FEW
 
     def property(self, key: str) -> Fragment:
-        return self.stored_property(key) or entities.stored(self.column("props"), key)
+        def in_props() -> Fragment:
+            return entities.stored(self.column("props"), key)
+
+        value = self.stored_property(key) or in_props()
+        return value if value.indexed == "itself" else replace(value, in_props=in_props)
 
     def with_properties(self, properties: Sql) -> Entity:
         """The same element with this jsonb in place of what is stored."""

@@ -22,6 +22,9 @@ End: TypeAlias = Literal["src", "dst"]
 # In SQL these are exactly boolean, bigint, float8 and text, so cast a column of any other type.
 ScalarType: TypeAlias = Literal["boolean", "integer", "float", "string"]
 
+# Which form of a typed property has the indexes and statistics: its own SQL, `props -> key`, or both.
+Indexed: TypeAlias = Literal["itself", "props", "both"]
+
 
 @frozen
 class IdType:
@@ -64,6 +67,8 @@ class StoredProperty:
     sql: Sql
     type: ScalarType | None = None  # only if it is certain for every row
     search_key: SearchKey | None = None
+    indexed: Indexed = "itself"
+    finite: bool = False  # a float that is never NaN
 
 
 @frozen

@@ -44,7 +44,7 @@ def assert_upgraded(conninfo):
 
 def test_init_upgrades_and_the_release_then_says_what_to_do(old, released_graphs):
     progress = succeeded(ontoshell("init", old)).err
-    assert "storage format 2" in progress and "table 1 of 5" in progress
+    assert "storage format 2" in progress and "table 1 of 7" in progress
     assert_upgraded(old)
     assert read_everything(ontoshell, old) == released_graphs[1]
     assert "format" not in succeeded(ontoshell("init", old)).err

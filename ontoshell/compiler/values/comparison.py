@@ -48,6 +48,8 @@ def compare(op: str, a: Fragment, b: Fragment) -> Sql:
     if a.type is b.type and a.type in INSTANTS | {Type.INTEGER, Type.BOOLEAN}:
         return raw("({} {} {})", a.sql, op, b.sql)
     if {a.type, b.type} <= NUMBERS and (floats := _as_floats(a, b)):
+        if all(each.type is Type.INTEGER or each.definite for each in (a, b)):  # Neither is NaN.
+            return raw("({} {} {})", floats[0], op, floats[1])
         low, high = floats if op in ("<", "<=") else reversed(floats)
         return helper("float_at_most" if op.endswith("=") else "float_below", low, high)
     return raw("({} {})", helper("compare", a.boxed, b.boxed), _COMPARE_ANSWERS[op])

@@ -35,8 +35,27 @@ def index_expressions(properties: str, key: str) -> tuple[str, str]:
     return generate(value.sql).text, generate(_text(value)).text
 
 
+def searchable(op: str, value: Fragment, other: Fragment) -> Fragment:
+    """A typed property in the form that has an index and statistics for `value op other`."""
+    if value.in_props is None:
+        return value
+    if op == "IN":
+        is_plain_sql = value.type in _IF_OF_TYPE and other.type is Type.LIST and not other.stored
+    elif op == "=" and other.type is Type.ANY:
+        is_plain_sql = value.type in _IF_OF_TYPE and not other.stored
+    else:
+        is_whole_constant = type(other.constant) is int and abs(other.constant) <= 2**53
+        is_plain_sql = (
+            op in STRING_TESTS
+            or (value.type is other.type and (value.type is not Type.FLOAT or other.definite))
+            or (value.type is Type.FLOAT and is_whole_constant)
+        )
+    return value if is_plain_sql and value.indexed == "both" else value.in_props()
+
+
 def index_order(op: str, value: Fragment, bound: Fragment) -> Sql | None:
     """Where `value op bound` holds, the value has the bound's type, which an index has in order."""
+    value = searchable(op, value, bound)
     if not value.stored or op not in ("<", "<=", ">", ">=", "STARTS WITH"):
         return None
     if bound.type is Type.STRING:
@@ -46,6 +65,8 @@ def index_order(op: str, value: Fragment, bound: Fragment) -> Sql | None:
 
 def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
     """SQL that is true exactly when `a op b` is. It is not `alone` if it is an operand of OR."""
+    if op in ("=", "IN", "<", "<=", ">", ">=", *STRING_TESTS):
+        a, b = searchable(op, a, b), searchable(op, b, a) if op in MIRRORED else b
     if Type.NULL in (a.type, b.type):
         special = None
     elif op == "=":
@@ -54,7 +75,7 @@ def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
         special = _membership(a, b, alone)
     elif op in ("<", "<=", ">", ">="):
         special = _range(op, a, b) or _range(MIRRORED[op], b, a)
-    elif op in STRING_TESTS and a.stored:
+    elif op in STRING_TESTS and (a.stored or (a.in_props and a.type is Type.STRING)):
         special = _string_filter(op, a, b)
     else:
         special = None
@@ -118,7 +139,7 @@ def _range(op: str, value: Fragment, bound: Fragment) -> Sql | None:
 
 
 def _string_filter(op: str, value: Fragment, other: Fragment) -> Sql:
-    text = _text(value)
+    text = _text(value) if value.stored else raw('({} COLLATE "C")', value.sql)
     if op != "STARTS WITH" or not (other.fixed or is_short(other.sql, _LONGEST_PREFIX)):
         return string_test(op, text, other)
     prefix = text_or_null(other)

@@ -7,7 +7,7 @@ jsonb. Null is always SQL's NULL, except inside a list or map.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 
@@ -18,7 +18,7 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Parameters, Path, Relationship, Temporal, Value
 from ontoshell.sql.generator import Generated
 from ontoshell.sql.tree import Sql, helper, raw
-from ontoshell.store.reading import SearchKey
+from ontoshell.store.reading import Indexed, SearchKey
 
 __all__ = ["Type"]  # Whoever uses a Fragment needs its Type too.
 
@@ -43,6 +43,8 @@ class Fragment:
     series: tuple[Sql, ...] | None = None  # the arguments of a range, whose elements need no list
     stored: bool = False  # a property straight from a table, which may have an index and statistics
     search_key: SearchKey | None = None  # what the store indexes for that property instead
+    indexed: Indexed = "itself"  # for a property whose type the store is certain of
+    in_props: Callable[[], Fragment] | None = None  # that property as stored jsonb, unless it is "itself"
     varies: Varies = Varies.BY_ROW
     deferred: Sql | None = None  # for a constant, SQL that planning does not evaluate, and so can't fail on
 

@@ -20,7 +20,7 @@ from ontoshell.compiler.values.kinds import INSTANTS, NUMBERS, TEMPORALS, Type
 from ontoshell.cypher.syntax import ValueType
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.values import Value
-from ontoshell.sql.tree import Sql, helper, raw, separated
+from ontoshell.sql.tree import Column, Sql, helper, raw, separated
 
 STRING_TESTS = ("STARTS WITH", "ENDS WITH", "CONTAINS", "=~")
 _HAVE_TEXT = NUMBERS | TEMPORALS | {Type.STRING, Type.BOOLEAN}
@@ -87,14 +87,27 @@ def _arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
     if types == {Type.INTEGER}:
         return Fragment(raw("({} {} {})", a.sql, op, b.sql), Type.INTEGER)
     if types <= NUMBERS or (types == {Type.FLOAT, Type.ANY} and op in ("-", "%")):
-        floats = (expect(operand, Type.FLOAT, op) for operand in (a, b))
-        return Fragment(helper("float_arithmetic", quote(op), *floats), Type.FLOAT)
+        return _float_arithmetic(op, a, b)
     if op == "+" and Type.LIST in types:
         item = common_type([x.item if x.type is Type.LIST else x.type for x in (a, b)])
         return Fragment(raw("({} || {})", a.boxed, b.boxed), Type.LIST, item)
     if op == "+" and Type.STRING in types and types <= _HAVE_TEXT:
         return Fragment(raw("({} || {})", text_of(a), text_of(b)), Type.STRING)
     return Fragment(helper("arithmetic", quote(op), a.boxed, b.boxed), _boxed_result(op, a.type, b.type))
+
+
+def _float_arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
+    """PostgreSQL's operators serve where they cannot overflow, if the operands are cheap to read twice."""
+    floats = [expect(operand, Type.FLOAT, op) for operand in (a, b)]
+    general = helper("float_arithmetic", quote(op), *floats)
+    is_cheap = [each.type.native and (each.fixed or isinstance(each.sql, Column)) for each in (a, b)]
+    if op == "%" or not all(is_cheap) or (a.fixed and b.fixed):
+        return Fragment(general, Type.FLOAT)
+    moderate = separated(
+        " AND ", (raw("abs({}) BETWEEN 1e-150::float8 AND 1e150::float8", x) for x in floats)
+    )
+    sql = raw("(CASE WHEN {} THEN {} {} {} ELSE {} END)", moderate, floats[0], op, floats[1], general)
+    return Fragment(sql, Type.FLOAT)
 
 
 def _boxed_result(op: str, a: Type, b: Type) -> Type:

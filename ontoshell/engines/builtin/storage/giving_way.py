@@ -40,7 +40,7 @@ class Upkeep:
         self.connection = connection
         self._watcher = watcher
 
-    def alone(self, table: str, mode: str, work: Callable[[], None]) -> bool:
+    def alone(self, table: str, mode: str, work: Callable[[], object]) -> bool:
         """Do it in a transaction of its own, under that lock. False if it gave way, and so did nothing."""
         connection, watcher = self.connection, self._watcher()
         wanted = threading.Event()

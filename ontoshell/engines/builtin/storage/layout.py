@@ -60,6 +60,12 @@ class Graph:
         """Gives ids to nodes and relationships alike."""
         return f"{SCHEMA}.g{self.id}_id"
 
+    @property
+    def search_keys(self) -> set[str]:
+        """What a pattern with no label can look up: the keys that some label has an index on."""
+        indexes = (each for each in self.indexes if each.is_indexed and not each.on_relationships)
+        return {each.properties[0] for each in indexes} if self.format > 1 else set()
+
     def tables(self, on_relationships: bool) -> Mapping[str, str]:
         return self.types if on_relationships else self.labels
 

@@ -2,14 +2,37 @@
 
 from collections.abc import Collection, Sequence
 
-from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.engines.builtin.storage.layout import Graph, column_name
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.tree import Column, Sql
-from ontoshell.store.reading import ColumnName, End, IdType, Index, StoredProperty, Table
+from ontoshell.sql.tree import Column, Sql, raw
+from ontoshell.store.reading import ColumnName, End, IdType, Index, SearchKey, StoredProperty, Table
+
+_FROM_JSONB = {
+    "boolean": "{}::boolean",
+    "integer": "{}::bigint",
+    "float": "{}::float8",
+    "string": "{} #>> '{{}}'",
+}
+
+
+def _hashed(value: Sql) -> Sql:
+    return raw("jsonb_hash({})", value)
+
+
+def search_key(properties: Sql, key: str) -> SearchKey:
+    """What the table of all nodes indexes. A hash fits in an index, however long the value is."""
+    return SearchKey(_hashed(_in_props(properties, key)), _hashed)
+
+
+def _in_props(properties: Sql, key: str) -> Sql:
+    from ontoshell.compiler.values.entities import stored  # A prompt need not wait for the compiler.
+
+    return stored(properties, key).sql
 
 
 @frozen
 class _Table:
+    store: "BuiltinReadStore"
     relation: str
     name: str | None = None
     can_sample: bool = True
@@ -18,12 +41,29 @@ class _Table:
         return Column(alias, name)
 
     def stored_property(self, alias: str, key: str) -> StoredProperty | None:
-        return None
+        graph, properties = self.store.graph, Column(alias, "props")
+        if self.relation == graph.nodes and key in graph.search_keys:
+            return StoredProperty(_in_props(properties, key), search_key=search_key(properties, key))
+        typed = graph.facts.typed_property(self.relation, key) if self.store.uses_facts else None
+        if typed is None:
+            return None
+        if graph.types.get(self.name or "") == self.relation:
+            sql = raw(_FROM_JSONB[typed.type], _in_props(properties, key))
+            return StoredProperty(sql, typed.type, indexed="props", finite=True)
+        is_in_composite = any(
+            index.label == self.name and key in index.properties and len(index.properties) > 1
+            for index in graph.indexes
+        )
+        column = Column(alias, column_name(typed))
+        return StoredProperty(column, typed.type, indexed="props" if is_in_composite else "both", finite=True)
 
 
 @frozen
 class BuiltinReadStore:
+    """SQL from a store that `uses_facts` is right only in a snapshot that has the graph's `state`."""
+
     graph: Graph
+    uses_facts: bool = False
     ids = IdType()
     has_helpers = True
 
@@ -41,11 +81,12 @@ class BuiltinReadStore:
 
     def node_tables(self, label: str | None = None) -> Sequence[Table]:
         relation = self.graph.nodes if label is None else self.graph.labels.get(label)
-        return [_Table(relation, label)] if relation else []
+        return [_Table(self, relation, label)] if relation else []
 
     def relationship_tables(self, type_: str | None = None) -> Sequence[Table]:
         relation = self.graph.relationships if type_ is None else self.graph.types.get(type_)
-        return [_Table(relation, type_)] if relation else []
+        return [_Table(self, relation, type_)] if relation else []
 
     def end_labels(self, type_: str, end: End) -> Collection[str]:
-        return ()
+        graph = self.graph
+        return graph.facts.end_labels.get((graph.types.get(type_, ""), end), ()) if self.uses_facts else ()

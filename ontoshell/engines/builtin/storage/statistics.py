@@ -112,6 +112,8 @@ class Statistics:
         """An index on an expression has statistics of its own, once its table is analysed."""
         with self._optional():
             self.refresh(graph, [table])
+            if graph.format > 1 and not in_transaction(self._connection):
+                self._adapt(graph, graph.nodes)
 
     def note_failure(self, graph: Graph) -> None:
         """The rows of a bulk write that was undone still fill pages, from which the planner counts rows."""
@@ -172,15 +174,20 @@ class Statistics:
         from ontoshell.engines.builtin.storage.end_labels import learn_end_labels
 
         before = self._catalogue.graph(graph.name)
-        done = self._learn_types(graph, table)
-        if self._catalogue.graph(graph.name) is not before:
+        done = self._adapt(graph, table)
+        if self._catalogue.graph(graph.name) is not before and table in graph.labels.values():
             self._try_to_analyse(graph, activity(self._connection, [table])[0], vacuum=True)
         return (table not in graph.types.values() or learn_end_labels(self._upkeep, graph, table)) and done
 
-    def _learn_types(self, graph: Graph, table: str) -> bool:
+    def _adapt(self, graph: Graph, table: str) -> bool:
+        """Give it the columns or indexes that its data calls for."""
+        from ontoshell.engines.builtin.storage.search_keys import index_search_keys
         from ontoshell.engines.builtin.storage.typed_properties import learn_types
 
-        return learn_types(self._upkeep, self._catalogue.graph(graph.name), table)
+        current = self._catalogue.graph(graph.name)
+        if table == graph.nodes:
+            return index_search_keys(self._upkeep, current)
+        return learn_types(self._upkeep, current, table)
 
     @contextmanager
     def _optional(self) -> Iterator[None]:
@@ -224,9 +231,9 @@ class Statistics:
             if provisional or table.never_analysed or table.reported >= table.allowance:
                 bulk = max(table.reported, self._provisional.get(table.table, 0)) >= BULK_ROWS
                 is_large = table.rows + table.changes >= _FEWEST_ROWS_FOR_TYPES
-                if is_large and graph.format > 1 and table.table != graph.nodes:
+                if is_large and graph.format > 1:
                     with self._optional():
-                        self._learn_types(graph, table.table)
+                        self._adapt(graph, table.table)
                     bulk = bulk or not _is_vacuumed(self._connection, table.table)
                 analysed |= (
                     self._try_to_analyse(graph, table, vacuum=bulk) and table.table in graph.types.values()

@@ -74,9 +74,8 @@ class Store:
             self.statistics.refresh(current, tables)
             if current.format > 1 and not in_transaction(self.connection):
                 for table in tables:
-                    if table != current.nodes:
-                        with suppress(PoolExhausted):
-                            self.statistics.optimise(current, table)
+                    with suppress(PoolExhausted):
+                        self.statistics.optimise(current, table)
 
     def index_definition(self, graph: str, label: str, key: str) -> IndexDefinition:
         current = self.graph(graph)

@@ -74,7 +74,11 @@ class FormatUpgrade:
 
     def _optimise(self, report: Callable[[str], None]) -> None:
         graphs = map(self._store.graph, self._store.graphs())
-        tables = [(each, *named) for each in graphs for named in (*each.labels.items(), *each.types.items())]
+        tables = [
+            (each, *named)
+            for each in graphs
+            for named in (*each.labels.items(), *each.types.items(), ("all nodes", each.nodes))
+        ]
         left, next_report = 0, 0.0
         for at, (graph, name, table) in enumerate(tables, 1):
             if time.monotonic() >= next_report:
