@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ontoshell.cypher import semantics
@@ -21,6 +21,7 @@ from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import stream_rows
+from ontoshell.store.reading import ReadStore
 
 if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
     from ontoshell.compiler.procedures import Procedure
@@ -31,6 +32,8 @@ if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt nee
 _JIT_IS_UNCHOSEN = (
     "SELECT FROM pg_settings WHERE name = 'jit' AND source IN ('default', 'configuration file')"
 )
+
+_STARTED_WITH_ROWS: Sequence[Row] = []
 
 
 def planner_settings(connection: Connection) -> dict[str, str]:
@@ -69,7 +72,7 @@ class CompilingEngine(Engine):
         return semantics.check(text)
 
     def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
-        read = self._read(graph, text, parameters)
+        read = self._read(partial(self._store_for_reads, graph), text, parameters)
         if read is None:
             raise Unsupported(
                 "Only a query that just reads the graph becomes one SQL statement. Writes, LOAD CSV and "
@@ -85,12 +88,23 @@ class CompilingEngine(Engine):
             )
 
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
-        if read := self._read(graph, text, parameters):
-            batches = self._batches(read, read.bound(parameters).arguments)
-            next(batches)
-            return Result(read.output.columns, batches)
+        if (result := self._run_read(graph, text, parameters)) is not None:
+            return result
         with cypher_errors(self.connection):
             return self._write(graph, text, parameters, options or RunOptions())
+
+    def _store_for_reads(self, graph: str) -> ReadStore:
+        return self.store(graph)
+
+    def _run_read(self, graph: str, text: str, parameters: Parameters) -> Result | None:
+        """None if the statement is the writer's to run."""
+        read = self._read(partial(self._store_for_reads, graph), text, parameters)
+        return None if read is None else self._started(read, read.sql.text, parameters)[0]
+
+    def _started(self, read: Read, sql: str, parameters: Parameters) -> tuple[Result, bool]:
+        """The result, and whether it has any row."""
+        batches = self._batches(read, sql, read.bound(parameters).arguments)
+        return Result(read.output.columns, batches), next(batches) is _STARTED_WITH_ROWS
 
     @abstractmethod
     def _write(self, graph: str, text: str, parameters: Parameters, options: RunOptions) -> Result:
@@ -109,28 +123,30 @@ class CompilingEngine(Engine):
         signatures = {name: procedure.signature for name, procedure in self._procedures.items()}
         return statement, semantics.analyze(statement, signatures)
 
-    def _read(self, graph: str, text: str, parameters: Parameters) -> Read | None:
+    def _read(self, store: Callable[[], ReadStore], text: str, parameters: Parameters) -> Read | None:
         """None if the statement is the writer's to run."""
         read = self._reads.get(text)
-        if read is None or not read.serves(self.store(graph), parameters):
+        if read is None or not read.serves(store(), parameters):
             statement, analysis = self._analyzed(text)
             if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
                 return None
             from ontoshell.compiler.statements import compile_read
 
-            read = compile_read(self.store(graph), analysis, parameters, self._procedures)
+            read = compile_read(store(), analysis, parameters, self._procedures)
             self._reads.put(text, read)
         return read
 
-    def _batches(self, read: Read, arguments: Sequence[str | None]) -> Generator[Sequence[Row], None, None]:
+    def _batches(
+        self, read: Read, sql: str, arguments: Sequence[str | None]
+    ) -> Generator[Sequence[Row], None, None]:
         """An empty batch comes first, once the statement has started well. Closing then ends it."""
         output = read.output
         with (
             cypher_errors(self.connection),
-            closing(stream_rows(self.connection, read.sql.text, arguments)) as raw,
+            closing(stream_rows(self.connection, sql, arguments)) as raw,
         ):
             first = next(raw, None)
-            yield ()
+            yield () if first is None else _STARTED_WITH_ROWS
             if first is not None and output.columns:
                 yield output.decode(first)
                 yield from map(output.decode, raw)

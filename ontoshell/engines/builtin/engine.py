@@ -7,14 +7,17 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING
 
+import psycopg
+
 from ontoshell.engines.builtin.recorder import JournalRecorder
+from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.builtin.storage.upgrade import FormatUpgrade
 from ontoshell.engines.compiling import CompilingEngine, planner_settings
 from ontoshell.engines.cypher_errors import cypher_errors
 from ontoshell.engines.protocol import Capabilities, EngineOptions, IndexDefinition, RunOptions
-from ontoshell.model.errors import UsageError
+from ontoshell.model.errors import OntoshellError, UsageError
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Explained, Result
 from ontoshell.model.schema import Degree, Schema
@@ -47,6 +50,38 @@ class BuiltinEngine(CompilingEngine):
         self.upgrade = FormatUpgrade(self._store)
         with cypher_errors(connection):
             connection.configure(planner_settings(connection))
+
+    def _store_for_reads(self, graph: str) -> BuiltinReadStore:
+        return BuiltinReadStore(self._store.graph(graph), uses_facts=True)
+
+    def _run_read(self, graph: str, text: str, parameters: Parameters) -> Result | None:
+        """The SQL gives no row unless its snapshot has the catalogue that it was compiled for.
+
+        So the catalogue need be asked only after an empty answer or a missing table. In a transaction it is
+        asked first too, as an error would abort that.
+        """
+        trusts = not in_transaction(self.connection)
+
+        def store() -> BuiltinReadStore:
+            seen = self._store.catalogue.last_seen(graph) if trusts else None
+            return BuiltinReadStore(seen or self._store.graph(graph), uses_facts=True)
+
+        while read := self._read(store, text, parameters):
+            used = read.context.store
+            assert isinstance(used, BuiltinReadStore)
+            try:
+                result, has_rows = self._started(read, used.if_current(read.sql.text), parameters)
+            except OntoshellError as error:
+                may_be_stale = trusts and isinstance(error.__cause__, psycopg.ProgrammingError)
+                if not may_be_stale or self._store.graph(graph) is used.graph:
+                    raise
+                continue
+            if has_rows:
+                return result
+            result.close()
+            if self._store.graph(graph).state == used.graph.state:
+                return Result(read.output.columns)
+        return None
 
     def _write(self, graph: str, text: str, parameters: Parameters, options: RunOptions) -> Result:
         # Imported here because a session that only reads should not wait for it at start-up.

@@ -79,6 +79,13 @@ class BuiltinReadStore:
     def indexes(self) -> Sequence[Index]:
         return self.graph.indexes
 
+    def if_current(self, query: str) -> str:
+        """The query, which is not even started in a snapshot that has another state."""
+        from ontoshell.compiler.values.fragments import quote
+
+        test = f"ontoshell.catalogue_state({quote(self.graph.name)}) = '{self.graph.state}'"
+        return f"SELECT * FROM (SELECT * FROM ({query}) AS result OFFSET 0) AS result WHERE {test}"
+
     def node_tables(self, label: str | None = None) -> Sequence[Table]:
         relation = self.graph.nodes if label is None else self.graph.labels.get(label)
         return [_Table(self, relation, label)] if relation else []
