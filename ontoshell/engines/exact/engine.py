@@ -62,15 +62,17 @@ class ExactEngine(CompilingEngine):
         keys = dict.fromkeys(part.key for part in parts if isinstance(part, s.Property | s.MapEntry))
         return PlanSteps(self.store(graph), aliases, tuple(keys)).describe
 
-    def _read(self, graph: str, text: str, parameters: Parameters) -> Read | None:
-        read = super()._read(graph, text, parameters)
+    def _read(self, store: Callable[[], ReadStore], text: str, parameters: Parameters) -> Read | None:
+        read = super()._read(store, text, parameters)
         if read and read.sql.helpers:
             self._require_functions()
         return read
 
-    def _batches(self, read: Read, arguments: Sequence[str | None]) -> Generator[Sequence[Row], None, None]:
+    def _batches(
+        self, read: Read, sql: str, arguments: Sequence[str | None]
+    ) -> Generator[Sequence[Row], None, None]:
         with self._planning():
-            yield from super()._batches(read, arguments)
+            yield from super()._batches(read, sql, arguments)
 
     def _write(self, graph: str, text: str, parameters: Parameters, options: RunOptions) -> Result:
         from ontoshell.engines.exact import writes
