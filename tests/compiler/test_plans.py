@@ -145,7 +145,7 @@ def test_a_page_of_a_range_is_read_from_the_index_in_order(network, rest, expect
     query = f"MATCH (p:P) {rest} LIMIT 2"
     assert [n for (n,) in network.run("default", query, {"last": 8})] == expected
     (scan,) = network.explain("default", query, {"last": 8}, analyze=True).plan["Plan"]["Plans"]
-    assert (scan["Node Type"], scan["Actual Rows"]) == ("Index Scan", 2)
+    assert (scan["Node Type"].replace(" Only", ""), scan["Actual Rows"]) == ("Index Scan", 2)
 
 
 @pytest.mark.parametrize(

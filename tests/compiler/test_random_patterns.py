@@ -2,10 +2,12 @@
 
 import os
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
 
+from ontoshell.engines.compiling import CompilingEngine
 from tests.compiler.naive_matcher import (
     Pattern,
     matches,
@@ -29,16 +31,25 @@ PATH_CONDITIONS = {
 }
 
 
-@pytest.fixture(params=[(seed, False) for seed in SEEDS] + [(seed, True) for seed in SEEDS[::4]], ids=str)
+WORLDS = [(seed, "typed" if seed % 2 else "plain") for seed in SEEDS] + [
+    (seed, "split") for seed in SEEDS[::4]
+]
+
+
+@pytest.fixture(params=WORLDS, ids=str)
 def world(request, builtin):
     """A source of randomness, a graph, and a function that counts each row of a query on that graph."""
-    seed, is_split = request.param
+    seed, layout = request.param
     random = Random(f"{request.node.originalname} {seed}")
     graph = random_graph(random)
     builtin.run("default", graph.cypher(), {})
-    if is_split:
+    if layout == "typed":
+        builtin.refresh_statistics("default")
+        assert builtin.store("default").graph.facts.typed
+    if layout == "split":
         store = SplitStore(builtin, "default")
-        builtin.store = lambda _: store
+        builtin._store_for_reads = lambda _: store
+        builtin._run_read = partial(CompilingEngine._run_read, builtin)
 
     def ask(query):
         rows = builtin.run("default", query, {})

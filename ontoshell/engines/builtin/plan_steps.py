@@ -9,7 +9,7 @@ from ontoshell.engines.builtin.storage.layout import Graph, column_name, unquali
 from ontoshell.engines.compiled_plans import derived_step, variable_of
 from ontoshell.model.plans import PlanStep, RawPlan, StepKind
 
-_PROPERTY = re.compile(r"props (?:->>?|\?) '((?:[^']|'')*)'")
+_PROPERTY = re.compile(r"props (?:->>?|\?) '((?:[^']|'')*)'|'(?:[^']|'')*'|\b(p\d+\w*)\b(?!\.)")
 
 
 def describe(graph: Graph, meanings: Mapping[str, str], node: RawPlan) -> PlanStep | None:
@@ -53,11 +53,10 @@ def _relationships(graph: Graph, node: RawPlan, bracket: str) -> PlanStep:
 
 
 def _keys(graph: Graph, condition: str) -> tuple[str, ...]:
-    """The properties that it reads, from `props` or from their typed columns."""
-    found = [key.replace("''", "'") for key in _PROPERTY.findall(condition)]
-    words = {*re.findall(r"\w+", condition)}
-    found += [each.key for own in graph.facts.typed.values() for each in own if column_name(each) in words]
-    return tuple(dict.fromkeys(found))
+    """The properties that it reads, from `props` or from their columns."""
+    columns = {column_name(each): each.key for typed in graph.facts.typed.values() for each in typed}
+    found = (key.replace("''", "'") or columns.get(name) for key, name in _PROPERTY.findall(condition))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def _looked_up_columns(node: RawPlan) -> set[str]:
@@ -75,7 +74,7 @@ def _index_step(graph: Graph, node: RawPlan) -> PlanStep | None:
     if used is None:
         bitmaps = [child for child in node.get("Plans", ()) if child["Node Type"].startswith("Bitmap")]
         return next(filter(None, (_index_step(graph, child) for child in bitmaps)), None)
-    index = next((each for each in graph.indexes if used in (each.relation, f"{each.relation}_text")), None)
+    index = next((each for each in graph.indexes if used.split("_")[0] == f"i{each.id}"), None)
     # An index that was only tried out is in no catalogue.
     keys = tuple(index.properties) if index else _keys(graph, _index_condition(node))
     if not keys or (not index and _looked_up_columns(node)):

@@ -12,7 +12,7 @@ from ontoshell.engines.builtin.storage.catalogue import Catalogue
 from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.indexes import index_sql
 from ontoshell.engines.builtin.storage.install import upgrade_helpers
-from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.engines.builtin.storage.layout import Graph, column_name
 from ontoshell.engines.builtin.storage.statistics import Statistics, stored_tables
 from ontoshell.engines.protocol import IndexDefinition
 from ontoshell.model.errors import StatementError
@@ -82,9 +82,12 @@ class Store:
         table = current.labels.get(label) or current.types.get(label)
         element = f"n:{quote_name(label)}"
         pattern = f"()-[{element}]-()" if table in current.types.values() else f"({element})"
+        sql = index_sql(table, (key,)) if table else []
+        if typed := current.facts.typed_property(current.labels.get(label, ""), key):
+            sql.append(f"CREATE INDEX ON {table} ({column_name(typed)})")
         return IndexDefinition(
             f"CREATE INDEX FOR {pattern} ON (n.{quote_name(key)})",
-            tuple(index_sql(table, (key,))) if table else (),
+            tuple(sql),
         )
 
     def transaction_ended(self) -> None:
