@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -81,7 +81,7 @@ class ExactEngine(CompilingEngine):
         started = time.monotonic()
         if isinstance(statement, s.Query | s.Show):
             self._require_functions()
-        with self._planning():
+        with self._planning(atomic=True):
             if isinstance(statement, s.Query | s.Show):
                 result = writes.run_steps(self._host, graph, statement, resolved, parameters, options)
             elif isinstance(statement, s.DropIndex | s.DropConstraint):
@@ -101,8 +101,8 @@ class ExactEngine(CompilingEngine):
             self._has_functions = self.connection.info.transaction_status == TransactionStatus.IDLE
 
     @contextmanager
-    def _planning(self) -> Iterator[None]:
-        """A transaction with the compiler's settings. The extension's own way must keep the server's."""
+    def _planning(self, *, atomic: bool = False) -> Iterator[None]:
+        """The compiler's settings, for a transaction: the extension's own way must keep the server's."""
         connection = self.connection
         with cypher_errors(connection):
             if self._settings is None:
@@ -111,7 +111,7 @@ class ExactEngine(CompilingEngine):
                 name: value for name, value in self._settings.items() if name not in connection.settings
             }
             is_nested = connection.info.transaction_status != TransactionStatus.IDLE
-            with connection.transaction():
+            with connection.transaction() if wanted or atomic else nullcontext():
                 found = self._set_locally(wanted)
                 yield
                 self._set_locally(found if is_nested else {})
