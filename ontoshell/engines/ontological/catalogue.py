@@ -166,7 +166,7 @@ def unknown_graph(name: str) -> StatementError:
 
 
 # Turning a property into text, mapping a table and dropping a graph leave no new schema version.
-_STAMP = """
+STAMP = """
 SELECT concat_ws(' ', (SELECT max(version) FROM og_catalog.schema_version),
                  (SELECT count(*) FROM og_catalog.graph), (SELECT max(type_id) FROM og_catalog.type),
                  (SELECT string_agg(xmin::text, ',' ORDER BY type_id) FROM og_catalog.mapping),
@@ -178,7 +178,7 @@ FROM og_catalog.property
 STAMP_AFTER_WRITE = f"""
 CASE WHEN current_setting('track_counts')::bool
       AND pg_stat_get_xact_tuples_inserted('og_catalog.schema_version'::regclass) = 0
-      AND pg_stat_get_xact_tuples_updated('og_catalog.property'::regclass) = 0 THEN ({_STAMP}) END
+      AND pg_stat_get_xact_tuples_updated('og_catalog.property'::regclass) = 0 THEN ({STAMP}) END
 """
 
 _TYPES = """
@@ -217,7 +217,10 @@ class Catalogues:
         """With `recent`, the word of a write that has just ended will do."""
         if recent and graph in self._graphs and recent.vouches_for(self._stamp):
             return self._graphs[graph]
-        stamp = self._connection.execute(_STAMP, prepare=True).fetchall()[0][0]
+        return self.at(graph, self._connection.execute(STAMP, prepare=True).fetchall()[0][0])
+
+    def at(self, graph: str, stamp: str) -> Catalogue:
+        """For a caller that has just asked for `STAMP` along with something else."""
         if stamp != self._stamp:
             self._stamp, self._graphs = stamp, {}
         if graph not in self._graphs:

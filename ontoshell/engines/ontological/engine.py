@@ -88,7 +88,7 @@ class OntologicalEngine(Engine):
         self.recorder = VersionRecorder(connection, self.store, own_table)
         self._stream_reads = options.stream_reads
         self._catalogues = Catalogues(connection)
-        self._stores = ReadStores(connection)
+        self._stores = ReadStores(connection, self._catalogues)
         self._build = Build(connection)
         self._recent = recent_for(connection)
         self._notices: list[str] = []
@@ -203,7 +203,7 @@ class OntologicalEngine(Engine):
 
     def store(self, graph: str) -> OntologicalReadStore:
         with self._errors():
-            return self._stores.current(graph, self._catalogue(graph))
+            return self._stores.current(graph)
 
     def degrees(self, graph: str) -> Sequence[Degree]:
         from ontoshell.engines.ontological.statistics import read_degrees

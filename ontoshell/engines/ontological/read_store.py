@@ -7,7 +7,15 @@ mapped rows, and a view reads with its owner's rights, past row-level security.
 from collections.abc import Collection, Sequence
 from copy import copy
 
-from ontoshell.engines.ontological.catalogue import Catalogue, StoredType, literal, quoted, type_id_sql
+from ontoshell.engines.ontological.catalogue import (
+    STAMP,
+    Catalogue,
+    Catalogues,
+    StoredType,
+    literal,
+    quoted,
+    type_id_sql,
+)
 from ontoshell.engines.ontological.column_values import as_jsonb, stored_property
 from ontoshell.engines.ontological.indexes import store_indexes
 from ontoshell.model.frozen import frozen
@@ -20,9 +28,9 @@ _UNDECLARED = (
     "CASE WHEN {0} <> '{{}}' THEN (SELECT coalesce(jsonb_object_agg(key, value), '{{}}') "
     "FROM jsonb_each({0}) WHERE value <> 'null') ELSE '{{}}' END"
 )
-# What a store rests on besides the catalogue: the indexes, row-level security and our functions.
+# What a store rests on: the catalogue, the indexes, row-level security and our functions.
 _STATE = f"""
-SELECT count(*), max(oid::int8),
+SELECT ({STAMP}), count(*), max(oid::int8),
        coalesce(array_agg('og_data.' || relname ORDER BY oid)
                 FILTER (WHERE relrowsecurity AND row_security_active(oid)), '{{}}'),
        EXISTS (SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
@@ -150,12 +158,13 @@ class OntologicalReadStore:
 class ReadStores:
     """Gives the same store for as long as SQL that was made for it stays right."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, catalogues: Catalogues) -> None:
+        self._connection, self._catalogues = connection, catalogues
         self._known: dict[str, tuple[object, OntologicalReadStore]] = {}
 
-    def current(self, graph: str, catalogue: Catalogue) -> OntologicalReadStore:
-        [state] = self._connection.execute(_STATE).fetchall()
+    def current(self, graph: str) -> OntologicalReadStore:
+        [(stamp, *state)] = self._connection.execute(_STATE, prepare=True).fetchall()
+        catalogue = self._catalogues.at(graph, stamp)
         known_state, store = self._known.get(graph, (None, None))
         if store is None or store.catalogue is not catalogue or known_state != state:
             *_, secured, has_helpers = state
