@@ -7,6 +7,7 @@ it was written for, so the pattern is laid out from its most selective node.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
@@ -15,9 +16,18 @@ from ontoshell.compiler.filtering import match_conditions
 from ontoshell.compiler.hops import add_hop, certain_labels
 from ontoshell.compiler.lookahead import Lookahead
 from ontoshell.compiler.node_matching import NodeMatcher
-from ontoshell.compiler.pattern_conditions import PatternConditions, Selectivity, are_known, route_bindings
+from ontoshell.compiler.pattern_conditions import (
+    PatternConditions,
+    Selectivity,
+    are_known,
+    favours_shorter,
+    route_bindings,
+)
 from ontoshell.compiler.pipeline import Pipeline
+from ontoshell.compiler.quantified import RepeatedHop, add_repeats
 from ontoshell.compiler.row_order import OrderKey
+from ontoshell.compiler.segments import Segment
+from ontoshell.compiler.selecting import Selection
 from ontoshell.compiler.shortest import add_shortest, add_shortest_satisfying
 from ontoshell.compiler.terms import (
     Cardinality,
@@ -34,15 +44,19 @@ from ontoshell.compiler.traversals import Traversal, add_reach, add_short_trails
 from ontoshell.compiler.values import containers, entities
 from ontoshell.compiler.values.fragments import Type
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import variable_names
-from ontoshell.cypher.pattern_graph import PatternEdge, PatternGraph, PatternGroup, PatternNode
+from ontoshell.cypher.pattern_graph import (
+    PatternEdge,
+    PatternGraph,
+    PatternGroup,
+    PatternNode,
+    PatternPath,
+    PatternStep,
+)
 from ontoshell.model.errors import Unsupported
 from ontoshell.sql.tree import Sql, all_of, commas, raw
 
 
 def match(pipeline: Pipeline, graph: PatternGraph, lookahead: Lookahead) -> None:
-    if graph.groups:
-        raise Unsupported("A quantified path pattern is not supported.", graph.groups[0].syntax.span)
     _Matcher(pipeline, graph, lookahead).run()
 
 
@@ -50,12 +64,13 @@ class _Matcher:
     def __init__(self, pipeline: Pipeline, graph: PatternGraph, lookahead: Lookahead) -> None:
         self.pipeline, self.context, self.query = pipeline, pipeline.context, pipeline.query
         self.graph, self.lookahead = graph, lookahead
+        self.steps: list[PatternStep] = [*graph.edges, *graph.groups]
         self.conditions = PatternConditions(graph)
         self.terms = {
             name: term for name, term in pipeline.visible.items() if name not in self.conditions.declared
         }
         self.nodes = NodeMatcher(pipeline, self.conditions, self.terms)
-        self.routes: dict[PatternEdge | PatternGroup, Entity | PathTerm] = {}
+        self.routes: dict[PatternStep, Entity | PathTerm] = {}
         self.ties: list[OrderKey] = []
         self.without_statistics: set[PatternNode] = set()  # Their ids come from a UNION or a recursive query.
 
@@ -69,16 +84,10 @@ class _Matcher:
         for node in graph.nodes.values():
             if node.bound:
                 self.nodes.place_bound(node)
-        self._place_edges([edge for edge in graph.edges if not edge.path.syntax.shortest])
-        for node in graph.nodes.values():
-            if node not in self.nodes.placed:
-                self._scan(node, Cardinality.SCANNED)
-        self._name_paths()
-        for path in graph.paths:
-            if path.syntax.shortest:
-                self._place_shortest(path.steps, path.syntax)
-                self._name_paths()
-        self._keep_relationships_unique()
+        if graph.paths[0].syntax.selector and graph.paths[0].steps:
+            self._place_selected(graph.paths[0])
+        else:
+            self._place_patterns()
         remaining = [each.expression for each in self.conditions.remaining]
         self.query.conditions += match_conditions(self.scope, remaining, self._reached)
         for name, term in self.terms.items():
@@ -86,6 +95,18 @@ class _Matcher:
             if not declared.anonymous if declared else name in variables:
                 variables[name] = term
         self.pipeline.order = self.pipeline.order.then_unordered(self.ties)
+
+    def _place_patterns(self) -> None:
+        self._place_edges([step for step in self.steps if not step.path.syntax.shortest])
+        for node in self.graph.nodes.values():
+            if node not in self.nodes.placed:
+                self._scan(node, Cardinality.SCANNED)
+        self._name_paths()
+        for path in self.graph.paths:
+            if path.syntax.shortest:
+                self._place_shortest(path.steps, path.syntax)
+                self._name_paths()
+        self._keep_relationships_unique()
 
     def _reached(self, name: str) -> Sql | None:
         """A test that waits for every join of the pattern, if those narrow the variable down."""
@@ -141,22 +162,24 @@ class _Matcher:
         entity = self.nodes.scan(node, cardinality)
         self.ties.append(OrderKey(lambda: entity.id, has_few_values=entity.cardinality is Cardinality.FEW))
 
-    def _placed_ends(self, edge: PatternEdge) -> list[PatternNode]:
+    def _placed_ends(self, edge: PatternStep) -> list[PatternNode]:
         return [node for node in (edge.left, edge.right) if node in self.nodes.placed]
 
     # Relationships
 
-    def _place_edges(self, pending: list[PatternEdge]) -> None:
+    def _place_edges(self, pending: list[PatternStep]) -> None:
         while pending:
             edge = self._next_edge(pending)
             pending.remove(edge)
             forward = max(self._placed_ends(edge), key=self._selectivity, default=edge.left) is edge.left
-            if edge.syntax.length is None:
+            if isinstance(edge, PatternGroup):
+                self._place_group(edge, forward)
+            elif edge.syntax.length is None:
                 self._place_fixed(edge, forward)
             else:
                 self._place_variable(edge, forward)
 
-    def _next_edge(self, pending: Sequence[PatternEdge]) -> PatternEdge:
+    def _next_edge(self, pending: Sequence[PatternStep]) -> PatternStep:
         """One with a placed end, scanning for one if there is none or if another node is more selective."""
         nodes = [node for edge in pending for node in (edge.left, edge.right)]
         placed = [node for node in nodes if node in self.nodes.placed]
@@ -169,14 +192,14 @@ class _Matcher:
                 return first  # The relationship's own table gives both ends.
             self._scan(best, Cardinality.JOINED)
 
-        def merit(edge: PatternEdge) -> tuple[int, bool]:
+        def merit(edge: PatternStep) -> tuple[int, bool]:
             return max(
                 map(self._selectivity, self._placed_ends(edge)), default=-1
             ), edge.syntax.length is None
 
         return max(pending, key=merit)
 
-    def _tells_nothing(self, node: PatternNode, edge: PatternEdge) -> bool:
+    def _tells_nothing(self, node: PatternNode, edge: PatternStep) -> bool:
         """Whether the node asks for no more than this edge proves."""
         own = self.conditions.of(node)
         proven = [
@@ -231,19 +254,38 @@ class _Matcher:
         labels = certain_labels(self.context, edge.syntax, at_left=not forward)
         self.nodes.arrive(far, end, self._cardinality_beyond(near), labels)
 
-    def _only_ends_are_seen(self, edge: PatternEdge) -> bool:
-        length, route, edges = edge.syntax.length, route_bindings(edge), self.graph.edges
+    def _place_group(self, group: PatternGroup, forward: bool) -> None:
+        (near, far), segment = _ends(group, forward), Segment.of(group)
+        self.conditions.remaining += segment.take_unready(self.terms)
+        pattern = replace(segment.edges[0].syntax, length=segment.length, span=group.syntax.span)
+        traversal = RepeatedHop(self.scope, pattern, self.nodes.placed[near].id, forward, (), segment)
+        if len(segment.edges) == 1 and self._only_ends_are_seen(group):
+            end = add_reach(traversal, self.query, start_excluded=self.conditions.keeps_apart(near, far))
+            self.ties.append(OrderKey.of(end))
+        else:
+            end, path = add_repeats(traversal, segment, self.query)
+            self.routes[group] = replace(
+                path, relationships=replace(path.relationships, names=segment.type_names)
+            )
+            self.terms |= segment.variables(self.context, path)
+            self.ties.append(OrderKey(path.relationships.ids))
+        self.without_statistics.add(far)
+        self.nodes.arrive(far, end, self._cardinality_beyond(near))
+
+    def _only_ends_are_seen(self, edge: PatternStep) -> bool:
+        length, route = edge.syntax.length, route_bindings(edge)
+        others = [other for other in self.steps if other is not edge]
         return (
             length is not None
             and length.minimum <= 1
             and length.maximum != 0
-            and not edge.bound
-            and not any(other is not edge and self._may_share(edge, other) for other in edges)
+            and not (isinstance(edge, PatternEdge) and edge.bound)
+            and not any(self._may_share(edge, other) for other in others)
             and not any(
                 route & each.needs or self.context.is_volatile(each.expression)
                 for each in self.conditions.remaining
             )
-            and not any(route & each.needs for other in edges for each in other.step_conditions)
+            and not any(route & each.needs for other in self.steps for each in Segment.of(other).conditions)
             and not self.lookahead.sees_any([binding.name for binding in route if not binding.anonymous])
             and self.lookahead.ignores_duplicates()
         )
@@ -259,13 +301,13 @@ class _Matcher:
         ids = raw("ARRAY(SELECT {} FROM {} ORDER BY {})", id_sql, each.source, each.position)
         return raw("(CASE WHEN {} IS NOT NULL THEN {} END)", value.sql, ids)
 
-    def _may_share(self, one: PatternEdge, other: PatternEdge) -> bool:
+    def _may_share(self, one: PatternStep, other: PatternStep) -> bool:
         """Whether one relationship could match both."""
-        mine, theirs = (self.context.with_subtypes(*each.syntax.type_names) for each in (one, other))
+        mine, theirs = (self.context.with_subtypes(*Segment.of(each).type_names) for each in (one, other))
         return not (mine and theirs) or not set(mine).isdisjoint(theirs)
 
     def _keep_relationships_unique(self) -> None:
-        for one, other in combinations((edge for edge in self.graph.edges if edge in self.routes), 2):
+        for one, other in combinations((step for step in self.steps if step in self.routes), 2):
             if self._may_share(one, other):
                 self.query.conditions.append(_disjoint(self.routes[one], self.routes[other]))
 
@@ -273,14 +315,29 @@ class _Matcher:
 
     def _name_paths(self) -> None:
         for path in self.graph.paths:
-            is_placed = all(step in self.routes for step in path.steps)
-            if path.binding and path.binding.name not in self.terms and is_placed:
-                parts: list[Entity | PathTerm] = [self.nodes.placed[path.nodes[0]]]
-                for step in path.steps:
-                    parts += (self.routes[step], self.nodes.placed[step.right])
-                self.terms[path.binding.name] = path_through(self.context, parts)
+            for binding, first, last in path.named_parts:
+                steps = path.steps[first:last]
+                if binding.name not in self.terms and all(step in self.routes for step in steps):
+                    parts: list[Entity | PathTerm] = [self.nodes.placed[path.nodes[first]]]
+                    for step in steps:
+                        parts += (self.routes[step], self.nodes.placed[step.right])
+                    self.terms[binding.name] = path_through(self.context, parts)
 
-    def _place_shortest(self, steps: Sequence[PatternEdge | PatternGroup], pattern: s.PathPattern) -> None:
+    def _place_selected(self, path: PatternPath) -> None:
+        source, goal = sorted((path.nodes[0], path.nodes[-1]), key=self._selectivity, reverse=True)
+        for node in (source, goal):
+            if node not in self.nodes.placed:
+                self._scan(node, Cardinality.SCANNED)
+        selection, placed = Selection(self.scope, self.graph), self.nodes.placed
+        on_ends = [each for each in self.conditions.remaining if are_known(each.needs, self.terms)]
+        self.conditions.remaining = [*on_ends, *selection.afterwards]
+        variables, ids = selection.add(
+            self.query, placed[source], placed[goal], forward=source is path.nodes[0]
+        )
+        self.terms |= variables
+        self.ties.append(OrderKey.of(ids))
+
+    def _place_shortest(self, steps: Sequence[PatternStep], pattern: s.PathPattern) -> None:
         if len(steps) != 1 or not isinstance(edge := steps[0], PatternEdge):
             raise Unsupported("A shortest path needs a pattern of exactly one relationship.", pattern.span)
         if edge.syntax.length and edge.syntax.length.minimum > 1:
@@ -294,7 +351,7 @@ class _Matcher:
             for each in self.conditions.remaining
             if route & each.needs
             and are_known(each.needs - route, self.terms)
-            and not _favours_shorter(each.expression, names)
+            and not favours_shorter(each.expression, names)
         ]
 
         def terms_of(path: PathTerm) -> dict[str, Term]:
@@ -317,19 +374,9 @@ class _Matcher:
         self.ties.append(OrderKey(path.relationships.ids))
 
 
-def _ends(edge: PatternEdge, forward: bool) -> tuple[PatternNode, PatternNode]:
+def _ends(edge: PatternStep, forward: bool) -> tuple[PatternNode, PatternNode]:
     """The near one and the far one."""
     return (edge.left, edge.right) if forward else (edge.right, edge.left)
-
-
-def _favours_shorter(condition: s.Expression, names: set[str]) -> bool:
-    """Whether a condition that fails for the shortest path would fail for every longer one too."""
-    match condition:
-        case s.Binary("<" | "<=", s.FunctionCall("length" | "size", (s.Variable(),)), bound):
-            return not names & variable_names(bound)
-        case s.Binary(">" | ">=", bound, s.FunctionCall("length" | "size", (s.Variable(),))):
-            return not names & variable_names(bound)
-    return isinstance(condition, s.IsNull) and isinstance(condition.operand, s.Variable)
 
 
 def _disjoint(one: Entity | PathTerm, other: Entity | PathTerm) -> Sql:

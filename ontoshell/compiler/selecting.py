@@ -69,13 +69,19 @@ class Selection:
         if one_hop and selector.count == 1 and not self._on_whole:
             is_exact = raw("(NOT {})", is_round)
         edge = self._path.steps[0]
-        if is_exact is FALSE or goal.cardinality is not Cardinality.FEW or not isinstance(edge, PatternEdge):
+        if is_exact is FALSE or not isinstance(edge, PatternEdge):
             trails = search.trails(search.add_distances(select), goal.id, selector, worthwhile, is_exact)
-        else:  # One pair of different nodes is joined sooner by a search from both ends.
+        else:  # Two different nodes need no more than shortestPath does.
             direct, around = Select(conditions=[is_exact]), Select(conditions=[is_round])
             assert one_hop is not None
+            many_goals = goal.cardinality is not Cardinality.FEW
             path = add_shortest(
-                one_hop, direct, goal.id, every=selector.kind == "shortest groups", many_goals=False
+                one_hop,
+                direct,
+                goal.id,
+                every=selector.kind == "shortest groups",
+                many_goals=many_goals,
+                around=select if many_goals else None,
             )
             ids = path.relationships.ids()
             direct.columns = {

@@ -15,17 +15,24 @@ from ontoshell.sql.tree import Column, Sql, raw
 
 
 def add_shortest(
-    traversal: Traversal, select: Select, goal: Sql, *, every: bool, many_goals: bool
+    traversal: Traversal,
+    select: Select,
+    goal: Sql,
+    *,
+    every: bool,
+    many_goals: bool,
+    around: Select | None = None,
 ) -> PathTerm:
     """Add a row for one shortest path to `goal`, or for `every` one.
 
     With `many_goals` one whole search from the start serves them all. Otherwise it stops at the goal.
+    That search goes in `around`, if `select` is a subquery of it that runs for each goal.
     """
     meets = not (every or many_goals)
     if meets:
         distances = _add_distances_from_both_ends(traversal, select, goal)
     else:
-        distances = _add_distances(traversal, select, None if many_goals else goal)
+        distances = _add_distances(traversal, around or select, None if many_goals else goal)
     distance = _distance(distances, goal)
     back, alias = traversal.alias("back", "trace back"), traversal.alias("shortest", "shortest")
     nearer = Select(limit=None if every or meets else "1")

@@ -55,6 +55,9 @@ class FeatureUse(NamedTuple):
 # What ontoshell's own compiler runs.
 COMPILED = frozenset(
     {
+        Feature.PATH_GROUP,
+        Feature.SHORTEST_SELECTOR,
+        Feature.ANY_SELECTOR,
         Feature.ALL_SELECTOR,
         Feature.IS_NORMALIZED,
         Feature.NORMAL_FORM,

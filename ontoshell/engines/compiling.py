@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ontoshell.cypher import semantics
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.batching import handles_errors
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
 from ontoshell.cypher.resolved import Resolved
@@ -128,7 +129,7 @@ class CompilingEngine(Engine):
         read = self._reads.get(text)
         if read is None or not read.serves(store(), parameters):
             statement, analysis = self._analyzed(text)
-            if not isinstance(statement, s.Query) or is_write(statement) or _loads_csv(statement):
+            if not isinstance(statement, s.Query) or is_write(statement) or _takes_steps(statement):
                 return None
             from ontoshell.compiler.statements import compile_read
 
@@ -152,6 +153,6 @@ class CompilingEngine(Engine):
                 yield from map(output.decode, raw)
 
 
-def _loads_csv(query: s.Query) -> bool:
+def _takes_steps(query: s.Query) -> bool:
     parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
-    return any(isinstance(part, s.LoadCsv) for part in parts)
+    return any(isinstance(part, s.LoadCsv) or handles_errors(part) for part in parts)

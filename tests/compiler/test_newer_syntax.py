@@ -39,7 +39,6 @@ def test_answers(builtin, text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "MATCH ((a)-->(b))+ DETACH DELETE a[0]",
         "RETURN 1 :: INTEGER",
         "CREATE CONSTRAINT FOR (n:A) REQUIRE n.x IS :: INTEGER",
         "DROP INDEX $name",

@@ -7,6 +7,7 @@ import pytest
 from ontoshell.config.settings import ConnectionSettings, Settings
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.findings import Finding, Severity
+from ontoshell.model.write_limits import OverLimit
 from ontoshell.session import counting, tuning_loop
 from ontoshell.session.guard import Held
 from tests.support.sessions import open_session, rows
@@ -153,3 +154,17 @@ def test_a_verdict_keeps_the_scripts_folder(builtin_database, tmp_path):
     with open_session(builtin_database) as session:
         verdict = session.judge("LOAD CSV FROM 'a.csv' AS row CREATE (:P {v: row[0]})", folder=tmp_path)
         assert session.run(verdict).counters["nodes-created"] == 2
+
+
+@pytest.mark.parametrize("interactive", [False, True])
+def test_batches_that_commit_are_counted_together(builtin_database, interactive):
+    text = "UNWIND range(1, $n) AS i CALL (i) {{ CREATE (:B) }} IN TRANSACTIONS OF {} ROWS ON ERROR CONTINUE"
+    with open_session(builtin_database, LIMITS, interactive=interactive) as session:
+        session.parameters["n"] = 500
+        assert figures(hold_of(session, underestimated(session, text.format(400)))) == [("large-create", 400)]
+        assert count(session, "(:B)") == 0
+        with pytest.raises(OverLimit, match="2 of its batches stay committed"):
+            session.run(underestimated(session, text.format(120)))
+        assert count(session, "(:B)") == 240
+        session.run(session.judge(text.format(120)), anyway=True)
+        assert count(session, "(:B)") == 740

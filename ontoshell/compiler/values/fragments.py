@@ -15,7 +15,7 @@ from ontoshell.compiler.values.codec import checked_text, encode
 from ontoshell.compiler.values.kinds import TEMPORALS, UNKNOWN, Type
 from ontoshell.model.errors import CypherSyntaxError
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Node, Parameters, Path, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Parameters, Path, Point, Relationship, Temporal, Value
 from ontoshell.sql.generator import Generated
 from ontoshell.sql.tree import Sql, helper, raw
 from ontoshell.store.reading import Indexed, SearchKey
@@ -95,6 +95,7 @@ _PYTHON_TYPES: dict[type, Type] = {
     Node: Type.NODE,
     Relationship: Type.RELATIONSHIP,
     Path: Type.PATH,
+    Point: Type.POINT,
 }
 
 

@@ -39,6 +39,7 @@ _ROLE_LIMITS = """
 
 class BuiltinEngine(CompilingEngine):
     name = "built-in"
+    commits_batches = True
     capabilities = Capabilities(
         exact_expressions=True, several_labels=True, unlabelled_nodes=True, mixed_property_types=True
     )

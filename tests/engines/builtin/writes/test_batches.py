@@ -67,3 +67,11 @@ def test_constraints_and_connected_nodes_fail_their_own_batch(graph, begin):
         ([False, True],)
     ]
     assert graph(STORED) == [([1, 3],)]
+
+
+def test_a_call_that_only_reads_may_fail_too(graph):
+    assert graph(
+        "UNWIND [1, 0, 2] AS i CALL (i) { UNWIND [i, i] AS j RETURN toString(2 / j) AS q } "
+        "IN TRANSACTIONS OF $n ROWS ON ERROR CONTINUE RETURN collect([i, q])",
+        n=1,
+    ) == [([[1, "2"], [1, "2"], [0, None], [2, "1"], [2, "1"]],)]
