@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.batching import committing_calls
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.changes import MOST_RECORDED, TOO_MANY
@@ -48,6 +49,8 @@ def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> 
     if reason := (engine.recorder.obstacle() if engine.recorder else _NO_RECORDER):
         return reason
     tree, store = tree_of(text), engine.store(graph)
+    if tree and engine.commits_batches and committing_calls(tree, always=False):
+        return "it commits in batches"
     parts = list(s.walk(tree)) if tree else []
     if any(isinstance(part, s.Delete) for part in parts):
         for label in (name for part in parts if isinstance(part, s.NodePattern) for name in part.label_names):

@@ -433,10 +433,16 @@ class Session:
     def _counted(self, verdict: Verdict, *, will_run: bool) -> Verdict:
         if not (verdict.write and verdict.holding):
             return verdict
+        from ontoshell.cypher.batching import committing_calls
         from ontoshell.session.counting import counted, needs_counting
+        from ontoshell.tuning.rewrites import tree_of
 
         if not needs_counting(verdict):
             return verdict
+        if (tree := tree_of(verdict.body)) and committing_calls(
+            tree, always=self.options.loading.commit_batches
+        ):
+            will_run = False  # Running it can't stand in for a count, as its batches would stay.
         return self.look(lambda engine, _: counted(engine, self.guard, verdict, will_run=will_run))
 
     def _stream(self, verdict: Verdict, options: RunOptions, header: Result) -> Iterator[Sequence[Row]]:
