@@ -193,9 +193,8 @@ def test_a_filters_selectivity(graph):
 )
 def test_a_slow_statement_stops_a_script_only_if_the_limit_is_set(estimate, in_script, seconds, severity):
     assessment = estimate(CYCLES, Thresholds(cost=10**15, seconds=seconds), in_script=in_script)
-    assert [(each.code, each.severity) for each in assessment.findings if not each.is_misreading] == [
-        ("too-slow", severity)
-    ]
+    assert finding(assessment, "too-slow").severity == severity
+    assert assessment.would_run == (severity == "hint")
 
 
 def test_the_planners_cost_alone_holds_nothing_cheap(graph, estimate):
