@@ -116,6 +116,8 @@ class Estimator:
         self.preview = None
         if any(name.startswith(("indexes", "constraints")) for name in counters):
             self.forget()
+        if sum(counters.values()) > self.thresholds.changed / 2:  # what was small may be so no longer
+            self._verdicts = Verdicts()
         for statistics in tuple(self._statistics.values()):
             statistics.note_write(sum(counters.values()))
 
