@@ -40,7 +40,7 @@ class Feature(Enum):
     REPORT_STATUS = "REPORT STATUS", _ALL_OR_NOTHING
     NAME_PARAMETER = "A parameter as the name of an index or constraint", ""
     SEVERAL_LABELS = "An index on several labels or types", ""
-    LOOKUP_INDEX = "A LOOKUP index", ""
+    LOOKUP_INDEX = "An index on labels or types alone", ""
     TYPE_CONSTRAINT = "A property type constraint", ""
     SHOW_KIND = "SHOW of one kind of index or constraint", "Show them all, and choose with WHERE."
     SHOW_FUNCTIONS = "SHOW FUNCTIONS", ""
@@ -62,6 +62,10 @@ COMPILED = frozenset(
         Feature.IS_NORMALIZED,
         Feature.NORMAL_FORM,
         Feature.FINISH,
+        Feature.NAME_PARAMETER,
+        Feature.LOOKUP_INDEX,
+        Feature.TYPE_CONSTRAINT,
+        Feature.SHOW_KIND,
         Feature.OPTIONAL_PROCEDURE,
         Feature.DYNAMIC_LABEL,
         Feature.DYNAMIC_KEY,

@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 
+from ontoshell.cypher.text import quote_name
 from ontoshell.model.values import Value
 from ontoshell.store.reading import Index
 
 
-def described(indexes: Sequence[Index], what: str) -> list[Value]:
-    """The "indexes" or the "constraints", as maps in Neo4j's words."""
+def described(indexes: Sequence[Index], what: str, kind: str = "") -> list[Value]:
+    """The "indexes" or the "constraints", as maps in Neo4j's words. `kind` is such as TEXT or NODE KEY."""
     shown = (each for each in indexes if (each.is_indexed if what == "indexes" else each.is_constraint))
-    return [_row(each, what) for each in sorted(shown, key=lambda each: each.name)]
+    rows = (_row(each, what) for each in sorted(shown, key=lambda each: each.name))
+    words = kind.replace("BTREE", "RANGE").replace("PROPERTY", "").split()
+    return [row for row in rows if all(f"_{word}" in f"_{row['entityType']}_{row['type']}" for word in words)]
 
 
 def _row(index: Index, what: str) -> dict[str, Value]:
     entity = "RELATIONSHIP" if index.on_relationships else "NODE"
     if what == "indexes":
-        type_ = "RANGE"
+        type_ = index.kind
+    elif index.value_type:
+        type_ = f"{entity}_PROPERTY_TYPE"
     elif index.required:
         type_ = f"{entity}_{'KEY' if index.unique else 'PROPERTY_EXISTENCE'}"
     else:
@@ -31,4 +36,25 @@ def _row(index: Index, what: str) -> dict[str, Value]:
         "properties": list(index.properties),
         "owningConstraint": twin,
         "ownedIndex": twin,
+        "propertyType": index.value_type or None,
+        "createStatement": create_statement(index),
     }
+
+
+def create_statement(index: Index, *, if_not_exists: bool = False) -> str:
+    element = f"n:{quote_name(index.label)}"
+    pattern = f"()-[{element}]-()" if index.on_relationships else f"({element})"
+    keys = ", ".join(f"n.{quote_name(key)}" for key in index.properties)
+    name = (f"`{index.name.replace('`', '``')}` " if index.name else "") + "IF NOT EXISTS " * if_not_exists
+    if not index.is_constraint:
+        return (
+            f"CREATE {'' if index.kind == 'RANGE' else index.kind + ' '}INDEX {name}FOR {pattern} ON ({keys})"
+        )
+    if index.value_type:
+        rule = f":: {index.value_type}"
+    elif index.unique and index.required:
+        rule = f"{'RELATIONSHIP' if index.on_relationships else 'NODE'} KEY"
+    else:
+        rule = "UNIQUE" if index.unique else "NOT NULL"
+    keys = f"({keys})" if len(index.properties) > 1 else keys
+    return f"CREATE CONSTRAINT {name}FOR {pattern} REQUIRE {keys} IS {rule}"

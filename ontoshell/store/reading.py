@@ -25,6 +25,8 @@ ScalarType: TypeAlias = Literal["boolean", "integer", "float", "string"]
 # Which form of a typed property has the indexes and statistics: its own SQL, `props -> key`, or both.
 Indexed: TypeAlias = Literal["itself", "props", "both"]
 
+INDEX_KINDS = ("RANGE", "TEXT", "POINT")
+
 
 @frozen
 class IdType:
@@ -82,15 +84,17 @@ class Index:
     on_relationships: bool = False
     unique: bool = False
     required: bool = False
+    kind: str = "RANGE"  # the word before INDEX
+    value_type: str = ""  # what a type constraint demands, as Cypher spells it
 
     @property
     def is_constraint(self) -> bool:
-        return self.unique or self.required
+        return self.unique or self.required or bool(self.value_type)
 
     @property
     def is_indexed(self) -> bool:
-        """A constraint that only requires a property has no index."""
-        return self.unique or not self.required
+        """A constraint that only requires a property, or a type, has no index."""
+        return self.unique or not self.is_constraint
 
 
 class Table(Protocol):

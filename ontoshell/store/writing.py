@@ -28,6 +28,7 @@ def covers(present: Index, wanted: Index) -> bool:
         (present.label, present.properties) == (wanted.label, wanted.properties)
         and present.on_relationships == wanted.on_relationships
         and present.is_indexed >= wanted.is_indexed
+        and (present.kind, present.value_type) == (wanted.kind, wanted.value_type)
         and present.unique >= wanted.unique
         and present.required >= wanted.required
     )

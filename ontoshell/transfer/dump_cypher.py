@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from ontoshell.cypher.text import literal, quote_name
 from ontoshell.model.values import Node, Relationship, Value
 from ontoshell.store.census import Census
-from ontoshell.store.reading import Index
+from ontoshell.store.index_listing import create_statement
 from ontoshell.store.writing import WriteStore
 from ontoshell.transfer.dump_format import Outline
 from ontoshell.transfer.scratch import ScratchMap, scratch_map
@@ -93,7 +93,7 @@ class _Script:
                 condition = f"n.{_NUMBER} >= {low} AND n.{_NUMBER} < {low + _REMOVALS}"
                 yield f"MATCH (n:{quote_name(label)}) WHERE {condition} REMOVE {removed}"
             yield f"DROP INDEX {_NUMBER}_{at}"
-        yield from map(_index_statement, self._outline.indexes)
+        yield from (create_statement(each, if_not_exists=True) for each in self._outline.indexes)
 
 
 def _joined(statements: Iterator[str]) -> bytes:
@@ -104,18 +104,6 @@ def _unwound(rows: Sequence[Value], clauses: str) -> Iterator[str]:
     for at in range(0, len(rows), _ROWS):
         listed = ",\n  ".join(map(literal, rows[at : at + _ROWS]))
         yield f"UNWIND [\n  {listed}\n] AS row\n{clauses}"
-
-
-def _index_statement(index: Index) -> str:
-    element = f"n:{quote_name(index.label)}"
-    pattern = f"()-[{element}]-()" if index.on_relationships else f"({element})"
-    keys = ", ".join(f"n.{quote_name(key)}" for key in index.properties)
-    name = f"`{index.name.replace('`', '``')}` " if index.name else ""
-    if not index.is_constraint:
-        return f"CREATE INDEX {name}IF NOT EXISTS FOR {pattern} ON ({keys})"
-    key = f"{'RELATIONSHIP' if index.on_relationships else 'NODE'} KEY"
-    kind = (key if index.required else "UNIQUE") if index.unique else "NOT NULL"
-    return f"CREATE CONSTRAINT {name}IF NOT EXISTS FOR {pattern} REQUIRE ({keys}) IS {kind}"
 
 
 def _beyond_neo4j(census: Census) -> Iterator[str]:

@@ -51,7 +51,7 @@ def write_jsonl(outline: Outline, store: WriteStore, notices: list[str]) -> Iter
     yield _line({"type": "end", **totals}), 0
 
 
-INDEX_FIELDS = ("name", "label", "properties", "on_relationships", "unique", "required")
+INDEX_FIELDS = ("name", "label", "properties", "on_relationships", "unique", "required", "kind", "value_type")
 
 
 def _line(record: Mapping[str, Any]) -> bytes:

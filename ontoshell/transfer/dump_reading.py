@@ -11,7 +11,7 @@ from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.values import Node, Relationship, Temporal, Value
 from ontoshell.output.values import json_text
 from ontoshell.store.census import Census
-from ontoshell.store.reading import Index
+from ontoshell.store.reading import INDEX_KINDS, Index
 from ontoshell.store.writing import BATCH_SIZE, Declaration
 from ontoshell.transfer.dump_format import FORMAT, VERSION, Outline, untagged_entries
 from ontoshell.transfer.progress import Progress
@@ -166,8 +166,23 @@ class Dump:
     def _index(self, line: int, record: dict[str, Any]) -> Index:
         try:
             name, label = _names([record["name"], record["label"]])
-            flags = (bool(record[each]) for each in ("on_relationships", "unique", "required"))
-            return Index(0, name, label, _names(record["properties"]), *flags)
+            on_relationships, unique, required = (
+                bool(record[each]) for each in ("on_relationships", "unique", "required")
+            )
+            kind, value_type = _names([record.get("kind", "RANGE"), record.get("value_type", "")])
+            if kind not in INDEX_KINDS:
+                raise ValueError(kind)
+            return Index(
+                0,
+                name,
+                label,
+                _names(record["properties"]),
+                on_relationships,
+                unique,
+                required,
+                kind,
+                value_type,
+            )
         except _MALFORMED:
             raise self._malformed(line) from None
 

@@ -40,8 +40,6 @@ def test_answers(builtin, text, expected):
     "text",
     [
         "RETURN 1 :: INTEGER",
-        "CREATE CONSTRAINT FOR (n:A) REQUIRE n.x IS :: INTEGER",
-        "DROP INDEX $name",
     ],
 )
 def test_what_the_compiler_lacks_is_refused_when_run(engine, text):

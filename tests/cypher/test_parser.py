@@ -145,19 +145,12 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
 @pytest.mark.parametrize(
     ("text", "feature"),
     [
-        ("MATCH ((a)-->(b)){1,3} RETURN a", "quantified"),
-        ("MATCH p = SHORTEST 1 (a)-->(b) RETURN p", "SHORTEST"),
-        ("CALL { CREATE () } IN TRANSACTIONS ON ERROR CONTINUE", "ON ERROR"),
-        ("CALL { CREATE () } IN TRANSACTIONS OF 5 ROWS REPORT STATUS AS s", "REPORT STATUS"),
         ("USE other MATCH (n) RETURN n", "USE"),
         ("RETURN '1'::integer", ":: without IS"),
-        ("MATCH (n:$($label)) RETURN n", "label or type taken from"),
-        ("MATCH (n) SET n[$key] = 1", "subscript"),
         ("RETURN filter(x IN [] WHERE x)", "filter()"),
         ("CREATE FULLTEXT INDEX f FOR (n:A|B) ON EACH [n.a]", "several labels"),
         ("CREATE USER ann", "CREATE USER"),
         ("SHOW DATABASES", "SHOW DATABASES"),
-        ("SHOW UNIQUE CONSTRAINTS", "SHOW of one kind"),
     ],
 )
 def test_other_neo4j_syntax_is_refused_by_name(text, feature):

@@ -8,6 +8,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ontoshell.model.errors import Unsupported
+from ontoshell.model.values import Node, Point
 from ontoshell.postgres.connecting import connect
 from tests.cli.command import ontoshell
 from tests.engines.builtin.storage.graphs import Client
@@ -111,3 +112,21 @@ def test_an_embedded_folder_upgrades_itself(server_folder):
     first, second = ontoshell(*reading), ontoshell(*reading)
     assert first.rows == second.rows == [{"n": 1}]
     assert "storage format 2" in first.err and "format" not in second.err
+
+
+def test_format_1_takes_nothing_that_the_release_could_not_read(old):
+    with open_engine(old) as engine:
+        graph = Client(engine, "default", old)
+        graph("CREATE TEXT INDEX FOR (n:New) ON (n.k)")
+        assert graph("RETURN point({x: 1, y: 2}).y") == [(2.0,)]
+        for statement in (
+            "CREATE (:New {at: point({x: 1, y: 2})})",
+            "MATCH (n:Person) SET n += {at: [point({x: 1, y: 2})]}",
+            "CREATE POINT INDEX FOR (n:New) ON (n.at)",
+            "CREATE TEXT INDEX FOR (n:New) ON (n.k)",
+            "CREATE CONSTRAINT FOR (n:New) REQUIRE n.k IS :: STRING",
+        ):
+            with pytest.raises(Unsupported, match=r"needs storage format 2.*init"):
+                graph(statement)
+        with pytest.raises(Unsupported, match="needs storage format 2"), engine.writing("default") as store:
+            store.create_nodes([Node(0, (), {"at": Point(7203, (1.0, 2.0))})])

@@ -77,7 +77,7 @@ class StatementParser(ClauseParser):
         if second in _ADMINISTERED:
             remedy = "Graphs are made and dropped with :graphs." if second in ("DATABASE", "GRAPH") else ""
             self.refuse(f"{first} {'OR REPLACE' if second == 'OR' else second}", remedy)
-        if first == "CREATE" and second not in {"INDEX", "CONSTRAINT", *_INDEX_KINDS}:
+        if first == "CREATE" and second not in {"INDEX", "CONSTRAINT", "EDGE", *_INDEX_KINDS}:
             return None
         self.advance()
         if first == "DROP":
@@ -119,7 +119,7 @@ class StatementParser(ClauseParser):
         self.expect(")")
         return variable, labels, on_relationships
 
-    def _keys(self, variable: str) -> tuple[s.Name, ...]:
+    def _keys(self, variable: str, *, may_be_bare: bool = False) -> tuple[s.Name, ...]:
         def key() -> s.Name:
             span = self.here
             if self.identifier(f"a property such as {variable}.name") != variable:
@@ -133,7 +133,7 @@ class StatementParser(ClauseParser):
             self.phrase("EACH", "[")
             return self.listed(key, "]")
         if not self.accept("("):
-            return (key(),)
+            return self.separated(key) if may_be_bare else (key(),)
         keys = self.separated(key)
         self.expect(")")
         return keys
@@ -141,7 +141,9 @@ class StatementParser(ClauseParser):
     def _old_index(self) -> tuple[s.Name, tuple[s.Name, ...]]:
         self.expect(":")
         label = self.label_name()
-        self.expect("(")
+        if not self.accept("("):  # Memgraph's index on a label alone
+            self.uses(Feature.LOOKUP_INDEX, label.span)
+            return label, ()
         keys = self.separated(lambda: self.name("a property name"))
         self.expect(")")
         return label, keys
@@ -154,10 +156,10 @@ class StatementParser(ClauseParser):
         if kind == "LOOKUP":
             self.uses(Feature.LOOKUP_INDEX)
         self.accept(kind)
+        on_relationships = not kind and self.accept("EDGE")  # Memgraph's
         self.expect("INDEX")
         name, parameter = self._new_name()
         if_not_exists = self.phrase("IF", "NOT", "EXISTS")
-        on_relationships = False
         more: list[s.Name] = []
         if kind != "LOOKUP" and self.accept("ON"):
             label, keys = self._old_index()
@@ -194,10 +196,10 @@ class StatementParser(ClauseParser):
         if not self.accept("ON"):
             self.expect("FOR")
         variable, (label,), on_relationships = self._subject()
-        if not self.accept("ASSERT"):
+        if not (is_old := self.accept("ASSERT")):
             self.expect("REQUIRE")
         old_existence = self.peek() == "(" and self.accept("EXISTS")
-        keys = self._keys(variable)
+        keys = self._keys(variable, may_be_bare=is_old)
         kind: s.ConstraintKind = "exists" if old_existence else self._constraint_kind()
         wanted = value_type(self) if kind == "type" else None
         options = self._options()

@@ -2,6 +2,7 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.cursor import Cursor
+from ontoshell.model.errors import StatementError
 
 _SPELLINGS = {
     "null": "NULL",
@@ -91,3 +92,16 @@ def spell_type(wanted: s.ValueType) -> str:
     if "null" not in wanted.kinds:
         return " | ".join(required) or "NULL NOT NULL"
     return " | ".join(options if set(options) - {"NOTHING"} else [*options, "NULL"])
+
+
+def constraint_type(wanted: s.ValueType) -> str:
+    """Its spelling, if it is one that a stored property can have and that lets the property be absent."""
+    is_storable = (wanted.kinds - {"null"}) <= _STORABLE and all(
+        len(items.kinds) == 1 and items.kinds <= _STORABLE and not items.lists for items in wanted.lists
+    )
+    if not is_storable or "null" not in wanted.kinds or wanted == s.ValueType(frozenset({"null"})):
+        raise StatementError(
+            f"A constraint can't have the type {spell_type(wanted)}. It takes a type such as STRING, "
+            "LIST<FLOAT NOT NULL> or INTEGER | FLOAT."
+        )
+    return spell_type(s.ValueType(wanted.kinds, tuple(sorted(set(wanted.lists), key=spell_type))))

@@ -148,6 +148,11 @@ class StatementPrinter(ExpressionPrinter):
         match command:
             case s.CreateIndex():
                 head = " ".join(filter(None, ("CREATE", command.kind, "INDEX"))) + self._new_name(command)
+                if command.kind != "LOOKUP" and not command.properties:
+                    head = head.replace("INDEX", "EDGE INDEX", command.on_relationships)
+                    return (
+                        f"{head} ON :{quote_name(command.label.name)}{self.after('OPTIONS', command.options)}"
+                    )
                 if command.kind == "LOOKUP":
                     body = (
                         "()-[n]-() ON EACH type(n)" if command.on_relationships else "(n) ON EACH labels(n)"
@@ -161,7 +166,7 @@ class StatementPrinter(ExpressionPrinter):
                 return f"CREATE CONSTRAINT{self._constraint(command, 'FOR', 'REQUIRE')}"
             case s.DropIndex(label=s.Name(label)):
                 keys = ", ".join(quote_name(key.name) for key in command.properties)
-                return f"DROP INDEX ON :{quote_name(label)}({keys})"
+                return f"DROP INDEX ON :{quote_name(label)}{keys and f'({keys})'}"
             case s.DropConstraint(definition=s.CreateConstraint() as definition):
                 return f"DROP CONSTRAINT{self._constraint(definition, 'ON', 'ASSERT')}"
             case s.DropIndex() | s.DropConstraint():

@@ -76,9 +76,12 @@ class ExactEngine(CompilingEngine):
 
     def _write(self, graph: str, text: str, parameters: Parameters, options: RunOptions) -> Result:
         from ontoshell.engines.exact import writes
+        from ontoshell.engines.writing.indexes import needless, with_name
 
         statement, resolved = self._analyzed(text)
-        started = time.monotonic()
+        statement, started = with_name(statement, parameters), time.monotonic()
+        if result := needless(statement):
+            return result
         if isinstance(statement, s.Query | s.Show):
             self._require_functions()
         with self._planning(atomic=True):

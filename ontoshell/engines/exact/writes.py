@@ -1,5 +1,7 @@
 """A statement in exact mode that is more than one SELECT."""
 
+from dataclasses import replace
+
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.exact import DATA_MODEL
@@ -41,12 +43,16 @@ def run_steps(
 def create_index(engine: Engine, graph: str, command: s.CreateIndex | s.CreateConstraint) -> Result:
     with engine.writing(graph) as store:
         present = store.indexes()
-        wanted = wanted_index(command, present)
+        wanted = replace(wanted_index(command, present), kind="RANGE")  # An extension has one kind.
         if result := already_there(command, wanted, present):
             return result
         if objections := store.objections(Census(), [wanted]):
             remedy = "If the property is still to be written, run this statement after the first write."
-            raise Unsupported(" ".join([*objections, remedy]), command.span, kind=DATA_MODEL)
+            raise Unsupported(
+                " ".join(objections if wanted.value_type else [*objections, remedy]),
+                command.span,
+                kind=DATA_MODEL,
+            )
         store.create_index(wanted)
     return Result(counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1})
 

@@ -1,21 +1,44 @@
 """CREATE and DROP of indexes and constraints: which one is meant, and whether it is there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.parsing.value_types import constraint_type
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
-from ontoshell.store.reading import Index
+from ontoshell.model.values import Parameters
+from ontoshell.store.reading import INDEX_KINDS, Index
 from ontoshell.store.writing import covers
 
 Listed = TypeVar("Listed", bound=Index)
 
 
+def with_name(statement: s.Statement, parameters: Parameters) -> s.Statement:
+    """With the name that a parameter gives written out."""
+    if isinstance(statement, s.Query | s.Show) or statement.name_parameter is None:
+        return statement
+    key, span = statement.name_parameter.name, statement.name_parameter.span
+    if key not in parameters:
+        raise StatementError(f"The parameter ${key} has no value.", span, kind="MissingParameter")
+    if not isinstance(name := parameters[key], str) or not name:
+        raise StatementError(f"${key} is a name here, so it must be a string that is not empty.", span)
+    return replace(statement, name=name, name_parameter=None)
+
+
+def needless(statement: s.Statement) -> Result | None:
+    """The result of making or dropping an index on labels or types themselves."""
+    match statement:
+        case s.CreateIndex(properties=()) | s.DropIndex(label=s.Name(), properties=()):
+            return Result(notices=["Every label and type has a table of its own, which needs no such index."])
+    return None
+
+
 def wanted_index(command: s.CreateIndex | s.CreateConstraint, present: Sequence[Index]) -> Index:
-    if isinstance(command, s.CreateIndex) and command.kind not in ("", "RANGE", "BTREE", "TEXT"):
+    if isinstance(command, s.CreateIndex) and command.kind not in ("", "BTREE", *INDEX_KINDS):
         raise Unsupported(f"{command.kind} indexes are not supported.", command.span)
     kind = command.kind if isinstance(command, s.CreateConstraint) else "index"
     keys = tuple(key.name for key in command.properties)
@@ -27,7 +50,12 @@ def wanted_index(command: s.CreateIndex | s.CreateConstraint, present: Sequence[
         taken = {index.name for index in present}
         name = next(each for n in count(1) if (each := stem if n == 1 else f"{stem}_{n}") not in taken)
     unique, required = kind in ("unique", "key"), kind in ("key", "exists")
-    return Index(0, name, command.label.name, keys, command.on_relationships, unique, required)
+    index = Index(0, name, command.label.name, keys, command.on_relationships, unique, required)
+    if isinstance(command, s.CreateIndex):
+        return replace(index, kind=command.kind) if command.kind in INDEX_KINDS else index
+    if command.type and len(keys) > 1:
+        raise StatementError("A type constraint is on one property.", command.span)
+    return replace(index, value_type=constraint_type(command.type)) if command.type else index
 
 
 def already_there(
@@ -39,6 +67,15 @@ def already_there(
             reason = f"The {_noun(index)} {quote_name(index.name)} already exists"
         elif covers(index, wanted):
             reason = f"The {_noun(index)} {quote_name(index.name)} already does this"
+        elif (
+            wanted.value_type
+            and index.value_type
+            and covers(index, replace(wanted, value_type=index.value_type))
+        ):
+            message = (
+                f"The constraint {quote_name(index.name)} gives that property the type {index.value_type}."
+            )
+            raise StatementError(message, command.span)
         else:
             continue
         if command.if_not_exists:
@@ -50,7 +87,8 @@ def already_there(
 def to_drop(command: s.DropIndex | s.DropConstraint, present: Sequence[Listed]) -> Listed | Result:
     """A result if there is nothing to do."""
     noun = "index" if isinstance(command, s.DropIndex) else "constraint"
-    index = next((each for each in present if _is_named_by(command, each)), None)
+    named = (each for each in present if _is_named_by(command, each))
+    index = min(named, key=lambda each: each.kind != "RANGE", default=None)
     if index is None:
         missing = (
             f"There is no {noun} {quote_name(command.name)}" if command.name else f"There is no such {noun}"
@@ -74,7 +112,7 @@ def _noun(index: Index) -> str:
 def _is_named_by(command: s.DropIndex | s.DropConstraint, index: Index) -> bool:
     match command:
         case s.DropIndex(None, _, s.Name() as label, properties):
-            wanted = wanted_index(s.CreateIndex(None, label, properties), ())
+            wanted = replace(wanted_index(s.CreateIndex(None, label, properties), ()), kind=index.kind)
         case s.DropConstraint(None, _, s.CreateConstraint() as definition):
             wanted = wanted_index(definition, ())
         case _:

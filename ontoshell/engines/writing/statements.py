@@ -49,6 +49,7 @@ _COLUMNS = {
     ),
     "constraints": ("id", "name", "type", "entityType", "labelsOrTypes", "properties", "ownedIndex"),
 }
+_ON_REQUEST = {"indexes": ("createStatement",), "constraints": ("propertyType", "createStatement")}
 
 
 def run_query(run: Run, query: s.Query) -> Result:
@@ -156,11 +157,11 @@ def _listing(indexes: Sequence[Index], command: s.Show) -> tuple[s.Query, dict[s
     """SHOW as a query, with the one parameter that holds its rows."""
     row = s.Variable(_LISTED)
     columns = _COLUMNS[command.what]
-    yields = command.yields
+    known, yields = (*columns, *_ON_REQUEST[command.what]), command.yields
     for variable in s.walk(s.Projection(yields.items if yields else ())):
-        if isinstance(variable, s.ReturnItem) and getattr(variable.expression, "name", None) not in columns:
-            raise StatementError(f"The columns to YIELD are {', '.join(columns)}.", variable.span)
-    every = s.Projection(tuple(s.ReturnItem(s.Property(row, key), s.Variable(key), key) for key in columns))
+        if isinstance(variable, s.ReturnItem) and getattr(variable.expression, "name", None) not in known:
+            raise StatementError(f"The columns to YIELD are {', '.join(known)}.", variable.span)
+    every = s.Projection(tuple(s.ReturnItem(s.Property(row, key), s.Variable(key), key) for key in known))
     names = [item.name for item in yields.items] if yields and not yields.star else columns
     returned = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
     clauses = (
@@ -169,4 +170,4 @@ def _listing(indexes: Sequence[Index], command: s.Show) -> tuple[s.Query, dict[s
         s.With(yields or returned, command.where),
         s.Return(command.returns or returned),
     )
-    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(indexes, command.what)}
+    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(indexes, command.what, command.kind)}

@@ -18,9 +18,10 @@ _CONTENTS = """
         (SELECT json_agg(json_build_array(is_type, name, relation) ORDER BY id)
          FROM ontoshell.label WHERE graph = $2),
         (SELECT json_agg(
-             json_build_array(id, name, label, properties, on_relationships, is_unique, is_required)
+             json_build_array(id, name, label, properties, on_relationships, is_unique, is_required,
+                 coalesce(to_jsonb(i) ->> 'kind', 'RANGE'), coalesce(to_jsonb(i) ->> 'value_type', ''))
              ORDER BY id)
-         FROM ontoshell.index WHERE graph = $2)"""
+         FROM ontoshell.index i WHERE graph = $2)"""
 
 _FACTS = f""",
         (SELECT json_agg(json_build_array(id, '{SCHEMA}.' || relation, key, type) ORDER BY id)

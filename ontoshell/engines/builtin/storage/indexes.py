@@ -6,6 +6,8 @@ import psycopg
 
 from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.compiler.values.fragments import quote
+from ontoshell.cypher import syntax as s
+from ontoshell.cypher.parser import parse_expression
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.facts import TypedProperty
 from ontoshell.engines.builtin.storage.graphs import checked_name
@@ -13,6 +15,8 @@ from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index, colum
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import is_too_long_for_index
+from ontoshell.sql.generator import generate
+from ontoshell.sql.tree import raw
 
 _VIOLATION = "ConstraintValidationFailed"
 
@@ -22,7 +26,7 @@ _INDEXED_COLUMNS = """
     JOIN ontoshell.typed_property p ON p.graph = l.graph AND p.relation = l.relation
     JOIN ontoshell.index i ON i.graph = l.graph AND i.label = l.name AND i.properties = ARRAY[p.key]
     WHERE l.graph = $1 AND l.relation = $2 AND NOT i.on_relationships
-        AND (i.is_unique OR NOT i.is_required)"""
+        AND (i.is_unique OR NOT i.is_required) AND i.value_type = '' """
 
 
 def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:
@@ -42,9 +46,13 @@ def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool
 
 def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
     """`wanted` has no id yet, and its label has a table. Call it in a transaction."""
+    newer = [wanted.kind, wanted.value_type] if wanted.kind != "RANGE" or wanted.value_type else []
+    if newer:
+        graph.require_format_2("A type constraint" if wanted.value_type else f"This {wanted.kind} index")
     (number,) = one_row(
         connection,
-        "INSERT INTO ontoshell.index VALUES (DEFAULT, $1, $2, $3, $4, $5, $6, $7) RETURNING id",
+        f"INSERT INTO ontoshell.index VALUES (DEFAULT, $1, $2, $3, $4, $5, $6, $7{', $8, $9' * bool(newer)}) "
+        "RETURNING id",
         [
             graph.id,
             checked_name(wanted.name, "an index or a constraint"),
@@ -53,12 +61,15 @@ def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
             wanted.on_relationships,
             wanted.unique,
             wanted.required,
+            *newer,
         ],
     )
     index = replace(wanted, id=number)
     table = graph.tables(index.on_relationships)[index.label]
     if index.required:
         _require(connection, table, index)
+    if index.value_type:
+        _require_type(connection, table, index)
     if index.is_indexed:
         try:
             for statement in index_sql(table, index.properties, index.relation, unique=index.unique):
@@ -96,6 +107,24 @@ def _require(connection: Connection, table: str, index: Index) -> None:
         )
 
 
+def _require_type(connection: Connection, table: str, index: Index) -> None:
+    from ontoshell.compiler.values.entities import stored  # Opening a database should not wait for these.
+    from ontoshell.compiler.values.operators import is_type
+
+    test = parse_expression(f"null IS :: {index.value_type}")
+    if not isinstance(test, s.IsType):
+        raise StatementError(f"{index.value_type} is not a type.")
+    holds = generate(is_type(stored(raw("props"), index.properties[0]), test.type).sql).text
+    (misfits,) = one_row(connection, f"SELECT count(*) FROM {table} WHERE NOT {holds}")
+    if misfits:
+        raise StatementError(
+            f"The constraint cannot be made: {index.properties[0]} is not of the type {index.value_type} in "
+            f"{misfits:,} of the {_elements(index)}.",
+            kind=_VIOLATION,
+        )
+    connection.execute(f"ALTER TABLE {table} ADD CONSTRAINT {index.relation} CHECK ({holds})")
+
+
 def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
     """Call it in a transaction."""
     connection.execute("DELETE FROM ontoshell.index WHERE id = $1", [index.id])
@@ -103,6 +132,8 @@ def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
     columns = (f"i{index.id}_{column_name(each)}" for each in graph.facts.typed.get(table, ()))
     names = (index.relation, f"{index.relation}_text", *columns)
     connection.execute(f"DROP INDEX IF EXISTS {', '.join(f'{SCHEMA}.{name}' for name in names)}")
+    if index.value_type:
+        connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT IF EXISTS {index.relation}")
     if index.required:
         connection.execute(f"DROP TRIGGER IF EXISTS {index.relation} ON {table}")
 
@@ -126,6 +157,8 @@ def violation(graph: Graph, error: psycopg.Error) -> StatementError | None:
         return None
     if isinstance(error, psycopg.errors.UniqueViolation):
         fault = f"two {_elements(index)} would have {_clash(index, error)}"
+    elif index.value_type:
+        fault = f"{index.properties[0]} must be of the type {index.value_type} in all {_elements(index)}"
     else:
         fault = f"all {_elements(index)} must have {' and '.join(index.properties)}"
     return StatementError(f"The constraint {index.name} forbids this: {fault}.", kind=_VIOLATION)

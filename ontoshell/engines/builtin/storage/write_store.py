@@ -179,7 +179,7 @@ class BuiltinWriteStore(TableStore):
         self._add_tables(*(((), [index.label]) if index.on_relationships else ([index.label], ())))
         if any(each.required for each in present):  # An index can't be built while their checks are pending.
             check_required_properties(self.connection, self.graph)
-        flags = index.on_relationships, index.unique, index.required
+        flags = index.on_relationships, index.unique, index.required, index.kind, index.value_type
         build_index(self.connection, self.graph, BuiltinIndex(0, name, index.label, index.properties, *flags))
         self.tables()
         self._store.statistics.note_index(self.graph, self.graph.tables(index.on_relationships)[index.label])

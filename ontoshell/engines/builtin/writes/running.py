@@ -15,6 +15,7 @@ from ontoshell.engines.builtin.writes.applier import TableApplier
 from ontoshell.engines.protocol import RunOptions
 from ontoshell.engines.writing.clauses import nested_clauses
 from ontoshell.engines.writing.dynamic_names import names_written
+from ontoshell.engines.writing.indexes import needless, with_name
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.statements import run_query, run_show
 from ontoshell.model.errors import OntoshellError
@@ -31,7 +32,9 @@ def run_write(
     options: RunOptions,
 ) -> Result:
     """Also for LOAD CSV and schema statements. Errors that need no knowledge of the graph stay psycopg's."""
-    graph = store.catalogue.graph(graph_name)
+    graph, statement = store.catalogue.graph(graph_name), with_name(statement, parameters)
+    if result := needless(statement):
+        return result
     try:
         match statement:
             case s.CreateIndex() | s.CreateConstraint():

@@ -75,8 +75,12 @@ class OntologicalWriteStore(TableStore):
 
     def objections(self, census: Census, indexes: Sequence[Index] = ()) -> list[str]:
         changes = self._changes_for(census, whole=True)
-        changes.check_indexes(indexes)
-        return changes.objections
+        changes.check_indexes([each for each in indexes if not each.value_type])
+        typed = (each.name for each in indexes if each.value_type)
+        return [
+            *changes.objections,
+            *(f"Ontological has no type constraints, such as {name}." for name in typed),
+        ]
 
     def alterations(self, census: Census) -> list[str]:
         groups = (*census.nodes.values(), *census.relationships.values())

@@ -27,3 +27,6 @@ CREATE TABLE ontoshell.observation (
     names text[] NOT NULL
 );
 CREATE INDEX ON ontoshell.observation (graph, relation);
+
+-- The word before INDEX, and what a type constraint demands, as Cypher spells it.
+ALTER TABLE ontoshell.index ADD kind text NOT NULL DEFAULT 'RANGE', ADD value_type text NOT NULL DEFAULT '';
