@@ -1,4 +1,4 @@
-"""Fixtures: a real server, new databases on it, and both engines."""
+"""Fixtures: a real server, new databases on it, and each engine."""
 
 import os
 import shutil
@@ -12,7 +12,14 @@ from psycopg.conninfo import conninfo_to_dict
 from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.embedded import EmbeddedServer
-from tests.support.servers import ONTOLOGICAL_DSN, POSTGRES_DSN, QUICK_SETTINGS, new_database, open_engine
+from tests.support.servers import (
+    AGE_DSN,
+    ONTOLOGICAL_DSN,
+    POSTGRES_DSN,
+    QUICK_SETTINGS,
+    new_database,
+    open_engine,
+)
 
 # A shell's `&` and nohup start the run with these ignored, which the programs under test would inherit.
 # A handler is not inherited.
@@ -103,7 +110,32 @@ def ontological_database(ontological_template):
         yield conninfo
 
 
-@pytest.fixture(params=["builtin", "ontological"])
+@pytest.fixture(scope="session")
+def age_template():
+    if not AGE_DSN:
+        pytest.skip("ONTOSHELL_TEST_AGE_DSN is not set")
+    with new_database(AGE_DSN) as conninfo:
+        with connect(conninfo) as connection:
+            connection.execute("CREATE EXTENSION age")
+        with open_engine(conninfo) as engine:
+            engine.create_graph("default")
+        yield conninfo_to_dict(conninfo)["dbname"]
+
+
+@pytest.fixture
+def age_database(age_template):
+    """The conninfo of a new database with Apache AGE and the empty graph "default"."""
+    with new_database(AGE_DSN, age_template) as conninfo:
+        yield conninfo
+
+
+@pytest.fixture
+def age(age_database):
+    with open_engine(age_database) as engine:
+        yield engine
+
+
+@pytest.fixture(params=["builtin", "ontological", "age"])
 def dsn(request):
     """Runs the test once for each engine."""
     return request.getfixturevalue(f"{request.param}_database")

@@ -168,8 +168,9 @@ class Engine(ABC):
     def store(self, graph: str) -> ReadStore:
         """The graph's tables as they are now. Reading through it needs no right but SELECT."""
 
-    @abstractmethod
-    def degrees(self, graph: str) -> Sequence[Degree]: ...
+    def degrees(self, graph: str) -> Sequence[Degree]:
+        """Empty where the engine does not work them out."""
+        return ()
 
     @abstractmethod
     def refresh_statistics(self, graph: str, label: str | None = None) -> None: ...

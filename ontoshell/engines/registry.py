@@ -46,10 +46,17 @@ def _open_ontological(connection: Connection, options: EngineOptions) -> Engine:
     return OntologicalEngine(connection, options)
 
 
+def _open_age(connection: Connection, options: EngineOptions) -> Engine:
+    from ontoshell.engines.age.engine import AgeEngine
+
+    return AgeEngine(connection, options)
+
+
 # Where a database has several, the first wins. Add a new engine last, so that no database changes engine.
 ENGINES = (
     EngineKind("ontological", "the Ontological extension", _has_extension("ontological"), _open_ontological),
     EngineKind("builtin", "the built-in engine's schema", _has_builtin, _open_builtin),
+    EngineKind("age", "the Apache AGE extension", _has_extension("age"), _open_age),
 )
 
 

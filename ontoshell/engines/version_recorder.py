@@ -13,6 +13,7 @@ from typing import Any
 
 import psycopg
 
+from ontoshell.engines.table_sizes import table_name
 from ontoshell.engines.table_store import (
     among,
     decode_nodes,
@@ -49,7 +50,7 @@ _MARK = f"SELECT {_FULL_ID.format('xmin')} FROM pg_proc WHERE oid = '{_FUNCTION}
 # A view has the counters of the tables that it reads.
 _STATES = """
     SELECT name, c.relkind = 'r', c.relfilenode, sum(inserted), sum(updated), sum(deleted)
-    FROM unnest($1::text[]) AS name JOIN pg_class c ON c.oid = to_regclass(name),
+    FROM unnest($1::text[], $2::text[]) AS t (name, own) JOIN pg_class c ON c.oid = to_regclass(own),
     LATERAL (SELECT c.oid UNION SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON objid = r.oid
              WHERE ev_class = c.oid AND classid = 'pg_rewrite'::regclass) AS source,
     pg_stat_get_xact_tuples_inserted(source.oid) AS inserted,
@@ -133,7 +134,9 @@ class VersionRecorder:
         tables |= {self._relation_of(table): (table, False) for table in store.relationship_tables()}
         return {
             name: _TableState(store, tables[name][0], name, tables[name][1], has_versions, *map(int, figures))
-            for name, has_versions, *figures in self._connection.execute(_STATES, [list(tables)])
+            for name, has_versions, *figures in self._connection.execute(
+                _STATES, [list(tables), [*map(table_name, tables)]]
+            )
         }
 
 

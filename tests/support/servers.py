@@ -12,6 +12,7 @@ from ontoshell.engines.protocol import EngineOptions
 from ontoshell.engines.registry import find_engine
 from ontoshell.postgres.connecting import connect
 
+AGE_DSN = os.environ.get("ONTOSHELL_TEST_AGE_DSN")
 ONTOLOGICAL_DSN = os.environ.get("ONTOSHELL_TEST_ONTOLOGICAL_DSN")
 POSTGRES_DSN = os.environ.get("ONTOSHELL_TEST_POSTGRES_DSN")
 

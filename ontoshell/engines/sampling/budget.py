@@ -13,6 +13,7 @@ import psycopg
 
 from ontoshell.engines.isolation import rolled_back
 from ontoshell.engines.protocol import Engine
+from ontoshell.engines.table_sizes import table_name
 from ontoshell.model.plans import RawPlan
 from ontoshell.postgres.connecting import Connection
 from ontoshell.sql.generator import generate
@@ -93,7 +94,9 @@ class Budget:
         new = [table for table in tables if table.relation not in self._sizes]
         self._sizes |= {table.relation: self._view_size(table) for table in new if not table.can_sample}
         if names := [table.relation for table in new if table.can_sample]:
-            for name, size in zip(names, self._execute(_SIZES, [names]) or (), strict=False):
+            for name, size in zip(
+                names, self._execute(_SIZES, [list(map(table_name, names))]) or (), strict=False
+            ):
                 self._sizes[name] = TableSize(*size)
         return [self._sizes.get(table.relation, TableSize(1, 1, _UNKNOWN_ROWS)) for table in tables]
 

@@ -16,7 +16,7 @@ from ontoshell.engines.builtin.storage.catalogue import Catalogue
 from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
 from ontoshell.engines.builtin.storage.giving_way import Upkeep, lock_for_upkeep
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.sampling import measure
+from ontoshell.engines.table_sizes import measure
 from ontoshell.model.errors import Blocked
 from ontoshell.model.frozen import frozen
 from ontoshell.postgres.connecting import Connection

@@ -5,8 +5,8 @@ from typing import Any
 
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
-from ontoshell.engines.builtin.storage.sampling import TableSize, for_each_table, measure
 from ontoshell.engines.builtin.storage.statistics import activity, stored_tables
+from ontoshell.engines.table_sizes import TableSize, for_each_table, measure
 from ontoshell.model.schema import Degree, IndexInfo, LabelInfo, Link, PropertyInfo, Schema, TypeInfo
 from ontoshell.postgres.connecting import Connection
 

@@ -14,7 +14,7 @@ from ontoshell.engines.builtin.storage.facts import TypedProperty
 from ontoshell.engines.builtin.storage.giving_way import Upkeep
 from ontoshell.engines.builtin.storage.indexes import index_typed_columns
 from ontoshell.engines.builtin.storage.layout import Graph, column_name, unqualified
-from ontoshell.engines.builtin.storage.sampling import measure
+from ontoshell.engines.table_sizes import measure
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.reading import ScalarType
 

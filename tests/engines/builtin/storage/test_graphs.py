@@ -122,7 +122,7 @@ def test_the_schema_of_a_small_graph_is_exact(graph):
 
 
 def test_the_schema_of_a_large_graph_is_near(graph, monkeypatch):
-    monkeypatch.setattr("ontoshell.engines.builtin.storage.sampling._COUNTED_PAGES", 50)
+    monkeypatch.setattr("ontoshell.engines.table_sizes._COUNTED_PAGES", 50)
     graph("UNWIND range(1, 8000) AS i CREATE (:P {i: i})-[:K]->(:Q)")
     schema = graph.engine.schema(graph.name)
     assert schema.sampled

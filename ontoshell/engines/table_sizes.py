@@ -13,7 +13,12 @@ _TABLES_A_QUERY = 100
 _PAGES = """
     SELECT name, pg_relation_size(oid) / current_setting('block_size')::integer,
         reltuples / nullif(relpages, 0)
-    FROM unnest($1::text[]) AS name JOIN pg_class ON oid = name::regclass"""
+    FROM unnest($1::text[], $2::text[]) AS t (name, own) JOIN pg_class ON oid = own::regclass"""
+
+
+def table_name(relation: str) -> str:
+    """A table's `relation` as a name for the catalogues. It starts with ONLY if others inherit from it."""
+    return relation.removeprefix("ONLY ")
 
 
 @frozen
@@ -47,7 +52,8 @@ def for_each_table(connection: Connection, queries: Mapping[str, str]) -> dict[s
 
 def measure(connection: Connection, tables: Collection[str]) -> dict[str, TableSize]:
     """Counts the small tables and estimates the large ones. Only an empty table has 0 rows."""
-    files = {table: (pages, density) for table, pages, density in connection.execute(_PAGES, [list(tables)])}
+    rows_of_files = connection.execute(_PAGES, [list(tables), [*map(table_name, tables)]])
+    files = {table: (pages, density) for table, pages, density in rows_of_files}
     counts = {table: _counting(table, pages) for table, (pages, _) in files.items() if pages}
     sizes = {table: TableSize(table, 0, exact=True) for table in tables}
     for table, ((rows, occupied),) in for_each_table(connection, counts).items():

@@ -1,0 +1,1 @@
+"""Apache AGE: the extension runs the Cypher, behind a guard."""
