@@ -5,7 +5,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import ONTOSHELL, argument_parser, builtin_database, engine_at, print_table, run_program, scratch_graph, verdict
+from harness import (
+    ONTOSHELL,
+    argument_parser,
+    builtin_database,
+    engine_at,
+    print_table,
+    run_program,
+    scratch_graph,
+    verdict,
+)
 
 from ontoshell.engines.protocol import Engine
 
@@ -40,7 +49,11 @@ def hand_written(engine: Engine, file: Path, people: int) -> float:
 
 
 def measure(dsn: str, folder: Path, people: int, relationships: int) -> list[list[str]]:
-    with engine_at(dsn) as engine, scratch_graph(engine, "imported") as graph, scratch_graph(engine, "restored") as copy:
+    with (
+        engine_at(dsn) as engine,
+        scratch_graph(engine, "imported") as graph,
+        scratch_graph(engine, "restored") as copy,
+    ):
         importing = [ONTOSHELL, "import", dsn, "--graph", graph]
         run_program([*importing, str(folder / "people.csv"), "--label", "Person", "--key", "id"])
         runs = {"import": run_program([*importing, str(folder / "knows.csv"), *ENDS])}
@@ -59,7 +72,13 @@ def measure(dsn: str, folder: Path, people: int, relationships: int) -> list[lis
             faults = engine.connection.execute("SELECT * FROM og_check_integrity()").rowcount
             target += f"; {faults} integrity faults"
         return [
-            [engine.name, name, f"{usage.seconds:.1f}", f"{usage.peak_mib:.0f}", target if name == "import" else ""]
+            [
+                engine.name,
+                name,
+                f"{usage.seconds:.1f}",
+                f"{usage.peak_mib:.0f}",
+                target if name == "import" else "",
+            ]
             for name, usage in runs.items()
         ]
 

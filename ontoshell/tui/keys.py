@@ -82,6 +82,7 @@ PANES = Group(
         _anywhere("queries", "alt+o", "Queries", "Run or edit a named query"),
         _anywhere("name-query", "alt+shift+o", "Name query", "Keep the statement as a named query"),
         _anywhere("open", "ctrl+o", "Open", "Open a file"),
+        _anywhere("import", "alt+shift+i", "Import", "Import a CSV or JSON file"),
         _anywhere("save", "ctrl+s", "Save", "Save the editor's text"),
         _anywhere(
             "save-as", "alt+shift+s", "Save as", "Save the editor's text under another name", "save(True)"

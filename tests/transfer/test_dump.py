@@ -9,14 +9,17 @@ import pytest
 from ontoshell.postgres.connecting import connect
 from ontoshell.transfer.dumping import dump
 from tests.cli.command import ontoshell
+from tests.support.networking import pgbouncer
 from tests.support.sessions import open_session
 from tests.transfer.moving import contents, cypher, graphs, properties
 
 ODD = r"""
-CREATE (a:A:`odd ``la;bel` {two: 2.0, big: 9223372036854775807, least: -9223372036854775808, nan: 0.0 / 0.0,
-         far: -1.0 / 0.0, zero: -0.0, huge: 1e300, text: 'it\'s\r\n"<é>" \\ \u2028😀', `$date`: 'x', labels: 'mine',
-         none: [], list: [1.0, 2.5], days: [date('2020-01-02')], span: duration('P1M2DT3.5S'),
-         at: datetime('2020-06-01T10:00:00.123456789[Europe/Berlin]'), clock: time('10:00+02:00')}),
+CREATE (a:A:`odd ``la;bel` {two: 2.0, big: 9223372036854775807, least: -9223372036854775808,
+         nan: 0.0 / 0.0,
+         far: -1.0 / 0.0, zero: -0.0, huge: 1e300, text: 'it\'s\r\n"<é>" \\ \u2028😀', `$date`: 'x',
+         labels: 'mine', none: [], list: [1.0, 2.5], days: [date('2020-01-02')], span: duration('P1M2DT3.5S'),
+         at: datetime('2020-06-01T10:00:00.123456789[Europe/Berlin]'), spot: point({x: 1, y: 2}),
+         clock: time('10:00+02:00')}),
        (b {two: 'two'}), (a)-[:`R 1` {w: 1}]->(b), (a)-[:`R 1` {w: 1}]->(b), (b)-[:SELF]->(b)"""
 ODD_SCHEMA = (
     "CREATE CONSTRAINT one FOR (n:A) REQUIRE n.big IS UNIQUE",
@@ -82,7 +85,8 @@ def test_a_dump_is_one_snapshot(dsn):
 
 VERSION_1 = """\
 {"type":"header","format":"ontoshell-dump","version":1,"graph":"g","engine":"built-in","supertypes":{}}
-{"type":"index","name":"i","label":"P","properties":["n"],"on_relationships":false,"unique":true,"required":false}
+{"type":"index","name":"i","label":"P","properties":["n"],"on_relationships":false,\
+"unique":true,"required":false}
 {"type":"node","id":7,"labels":["P"],"properties":{"n":1,"day":{"$date":"2020-01-02"},"x":{"$float":"NaN"}}}
 {"type":"node","id":8,"labels":["P"],"properties":{"n":2}}
 {"type":"relationship","id":9,"label":"R","start":7,"end":8,"properties":{"w":2.0}}
@@ -173,3 +177,16 @@ def test_types_and_roles_travel(builtin_database, ontological_database, run, sav
     assert declared[0] == declared[1] and any("hunter" in line for line in declared[0])
     assert "can't hold Ontological's type definitions and roles" in run("restore", builtin_database, file).err
     assert cypher(builtin_database, "MATCH (n:Animal) RETURN n.name ORDER BY n.name") == [("Rex",), ("Tom",)]
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_import_dump_and_restore_work_behind_a_pooler(dsn, run, saved, server_folder, size):
+    with pgbouncer(server_folder, dsn, size) as pooled:
+        assert run("import", pooled, saved("k\n1\n2\n"), "--label", "P", "--key", "k").code == 0
+        assert (
+            run("import", pooled, saved("a,b\n1,2\n"), "--type", "R", "--from", "P.k=a", "--to", "P.k=b").code
+            == 0
+        )
+        assert run("restore", pooled, saved(dumped(pooled)), "--graph", "copy").code == 0
+    assert contents(dsn, "copy") == contents(dsn)
+    assert [len(each) for each in contents(dsn)] == [2, 1, 1]

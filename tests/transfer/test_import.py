@@ -74,9 +74,9 @@ def test_relationships_find_their_ends_and_can_merge(dsn, run, saved, small_batc
 
 
 def test_an_end_is_read_as_its_key_is_stored(dsn, run, saved):
-    run("import", dsn, saved("id\n007\n12\n"), *PERSON)
+    run("import", dsn, saved("id,name\n007,Bond\n12,Dozen\n"), *PERSON)
     assert run("import", dsn, saved("a,b\n12,12\n"), *KNOWS).code == 0
-    assert cypher(dsn, "MATCH (a:Person)-[:KNOWS]->(b:Person) RETURN b.id") == [("12",)]
+    assert cypher(dsn, "MATCH (a:Person)-[:KNOWS]->(b:Person) RETURN b.name") == [("Dozen",)]
 
 
 @pytest.mark.parametrize("dry_run", [(), ("--dry-run",)])
