@@ -107,6 +107,12 @@ class TabCommands(Widget):
             say(self, f"Saved the plan to {path}.")
 
     @work
+    async def action_import(self) -> None:
+        from ontoshell.tui.workspace.importing import ImportFlow
+
+        await ImportFlow(self.session, self.editor, self.runner).run()
+
+    @work
     async def action_describe(self) -> None:
         release_keys = hold_keys()
         try:

@@ -9,23 +9,24 @@ from typing import TypeVar
 
 from ontoshell.files.source import Source, open_source
 from ontoshell.model.errors import Cancelled, OntoshellError, UsageError
+from ontoshell.session.session import Session
 from ontoshell.transfer.import_plan import ImportPlan, plan_import
 from ontoshell.transfer.import_request import ImportRequest
 from ontoshell.transfer.importing import ImportResult, run_import
 from ontoshell.tui.dialogs.dialog import Choice, Option
 from ontoshell.tui.dialogs.importing import ImportForm, ImportReview, TypePicker, request_of
 from ontoshell.tui.dialogs.paths import typed_path
+from ontoshell.tui.editor.editor import Editor
 from ontoshell.tui.parts import say, worded
-from ontoshell.tui.workspace.host import Host
 from ontoshell.tui.workspace.runner import Runner
 
 T = TypeVar("T")
 
 
 class ImportFlow:
-    def __init__(self, workspace: Host, runner: Runner) -> None:
-        self._session, self._editor, self._runner = workspace.session, workspace.editor, runner
-        self._ask = workspace.editor.app.push_screen_wait
+    def __init__(self, session: Session, editor: Editor, runner: Runner) -> None:
+        self._session, self._editor, self._runner = session, editor, runner
+        self._ask = editor.app.push_screen_wait
 
     async def run(self) -> None:
         if obstacle := self._obstacle():
