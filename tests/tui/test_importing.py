@@ -13,7 +13,9 @@ async def test_an_import_asks_shows_and_lets_a_type_be_changed(builtin_database,
         await ui.dialog(ImportForm)
         await ui.answer(str(file))
         await ui.sees("Fill in Label")
-        await ui.press("down", "P", "down", "i", "d", "enter")
+        await ui.dialog(ImportForm)
+        for key in ("down", "P", "down", "i", "d", "enter"):
+            await ui.press(key)
         await ui.dialog(Choice)
         await ui.sees("2024-02-01 (date-dmy)")
         await ui.press("1", "enter")
@@ -24,6 +26,6 @@ async def test_an_import_asks_shows_and_lets_a_type_be_changed(builtin_database,
         await ui.dialog(ImportReview)
         await ui.sees("Import 1 row as :P nodes")
         await ui.press("enter")
-        await ui.until(lambda: any("Created 1 node" in note for note in ui.notes))
+        await ui.sees("Created 1 node")
     found = stored(builtin_database, "MATCH (n:P) RETURN n.id, n.born, n.code")
     assert [tuple(row) for row in found] == [(1, Temporal("date", "2024-02-01"), "7")]

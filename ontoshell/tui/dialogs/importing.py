@@ -60,8 +60,8 @@ class ImportForm(Dialog[dict[str, str]]):
     AUTO_FOCUS = "Input"
     FOOT = "↑ ↓ moves · Enter reads the file · Esc goes back"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "app.focus_previous", show=False),
-        Binding("down", "app.focus_next", show=False),
+        Binding("up", "step(-1)", show=False),
+        Binding("down", "step(1)", show=False),
         Binding("tab", "complete", show=False),
     ]
 
@@ -78,6 +78,11 @@ class ImportForm(Dialog[dict[str, str]]):
             yield Horizontal(Words(worded(name.capitalize(), "muted")), box, classes=f"field {name}")
         yield self.problem
 
+    def action_step(self, direction: int) -> None:
+        boxes = list(self._inputs.values())
+        at = next((at for at, box in enumerate(boxes) if box is self.focused), 0)
+        self.set_focus(boxes[(at + direction) % len(boxes)])
+
     async def action_complete(self) -> None:
         box = self.focused
         if isinstance(box, Input) and box.suggester and box.value:
@@ -85,7 +90,7 @@ class ImportForm(Dialog[dict[str, str]]):
             if whole and whole != box.value:
                 box.value, box.cursor_position = whole, len(whole)
                 return
-        self.focus_next()
+        self.action_step(1)
 
     def on_input_submitted(self) -> None:
         self.answer({name: box.value.strip() for name, box in self._inputs.items()})
