@@ -121,6 +121,10 @@ class Budget:
         is_near = not seen or 1 / _STALE < planned * share / seen < _STALE
         return planned if share < 1 and is_near else seen / share
 
+    def correct_rows(self, table: Table, rows: float) -> None:
+        """By what a scan has shown, as the planner's figure may be stale."""
+        self._sizes[table.relation] = self.sizes([table])[0]._replace(rows=rows)
+
     def scanned(self, table: Table, share: float) -> Sql:
         """For FROM, under the alias `e`. Of a view, only the first rows can be had."""
         if table.can_sample:

@@ -144,6 +144,9 @@ class Scanner:
             return None
         scan = read[0]
         scan.population, scan.is_whole = budget.population(tables, scan.seen), share == 1
+        for table, seen in zip(tables, read[1], strict=True):
+            if seen:
+                budget.correct_rows(table, seen * scan.population / scan.seen)
         scan.total *= scan.population / max(1, scan.seen)
         if share < 1 and 0 < len(scan.ids) < _FEW:  # a key's one match may just happen to be in the sample
             scan.total = min(scan.total, max(len(scan.ids), self.planned(tables, comparisons)))
@@ -186,7 +189,7 @@ class Scanner:
             scan.seen += count
             passing = [*map(sum, zip(passing, found[len(columns) :], strict=True))]
         scan.total, scan.shares = len(scan.ids), tuple(count / max(1, scan.seen) for count in passing)
-        return scan, [count for _, count, _ in rows]
+        return scan, [count for _, count, _ in sorted(rows)]
 
 
 def only_probes(plan: RawPlan, *, alone: bool = False) -> bool:
