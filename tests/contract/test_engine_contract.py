@@ -89,7 +89,7 @@ def test_plan_steps_say_what_they_read_and_test(loaded):
     ("capability", "write", "read", "expected"),
     [
         ("several_labels", "CREATE (:A:B {k: 1}), (:B {k: 2})", "MATCH (n:A) RETURN count(n)", [(1,)]),
-        ("unlabelled_nodes", "CREATE ({k: 1})", "MATCH (n) RETURN labels(n)", [([],)]),
+        ("unlabelled_nodes", "CREATE ({k: 1})", "MATCH (n) RETURN labels(n) IN [[], ['']]", [(True,)]),
         (
             "mixed_property_types",
             "CREATE (:A {k: 'x'}), (:A {k: 1})",

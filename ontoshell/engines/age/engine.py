@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 import psycopg
@@ -97,7 +98,19 @@ class AgeEngine(Engine):
         return Result(prepared.columns, batches)
 
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
-        return ()
+        from ontoshell.engines.age.advice import Advice
+        from ontoshell.engines.age.misreadings.evidence import ServerEvidence
+        from ontoshell.engines.age.misreadings.review import review_statement
+        from ontoshell.engines.age.survey import planned_rows
+
+        if not self.check(text).ok:
+            return ()
+        resolved, catalogue = prepare(text, self.build).resolved, self._catalogue(graph)
+        with self._errors():
+            evidence = ServerEvidence(self.connection, catalogue)
+            rows = partial(planned_rows, self.connection, catalogue.labels.values())
+            misread = review_statement(text, resolved, self.build, parameters, evidence)
+            return [*misread, *Advice(text, resolved, catalogue, rows).findings()]
 
     def graphs(self) -> Sequence[str]:
         with self._errors():

@@ -44,7 +44,9 @@ def with_label(connection: Connection, catalogues: Catalogues, graph: str, name:
 
 def build_index(connection: Connection, catalogues: Catalogues, graph: str, index: Index) -> None:
     """Call it in a transaction."""
-    if index.required:
+    if index.kind != "RANGE":
+        raise Unsupported(f"AGE has no {index.kind} indexes. Leave out the word {index.kind}.")
+    if index.required or index.value_type:
         raise Unsupported(ONLY_UNIQUENESS)
     if len(index.name.encode()) > NAME_BYTES:
         raise Unsupported(f"On AGE, the name of an index or a constraint has at most {NAME_BYTES} bytes.")
@@ -66,7 +68,7 @@ def run_command(connection: Connection, catalogues: Catalogues, graph: str, comm
         remove_index(connection, catalogue, index)
         return Result(counters={"constraints-removed" if index.is_constraint else "indexes-removed": 1})
     assert isinstance(command, s.CreateIndex | s.CreateConstraint)
-    if isinstance(command, s.CreateIndex) and command.kind == "LOOKUP":
+    if isinstance(command, s.CreateIndex) and not command.properties:
         return _lookup_indexes(connection, catalogue, command)
     wanted = wanted_index(command, catalogue.indexes)
     if command.name is None:
@@ -81,7 +83,7 @@ def show(catalogue: Catalogue, command: s.Show) -> Result:
     if command.yields or command.where:
         raise Unsupported("On AGE, only exact mode runs SHOW with YIELD or WHERE.", command.span)
     columns = ("id", "name", "type", "entityType", "labelsOrTypes", "properties")
-    rows = (row for row in described(catalogue.indexes, command.what) if isinstance(row, dict))
+    rows = (row for row in described(catalogue.indexes, command.what, command.kind) if isinstance(row, dict))
     return Result(columns, [[[row[column] for column in columns] for row in rows]])
 
 

@@ -90,7 +90,11 @@ class AgeWriteStore(TableStore):
             for type_ in types
             if _UNSTORABLE.search(type_)
         ]
-        return found + [f"{ONLY_UNIQUENESS} {each.name} asks for more." for each in indexes if each.required]
+        found += [
+            f"AGE has no {each.kind} index such as {each.name}." for each in indexes if each.kind != "RANGE"
+        ]
+        demanding = (each for each in indexes if each.required or each.value_type)
+        return found + [f"{ONLY_UNIQUENESS} {each.name} asks for more." for each in demanding]
 
     def omissions(self) -> list[str]:
         has_decimals = (

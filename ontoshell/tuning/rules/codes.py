@@ -15,6 +15,7 @@ FINDING_CODES: Mapping[str, str] = {
     "engine-advice": "The engine's own estimate advises against the read.",
     "no-estimate": "The estimate failed for a reason outside the statement, such as a lock.",
     "unreadable": "The server accepts the text, but the guard could not read it.",
+    "undirected-hop": "On Apache AGE, a hop with no direction reads every relationship of its type.",
     "no-limit": "A large result has no LIMIT.",
     "unknown-label": "No node has this label.",
     "unknown-type": "No relationship has this type.",
@@ -34,6 +35,7 @@ FINDING_CODES: Mapping[str, str] = {
 }
 
 _MISREAD = """
+    comparison limit precedence
     cast column escape grouping id invalid label label-change merge null number optional order
     other-graphs path property-name range regex relationship replace return schema skipped-clause
     stored-null stored-type text time union unnamed-match unproven value wildcard write-order

@@ -1,0 +1,1 @@
+"""What AGE accepts, and runs as something else."""
