@@ -28,39 +28,72 @@ def add_shortest(
     With `many_goals` one whole search from the start serves them all. Otherwise it stops at the goal.
     That search goes in `around`, if `select` is a subquery of it that runs for each goal.
     """
-    meets = not (every or many_goals)
-    if meets:
-        distances = _add_distances_from_both_ends(traversal, select, goal)
+    alias = traversal.alias("shortest", "shortest")
+    if many_goals:
+        distances = _add_distances(traversal, around or select)
+        depth = _distance(distances, goal)
+        ends = raw("ARRAY[{}]", goal)
+        query = _walks(traversal, distances, ends, depth, every=every)
+        query = raw("SELECT * FROM ({}) walks WHERE {} >= {}", query, depth, traversal.length.minimum)
     else:
-        distances = _add_distances(traversal, around or select, None if many_goals else goal)
-    distance = _distance(distances, goal)
-    back, alias = traversal.alias("back", "trace back"), traversal.alias("shortest", "shortest")
-    nearer = Select(limit=None if every or meets else "1")
-    hop = traversal.hop(nearer, Column(back, "node"), backwards=True)
-    nearer.conditions.append(raw("{} = {}.depth - 1", _distance(distances, hop.far), back))
+        search = _add_search_from_both_ends(traversal, select, goal)
+        distances, middle, total = (Column(search, name) for name in ("map", "middle", "total"))
+        meeting = raw("{}{}", Column(search, "meeting"), "" if every else "[1:1]")
+        halves = [
+            _walks(traversal, distances, meeting, middle, every=every),
+            _walks(traversal, distances, meeting, middle, every=every, onward_to=total),
+        ]
+        query = raw(
+            "SELECT l.rels || r.rels AS rels, l.nodes || r.nodes AS nodes\n"
+            "FROM ({}) l JOIN ({}) r USING (origin) WHERE {} >= {}",
+            *(halves if traversal.forward else reversed(halves)),
+            total,
+            traversal.length.minimum,
+        )
+    select.add_query(query, alias, lateral=True)
+    return traversal.path(lambda column: Column(alias, column))
+
+
+def _walks(
+    traversal: Traversal,
+    distances: Sql,
+    origins: Sql,
+    depth: Sql,
+    *,
+    every: bool,
+    onward_to: Sql | None = None,
+) -> Sql:
+    """From each of `origins`, which are at `depth`, back to the start, or `onward_to` the goal's depth.
+
+    Each step is to the next distance, so none leads nowhere. Only a walk back has its origin among `nodes`.
+    """
+    name, step = traversal.alias("back", "trace back"), "+ 1" if onward_to else "- 1"
+    nearer = Select(limit=None if every else "1")
+    hop = traversal.hop(nearer, Column(name, "node"), backwards=not onward_to)
+    nearer.conditions.append(raw("{} = {}.depth {}", _distance(distances, hop.far), name, step))
     nearer.columns = {"node": hop.far, "rel": hop.relationship.id}
     nearer.fence()
-    onward = "nearer.rel || rels, nearer.node || nodes"
-    if not traversal.forward:
-        onward = "rels || nearer.rel, nodes || nearer.node"
-    ways_back = raw(
-        "SELECT {distance} AS depth, {goal} AS node, {no_ids} AS rels, ARRAY[{goal}] AS nodes "
-        "WHERE {distance} >= {minimum}\n"
-        "UNION ALL SELECT {quantity}depth - 1, nearer.node, {onward}\n"
-        "FROM {back}, LATERAL ({nearer}) nearer WHERE depth > 0",
-        distance=distance,
-        goal=goal,
-        no_ids=traversal.scope.context.ids.empty_array,
-        minimum=traversal.length.minimum,
-        # On the goal's side of a meeting some ways lead nowhere, so one way to each node is kept.
-        quantity="DISTINCT ON (nearer.node) " if meets else "",
-        onward=onward,
-        back=back,
+    appends = traversal.forward == bool(onward_to)
+    no_ids = traversal.scope.context.ids.empty_array
+    walks = raw(
+        "SELECT {depth} AS depth, origin, origin AS node, {no_ids} AS rels, {nodes} AS nodes "
+        "FROM unnest({origins}) origin\n"
+        "UNION ALL SELECT depth {step}, origin, nearer.node, {longer}\n"
+        "FROM {name}, LATERAL ({nearer}) nearer WHERE depth <> {last}",
+        depth=depth,
+        no_ids=no_ids,
+        nodes=no_ids if onward_to else "ARRAY[origin]",
+        origins=origins,
+        step=step,
+        longer="rels || nearer.rel, nodes || nearer.node"
+        if appends
+        else "nearer.rel || rels, nearer.node || nodes",
+        name=name,
         nearer=nearer,
+        last=onward_to or "0",
     )
-    complete = raw("SELECT rels, nodes FROM {} WHERE depth = 0", back)
-    select.add_query(With({back: ways_back}, complete, recursive=True), alias, lateral=True)
-    return traversal.path(lambda column: Column(alias, column))
+    complete = raw("SELECT origin, rels, nodes FROM {} WHERE depth = {}", name, onward_to or "0")
+    return With({name: walks}, complete, recursive=True)
 
 
 def add_shortest_satisfying(
@@ -68,7 +101,7 @@ def add_shortest_satisfying(
 ) -> PathTerm:
     """For a condition on the whole path, which only a trail can answer: try them, shortest first."""
     context = traversal.scope.context
-    distance = _distance(_add_distances_from_both_ends(traversal, select, goal), goal)
+    distance = Column(_add_search_from_both_ends(traversal, select, goal), "total")
 
     def add_candidates(maximum: Sql | None) -> PathTerm:
         candidates = Select(limit=None if maximum else "1")
@@ -91,28 +124,25 @@ def _distance(distances: Sql, node: Sql) -> Sql:
     return raw("({} -> {}::text)::int", distances, node)
 
 
-def _add_distances(traversal: Traversal, select: Select, goal: Sql | None) -> Sql:
+def _add_distances(traversal: Traversal, select: Select) -> Sql:
     """SQL for a jsonb object from the ids of nodes to their distances from the start."""
     name, alias = traversal.alias("level", "search"), traversal.alias("distances", "search")
-    search = levels(traversal, traversal.start, traversal.length.maximum, name, until=goal)
-    # The last frontier is the widest, and only the goal matters in it. Of equal keys, the last one stands.
-    frontier = (
-        raw("CASE WHEN {0} = ANY(frontier) THEN ARRAY[{0}] ELSE frontier END", goal) if goal else "frontier"
-    )
+    search = levels(traversal, traversal.start, traversal.length.maximum, name)
+    # Of equal keys, the last one stands.
     distances = raw(
         "SELECT jsonb_object_agg(node, depth ORDER BY depth DESC) AS map\n"
-        "FROM {}, unnest({}) node WHERE node IS NOT NULL",
+        "FROM {}, unnest(frontier) node WHERE node IS NOT NULL",
         name,
-        frontier,
     )
     select.add_query(With({name: search}, distances, recursive=True), alias, lateral=True)
     return Column(alias, "map")
 
 
-def _add_distances_from_both_ends(traversal: Traversal, select: Select, goal: Sql) -> Sql:
+def _add_search_from_both_ends(traversal: Traversal, select: Select, goal: Sql) -> str:
     """Like `_add_distances`, but the smaller of two frontiers, `a` and `b`, grows until they meet.
 
-    A node on the goal's side gets the distance that it has if it lies on a shortest path.
+    A node on the goal's side gets the distance that it has if it lies on a shortest path. If they meet, the
+    alias has a row with that `map`, the nodes of the `meeting`, their distance `middle`, and the `total`.
     """
     name, alias = traversal.alias("sides", "search from both ends"), traversal.alias("distances", "search")
     start, maximum = traversal.start, traversal.length.maximum
@@ -149,13 +179,15 @@ def _add_distances_from_both_ends(traversal: Traversal, select: Select, goal: Sq
         within="" if maximum is None else raw(" AND a_depth + b_depth < {}", maximum),
     )
     distances = raw(
-        "SELECT (SELECT jsonb_object_agg(node, CASE WHEN a_grew THEN a_depth ELSE total - b_depth END\n"
+        "SELECT total, middle, meeting, coalesce((\n"
+        "SELECT jsonb_object_agg(node, CASE WHEN a_grew THEN a_depth ELSE total - b_depth END\n"
         "ORDER BY a_depth + b_depth DESC)\n"
-        "FROM {name}, unnest(CASE WHEN a_grew THEN a ELSE b END) node)\n"
+        "FROM {name}, unnest(CASE WHEN a_grew THEN a ELSE b END) node WHERE NOT met), '{{}}')\n"
         "|| jsonb_build_object({goal}, total) AS map\n"
-        "FROM (SELECT a_depth + b_depth AS total FROM {name} WHERE met) meeting OFFSET 0",
+        "FROM (SELECT a_depth + b_depth AS total, a_depth AS middle,\n"
+        "ARRAY(SELECT unnest(a) INTERSECT SELECT unnest(b)) AS meeting FROM {name} WHERE met) last OFFSET 0",
         name=name,
         goal=goal,
     )
     select.add_query(With({name: search}, distances, recursive=True), alias, lateral=True)
-    return Column(alias, "map")
+    return alias

@@ -182,7 +182,6 @@ def levels(
     *,
     revisit_start: bool = False,
     avoiding: Sql | None = None,
-    until: Sql | None = None,
 ) -> Sql:
     """A breadth-first search as the recursive query `name`, with a row of depth, frontier and seen per level.
 
@@ -191,8 +190,6 @@ def levels(
     going = [raw("frontier <> '{{}}'")]
     if maximum is not None:
         going.append(raw("depth < {}", maximum))
-    if until is not None:
-        going.append(raw("{} <> ALL(frontier)", until))
     only_start = raw("ARRAY[{}]", start)
     seen = traversal.scope.context.ids.empty_array if revisit_start else only_start
     first = Select(

@@ -118,6 +118,10 @@ def _membership(value: Fragment, items: Fragment, alone: bool) -> Sql | None:
 
 
 def _range(op: str, value: Fragment, bound: Fragment) -> Sql | None:
+    if value.type is Type.FLOAT and not value.definite and bound.fixed and is_plain(bound):
+        is_exact = bound.type is Type.FLOAT or (type(bound.constant) is int and abs(bound.constant) <= 2**53)
+        # Testing for NaN in any other way would work the value out twice.
+        return raw("(NULLIF({}, 'NaN') {} {})", value.sql, op, bound.sql) if is_exact else None
     if not value.stored:
         return None
     if bound.type is Type.STRING:

@@ -1,6 +1,7 @@
 """The table of scalar functions. Those that read the graph, startNode and endNode, are the compiler's."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from ontoshell.compiler.values.containers import slice_of, subscript
 from ontoshell.compiler.values.entities import properties_of
@@ -15,7 +16,7 @@ from ontoshell.compiler.values.fragments import (
     unify,
 )
 from ontoshell.compiler.values.kinds import ENTITIES, NUMBERS, TEMPORALS, Type
-from ontoshell.compiler.values.operators import null_if, text_of, unary
+from ontoshell.compiler.values.operators import is_column, null_if, text_of, unary
 from ontoshell.compiler.values.point_functions import POINT_FUNCTIONS
 from ontoshell.compiler.values.signatures import Function, shown_name, template
 from ontoshell.compiler.values.temporal_functions import TEMPORAL_FUNCTIONS
@@ -54,6 +55,15 @@ def _as_list(what: str, value: Fragment) -> Fragment:
 def _coalesce(_: str, arguments: Sequence[Fragment]) -> Fragment:
     values = unify(arguments)
     return values[0].at(raw("COALESCE({})", commas(value.sql for value in values)))
+
+
+def _in_case(case: str, what: str, value: Fragment) -> Fragment:
+    text = expect(value, STRING, what)
+    sql = helper("change_case", text, str(case == "upper").lower())
+    if value.type is STRING and is_column(value):  # ASCII needs no call of the function.
+        choice = '(CASE WHEN octet_length({0}) = length({0}) THEN {1}({0} COLLATE "C") ELSE {2} END)'
+        sql = raw(choice, text, case, sql)
+    return Fragment(sql, STRING)
 
 
 def _range(_: str, arguments: Sequence[Fragment]) -> Fragment:
@@ -158,8 +168,8 @@ _STRINGS = {
         name: template(f"\"{name}\"({{0}}, ontoshell.extent({{1}}, '{name}()'))", [STRING, INTEGER], STRING)
         for name in ("left", "right")
     },
-    **dict.fromkeys(("tolower", "lower"), template("ontoshell.change_case({0}, false)", [STRING], STRING)),
-    **dict.fromkeys(("toupper", "upper"), template("ontoshell.change_case({0}, true)", [STRING], STRING)),
+    **dict.fromkeys(("tolower", "lower"), _of_one(partial(_in_case, "lower"))),
+    **dict.fromkeys(("toupper", "upper"), _of_one(partial(_in_case, "upper"))),
     **dict.fromkeys(("char_length", "character_length"), template("length({0})::bigint", [STRING], INTEGER)),
     "normalize": template('"normalize"({0}, {1})', [STRING, STRING], STRING, defaults=["'NFC'"]),
     "randomuuid": template("gen_random_uuid()::text", [], STRING, varies=Varies.BY_ROW),

@@ -96,11 +96,16 @@ def _arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
     return Fragment(helper("arithmetic", quote(op), a.boxed, b.boxed), _boxed_result(op, a.type, b.type))
 
 
+def is_column(value: Fragment) -> bool:
+    """Whether it is cheap to read twice, and then the same."""
+    return isinstance(value.sql, Column) or value.indexed == "both"
+
+
 def _float_arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
     """PostgreSQL's operators serve where they cannot overflow, if the operands are cheap to read twice."""
     floats = [expect(operand, Type.FLOAT, op) for operand in (a, b)]
     general = helper("float_arithmetic", quote(op), *floats)
-    is_cheap = [each.type.native and (each.fixed or isinstance(each.sql, Column)) for each in (a, b)]
+    is_cheap = [each.type.native and (each.fixed or is_column(each)) for each in (a, b)]
     if op == "%" or not all(is_cheap) or (a.fixed and b.fixed):
         return Fragment(general, Type.FLOAT)
     moderate = separated(

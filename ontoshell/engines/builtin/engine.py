@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import psycopg
@@ -25,7 +26,10 @@ from ontoshell.model.values import Parameters
 from ontoshell.postgres.connecting import Connection
 
 if TYPE_CHECKING:
+    from ontoshell.engines.builtin.writes.running import SmallWrites
     from ontoshell.store.writing import WriteStore
+
+_MAY_WRITE = re.compile(r"\b(?:CREATE|MERGE|SET)\b", re.IGNORECASE)  # A read need not import the writer.
 
 _ROLE_LIMITS = """
     SELECT name, value
@@ -51,6 +55,21 @@ class BuiltinEngine(CompilingEngine):
         self.upgrade = FormatUpgrade(self._store)
         with cypher_errors(connection):
             connection.configure(planner_settings(connection))
+
+    def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
+        if _MAY_WRITE.search(text):
+            from ontoshell.engines.writing.shapes import shape_of
+
+            if shape := shape_of(text):
+                with cypher_errors(self.connection):
+                    return self._small_writes.run(graph, shape, parameters, options or RunOptions())
+        return super().run(graph, text, parameters, options)
+
+    @cached_property
+    def _small_writes(self) -> SmallWrites:
+        from ontoshell.engines.builtin.writes.running import SmallWrites
+
+        return SmallWrites(self._store)
 
     def _store_for_reads(self, graph: str) -> BuiltinReadStore:
         return BuiltinReadStore(self._store.graph(graph), uses_facts=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,11 @@ from ontoshell.engines.writing.applier import Applier
 from ontoshell.engines.writing.budget import Budget
 from ontoshell.engines.writing.csv_blame import Trial
 from ontoshell.engines.writing.locking import LockMode
+from ontoshell.engines.writing.replay import Tally
 from ontoshell.model.errors import TimedOut
 from ontoshell.model.values import Parameters
 from ontoshell.postgres.connecting import Connection
-from ontoshell.sql.generator import generate
+from ontoshell.sql.generator import Generated, generate
 from ontoshell.sql.tree import Sql
 
 _UNWATCHED_SECONDS = 0.05  # A statement that ends sooner is spared the round trip to learn its timeout.
@@ -48,11 +49,18 @@ class Run:
         self.committing: Collection[int] = ()  # the ids of the calls whose batches are transactions
         self.batches_committed = 0
         self.trial: Trial | None = None
+        self.statements_sent = 0
+        self.last_sql: Generated | None = None
+        self.trace: list[tuple[Generated, Tally, Sequence[Any]]] | None = None  # while it is being recorded
         self.transaction = ExitStack()
         self._begun = False
         self._clock_stopped = False
         self._temporary: list[str] = []
         self._started = time.monotonic()
+
+    @property
+    def is_begun(self) -> bool:
+        return self._begun
 
     def begin(self) -> None:
         """Make what follows atomic, until `transaction` is left. A single SQL statement needs none."""
@@ -67,6 +75,7 @@ class Run:
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """An error undoes what was done inside, and leaves the rest."""
+        self.trace = None  # What follows an error is not in a recording.
         before = self.counters.copy(), self.rows_written, self._clock_stopped
         touched, self.budget.touched = self.budget.touched, self.budget.touched.copy()
         try:
@@ -103,16 +112,19 @@ class Run:
 
     def execute(self, sql: Sql) -> list[tuple[Any, ...]]:
         self.check_timeout()
-        text, arguments = self.generated(sql)
+        self.statements_sent += 1
+        return self.send(*self.generated(sql))
+
+    def send(self, text: str, arguments: Sequence[str | None]) -> list[tuple[Any, ...]]:
         small = not self._temporary and sum(len(each) for each in arguments if each) <= _LONGEST_PREPARED
         return self.connection.execute(text, arguments, prepare=None if small else False).fetchall()
 
     def generated(self, sql: Sql) -> tuple[str, list[str | None]]:
         """The text and the arguments of a SQL statement that is about to run."""
-        generated = generate(sql)
+        generated = self.last_sql = generate(sql)
         if STATEMENT_CLOCK in generated.helpers:
             self._stop_clock()
-        return generated.text, bound_arguments(generated, self.parameters)
+        return generated.text, [each and str(each) for each in bound_arguments(generated, self.parameters)]
 
     def check_timeout(self) -> None:
         """PostgreSQL times each SQL statement apart, and a write may be any number of them."""
@@ -134,6 +146,7 @@ class Run:
     def _stop_clock(self) -> None:
         """`timestamp()` and its kin give one time in all the clauses of a statement."""
         if self._begun and not self._clock_stopped:
+            self.trace = None
             self._set_clock("extract(epoch FROM statement_timestamp())::text")
             self._clock_stopped = True
 

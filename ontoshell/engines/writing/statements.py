@@ -128,12 +128,16 @@ def _run(run: Run, query: s.Query) -> Result:
     run.applier.finish(run)
     result = _returned(run, frame, columns) if returns else Result()
     run.tidy()
-    result.counters = {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
+    result.counters = counters_of(run)
     calls = (each for each in nested_clauses(clauses) if isinstance(each, s.CallSubquery))
     if any(each.batching and not (handles_errors(each) or id(each) in run.committing) for each in calls):
         run.notices.append("IN TRANSACTIONS made no batches: the whole statement ran in one transaction.")
     result.notices = list(dict.fromkeys(run.notices))
     return result
+
+
+def counters_of(run: Run) -> dict[str, int]:
+    return {name: run.counters[name] for name in _COUNTERS if run.counters[name]}
 
 
 def run_show(run: Run, command: s.Show) -> Result:

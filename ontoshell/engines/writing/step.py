@@ -20,6 +20,7 @@ from ontoshell.engines.writing.budget import Limit
 from ontoshell.engines.writing.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
 from ontoshell.engines.writing.frames import Frame, Held, Live, is_hidden
 from ontoshell.engines.writing.locking import LockMode, RowLock, lock_count, overtaken
+from ontoshell.engines.writing.replay import Cell, Tally
 from ontoshell.engines.writing.run import Run
 from ontoshell.model.errors import Blocked
 from ontoshell.model.frozen import frozen
@@ -210,9 +211,8 @@ class Step:
         )
         self.applier.before_step(self.run)
         for tries in count(1):
-            ((is_overtaken, planned, ids, size, *answers),) = self.run.execute(
-                self.statement(raw("SELECT {} FROM {}", selected, source))
-            )
+            (row,) = self.run.execute(self.statement(raw("SELECT {} FROM {}", selected, source)))
+            is_overtaken, _, _, size, *answers = row
             if not is_overtaken:
                 break
             if tries >= self.applier.most_lock_tries:
@@ -221,15 +221,18 @@ class Step:
                     "this user read it but not change it, or other sessions keep changing it."
                 )
             self.run.begin()  # so that the locks last, and the next try cannot lose them again
-        self.run.budget.refuse_if_over(self._limit, planned, self.run.counters)
+        tally = Tally(self._limit, len(slots), [each[1:] for each in self._counts], len(self._reports))
+        tally.apply(self.run, row)
+        if (trace := self.run.trace) is not None and self.run.last_sql:
+            for at in range(0, 2 * len(slots), 2):
+                if answers[at] is not None:
+                    answers[at] = cell = Cell(answers[at])
+                    cell.source = len(trace), len(row) - len(answers) + at
+            trace.append((self.run.last_sql, tally, row))
 
         values = iter(answers)
         columns = {name: Held(slot, next(values), bool(next(values))) for name, slot in slots.items()}
-        for _, counters, written in self._counts:
-            times = int(next(values) or 0)
-            self.run.counters.update({counter: times * each for counter, each in counters.items()})
-            self.run.rows_written += times * written
-        self.run.budget.spend(ids or (), self.run.counters)
+        values = iter(answers[2 * len(slots) + len(self._counts) :])
         for _, receive in self._reports:
             if (text := next(values)) is not None:
                 receive(text)

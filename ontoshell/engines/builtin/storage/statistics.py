@@ -25,7 +25,7 @@ BULK_ROWS = 1000
 _CHANGES_BETWEEN_CHECKS = 100
 _FEWEST_CHANGES_IN_TRANSACTION = 50  # ANALYZE's lock lasts until the commit, and keeps others' ANALYZE out.
 _FEWEST_ROWS_FOR_PROPERTIES = 20
-_FEWEST_ROWS_FOR_TYPES = 500  # A smaller table is quick to read anyway, and its shape is still changing.
+_FEWEST_ROWS_FOR_TYPES = 100  # A smaller table is quick to read anyway, and its shape is still changing.
 _MOST_PROPERTIES = 48  # Each one slows ANALYZE, and the planning of every query on the table.
 _SAMPLED_ROWS = 5000
 # ANALYZE's time goes with its statistics target. These are for the table of all nodes, which few patterns

@@ -1,11 +1,16 @@
 """A writing statement from start to end: its tables, its transaction, its result and its statistics."""
 
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 
 import psycopg
 
+from ontoshell.compiler.values.fragments import parameter_shape
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.resolved import Resolved
+from ontoshell.cypher.text import parameters_in
 from ontoshell.engines.builtin.storage.connections import in_transaction
 from ontoshell.engines.builtin.storage.indexes import check_required_properties, violation
 from ontoshell.engines.builtin.storage.layout import Graph
@@ -16,11 +21,16 @@ from ontoshell.engines.protocol import RunOptions
 from ontoshell.engines.writing.clauses import nested_clauses
 from ontoshell.engines.writing.dynamic_names import names_written
 from ontoshell.engines.writing.indexes import needless, with_name
+from ontoshell.engines.writing.replay import Recording, recorded, replayed
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.statements import run_query, run_show
-from ontoshell.model.errors import OntoshellError
+from ontoshell.engines.writing.shapes import Shape
+from ontoshell.engines.writing.statements import counters_of, run_query, run_show
+from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Parameters
+
+_MOST_RECORDINGS = 256
+_used = lru_cache(_MOST_RECORDINGS)(parameters_in)
 
 
 def run_write(
@@ -56,18 +66,71 @@ def run_write(
         raise
 
 
-def _run_query(store: Store, graph: Graph, run: Run, query: s.Query) -> Result:
-    # Outside a transaction, the commit is soon enough to check required properties.
-    checks = in_transaction(run.connection) and any(index.required for index in graph.indexes)
+class SmallWrites:
+    """Runs statements by their shapes, from a recording where there is one."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._recordings: dict[Hashable, Recording | None] = {}
+
+    def run(self, graph_name: str, shape: Shape, parameters: Parameters, options: RunOptions) -> Result:
+        store, parameters = self._store, {**parameters, **shape.values}
+        graph = store.catalogue.graph(graph_name)
+        kinds = (
+            (name, parameter_shape(parameters[name])) for name in _used(shape.text) if name in parameters
+        )
+        key = shape.text, graph.state, options.limits, *kinds
+        is_plain = store.journal is None and not _checks_at_once(store, graph)
+
+        def new_run() -> Run:
+            return Run(store.connection, TableApplier(store, graph), shape.resolved, parameters, options)
+
+        try:
+            recording = self._recordings.get(key) if is_plain else None
+            if recording:
+                with _noting_writes(store, graph, run := new_run()):
+                    if replayed(run, recording):
+                        return Result(counters=counters_of(run))
+                    run.rows_written = 0
+            graph = store.catalogue.with_tables(graph, *names_written([*shape.query.parts[0].clauses]))
+            run = new_run()
+            run.trace = [] if is_plain else None
+            result = _run_query(store, graph, run, shape.query)
+        except psycopg.Error as error:
+            if worded := violation(graph, error):
+                raise worded from error
+            raise
+        except StatementError as error:
+            error.span = error.span and shape.original(error.span)
+            raise
+        if len(self._recordings) >= _MOST_RECORDINGS:
+            self._recordings.clear()
+        if graph.state == key[1]:
+            self._recordings[key] = recorded(run, self._recordings.get(key))
+        return result
+
+
+def _checks_at_once(store: Store, graph: Graph) -> bool:
+    """Outside a transaction, the commit is soon enough to check required properties."""
+    return in_transaction(store.connection) and any(index.required for index in graph.indexes)
+
+
+@contextmanager
+def _noting_writes(store: Store, graph: Graph, run: Run) -> Iterator[None]:
     try:
-        with run.transaction:
-            if checks:
-                run.begin()
-            result = run_query(run, query)
-            if checks:
-                check_required_properties(run.connection, graph)
+        yield
     except (psycopg.Error, OntoshellError):
         store.statistics.note_failure(graph)
         raise
     store.statistics.note(graph, run.rows_written)
+
+
+def _run_query(store: Store, graph: Graph, run: Run, query: s.Query) -> Result:
+    checks = _checks_at_once(store, graph)
+    with _noting_writes(store, graph, run), run.transaction:
+        if checks:
+            run.begin()
+        result = run_query(run, query)
+        if checks:
+            check_required_properties(run.connection, graph)
     return result
