@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
+from itertools import pairwise
 
 from ontoshell.compiler import shortcuts
 from ontoshell.compiler.context import Context
@@ -29,6 +30,7 @@ from ontoshell.cypher.facts import (
     is_dynamic,
     is_written_out,
     shares_a_draw,
+    skim,
     variable_names,
     written_value,
 )
@@ -36,6 +38,7 @@ from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupporte
 from ontoshell.model.frozen import frozen
 from ontoshell.sql.tree import Sql, commas, raw, separated
 
+_COSTLY = (*SUBQUERIES, s.ListComprehension, s.Quantifier, s.Reduce, s.Logical)
 _OPERANDS = (s.Literal, s.Parameter, s.Variable, s.ListLiteral, s.MapLiteral)
 
 
@@ -115,7 +118,7 @@ class Scope:
             match expression:
                 case _ if self.known and expression in self.known:
                     pass
-                case s.Logical("AND" | "OR" as operator, operands) if not shares_a_draw(expression):
+                case s.Logical("AND" | "OR" as operator, operands) if not _shares_an_operand(expression):
                     parts = [self.condition(operand, alone and operator == "AND") for operand in operands]
                     return raw("({})", separated(f" {operator} ", parts))
                 case _ if self.context.is_volatile(expression):
@@ -203,7 +206,7 @@ class Scope:
                 return self._binary("=~", self.term(text), self.planned().term(pattern))
             case s.Binary(operator, left, right):
                 return self._binary(operator, self.term(left), self.term(right))
-            case s.Logical() if shares_a_draw(expression):
+            case s.Logical() if _shares_an_operand(expression):
                 return self.term(_drawn_once(expression))
             case s.Logical(operator, operands):
                 return _logical(operator, self._guard_first(operands))
@@ -307,6 +310,17 @@ def _logical(operator: str, operands: Sequence[Fragment]) -> Fragment:
     half = len(operands) // 2
     return operators.binary(
         operator, *(_logical(operator, part) for part in (operands[:half], operands[half:]))
+    )
+
+
+def _shares_an_operand(chain: s.Logical) -> bool:
+    """Whether it is `a < x < b` with an `x` that must be worked out once, being random or costly."""
+    return shares_a_draw(chain) or any(
+        isinstance(one, s.Binary)
+        and isinstance(other, s.Binary)
+        and one.right is other.left
+        and any(isinstance(part, _COSTLY) for part in skim(one.right))
+        for one, other in pairwise(chain.operands)
     )
 
 

@@ -159,7 +159,7 @@ class _Matcher:
         )
 
     def _scan(self, node: PatternNode, cardinality: Cardinality) -> None:
-        entity = self.nodes.scan(node, cardinality)
+        entity = self.nodes.scan(node, cardinality, self.scope)
         self.ties.append(OrderKey(lambda: entity.id, has_few_values=entity.cardinality is Cardinality.FEW))
 
     def _placed_ends(self, edge: PatternStep) -> list[PatternNode]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
+from ontoshell.compiler.expressions import Scope
 from ontoshell.compiler.pattern_conditions import PatternConditions, Selectivity
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.scans import Scan, tables_of
@@ -43,9 +45,18 @@ class NodeMatcher:
             entity = joined(self._context, self._query, entity, _variable(node))
         self._place(node, entity)
 
-    def scan(self, node: PatternNode, cardinality: Cardinality) -> Entity:
+    def scan(self, node: PatternNode, cardinality: Cardinality, scope: Scope) -> Entity:
         self._read_table(node, self._narrowed(node, cardinality), ())
-        return self.placed[node]
+        entity, sought = self.placed[node], self._conditions.of(node).sought
+        for index in self._context.store.indexes:
+            key, *others = index.properties
+            is_key = (
+                index.unique and not (others or index.on_relationships) and index.label in entity.names[:1]
+            )
+            if is_key and key in sought and entity.property(key).indexed == "both":
+                entity = replace(entity, pinned_id=partial(_id_by_key, scope, index.label, key, sought[key]))
+        self.placed[node] = self._terms[node.binding.name] = entity
+        return entity
 
     def arrive(
         self, node: PatternNode, id_sql: Sql, cardinality: Cardinality, labels: tuple[str, ...] = ()
@@ -117,6 +128,14 @@ class NodeMatcher:
         is_repeated = raw("{} && {}", scan.column("labels"), scan.expose("earlier", earlier))
         self._query.conditions.append(raw("NOT {}", is_repeated))
         return scan
+
+
+def _id_by_key(scope: Scope, label: str, key: str, value: s.Expression) -> Sql:
+    context = scope.context
+    scan = Scan(context, context.store.node_tables(label), entity_alias(context, Type.NODE, None))
+    node = scanned(scan, Type.NODE, (label,))
+    test = scope.comparison("=", node.property(key), scope.planned().term(value))
+    return raw("(SELECT {} FROM {} {} WHERE {})", node.id, scan.relation, scan.alias, test)
 
 
 def _variable(node: PatternNode) -> str | None:

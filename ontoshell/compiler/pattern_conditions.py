@@ -29,6 +29,7 @@ class NodeConditions:
     labels: list[s.LabelTerm]  # from the pattern and from WHERE
     selectivity: Selectivity
     keys: set[str] = field(default_factory=set)  # properties that are filtered on
+    sought: dict[str, s.Expression] = field(default_factory=dict)  # those that equal a literal or a parameter
 
     @property
     def alternatives(self) -> list[str]:
@@ -98,6 +99,11 @@ class PatternConditions:
                 node.selectivity = max(node.selectivity, Selectivity.LABEL)
                 return True
             case s.Binary(operator, left, right):
+                match condition:
+                    case s.Binary("=", s.Property(s.Variable(name), key), s.Literal() | s.Parameter()) if (
+                        name in self._nodes
+                    ):
+                        self._nodes[name].sought[key] = right
                 self._narrow(left, right, exact=operator in ("=", "IN"))
                 self._narrow(right, left, exact=operator == "=")
         return False

@@ -99,6 +99,8 @@ class Rows(Pipeline):
         return path_through(self.context, parts)
 
     def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:
+        if isinstance(expression, s.PatternPredicate) or getattr(expression, "kind", None) == "EXISTS":
+            outer = _with_pinned_ids(outer, variable_names(expression))
         inner = Rows(self.context, outer, anchors)
         match expression:
             case s.PatternPredicate():
@@ -342,6 +344,15 @@ class Rows(Pipeline):
         self.query.order_by = self.order.output_items()
         sql = self.select({f"col{at + 1}": value.sql for at, value in enumerate(values)})
         return Output(sql, names, row_decoder([value.type for value in values]))
+
+
+def _with_pinned_ids(outer: Mapping[str, Term], used: Collection[str]) -> Mapping[str, Term]:
+    """In `NOT (me)--(other)`, the neighbours of `me` can then be hashed once, and not probed for each row."""
+    entities = {name: term for name, term in outer.items() if name in used and isinstance(term, Entity)}
+    if all(each.pinned_id for each in entities.values()):
+        return outer
+    pinned = {name: replace(each, id=each.pinned_id()) for name, each in entities.items() if each.pinned_id}
+    return {**outer, **pinned}
 
 
 def _sought_draws(conditions: Sequence[Condition], known: Collection[str]) -> Iterator[s.Expression]:

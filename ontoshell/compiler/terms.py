@@ -43,6 +43,7 @@ class Entity:
     names: tuple[str, ...] = ()
     nullable: bool = True
     cardinality: Cardinality = Cardinality.FEW
+    pinned_id: Callable[[], Sql] | None = None  # where a unique key names it: its id, without reading any row
 
     def property(self, key: str) -> Fragment:
         def in_props() -> Fragment:

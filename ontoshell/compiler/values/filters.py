@@ -5,6 +5,9 @@ A test of type is written so that the planner expects it to keep nearly every ro
 'number'` it would expect 0.5% of them.
 """
 
+from collections.abc import Callable
+from math import ceil, floor
+
 from ontoshell.compiler.values.comparison import (
     MIRRORED,
     is_among,
@@ -13,7 +16,7 @@ from ontoshell.compiler.values.comparison import (
     text_or_null,
 )
 from ontoshell.compiler.values.entities import stored
-from ontoshell.compiler.values.fragments import Fragment, expect, quote
+from ontoshell.compiler.values.fragments import Fragment, expect, literal, quote
 from ontoshell.compiler.values.kinds import INSTANTS, NUMBERS, Type
 from ontoshell.compiler.values.operators import STRING_TESTS, binary
 from ontoshell.sql.generator import generate, is_short
@@ -21,6 +24,7 @@ from ontoshell.sql.queries import SHORT_SQL
 from ontoshell.sql.tree import Raw, Sql, commas, helper, raw
 
 _LONGEST_PREFIX = 5 * SHORT_SQL  # The range that an index serves has its prefix twice.
+_ROUNDINGS: dict[str, Callable[[float], int]] = {"<": ceil, ">=": ceil, "<=": floor, ">": floor}
 _IF_OF_TYPE = {Type.INTEGER: "if_whole", Type.STRING: "if_string"}  # helpers that give null for any other
 
 
@@ -55,7 +59,7 @@ def searchable(op: str, value: Fragment, other: Fragment) -> Fragment:
 
 def index_order(op: str, value: Fragment, bound: Fragment) -> Sql | None:
     """Where `value op bound` holds, the value has the bound's type, which an index has in order."""
-    value = searchable(op, value, bound)
+    value = searchable(op, value, _whole_bound(op, value, bound) if op in _ROUNDINGS else bound)
     if not value.stored or op not in ("<", "<=", ">", ">=", "STARTS WITH"):
         return None
     if bound.type is Type.STRING:
@@ -65,6 +69,8 @@ def index_order(op: str, value: Fragment, bound: Fragment) -> Sql | None:
 
 def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
     """SQL that is true exactly when `a op b` is. It is not `alone` if it is an operand of OR."""
+    if op in _ROUNDINGS:
+        a, b = _whole_bound(MIRRORED[op], b, a), _whole_bound(op, a, b)
     if op in ("=", "IN", "<", "<=", ">", ">=", *STRING_TESTS):
         a, b = searchable(op, a, b), searchable(op, b, a) if op in MIRRORED else b
     if Type.NULL in (a.type, b.type):
@@ -84,6 +90,13 @@ def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
         if (key := value.search_key) and other.type in (Type.BOOLEAN, Type.INTEGER, Type.STRING):
             return raw("({} = {} AND {})", key.sql, key.operand(other.boxed), test)
     return test
+
+
+def _whole_bound(op: str, value: Fragment, bound: Fragment) -> Fragment:
+    """For an integer property, `< 2.5` is `< 3`, which its column's index and statistics serve."""
+    if value.in_props and value.type is Type.INTEGER and type(bound.constant) is float:
+        return literal(_ROUNDINGS[op](bound.constant)) if abs(bound.constant) <= 2**53 else bound
+    return bound
 
 
 def _equality(a: Fragment, b: Fragment) -> Sql | None:

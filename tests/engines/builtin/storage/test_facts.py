@@ -193,3 +193,20 @@ def test_random_expressions_agree_with_plain_jsonb(graph, seed):
     analyze(graph)
     assert {each.key for each in graph.tables.facts.typed[graph.tables.labels["P"]]} == set("kifsb")
     assert [query for query, rows in zip(queries, plain, strict=True) if answer(query) != rows] == []
+
+
+def test_a_test_beside_a_node_that_a_unique_key_names(people):
+    people("CREATE CONSTRAINT FOR (p:P) REQUIRE p.i IS UNIQUE")
+    people(
+        "UNWIND [[1, 2], [1, 3], [2, 3], [4, 2]] AS e MATCH (a:P {i: e[0]}), (b:P {i: e[1]}) CREATE (a)-[:K]->(b)"
+    )
+    strangers = "MATCH (p:P {i: $i})-[:K]-()-[:K]-(f) WHERE NOT (p)-[:K]-(f) RETURN f.i ORDER BY f.i"
+    assert [people.column(strangers, i=i) for i in (1, 4.0, 0, "x")] == [[4], [1, 3], [], []]
+
+
+def test_nested_chains_of_comparisons_do_not_double_the_sql(people):
+    nested = "p.i"
+    for _ in range(7):
+        nested = f"CASE WHEN 0 < {nested} < 3 THEN 1 ELSE 5 END"
+    query = f"MATCH (p:P) WHERE p.i < 5 RETURN {nested} ORDER BY p.i"
+    assert len(sql_of(people, query)) < 12_000 and people.column(query) == [1, 1, 5, 5]
