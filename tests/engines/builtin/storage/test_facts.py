@@ -198,7 +198,8 @@ def test_random_expressions_agree_with_plain_jsonb(graph, seed):
 def test_a_test_beside_a_node_that_a_unique_key_names(people):
     people("CREATE CONSTRAINT FOR (p:P) REQUIRE p.i IS UNIQUE")
     people(
-        "UNWIND [[1, 2], [1, 3], [2, 3], [4, 2]] AS e MATCH (a:P {i: e[0]}), (b:P {i: e[1]}) CREATE (a)-[:K]->(b)"
+        "UNWIND [[1, 2], [1, 3], [2, 3], [4, 2]] AS e "
+        "MATCH (a:P {i: e[0]}), (b:P {i: e[1]}) CREATE (a)-[:K]->(b)"
     )
     strangers = "MATCH (p:P {i: $i})-[:K]-()-[:K]-(f) WHERE NOT (p)-[:K]-(f) RETURN f.i ORDER BY f.i"
     assert [people.column(strangers, i=i) for i in (1, 4.0, 0, "x")] == [[4], [1, 3], [], []]
