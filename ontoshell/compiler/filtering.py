@@ -51,9 +51,15 @@ def in_turn(tests: Sequence[Sql]) -> Sql:
 
 
 def match_conditions(
-    scope: Scope, conditions: Sequence[s.Expression], reached: Callable[[str], Sql | None]
+    scope: Scope,
+    conditions: Sequence[s.Expression],
+    reached: Callable[[str], Sql | None],
+    starts_elsewhere: Callable[[str], bool],
 ) -> list[Sql]:
-    """`reached` gives a test that waits for the joins that lead to a variable, if they narrow it down."""
+    """`reached` gives a test that waits for the joins that lead to a variable, if they narrow it down.
+
+    `starts_elsewhere` tells whether the pattern seeks another node than this one.
+    """
     mentions = [variable_names(each) for each in conditions]
     risks = [at_risk(each) for each in conditions]
     about: dict[str, list[int]] = {}  # the conditions on one variable alone, those that can't fail first
@@ -85,6 +91,15 @@ def match_conditions(
                         sieves.append(_sieve(entity, key, wanted.sql))
                     elif len(about[name]) > 1:  # A list of one is rated cheaper, and has the same statistics.
                         condition = s.Binary("IN", subject, s.ListLiteral((value,)), span=condition.span)
+            case s.Binary("IN", s.Property(s.Variable(name)) as subject, s.Variable() as listed):
+                items = scope.term(listed)
+                # As a join it could be planned as a pass over the list for each row.
+                is_set = (
+                    isinstance(items, Fragment) and items.key_set and scope.value(subject).type is items.item
+                )
+                if is_set and starts_elsewhere(name):
+                    tests.append(scope.condition(condition, alone=False))
+                    continue
         guarded = replace(scope, variables={**scope.variables, **variables}) if variables else scope
         tests.append(row_condition(guarded, condition))
     return sieves + tests

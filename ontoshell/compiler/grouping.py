@@ -21,11 +21,11 @@ from ontoshell.compiler.terms import (
     lifted,
 )
 from ontoshell.compiler.values.aggregates import aggregate, integer_part
-from ontoshell.compiler.values.fragments import Fragment
+from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.queries import Carry
+from ontoshell.sql.queries import Carry, carried
 from ontoshell.sql.tree import Column, Sql, commas, raw
 
 
@@ -163,7 +163,12 @@ def _aggregate(context: Context, call: _Call, order: RowOrder, carry: Carry) -> 
         return _collect_entities(context, entity, call.distinct, order_by, carry)
     values = [as_value(context, term) for term in call.arguments]
     result = aggregate(call.name, values, call.distinct, order_by, call.integer)
-    return result.at(carry(result.sql))
+    result = result.at(carry(result.sql))
+    if call.name == "collect" and values[0].type in (Type.INTEGER, Type.STRING):
+        keys = raw("jsonb_object_agg({0}, true) FILTER (WHERE {0} IS NOT NULL)", values[0].sql)
+        if not context.is_volatile(call.expression):
+            return replace(result, key_set=carried(lambda: keys, carry))
+    return result
 
 
 def _collect_entities(

@@ -89,7 +89,9 @@ class _Matcher:
         else:
             self._place_patterns()
         remaining = [each.expression for each in self.conditions.remaining]
-        self.query.conditions += match_conditions(self.scope, remaining, self._reached)
+        self.query.conditions += match_conditions(
+            self.scope, remaining, self._reached, self._starts_elsewhere
+        )
         for name, term in self.terms.items():
             declared = self.conditions.declared.get(name)
             if not declared.anonymous if declared else name in variables:
@@ -107,6 +109,10 @@ class _Matcher:
                 self._place_shortest(path.steps, path.syntax)
                 self._name_paths()
         self._keep_relationships_unique()
+
+    def _starts_elsewhere(self, name: str) -> bool:
+        others = (node for node in self.graph.nodes.values() if node.binding.name != name)
+        return any(self.conditions.of(node).sought for node in others)
 
     def _reached(self, name: str) -> Sql | None:
         """A test that waits for every join of the pattern, if those narrow the variable down."""
@@ -212,6 +218,11 @@ class _Matcher:
         is_blind = near in self.without_statistics and far not in self.nodes.placed
         origin = self.nodes.placed[near].id if is_blind else None
         hop = add_hop(self.scope, self.query, edge.syntax, forward=forward, origin=origin)
+        is_lone_hop = len(self.graph.edges) == 1 and near.bound and self._tells_nothing(far, edge)
+        if self.pipeline.runs_for_each_row and is_lone_hop:
+            # Beside a hub the planner expects any node to have most of the table, and would scan that for
+            # each row. It takes a range to be narrow.
+            self.query.conditions.append(raw("{0} BETWEEN {1} AND {1}", hop.near, self.nodes.placed[near].id))
         if edge.syntax.direction == "both":
             self.without_statistics.add(far)
         if edge.bound:

@@ -36,6 +36,7 @@ class Pipeline(ABC):
         self.order = RowOrder()
         self.kept: list[str] = []  # hidden variables: grouping and LIMIT work apart for each of their values
         self.index_orders: dict[Sql, Sql] = {}  # from a property in this SELECT to the sort key for it
+        self.runs_for_each_row = False  # as a subquery that cannot become a join
         self._depth = 0
 
     @property

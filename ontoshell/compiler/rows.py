@@ -99,9 +99,11 @@ class Rows(Pipeline):
         return path_through(self.context, parts)
 
     def subquery(self, expression: s.Expression, outer: Mapping[str, Term], anchors: tuple[str, ...]) -> Term:
-        if isinstance(expression, s.PatternPredicate) or getattr(expression, "kind", None) == "EXISTS":
+        is_test = isinstance(expression, s.PatternPredicate) or getattr(expression, "kind", None) == "EXISTS"
+        if is_test:
             outer = _with_pinned_ids(outer, variable_names(expression))
         inner = Rows(self.context, outer, anchors)
+        inner.runs_for_each_row = not is_test
         match expression:
             case s.PatternPredicate():
                 inner.match(expression, Lookahead(as_set=True))

@@ -228,7 +228,8 @@ def lifted(term: Term, carry: Carry, *, optional: bool = False) -> Term:
             return _lifted_list(term, carry)
         case PathTerm():
             return PathTerm(_lifted_list(term.nodes, carry), _lifted_list(term.relationships, carry))
-    return term.at(carry(term.when_needed.sql))
+    value = term.at(carry(term.when_needed.sql))
+    return replace(value, key_set=carried(term.key_set, carry)) if term.key_set else value
 
 
 def _lifted_entity(entity: Entity, carry: Carry, optional: bool) -> Entity:

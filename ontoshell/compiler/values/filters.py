@@ -120,6 +120,8 @@ def _membership(value: Fragment, items: Fragment, alone: bool) -> Sql | None:
         return raw("({} = ANY (ARRAY[{}]::jsonb[]))", value.sql, commas(item.boxed for item in items.members))
     if items.fixed or items.members is not None:
         return is_among(value, items)
+    if items.key_set and value.type is items.item and not alone:
+        return raw("({} ? ({})::text)", items.key_set(), value.sql)
     if items.stored or not alone:
         return None
     # This can become a join, so that a collected list is gone through once and not for each row.

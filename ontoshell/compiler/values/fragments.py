@@ -41,6 +41,7 @@ class Fragment:
     jsonb: Sql | None = None  # a cheaper way to the boxed form than converting `sql`
     members: tuple[Fragment, ...] | None = None  # the elements of a list that is written out
     series: tuple[Sql, ...] | None = None  # the arguments of a range, whose elements need no list
+    key_set: Callable[[], Sql] | None = None  # collected integers or strings as the keys of a jsonb object
     stored: bool = False  # a property straight from a table, which may have an index and statistics
     search_key: SearchKey | None = None  # what the store indexes for that property instead
     indexed: Indexed = "itself"  # for a property whose type the store is certain of

@@ -211,3 +211,23 @@ def test_nested_chains_of_comparisons_do_not_double_the_sql(people):
         nested = f"CASE WHEN 0 < {nested} < 3 THEN 1 ELSE 5 END"
     query = f"MATCH (p:P) WHERE p.i < 5 RETURN {nested} ORDER BY p.i"
     assert len(sql_of(people, query)) < 12_000 and people.column(query) == [1, 1, 5, 5]
+
+
+def test_a_collected_list_is_searched_as_a_set(people):
+    people("MATCH (a:P {i: 1}), (b:P) WHERE b.i < 9 CREATE (a)-[:K]->(b)")
+    query = """
+        MATCH (p:P) WHERE p.i % 3 = $rest WITH collect(p.{0}) AS listed
+        MATCH (:P {{i: 1}})-[:K]->(b:P) WHERE b.{0} IN listed RETURN b.i ORDER BY b.i"""
+    for key in "is":
+        assert [people.column(query.format(key), rest=rest) for rest in (0, 7)] == [[3, 6], []]
+        assert (
+            "jsonb_array_elements"
+            not in people.engine.compile(people.name, query.format(key), {"rest": 0}).sql
+        )
+
+
+def test_degrees_beside_a_hub_come_from_indexes(graph):
+    graph("CREATE (hub:Hub) WITH hub UNWIND range(1, 3000) AS i CREATE (:Spoke {i: i})-[:T]->(hub)")
+    query = "MATCH (n:Spoke) WHERE n.i < 100 RETURN sum(COUNT { (n)--() })"
+    plan = graph.engine.explain(graph.name, query, {}).plan
+    assert graph(query) == [(99,)] and str(plan).count("Seq Scan") == 1
