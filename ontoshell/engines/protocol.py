@@ -206,6 +206,10 @@ class Engine(ABC):
         """Put a write that exact mode has run into the engine's audit log, in the write's transaction."""
         return
 
+    def enforces_limits(self, text: str) -> bool:
+        """Whether this write deletes nothing, and is certain to be stopped exactly at its `limits`."""
+        return False
+
     def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]:
         """Faults that only this engine has, for reads and writes. Cheap enough for every statement."""
         return ()

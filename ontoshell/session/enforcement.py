@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -107,8 +108,11 @@ class GuardedWrite:
 
     def _attempt(self, options: RunOptions, *, measure: bool) -> Result:
         engine = self._engine
+        # A script's small writes are spared a transaction where nothing could call for a rollback.
+        is_final = self._keep and not (self._protected or self._record) and options.limits == self._limits
+        is_final = is_final and self._tree is not None and engine.enforces_limits(self._verdict.body)
         try:
-            with engine.connection.transaction(force_rollback=not self._keep):
+            with nullcontext() if is_final else engine.connection.transaction(force_rollback=not self._keep):
                 before = self._sizes() if measure and self._may_delete_too_much() else None
                 result = self._write(options)
                 if findings := tuple(self._objections(result.counters, before)):

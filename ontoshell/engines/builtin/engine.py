@@ -27,6 +27,7 @@ from ontoshell.postgres.connecting import Connection
 
 if TYPE_CHECKING:
     from ontoshell.engines.builtin.writes.running import SmallWrites
+    from ontoshell.engines.writing.shapes import Shape
     from ontoshell.store.writing import WriteStore
 
 _MAY_WRITE = re.compile(r"\b(?:CREATE|MERGE|SET)\b", re.IGNORECASE)  # A read need not import the writer.
@@ -39,6 +40,14 @@ _ROLE_LIMITS = """
             AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
           ORDER BY setdatabase) settings
     WHERE name IN ('statement_timeout', 'lock_timeout', 'work_mem', 'default_transaction_read_only')"""
+
+
+def _small_write(text: str) -> Shape | None:
+    if not _MAY_WRITE.search(text):
+        return None
+    from ontoshell.engines.writing.shapes import shape_of
+
+    return shape_of(text)
 
 
 class BuiltinEngine(CompilingEngine):
@@ -57,13 +66,15 @@ class BuiltinEngine(CompilingEngine):
             connection.configure(planner_settings(connection))
 
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
-        if _MAY_WRITE.search(text):
-            from ontoshell.engines.writing.shapes import shape_of
-
-            if shape := shape_of(text):
-                with cypher_errors(self.connection):
-                    return self._small_writes.run(graph, shape, parameters, options or RunOptions())
+        if shape := _small_write(text):
+            with cypher_errors(self.connection):
+                return self._small_writes.run(graph, shape, parameters, options or RunOptions())
         return super().run(graph, text, parameters, options)
+
+    def enforces_limits(self, text: str) -> bool:
+        """The writer's count of changes is only a lower bound where it also creates."""
+        shape = _small_write(text)
+        return shape is not None and not shape.creates_and_changes
 
     @cached_property
     def _small_writes(self) -> SmallWrites:

@@ -50,6 +50,7 @@ class Run:
         self.batches_committed = 0
         self.trial: Trial | None = None
         self.statements_sent = 0
+        self.is_stale: Sql | None = None  # a test for the first statement, which then acts as if overtaken
         self.last_sql: Generated | None = None
         self.trace: list[tuple[Generated, Tally, Sequence[Any]]] | None = None  # while it is being recorded
         self.transaction = ExitStack()

@@ -25,6 +25,15 @@ class Shape:
     values: Parameters
     spans: tuple[Span, ...]  # of the literals, in the original text
 
+    @property
+    def creates_and_changes(self) -> bool:
+        clauses = self.query.parts[0].clauses
+        creates = any(isinstance(each, s.Create | s.Merge) for each in clauses)
+        return creates and any(
+            isinstance(each, s.Set) or (isinstance(each, s.Merge) and (each.on_create or each.on_match))
+            for each in clauses
+        )
+
     def original(self, span: Span) -> Span:
         """Where a part of `text` is in the text that the user wrote."""
 
@@ -37,6 +46,7 @@ class Shape:
         return Span(position(span.start), position(span.end))
 
 
+@lru_cache(maxsize=1)
 def shape_of(text: str) -> Shape | None:
     """None unless it only matches, creates, merges and sets, and is valid."""
     if len(text) > _LONGEST or "`literal " in text:

@@ -163,6 +163,10 @@ class Step:
         self._locks = []
         columns |= {column: lock.ids for column, lock in locks.items()}
         name = self.cte("frame", rows.select({"ord": rows.ordinal() if ordered else "0::bigint", **columns}))
+        if (is_stale := self.run.is_stale) is not None:
+            self.run.is_stale = None
+            self._overtaken.append(raw("(TABLE {})", self.cte("stale", raw("SELECT {}", is_stale))))
+            name = self.rows_if(raw("NOT {}", self._overtaken[-1]), name)
         return Captured(self._locked(name, locks) if locks else name, slots, constants)
 
     def _locked(self, source: str, locks: Mapping[str, RowLock]) -> str:

@@ -56,6 +56,9 @@ class Catalogue:
         """Without asking the database, so it may be out of date."""
         return self._known.get(name)
 
+    def forget(self, name: str) -> None:
+        self._known.pop(name, None)
+
     def with_tables(self, graph: Graph, labels: Iterable[str] = (), types: Iterable[str] = ()) -> Graph:
         """The graph once these labels and types have tables.
 

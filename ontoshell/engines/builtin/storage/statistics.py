@@ -187,7 +187,9 @@ class Statistics:
         current = self._catalogue.graph(graph.name)
         if table == graph.nodes:
             return index_search_keys(self._upkeep, current)
-        return learn_types(self._upkeep, current, table)
+        done = learn_types(self._upkeep, current, table)
+        self._catalogue.graph(graph.name)  # for the statistics that follow
+        return done
 
     @contextmanager
     def _optional(self) -> Iterator[None]:
@@ -261,14 +263,14 @@ class Statistics:
             if not lock_for_upkeep(self._connection, table.table):
                 return False
             if table.rows + table.changes >= _FEWEST_ROWS_FOR_PROPERTIES or table.never_analysed:
-                for definition in list(self._missing_property_statistics(table.table)):
+                for definition in list(self._missing_property_statistics(graph, table.table)):
                     self._connection.execute(definition)
             coarse = table.table == graph.nodes and table.rows + table.changes > _SAMPLED_ROWS
             with self._target(_ALL_NODES_TARGET) if coarse else nullcontext():
                 self._connection.execute(f"ANALYZE {table.table}")
         return True
 
-    def _missing_property_statistics(self, table: str) -> Iterator[str]:
+    def _missing_property_statistics(self, graph: Graph, table: str) -> Iterator[str]:
         sample = measure(self._connection, [table])[table].sample("t", _SAMPLED_ROWS)
         keys = self._connection.execute(
             f"SELECT key, bool_or(jsonb_typeof(value) = 'string') FROM {sample}, jsonb_each(t.props) "
@@ -281,7 +283,10 @@ class Statistics:
             [table],
         )
         room = 4 * _MOST_PROPERTIES - len(present)
+        facts = (self._catalogue.last_seen(graph.name) or graph).facts
         for key, has_strings in keys:
+            if table in graph.labels.values() and facts.typed_property(table, key):
+                continue  # Its column has statistics, which are far quicker to gather.
             for expression in index_expressions("props", key)[: 2 if has_strings else 1]:
                 name = f"{table}_{hashlib.sha256(expression.encode()).hexdigest()[:12]}"
                 if name not in present and room > 0:

@@ -51,6 +51,7 @@ class Store:
     def drop_graph(self, name: str) -> None:
         with translated_errors(self.connection):
             self._has_orphans = dropping.drop_graph(self.connection, self.graph(name))
+            self.catalogue.forget(name)
             self._drop_orphans()
 
     def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:

@@ -1,5 +1,7 @@
 """A writing statement from start to end: its tables, its transaction, its result and its statistics."""
 
+import math
+import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -7,7 +9,7 @@ from itertools import chain
 
 import psycopg
 
-from ontoshell.compiler.values.fragments import parameter_shape
+from ontoshell.compiler.values.fragments import parameter_shape, quote
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.text import parameters_in
@@ -28,8 +30,11 @@ from ontoshell.engines.writing.statements import counters_of, run_query, run_sho
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Parameters
+from ontoshell.sql.tree import Parameter, Sql, raw
 
 _MOST_RECORDINGS = 256
+_PAUSE_SECONDS = 0.05
+_STATE = "\0state"  # a parameter that no statement can spell
 _used = lru_cache(_MOST_RECORDINGS)(parameters_in)
 
 
@@ -72,29 +77,33 @@ class SmallWrites:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._recordings: dict[Hashable, Recording | None] = {}
+        self._last_replayed = -math.inf
 
     def run(self, graph_name: str, shape: Shape, parameters: Parameters, options: RunOptions) -> Result:
         store, parameters = self._store, {**parameters, **shape.values}
-        graph = store.catalogue.graph(graph_name)
-        kinds = (
-            (name, parameter_shape(parameters[name])) for name in _used(shape.text) if name in parameters
-        )
-        key = shape.text, graph.state, options.limits, *kinds
-        is_plain = store.journal is None and not _checks_at_once(store, graph)
+        used = (name for name in _used(shape.text) if name in parameters)
+        kind = shape.text, options.limits, *((name, parameter_shape(parameters[name])) for name in used)
+        # A recording tests the catalogue itself. But it fails if the graph is gone, so after a pause, ask.
+        is_hurried = time.monotonic() - self._last_replayed < _PAUSE_SECONDS
+        graph = (is_hurried and store.catalogue.last_seen(graph_name)) or store.catalogue.graph(graph_name)
+        self._last_replayed = -math.inf
 
-        def new_run() -> Run:
-            return Run(store.connection, TableApplier(store, graph), shape.resolved, parameters, options)
+        def new_run(state: str | None) -> Run:
+            values = {**parameters, _STATE: state}
+            return Run(store.connection, TableApplier(store, graph), shape.resolved, values, options)
 
         try:
-            recording = self._recordings.get(key) if is_plain else None
-            if recording:
-                with _noting_writes(store, graph, run := new_run()):
+            if _is_recordable(store, graph) and (recording := self._recordings.get((graph.state, kind))):
+                with _noting_writes(store, graph, run := new_run(graph.state)):
                     if replayed(run, recording):
+                        self._last_replayed = time.monotonic()
                         return Result(counters=counters_of(run))
                     run.rows_written = 0
+            graph = store.catalogue.graph(graph_name) if is_hurried else graph
             graph = store.catalogue.with_tables(graph, *names_written([*shape.query.parts[0].clauses]))
-            run = new_run()
-            run.trace = [] if is_plain else None
+            run = new_run(None)
+            if _is_recordable(store, graph):
+                run.trace, run.is_stale = [], _is_stale(graph)
             result = _run_query(store, graph, run, shape.query)
         except psycopg.Error as error:
             if worded := violation(graph, error):
@@ -105,9 +114,18 @@ class SmallWrites:
             raise
         if len(self._recordings) >= _MOST_RECORDINGS:
             self._recordings.clear()
-        if graph.state == key[1]:
-            self._recordings[key] = recorded(run, self._recordings.get(key))
+        self._recordings[graph.state, kind] = recorded(run, self._recordings.get((graph.state, kind)))
         return result
+
+
+def _is_recordable(store: Store, graph: Graph) -> bool:
+    return store.journal is None and not _checks_at_once(store, graph)
+
+
+def _is_stale(graph: Graph) -> Sql:
+    """False if no state is given, as in the run that is recorded."""
+    test = "({0}::jsonb IS NOT NULL AND to_jsonb(ontoshell.catalogue_state({1})) IS DISTINCT FROM {0}::jsonb)"
+    return raw(test, Parameter(_STATE), quote(graph.name))
 
 
 def _checks_at_once(store: Store, graph: Graph) -> bool:

@@ -84,3 +84,13 @@ def test_a_replay_that_waits_for_another_session_looks_again(new_session, write,
         first.end("COMMIT")
         assert waiting.result() == {}
     assert first("MATCH (p:P) RETURN count(p), count(p.x)") == [expected]
+
+
+def test_a_replay_notices_a_label_that_another_session_has_made(new_session, monkeypatch, replays):
+    monkeypatch.setattr(running, "_PAUSE_SECONDS", 600)
+    first, second = new_session(), new_session()
+    for k in range(3):
+        assert first.counters(f"MATCH (n:Later) SET n.k = {k}") == {}
+    second("CREATE (:Later)")
+    assert first.counters("MATCH (n:Later) SET n.k = 3") == {"properties-set": 1}
+    assert replays == [True, True, False]
