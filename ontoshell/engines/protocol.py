@@ -56,6 +56,7 @@ class RunOptions:
     ] = ()  # LOAD CSV reads only below these; relative names start at the first
     on_progress: Callable[[int, int], None] | None = None  # bytes of a CSV file read, and its size
     limits: WriteLimits = WriteLimits()  # an engine may stop a write early by them
+    ends_transaction: bool = False  # the caller's transaction ends next, so upkeep should wait for that
     loading: LoadOptions = LoadOptions()
 
 

@@ -111,6 +111,8 @@ class GuardedWrite:
         # A script's small writes are spared a transaction where nothing could call for a rollback.
         is_final = self._keep and not (self._protected or self._record) and options.limits == self._limits
         is_final = is_final and self._tree is not None and engine.enforces_limits(self._verdict.body)
+        is_idle = engine.connection.info.transaction_status is TransactionStatus.IDLE
+        options = replace(options, ends_transaction=is_idle and not is_final)
         try:
             with nullcontext() if is_final else engine.connection.transaction(force_rollback=not self._keep):
                 before = self._sizes() if measure and self._may_delete_too_much() else None

@@ -94,12 +94,13 @@ class Statistics:
         # Tables analysed in the open transaction, with their unreported changes at that moment.
         self._provisional: dict[str, int] = {}
 
-    def note(self, graph: Graph, changes: int) -> None:
+    def note(self, graph: Graph, changes: int, *, wait: bool = False) -> None:
         """Call it after a write. It never fails, as the write itself has succeeded."""
         self._changes += changes
         self._unchecked += changes
         self._written[graph.name] = graph
-        self._catch_up()
+        if not wait:
+            self._catch_up()
 
     def note_midway(self, graph: Graph) -> None:
         """So that a later clause is not planned for the tables as they were before a bulk write."""

@@ -140,7 +140,7 @@ def _noting_writes(store: Store, graph: Graph, run: Run) -> Iterator[None]:
     except (psycopg.Error, OntoshellError):
         store.statistics.note_failure(graph)
         raise
-    store.statistics.note(graph, run.rows_written)
+    store.statistics.note(graph, run.rows_written, wait=run.options.ends_transaction)
 
 
 def _run_query(store: Store, graph: Graph, run: Run, query: s.Query) -> Result:

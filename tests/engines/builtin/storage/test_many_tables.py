@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ontoshell.engines.builtin.storage import dropping, graphs, sampling
+from ontoshell.engines import table_sizes
+from ontoshell.engines.builtin.storage import dropping, graphs
 from ontoshell.model.errors import Blocked
 from tests.support.servers import wait_until
 
@@ -13,7 +14,7 @@ from tests.support.servers import wait_until
 def wide(graph, monkeypatch):
     for module in (dropping, graphs):
         monkeypatch.setattr(module, "TABLES_A_TRANSACTION", 4)
-    monkeypatch.setattr(sampling, "_TABLES_A_QUERY", 3)
+    monkeypatch.setattr(table_sizes, "_TABLES_A_QUERY", 3)
     graph("CREATE " + ", ".join(f"(:L{n} {{p{n}: 1}})-[:T{n}]->(:L{n})" for n in range(7)))
     return graph
 

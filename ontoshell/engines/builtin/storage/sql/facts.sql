@@ -59,9 +59,18 @@ LANGUAGE sql STABLE RETURN (
 
 -- After an INSERT into a type's table. The argument is the graph's id.
 CREATE OR REPLACE FUNCTION ontoshell.observe_ends() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    made record;
+    labels text[];
 BEGIN
-    IF EXISTS (SELECT FROM new_relationships) THEN
+    SELECT count(*) AS count, min(src) AS src, min(dst) AS dst INTO made FROM (TABLE new_relationships LIMIT 2) AS few;
+    IF made.count > 1 THEN
         EXECUTE ontoshell.end_observer(TG_ARGV[0]::integer, TG_TABLE_NAME, 'new_relationships');
+    ELSIF made.count = 1 THEN  -- Dynamic SQL is planned each time, so a small write gets the simplest.
+        EXECUTE format('SELECT labels FROM ontoshell.g%s_node WHERE id = $1', TG_ARGV[0]) INTO labels USING made.src;
+        PERFORM ontoshell.observe(TG_ARGV[0]::integer, TG_TABLE_NAME, 'src', coalesce(labels, '{}'));
+        EXECUTE format('SELECT labels FROM ontoshell.g%s_node WHERE id = $1', TG_ARGV[0]) INTO labels USING made.dst;
+        PERFORM ontoshell.observe(TG_ARGV[0]::integer, TG_TABLE_NAME, 'dst', coalesce(labels, '{}'));
     END IF;
     RETURN NULL;
 END $$;
