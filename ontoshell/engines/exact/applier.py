@@ -20,7 +20,7 @@ from ontoshell.engines.table_store import id_column
 from ontoshell.engines.writing.applier import Applier, Properties
 from ontoshell.engines.writing.clauses import ChangeLabels, Element, RelationshipElement
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import Part, Sql, commas, raw, separated
 from ontoshell.store.reading import ReadStore, Table
@@ -64,7 +64,7 @@ class StoreApplier(Applier):
 
     def insert(
         self,
-        step: Step,
+        step: WriteStep,
         source: str,
         elements: Sequence[Element],
         ids: Mapping[str, Sql],
@@ -87,14 +87,14 @@ class StoreApplier(Applier):
         query = "SELECT json_agg(fields ORDER BY ord, place) FROM {}, LATERAL (VALUES {}) new(place, fields)"
         self._then(step, raw(query, source, values), apply)
 
-    def update(self, step: Step, patches: str, tables: Collection[str]) -> None:
+    def update(self, step: WriteStep, patches: str, tables: Collection[str]) -> None:
         query = raw("SELECT json_agg(jsonb_build_array(id, patch, assigned) ORDER BY id) FROM {}", patches)
         self._then(step, query, partial(changes.update, step.run))
 
-    def change_labels(self, step: Step, clause: ChangeLabels, ids: Sql) -> None:
+    def change_labels(self, step: WriteStep, clause: ChangeLabels, ids: Sql) -> None:
         self._then(step, _distinct(ids), partial(changes.change_labels, step.run, self.tables(), clause))
 
-    def delete(self, step: Step, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
+    def delete(self, step: WriteStep, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
         # A node that waits for a later clause would still be there for a pattern to find.
         may_wait = not any(
             isinstance(part, s.NodePattern) and part.span.start > clause.span.start
@@ -136,7 +136,7 @@ class StoreApplier(Applier):
         changes.delete_unconnected(store, self._connected)
         self._connected = set()
 
-    def _then(self, step: Step, query: Sql, apply: Callable[[WriteStore, Any], None]) -> None:
+    def _then(self, step: WriteStep, query: Sql, apply: Callable[[WriteStore, Any], None]) -> None:
         """`query` gives one JSON array, or null if there is nothing to do."""
 
         def receive(text: str) -> None:

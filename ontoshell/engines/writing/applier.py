@@ -23,7 +23,7 @@ from ontoshell.store.reading import ReadStore
 
 if TYPE_CHECKING:
     from ontoshell.engines.writing.run import Run
-    from ontoshell.engines.writing.step import Step
+    from ontoshell.engines.writing.step import WriteStep
 
 
 @frozen
@@ -35,7 +35,7 @@ class Properties:
 
 
 class Applier(ABC):
-    """One for each statement. It adds to a `Step` the SQL that makes a change, or that reports it."""
+    """One for each statement. It adds to a `WriteStep` the SQL that makes a change, or that reports it."""
 
     keeps_labels = False  # whether a node is sure to keep the labels that it was found by
     spills = True  # whether the rows of a large file may stay in a temporary table
@@ -68,7 +68,7 @@ class Applier(ABC):
     @abstractmethod
     def insert(
         self,
-        step: Step,
+        step: WriteStep,
         source: str,
         elements: Sequence[Element],
         ids: Mapping[str, Sql],
@@ -77,17 +77,17 @@ class Applier(ABC):
         """Make each element once for each row of `source`. `ids` also has the existing nodes."""
 
     @abstractmethod
-    def update(self, step: Step, patches: str, tables: Collection[str]) -> None:
+    def update(self, step: WriteStep, patches: str, tables: Collection[str]) -> None:
         """The CTE `patches` has one row for each element: `id`, `patch` and the number of values `assigned`.
 
         Every assignment counts as a property set, and so does each removal of one that was there.
         """
 
     @abstractmethod
-    def change_labels(self, step: Step, clause: ChangeLabels, ids: Sql) -> None: ...
+    def change_labels(self, step: WriteStep, clause: ChangeLabels, ids: Sql) -> None: ...
 
     @abstractmethod
-    def delete(self, step: Step, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
+    def delete(self, step: WriteStep, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
         """For each table, a query of ids."""
 
     @abstractmethod

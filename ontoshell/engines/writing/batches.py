@@ -10,10 +10,10 @@ from ontoshell.compiler.values.codec import encode
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.cypher_errors import worded
-from ontoshell.engines.writing.frames import Frame, Held, Live, also
+from ontoshell.engines.writing.driving_table import DrivingTable, Held, Live, also
 from ontoshell.engines.writing.portions import CarryOut, Portions, Row
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.values import Value
 from ontoshell.sql.tree import Raw, raw
@@ -22,7 +22,9 @@ _USUAL_ROWS = 1000
 _STATUS = Slot("", "value", Fragment(Raw(), Type.MAP))
 
 
-def call_in_batches(run: Run, frame: Frame, call: s.CallSubquery, live: Live, carry_out: CarryOut) -> Frame:
+def call_in_batches(
+    run: Run, frame: DrivingTable, call: s.CallSubquery, live: Live, carry_out: CarryOut
+) -> DrivingTable:
     """`frame` has nothing pending, and every variable that the call reads."""
     batching = call.batching
     assert batching is not None
@@ -81,7 +83,7 @@ def _one_batch(
     result = carry_out(portions.frame(numbers), call, needed)
     if not (result.pending or run.resolved.columns_of(call.query)):
         return [(at, {}) for at in numbers]
-    step = Step(run, result)
+    step = WriteStep(run, result)
     rows = step.open()
     for name in returned:
         rows.variables[name] = Fragment(as_value(step.context, rows.visible[name]).boxed)
@@ -91,7 +93,7 @@ def _one_batch(
 def _batch_size(run: Run, batching: s.Batching) -> int:
     if batching.rows is None:
         return _USUAL_ROWS
-    rows = Step(run, Frame()).open()
+    rows = WriteStep(run, DrivingTable()).open()
     ((size,),) = run.execute(rows.select({"size": raw("{}::text", rows.value(batching.rows).boxed)}))
     if not (size and size.isdecimal() and int(size) > 0):
         message = f"OF … ROWS needs a positive integer, but got {size or 'null'}."

@@ -9,7 +9,7 @@ from ontoshell.compiler.lookahead import has_volatile_call
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_dynamic, variable_names
 from ontoshell.engines.writing import dependence
-from ontoshell.engines.writing.frames import hidden
+from ontoshell.engines.writing.driving_table import hidden
 from ontoshell.model.frozen import frozen
 
 # The elements made by one SQL statement. Each takes a few of the 1,664 columns that a query can have.

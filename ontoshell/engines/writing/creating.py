@@ -13,16 +13,16 @@ from ontoshell.cypher.text import quote_name
 from ontoshell.engines.writing.applier import Properties
 from ontoshell.engines.writing.clauses import Element, NodeElement, RelationshipElement
 from ontoshell.engines.writing.dependence import reads_patterns
-from ontoshell.engines.writing.frames import Frame, Live, also, hidden, is_hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden, is_hidden
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Value
 from ontoshell.sql.tree import Part, Sql, helper, raw, separated
 
 
-def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> Frame:
-    step = Step(run, frame)
+def create(run: Run, frame: DrivingTable, elements: Sequence[Element], live: Live) -> DrivingTable:
+    step = WriteStep(run, frame)
     rows = step.open()
     new: dict[str, Element] = {}
     ends: dict[str, str] = {}  # from a node that is already there to the variable with its id
@@ -67,7 +67,7 @@ def create(run: Run, frame: Frame, elements: Sequence[Element], live: Live) -> F
     return create(run, frame, rest, live) if rest else frame
 
 
-def new_entity(step: Step, element: Element, id_sql: Sql) -> Entity:
+def new_entity(step: WriteStep, element: Element, id_sql: Sql) -> Entity:
     id_sql = step.context.ids.from_integer(id_sql)
     if isinstance(element, NodeElement):
         return looked_up(step.context, Type.NODE, id_sql, tuple(label.name for label in element.labels))
@@ -115,7 +115,7 @@ def storable_map(rows: Rows, expression: s.Expression) -> Sql:
 
 
 def insert(
-    step: Step,
+    step: WriteStep,
     source: str,
     elements: Sequence[Element],
     ids: Mapping[str, Sql],

@@ -10,9 +10,9 @@ from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.writing.clauses import JoinRecords, passes_on
 from ontoshell.engines.writing.csv_files import opened, short_name
 from ontoshell.engines.writing.csv_reading import Column, CsvReader
-from ontoshell.engines.writing.frames import Frame, Live, also, array_literal, hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, array_literal, hidden
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.sql.tree import raw
@@ -25,7 +25,9 @@ _MAY_MAKE_TABLES = """
         AND current_setting('transaction_read_only') = 'off'"""
 
 
-def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]) -> Frame:
+def load_csv(
+    run: Run, frame: DrivingTable, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]
+) -> DrivingTable:
     frame, urls = _urls(run, frame, clause, live)
     columns, numeric = _wanted(clause.variable, later)
     reader = CsvReader(
@@ -63,9 +65,9 @@ def load_csv(run: Run, frame: Frame, clause: s.LoadCsv, live: Live, later: Seque
     return frame.then(JoinRecords(relation, arguments, clause.variable, clause.headers, file_filter, large))
 
 
-def _urls(run: Run, frame: Frame, clause: s.LoadCsv, live: Live) -> tuple[Frame, list[str]]:
+def _urls(run: Run, frame: DrivingTable, clause: s.LoadCsv, live: Live) -> tuple[DrivingTable, list[str]]:
     """Each row may name a file of its own."""
-    step = Step(run, frame)
+    step = WriteStep(run, frame)
     rows = step.open()
     rows.variables[_URL] = Fragment(expect(rows.value(clause.source), Type.STRING, "LOAD CSV"), Type.STRING)
     live = also(live, [_URL])

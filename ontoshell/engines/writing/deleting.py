@@ -3,10 +3,10 @@
 from ontoshell.compiler import Entity, EntityList, PathTerm, Term
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
-from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden
 from ontoshell.engines.writing.locking import RowLock
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError
 from ontoshell.sql.tree import (
     helper,
@@ -15,8 +15,8 @@ from ontoshell.sql.tree import (
 )
 
 
-def delete(run: Run, frame: Frame, clause: s.Delete, live: Live) -> Frame:
-    step = Step(run, frame)
+def delete(run: Run, frame: DrivingTable, clause: s.Delete, live: Live) -> DrivingTable:
+    step = WriteStep(run, frame)
     rows = step.open()
     by_table: dict[str, list[str]] = {}
     targets = {hidden(f"target {at}"): rows.term(target) for at, target in enumerate(clause.targets)}
@@ -54,13 +54,13 @@ def still_connected(node: int) -> StatementError:
     )
 
 
-def _tables(step: Step, term: Term) -> list[str]:
+def _tables(step: WriteStep, term: Term) -> list[str]:
     if isinstance(term, EntityList):
         return step.applier.tables_of(term.item)
     return step.applier.tables_of(Type.PATH) if isinstance(term, PathTerm) else step.tables_of(term)
 
 
-def _ids(step: Step, term: Term) -> Fragment:
+def _ids(step: WriteStep, term: Term) -> Fragment:
     """One id for an element, else an array of them. The column is never read as a Cypher value."""
     match term:
         case Entity():

@@ -10,10 +10,10 @@ from ontoshell.compiler.dynamic_labels import given_names
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
-from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden
 from ontoshell.engines.writing.portions import CarryOut, Portions
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step, settled
+from ontoshell.engines.writing.step import WriteStep, settled
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import commas, raw
 
@@ -21,7 +21,9 @@ _NAMES = hidden("names")
 _DECLARING = s.PathPattern | s.NodePattern | s.RelationshipPattern
 
 
-def with_names_written(run: Run, frame: Frame, clause: s.Clause, live: Live, carry_out: CarryOut) -> Frame:
+def with_names_written(
+    run: Run, frame: DrivingTable, clause: s.Clause, live: Live, carry_out: CarryOut
+) -> DrivingTable:
     dynamic = [part for part in _parts(clause) if isinstance(part, s.DynamicLabel)]
     frame = _with_names(run, frame, dynamic, also(live, variable_names(clause)))
     portions = Portions(run, frame, clause.span.start)
@@ -57,8 +59,10 @@ def _parts(clause: s.Clause) -> Iterator[s.Node]:
     return s.walk(clause, lambda part: not isinstance(part, s.Expression))
 
 
-def _with_names(run: Run, frame: Frame, dynamic: Sequence[s.DynamicLabel], needed: Live) -> Frame:
-    step = Step(run, frame)
+def _with_names(
+    run: Run, frame: DrivingTable, dynamic: Sequence[s.DynamicLabel], needed: Live
+) -> DrivingTable:
+    step = WriteStep(run, frame)
     rows = step.open()
     for each in dynamic:
         if any(binding.name not in rows.visible for binding in run.resolved.free_bindings(each)):

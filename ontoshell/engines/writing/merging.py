@@ -22,9 +22,9 @@ from ontoshell.engines.writing.clauses import (
     named,
     split_items,
 )
-from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Captured, Step, each_row, settled, single
+from ontoshell.engines.writing.step import Captured, WriteStep, each_row, settled, single
 from ontoshell.engines.writing.updating import change_labels, set_properties
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.sql.tree import Raw, commas, raw
@@ -40,7 +40,7 @@ class _KeysChanged(Exception):
     """ON CREATE or ON MATCH changed a property that the pattern asks for."""
 
 
-def merge(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
+def merge(run: Run, frame: DrivingTable, clause: s.Merge, live: Live) -> DrivingTable:
     clause = replace(clause, pattern=_with_own_values_repeated(clause.pattern))
     mentioned = variable_names(clause)
     if _may_interact(clause):
@@ -91,7 +91,7 @@ def _may_interact(clause: s.Merge) -> bool:
     )
 
 
-def _row_by_row(run: Run, frame: Frame, clause: s.Merge, live: Live) -> Frame:
+def _row_by_row(run: Run, frame: DrivingTable, clause: s.Merge, live: Live) -> DrivingTable:
     names = [
         name for name in {*frame.columns, *variable_names(clause.pattern)} - {*frame.constants} if live(name)
     ]
@@ -119,7 +119,7 @@ class _Merge:
         self.ends: dict[str, str] = {}  # from a node that is bound already to the variable with its id
         self.check_keys = check_keys and dependence.may_change_keys(clause)
 
-    def apply(self, frame: Frame, live: Live) -> Frame:
+    def apply(self, frame: DrivingTable, live: Live) -> DrivingTable:
         parts = (*self.clause.on_create, *self.clause.on_match, self.path, self.check_keys and self.pattern)
         needed = also(
             live, [_CREATED.name, *(name for part in parts if part for name in variable_names(part))]
@@ -162,7 +162,7 @@ class _Merge:
             entries.append(entry)
         return replace(element, properties=s.MapLiteral(tuple(entries)))
 
-    def _match_or_create(self, frame: Frame, live: Live) -> tuple[Frame, int]:
+    def _match_or_create(self, frame: DrivingTable, live: Live) -> tuple[DrivingTable, int]:
         """The rows with the pattern bound, and how many of them made it."""
         matched, missing = self._match(frame, live, lock=True)
         if missing and self.ends:
@@ -196,9 +196,9 @@ class _Merge:
             if index.unique
         )
 
-    def _match(self, frame: Frame, live: Live, *, lock: bool) -> tuple[Frame, int]:
+    def _match(self, frame: DrivingTable, live: Live, *, lock: bool) -> tuple[DrivingTable, int]:
         """With `lock`, sessions that miss a relationship of the same node take turns, and must look again."""
-        step = Step(self.run, frame)
+        step = WriteStep(self.run, frame)
         rows = step.open()
         bound = rows.visible
         self.new, self.ends = {}, {}
@@ -244,8 +244,8 @@ class _Merge:
         starts = (each.start.name for each in self.elements if isinstance(each, RelationshipElement))
         return next((name for name in starts if name in self.ends), next(iter(self.ends)))
 
-    def _create(self, matched: Frame, live: Live) -> tuple[Frame, int]:
-        step = Step(self.run, matched)
+    def _create(self, matched: DrivingTable, live: Live) -> tuple[DrivingTable, int]:
+        step = WriteStep(self.run, matched)
         rows = step.open()
         properties = {name: hidden(f"properties {name}") for name in self.new}
         for name, element in self.new.items():
@@ -266,7 +266,7 @@ class _Merge:
         )
         return frame, created
 
-    def _with_new_ids(self, step: Step, found: Captured, maps: list[str]) -> Captured:
+    def _with_new_ids(self, step: WriteStep, found: Captured, maps: list[str]) -> Captured:
         """The first row with each set of keys creates. It draws the ids, and shares them with the others.
 
         Windows do this in sorts. A join between CTEs, which have no statistics, could be quadratic.
@@ -299,7 +299,7 @@ class _Merge:
         created = Slot("created", "value", literal(True).at(Raw()))
         return Captured(name, {**found.slots, _CREATED.name: created}, found.constants)
 
-    def _require_same_keys(self, frame: Frame) -> None:
+    def _require_same_keys(self, frame: DrivingTable) -> None:
         """A later row would not have matched what an earlier one changed so."""
         same = [
             s.Binary("=", s.Property(each.variable, entry.key), entry.value)

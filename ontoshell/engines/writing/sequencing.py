@@ -24,11 +24,11 @@ from ontoshell.engines.writing.clauses import (
 )
 from ontoshell.engines.writing.creating import create
 from ontoshell.engines.writing.deleting import delete
+from ontoshell.engines.writing.driving_table import DrivingTable, Held, Live, also, hidden, is_hidden
 from ontoshell.engines.writing.dynamic_names import with_names_written
-from ontoshell.engines.writing.frames import Frame, Held, Live, also, hidden, is_hidden
 from ontoshell.engines.writing.merging import merge
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step, each_row, settled, single
+from ontoshell.engines.writing.step import WriteStep, each_row, settled, single
 from ontoshell.engines.writing.unique_updates import set_in_row_order
 from ontoshell.engines.writing.updating import change_labels
 from ontoshell.model.errors import StatementError
@@ -50,7 +50,7 @@ def nothing(_: str) -> bool:
     return False
 
 
-def run_clauses(run: Run, frame: Frame, clauses: Sequence[s.Clause], needed: Live) -> Frame:
+def run_clauses(run: Run, frame: DrivingTable, clauses: Sequence[s.Clause], needed: Live) -> DrivingTable:
     """Reading clauses wait in the frame for the next writing one, and those at the end for the caller."""
     steps = regrouped(clauses)
     mentions = [variable_names(step) for step in steps]
@@ -101,11 +101,13 @@ def is_single_change(clauses: Sequence[s.Clause]) -> bool:
     )
 
 
-def _run_clause(run: Run, frame: Frame, clause: s.Clause, needed: Live) -> Frame:
+def _run_clause(run: Run, frame: DrivingTable, clause: s.Clause, needed: Live) -> DrivingTable:
     return run_clauses(run, frame, [clause], needed)
 
 
-def _carry_out(run: Run, frame: Frame, clause: RunClause, live: Live, later: Sequence[s.Clause]) -> Frame:
+def _carry_out(
+    run: Run, frame: DrivingTable, clause: RunClause, live: Live, later: Sequence[s.Clause]
+) -> DrivingTable:
     if computes_names(clause):
         return with_names_written(run, frame, clause, live, partial(_run_clause, run))
     match clause:
@@ -137,7 +139,7 @@ def _carry_out(run: Run, frame: Frame, clause: RunClause, live: Live, later: Seq
             assert_never(clause)
 
 
-def _with_constants(frame: Frame, idle: dict[str, Held], names: Iterable[str]) -> Frame:
+def _with_constants(frame: DrivingTable, idle: dict[str, Held], names: Iterable[str]) -> DrivingTable:
     taken = {name: idle.pop(name) for name in sorted(names) if name in idle}
     return replace(frame, constants={**frame.constants, **taken}) if taken else frame
 
@@ -174,13 +176,13 @@ def _sees_every_variable(clause: s.Clause) -> bool:
     return False
 
 
-def _before_body(run: Run, frame: Frame, clause: s.Clause, live: Live) -> Frame:
+def _before_body(run: Run, frame: DrivingTable, clause: s.Clause, live: Live) -> DrivingTable:
     if _deletes(clause):
         frame = frame.then(TakeSnapshots(nodes_too=True))
     return settled(run, frame, also(live, variable_names(clause)))
 
 
-def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
+def _foreach(run: Run, frame: DrivingTable, clause: s.Foreach, live: Live) -> DrivingTable:
     frame = _before_body(run, frame, clause, live)
     inside = {name for each in clause.clauses for name in variable_names(each)}
     outer = frame.only(also(nothing, variable_names(clause)))
@@ -193,7 +195,7 @@ def _foreach(run: Run, frame: Frame, clause: s.Foreach, live: Live) -> Frame:
     return frame.only(live)
 
 
-def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
+def _call(run: Run, frame: DrivingTable, call: s.CallSubquery, live: Live) -> DrivingTable:
     frame = _before_body(run, frame, call, live)
     if handles_errors(call) or id(call) in run.committing:
         return call_in_batches(run, frame, call, live, partial(_run_clause, run))
@@ -209,13 +211,14 @@ def _call(run: Run, frame: Frame, call: s.CallSubquery, live: Live) -> Frame:
         if len(parts) > 1 and not call.query.union_all and returned:
             distinct = s.With(s.Projection((), star=True, distinct=True))
             rows = _rows_of(
-                run, settled(run, Frame().with_rows(returned, rows).then(distinct), returned.__contains__)
+                run,
+                settled(run, DrivingTable().with_rows(returned, rows).then(distinct), returned.__contains__),
             )
         results += [{**row, **each} for each in rows or ([{}] if call.optional or not returned else [])]
     return frame.with_rows(filter(live, [*frame.columns, *returned]), results).only(live)
 
 
-def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: Frame) -> Sequence[s.Clause] | None:
+def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: DrivingTable) -> Sequence[s.Clause] | None:
     """Clauses that sort, cut or group would mix the rows of different calls.
 
     Before the first write they can be a CALL of their own, which only reads, and so is a lateral join.
@@ -249,8 +252,8 @@ def _mixes_rows(clause: s.Clause) -> bool:
 
 
 def _body(
-    run: Run, call: s.CallSubquery, part: s.SingleQuery, frame: Frame, carried: dict[str, str]
-) -> Frame:
+    run: Run, call: s.CallSubquery, part: s.SingleQuery, frame: DrivingTable, carried: dict[str, str]
+) -> DrivingTable:
     """`carried` are outer columns under hidden names, which go through the body unseen."""
     imports = sorted(run.resolved.scope_before(part.clauses[0]).keys() & frame.variables.keys())
     body = frame.renamed({**{name: name for name in imports}, **carried})
@@ -267,8 +270,8 @@ def _as_with(clauses: Sequence[s.Clause]) -> list[s.Clause]:
 
 
 def _call_for_all_rows(
-    run: Run, frame: Frame, call: s.CallSubquery, clauses: Sequence[s.Clause], live: Live
-) -> Frame:
+    run: Run, frame: DrivingTable, call: s.CallSubquery, clauses: Sequence[s.Clause], live: Live
+) -> DrivingTable:
     (part,), returned = call.query.parts, list(run.resolved.columns_of(call.query))
     if not returned:
         run_clauses(run, _body(run, call, part, frame, {}), clauses, nothing)
@@ -284,14 +287,14 @@ def _call_for_all_rows(
 
 
 def _call_part(
-    run: Run, outer: Frame, call: s.CallSubquery, part: s.SingleQuery, returned: Sequence[str]
+    run: Run, outer: DrivingTable, call: s.CallSubquery, part: s.SingleQuery, returned: Sequence[str]
 ) -> list[dict[str, Held]]:
     """Values come back as jsonb, as the parts of a UNION need not agree on their types."""
     needed = also(nothing, returned)
     result = run_clauses(run, _body(run, call, part, outer, {}), _as_with(part.clauses), needed)
     if not returned:
         return []
-    step = Step(run, result)
+    step = WriteStep(run, result)
     rows = step.open()
     for name in returned:
         if len(call.query.parts) > 1 or not isinstance(rows.visible[name], Entity):
@@ -299,5 +302,5 @@ def _call_part(
     return _rows_of(run, step.execute(step.capture(rows, needed), needed)[0])
 
 
-def _rows_of(run: Run, frame: Frame) -> list[dict[str, Held]]:
+def _rows_of(run: Run, frame: DrivingTable) -> list[dict[str, Held]]:
     return [{**frame.constants, **row} for row in each_row(run, frame)]

@@ -12,11 +12,11 @@ from ontoshell.cypher.batching import committing_calls, handles_errors
 from ontoshell.engines.cypher_errors import worded
 from ontoshell.engines.writing.clauses import nested_clauses
 from ontoshell.engines.writing.csv_blame import Trial, failing_line, is_about_a_value
-from ontoshell.engines.writing.frames import Frame
+from ontoshell.engines.writing.driving_table import DrivingTable
 from ontoshell.engines.writing.locking import lock_modes
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.sequencing import is_single_change, nothing, run_clauses
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.results import Result
 from ontoshell.model.values import Value
@@ -124,7 +124,7 @@ def _run(run: Run, query: s.Query) -> Result:
     run.lock_modes = lock_modes(clauses)
     if not is_single_change(clauses):
         run.begin()
-    frame = run_clauses(run, Frame(), clauses, nothing)
+    frame = run_clauses(run, DrivingTable(), clauses, nothing)
     run.applier.finish(run)
     result = _returned(run, frame, columns) if returns else Result()
     run.tidy()
@@ -143,12 +143,12 @@ def counters_of(run: Run) -> dict[str, int]:
 def run_show(run: Run, command: s.Show) -> Result:
     query, listed = _listing(run.applier.tables().indexes, command)
     run.parameters = {**run.parameters, **listed}
-    return _returned(run, Frame(pending=query.parts[0].clauses), ())
+    return _returned(run, DrivingTable(pending=query.parts[0].clauses), ())
 
 
-def _returned(run: Run, frame: Frame, columns: tuple[str, ...]) -> Result:
+def _returned(run: Run, frame: DrivingTable, columns: tuple[str, ...]) -> Result:
     """The rows are all fetched, since the statement must be over when its result is handed on."""
-    step = Step(run, frame)
+    step = WriteStep(run, frame)
     rows = step.open()
     if columns:
         rows.variables = {name: rows.variables[name] for name in columns}

@@ -18,7 +18,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.engines.writing import snapshots
 from ontoshell.engines.writing.budget import Limit
 from ontoshell.engines.writing.clauses import BindPath, JoinRecords, TakeSnapshots, passes_on
-from ontoshell.engines.writing.frames import Frame, Held, Live, is_hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Held, Live, is_hidden
 from ontoshell.engines.writing.locking import LockMode, RowLock, lock_count, overtaken
 from ontoshell.engines.writing.replay import Cell, Tally
 from ontoshell.engines.writing.run import Run
@@ -52,8 +52,8 @@ class Captured:
         return Column(self.name, self.slots[variable].column)
 
 
-class Step:
-    def __init__(self, run: Run, frame: Frame) -> None:
+class WriteStep:
+    def __init__(self, run: Run, frame: DrivingTable) -> None:
         self.run, self.frame, self.applier = run, frame, run.applier
         self.context = Context(
             run.applier.tables(), run.resolved, run.parameters, typed_properties=run.typed_properties
@@ -191,7 +191,7 @@ class Step:
         """`query` under the CTEs."""
         return With(self._ctes, query, inlined=self._inlined)
 
-    def execute(self, captured: Captured, live: Live, *figures: Part) -> tuple[Frame, list[Any]]:
+    def execute(self, captured: Captured, live: Live, *figures: Part) -> tuple[DrivingTable, list[Any]]:
         """The next frame, and the values of the expressions in `figures`."""
         slots = {name: slot for name, slot in captured.slots.items() if live(name)}
         table = self._spill(captured, slots) if slots and self.applier.spills and self._is_large() else None
@@ -363,19 +363,19 @@ class Step:
         return slot.names if slot.kind == "relationship" or self.applier.keeps_labels else ()
 
 
-def settled(run: Run, frame: Frame, live: Live) -> Frame:
+def settled(run: Run, frame: DrivingTable, live: Live) -> DrivingTable:
     """The frame with nothing pending, and only the live variables."""
     if not frame.pending:
         return frame.only(live)
-    step = Step(run, frame)
+    step = WriteStep(run, frame)
     return step.execute(step.capture(step.open(), live), live)[0]
 
 
-def each_row(run: Run, frame: Frame) -> list[dict[str, Held]]:
+def each_row(run: Run, frame: DrivingTable) -> list[dict[str, Held]]:
     """The columns of a frame that has nothing pending, as constants for one row at a time."""
     if not frame.columns:
         return [{} for _ in range(frame.size)]
-    step = Step(run, replace(frame, constants={}))
+    step = WriteStep(run, replace(frame, constants={}))
     rows = step.open()
     columns, _ = rows.store()
     rows.query.order_by = rows.order.items()
@@ -389,6 +389,6 @@ def each_row(run: Run, frame: Frame) -> list[dict[str, Held]]:
     ]
 
 
-def single(frame: Frame, row: Mapping[str, Held]) -> Frame:
+def single(frame: DrivingTable, row: Mapping[str, Held]) -> DrivingTable:
     """One of `each_row` as a frame of its own."""
-    return Frame(constants={**frame.constants, **row}, imported=frame.imported)
+    return DrivingTable(constants={**frame.constants, **row}, imported=frame.imported)

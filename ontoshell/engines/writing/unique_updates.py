@@ -7,7 +7,7 @@ import psycopg
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.engines.writing import dependence
-from ontoshell.engines.writing.frames import Frame, Live, also
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also
 from ontoshell.engines.writing.portions import Portions
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.step import settled
@@ -15,7 +15,7 @@ from ontoshell.engines.writing.updating import set_properties
 from ontoshell.model.errors import StatementError
 
 
-def set_in_row_order(run: Run, frame: Frame, clause: s.Set, live: Live) -> Frame:
+def set_in_row_order(run: Run, frame: DrivingTable, clause: s.Set, live: Live) -> DrivingTable:
     """One SQL statement changes rows in any order. Rows that meet a duplicate are taken in halves."""
     keys = {key for index in run.applier.tables().indexes if index.unique for key in index.properties}
     if (frame.size <= 1 and not frame.pending) or not dependence.may_set(clause, keys):
@@ -39,7 +39,7 @@ def set_in_row_order(run: Run, frame: Frame, clause: s.Set, live: Live) -> Frame
     return frame.only(live)
 
 
-def _attempt(run: Run, frame: Frame, clause: s.Set, live: Live) -> Frame | None:
+def _attempt(run: Run, frame: DrivingTable, clause: s.Set, live: Live) -> DrivingTable | None:
     try:
         with run.attempt():
             return set_properties(run, frame, clause, live)

@@ -18,10 +18,10 @@ from ontoshell.cypher.facts import replace_free, variable_names
 from ontoshell.engines.writing import dependence
 from ontoshell.engines.writing.clauses import ChangeLabels
 from ontoshell.engines.writing.creating import key_count, storable_map
-from ontoshell.engines.writing.frames import Frame, Live, also, hidden
+from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden
 from ontoshell.engines.writing.locking import RowLock
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Captured, Step
+from ontoshell.engines.writing.step import Captured, WriteStep
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.sql.tree import Column, Sql, commas, helper, raw, separated
@@ -51,11 +51,11 @@ class _Change:
 
 
 def set_properties(
-    run: Run, frame: Frame, clause: s.Set, live: Live, only: s.Expression | None = None
-) -> Frame:
+    run: Run, frame: DrivingTable, clause: s.Set, live: Live, only: s.Expression | None = None
+) -> DrivingTable:
     """With `only`, the rows where it does not hold are passed on unchanged."""
     changes = _changes(clause)
-    step = Step(run, frame)
+    step = WriteStep(run, frame)
     rows = step.open()
     tables = {change.number: _bind_target(step, rows, change, only) for change in changes}
     cumulative = [change for change in changes if dependence.reads_what_it_sets(change.items)]
@@ -85,9 +85,9 @@ def set_properties(
 
 
 def change_labels(
-    run: Run, frame: Frame, clause: ChangeLabels, live: Live, only: s.Expression | None = None
-) -> Frame:
-    step = Step(run, frame)
+    run: Run, frame: DrivingTable, clause: ChangeLabels, live: Live, only: s.Expression | None = None
+) -> DrivingTable:
+    step = WriteStep(run, frame)
     rows = step.open()
     target = hidden("target")
     term = rows.term(clause.variable)
@@ -112,7 +112,7 @@ def _where(rows: Rows, condition: s.Expression | None, sql: Sql) -> Sql:
     return sql if condition is None else raw("(CASE WHEN {} THEN {} END)", rows.condition(condition), sql)
 
 
-def _bind_target(step: Step, rows: Rows, change: _Change, only: s.Expression | None) -> list[str]:
+def _bind_target(step: WriteStep, rows: Rows, change: _Change, only: s.Expression | None) -> list[str]:
     """Gives the tables that the target can be in."""
     term = rows.term(change.target)
     if not isinstance(term, Entity):
@@ -198,11 +198,11 @@ def _patches(captured: Captured, changes: Sequence[_Change]) -> Sql:
     )
 
 
-def _update(step: Step, patches: Sql, tables: Collection[str]) -> None:
+def _update(step: WriteStep, patches: Sql, tables: Collection[str]) -> None:
     step.applier.update(step, step.cte("patches", patches), tables)
 
 
-def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
+def _lock(step: WriteStep, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
     """Locks the targets, so that the next statement reads their latest values.
 
     True if one comes twice, or has just been deleted by another session.
@@ -213,9 +213,9 @@ def _lock(step: Step, captured: Captured, change: _Change, tables: Sequence[str]
 
 
 def _accumulate(
-    run: Run, frame: Frame, change: _Change, tables: Sequence[str], live: Live, repeated: bool
-) -> Frame:
-    step = Step(run, frame)
+    run: Run, frame: DrivingTable, change: _Change, tables: Sequence[str], live: Live, repeated: bool
+) -> DrivingTable:
+    step = WriteStep(run, frame)
     rows = step.open()
     if repeated:
         captured = step.capture(rows, also(live, [change.id, *change.variables]))
@@ -228,7 +228,7 @@ def _accumulate(
     return step.execute(captured, live)[0]
 
 
-def _folded(step: Step, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
+def _folded(step: WriteStep, captured: Captured, change: _Change, tables: Sequence[str]) -> Sql:
     """Like `_patches`, by a recursion that applies each element's rows to its properties one after another.
 
     The rows are packed into one array, since a join to them could be planned as a scan for each turn.

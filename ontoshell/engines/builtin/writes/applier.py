@@ -18,7 +18,7 @@ from ontoshell.engines.builtin.writes.journalling import open_journal
 from ontoshell.engines.writing.applier import Applier, Properties
 from ontoshell.engines.writing.clauses import ChangeLabels, Element, NodeElement, RelationshipElement
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node, Relationship
 from ontoshell.sql.tree import Sql, commas, raw
@@ -52,7 +52,7 @@ class TableApplier(Applier):
 
     def insert(
         self,
-        step: Step,
+        step: WriteStep,
         source: str,
         elements: Sequence[Element],
         ids: Mapping[str, Sql],
@@ -67,13 +67,13 @@ class TableApplier(Applier):
                     *journal.created(kind, raw("SELECT unnest(ARRAY[{}]) FROM {}", commas(new), source))
                 )
 
-    def update(self, step: Step, patches: str, tables: Collection[str]) -> None:
+    def update(self, step: WriteStep, patches: str, tables: Collection[str]) -> None:
         updating.update(self._store, self._graph, step, patches, tables)
 
-    def change_labels(self, step: Step, clause: ChangeLabels, ids: Sql) -> None:
+    def change_labels(self, step: WriteStep, clause: ChangeLabels, ids: Sql) -> None:
         updating.change_labels(self._store, self._graph, step, clause, ids)
 
-    def delete(self, step: Step, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
+    def delete(self, step: WriteStep, clause: s.Delete, doomed: Mapping[str, Sql]) -> None:
         detach = partial(deleting.detach, self._store, self._graph, step.run)
         deleting.delete(
             self._store, self._graph, step, doomed, detach if clause.detach else self._undetached.append

@@ -11,12 +11,12 @@ from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.builtin.writes.journalling import count_changed, open_journal
 from ontoshell.engines.writing.deleting import still_connected
 from ontoshell.engines.writing.run import Run
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.sql.tree import Argument, Part, Sql, raw, separated
 
 
 def delete(
-    store: Store, graph: Graph, step: Step, ids: Mapping[str, Sql], after_nodes: Callable[[str], None]
+    store: Store, graph: Graph, step: WriteStep, ids: Mapping[str, Sql], after_nodes: Callable[[str], None]
 ) -> None:
     """`after_nodes` is given the array of the deleted nodes' ids."""
     doomed = {table: raw("FROM {} WHERE id IN ({})", table, query) for table, query in ids.items()}

@@ -9,13 +9,13 @@ from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.writing.applier import Properties
 from ontoshell.engines.writing.clauses import Element, NodeElement, RelationshipElement
 from ontoshell.engines.writing.creating import failure
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.sql.tree import Part, Raw, Sql, commas, raw
 
 
 def insert(
     graph: Graph,
-    step: Step,
+    step: WriteStep,
     source: str,
     elements: Sequence[Element],
     ids: Mapping[str, Sql],
@@ -57,7 +57,7 @@ def insert(
 
 def _insert_nodes(
     graph: Graph,
-    step: Step,
+    step: WriteStep,
     source: str,
     nodes: Sequence[NodeElement],
     ids: Mapping[str, Sql],
@@ -98,7 +98,7 @@ def _for_each_row(source: str, columns: str, values: Sequence[Sequence[Sql]]) ->
     return raw("SELECT each.* FROM {}, LATERAL (VALUES {}) AS each({})", source, tuples, columns)
 
 
-def _hold_ends(graph: Graph, step: Step, source: str, ids: Sequence[Sql]) -> Sql:
+def _hold_ends(graph: Graph, step: WriteStep, source: str, ids: Sequence[Sql]) -> Sql:
     """What a foreign key would do, once for each node instead of twice for each relationship."""
     ends = step.cte("ends", raw("SELECT DISTINCT unnest(ARRAY[{}]) AS id FROM {}", commas(ids), source))
     held = raw("SELECT FROM {} JOIN {} USING (id) FOR KEY SHARE", graph.nodes, ends)

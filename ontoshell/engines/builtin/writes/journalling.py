@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.store import Store
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 
 if TYPE_CHECKING:
     from ontoshell.engines.builtin.storage.journal import Journal
@@ -19,7 +19,12 @@ def open_journal(store: Store) -> Journal | None:
 
 
 def count_changed(
-    store: Store, graph: Graph, step: Step, cte: str, table: str, counters: Mapping[str, int] | None = None
+    store: Store,
+    graph: Graph,
+    step: WriteStep,
+    cte: str,
+    table: str,
+    counters: Mapping[str, int] | None = None,
 ) -> None:
     step.count_changed(cte, counters)
     if (journal := open_journal(store)) is not None:

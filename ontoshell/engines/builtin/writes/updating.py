@@ -8,11 +8,11 @@ from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.store import Store
 from ontoshell.engines.builtin.writes.journalling import count_changed
 from ontoshell.engines.writing.clauses import ChangeLabels
-from ontoshell.engines.writing.step import Step
+from ontoshell.engines.writing.step import WriteStep
 from ontoshell.sql.tree import Sql, commas, helper, raw, separated
 
 
-def update(store: Store, graph: Graph, step: Step, source: str, tables: Collection[str]) -> None:
+def update(store: Store, graph: Graph, step: WriteStep, source: str, tables: Collection[str]) -> None:
     patched = helper("without_nulls", helper("patched", "t.props", "c.patch"))
     if graph.relationships in tables:
         tables = {table for table in tables if table not in graph.types.values()}
@@ -45,7 +45,7 @@ def update(store: Store, graph: Graph, step: Step, source: str, tables: Collecti
         step.count("properties-set", raw("(SELECT sum(n) FROM {})", changed))
 
 
-def change_labels(store: Store, graph: Graph, step: Step, clause: ChangeLabels, ids: Sql) -> None:
+def change_labels(store: Store, graph: Graph, step: WriteStep, clause: ChangeLabels, ids: Sql) -> None:
     names = [quote(name) for name in dict.fromkeys(label.name for label in clause.labels)]
     listed = raw("ARRAY[{}]", commas(names))
     if clause.add:

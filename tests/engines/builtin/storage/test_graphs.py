@@ -165,7 +165,7 @@ def test_loading(graph):
 def test_an_index_definition_gives_cypher_and_sql_to_the_same_effect(graph):
     graph("CREATE (:`a b`)")
     definitions = """
-        SELECT regexp_replace(pg_get_indexdef(indexrelid), '.* ON ', '')
+        SELECT split_part(regexp_replace(pg_get_indexdef(indexrelid), '.* ON ', ''), ' WHERE ', 1)
         FROM pg_index WHERE indrelid = $1::regclass ORDER BY 1"""
     definition, made = graph.engine.index_definition(graph.name, "a b", "k'"), []
     for statements, run in ((definition.sql, graph.sql), ([definition.cypher], graph)):

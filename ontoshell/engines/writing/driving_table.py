@@ -1,4 +1,4 @@
-"""The rows that a statement carries from one writing clause to the next.
+"""The driving table: the rows that a statement carries from one writing clause to the next, or its frame.
 
 They pass through the client as PostgreSQL's own text, an array for each variable, never parsed here.
 That needs no temporary table, so a script of small writes leaves the system catalogues alone.
@@ -59,7 +59,7 @@ NOTHING = Held(Slot("", "value", NULL), None)
 
 
 @frozen
-class Frame:
+class DrivingTable:
     """`size` rows, to which the reading clauses in `pending` are still to be applied.
 
     A single row has only `constants`. WITH hides neither the `kept` columns nor the `imported` constants.
@@ -82,10 +82,10 @@ class Frame:
         """The variables that hold no node or relationship."""
         return {name for name, held in self.variables.items() if held.is_plain}
 
-    def then(self, *clauses: s.Clause) -> Frame:
+    def then(self, *clauses: s.Clause) -> DrivingTable:
         return replace(self, pending=(*self.pending, *clauses))
 
-    def only(self, live: Live) -> Frame:
+    def only(self, live: Live) -> DrivingTable:
         """For a frame with nothing pending."""
         return replace(
             self,
@@ -94,16 +94,16 @@ class Frame:
             kept=tuple(filter(live, self.kept)),
         )
 
-    def renamed(self, sources: Mapping[str, str]) -> Frame:
+    def renamed(self, sources: Mapping[str, str]) -> DrivingTable:
         """With only the variables that `sources` has as keys, each taken from the one that it names."""
-        return Frame(
+        return DrivingTable(
             self.size,
             {name: self.columns[source] for name, source in sources.items() if source in self.columns},
             {name: self.constants[source] for name, source in sources.items() if source in self.constants},
             self.table,
         )
 
-    def with_rows(self, names: Iterable[str], rows: Sequence[Mapping[str, Held]]) -> Frame:
+    def with_rows(self, names: Iterable[str], rows: Sequence[Mapping[str, Held]]) -> DrivingTable:
         """These rows of constants in place of the frame's own. A variable that a row lacks is null there."""
         columns = {}
         for name in names:
