@@ -56,7 +56,9 @@ class RowStream:
 class Result:
     """An iterator of rows, each a dictionary by column name. `Session.run` makes it."""
 
-    def __init__(self, session: object, source: results.Result, stream: RowStream, findings: tuple[Finding, ...]) -> None:
+    def __init__(
+        self, session: object, source: results.Result, stream: RowStream, findings: tuple[Finding, ...]
+    ) -> None:
         self.columns: tuple[str, ...] = source.columns
         self.counters: Mapping[str, int] = source.counters
         self.notices: tuple[str, ...] = tuple(source.notices)

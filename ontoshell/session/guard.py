@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -102,6 +103,12 @@ class Guard:
         self._force = force
         self._allow = frozenset(allow)
         self._snoozed: dict[str, tuple[float, float]] = {}
+
+    def allowing(self, codes: Iterable[str]) -> "Guard":
+        """A guard that lets these findings through as well."""
+        wider = copy(self)
+        wider._allow = self._allow.union(codes)
+        return wider
 
     def holding(self, assessment: Assessment) -> tuple[Finding, ...]:
         return tuple(finding for finding in assessment.warnings if self._holds(finding, assessment))

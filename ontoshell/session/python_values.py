@@ -23,7 +23,9 @@ def cypher_parameters(parameters: Mapping[str, object] | None) -> dict[str, Valu
             values[name] = _cypher_value(value)
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            raise StatementError(f"${name} has no Cypher value: {cause}.", kind="InvalidArgumentType") from None
+            raise StatementError(
+                f"${name} has no Cypher value: {cause}.", kind="InvalidArgumentType"
+            ) from None
     return values
 
 
