@@ -1,6 +1,7 @@
 """Parameters that a program gives, as Cypher values."""
 
 import math
+import re
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -9,9 +10,11 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from ontoshell.model.errors import StatementError
-from ontoshell.model.values import Node, Path, Point, Relationship, Temporal, Value
+from ontoshell.model.values import Node, Path, Point, Relationship, Temporal, TemporalKind, Value
 
 _INTEGERS = range(-(2**63), 2**63)
+_TRAILING_ZEROS = re.compile(r"(\.(?:\d{3})*?)(?:000)+(?!\d)")  # a fraction has groups of three digits
+_ZERO_SECONDS = re.compile(r"((?:^|T)\d\d:\d\d:(?!00)\d\d|(?:^|T)\d\d:\d\d)(?::00)?\.?(?![.:\d])")
 
 
 def cypher_parameters(parameters: Mapping[str, object] | None) -> dict[str, Value]:
@@ -73,16 +76,32 @@ def _decimal(number: Decimal) -> Value:
 def _temporal(value: date | time | timedelta) -> Temporal:
     match value:
         case timedelta():
-            sign, size = "-" * (value < timedelta()), abs(value)
-            return Temporal("duration", f"P{sign}{size.days}DT{sign}{size.seconds}.{size.microseconds:06}S")
+            return _duration(value // timedelta(microseconds=1) * 1000)
         case datetime() if value.utcoffset() is None:
-            return Temporal("localdatetime", value.isoformat())
+            return _with_clock("localdatetime", value.isoformat())
         case datetime():
             key = value.tzinfo.key if isinstance(value.tzinfo, ZoneInfo) else None
-            return Temporal("datetime", value.isoformat() + (f"[{key}]" if key else ""))
+            return _with_clock("datetime", value.isoformat() + (f"[{key}]" if key else ""))
         case time():
-            return Temporal("localtime" if value.utcoffset() is None else "time", value.isoformat())
+            return _with_clock("localtime" if value.utcoffset() is None else "time", value.isoformat())
     return Temporal("date", value.isoformat())
+
+
+def _with_clock(kind: TemporalKind, iso: str) -> Temporal:
+    """In Cypher's own spelling, since temporal values are equal only if their texts are."""
+    shortest = _TRAILING_ZEROS.sub(r"\1", iso)
+    return Temporal(kind, _ZERO_SECONDS.sub(r"\1", shortest).replace("+00:00", "Z"))
+
+
+def _duration(nanoseconds: int) -> Temporal:
+    sign = "-" * (nanoseconds < 0)
+    minutes, rest = divmod(abs(nanoseconds), 60 * 10**9)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    seconds = Decimal(rest).scaleb(-9).normalize()
+    clock = "".join(f"{sign}{size}{unit}" for size, unit in ((hours, "H"), (minutes, "M")) if size)
+    clock += f"{sign}{seconds:f}S" if rest or not nanoseconds else ""
+    return Temporal("duration", "P" + (f"{sign}{days}D" if days else "") + (f"T{clock}" if clock else ""))
 
 
 def _numpy_value(value: Any) -> Value:
@@ -92,11 +111,11 @@ def _numpy_value(value: Any) -> Value:
     kind, plain = value.dtype.kind, value.item()
     # With nanoseconds, `item` gives a bare integer.
     if kind == "M" and isinstance(plain, int):
-        return Temporal("localdatetime", str(value))
+        return _with_clock("localdatetime", str(value))
     if kind == "m" and isinstance(plain, int):
         if value.dtype.name != "timedelta64[ns]":
             raise ValueError(f"{value.dtype.name} has no fixed length")
-        return Temporal("duration", f"PT{Decimal(plain).scaleb(-9):f}S")
+        return _duration(plain)
     if kind not in "biufUMmO":
         raise ValueError(f"Cypher has nothing like {value.dtype.name}")
     return float(value) if kind == "f" else _cypher_value(plain)

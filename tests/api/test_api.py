@@ -13,7 +13,7 @@ import pytest
 import ontoshell
 
 MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
-MANY = "UNWIND range(1, 9000) AS n RETURN n"
+MANY = "UNWIND $numbers AS n RETURN n", {"numbers": range(1, 9001)}
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_a_write_has_committed_on_return(session, dsn):
 
 
 def test_allow_is_for_one_statement(session):
-    session.run("UNWIND range(1, 1500) AS n CREATE (:N {n: n})")
+    session.run("UNWIND $numbers AS n CREATE (:N {n: n})", {"numbers": range(1500)})
     product = "MATCH (a:N), (b:N) RETURN a.n AS a, b.n AS b"
     with pytest.raises(ontoshell.Held, match="pass allow=") as held:
         session.run(product)
@@ -97,7 +97,7 @@ def test_allow_is_for_one_statement(session):
 
 
 def test_a_statement_may_run_while_another_is_being_read(session):
-    rows = session.run(MANY)
+    rows = session.run(*MANY)
     assert next(rows) == {"n": 1}
     assert list(session.run("RETURN 2 AS two")) == [{"two": 2}]
     assert [row["n"] for row in rows] == list(range(2, 9001))
@@ -106,14 +106,14 @@ def test_a_statement_may_run_while_another_is_being_read(session):
 def test_a_transaction_commits_or_rolls_back(session):
     with session.transaction():
         session.run("CREATE (:T {n: 1})")
-        assert next(session.run(MANY)) == {"n": 1}  # left half read
+        assert next(session.run(*MANY)) == {"n": 1}  # left half read
         with pytest.raises(ontoshell.StatementError):
             session.run("RETURN (")
-        unread = session.run(MANY)
+        unread = session.run(*MANY)
     assert len(list(unread)) == 9000
     with pytest.raises(KeyError), session.transaction():
         session.run("CREATE (:T {n: 2})")
-        unread = session.run(MANY)
+        unread = session.run(*MANY)
         raise KeyError
     assert count(session, "T") == 1
 
@@ -139,10 +139,10 @@ def test_rows_that_closing_cut_off_are_not_taken_for_all(builtin_database):
 
 
 def test_an_error_has_its_place_and_fix(session):
-    text = "MATCH (person) RETURN persn"
+    text = "MATCH (p) RETRUN p"
     with pytest.raises(ontoshell.StatementError) as raised:
         session.run(text)
-    assert (raised.value.span, raised.value.fix.apply(text)) == ((22, 27), "MATCH (person) RETURN person")
+    assert (raised.value.span, raised.value.fix.apply(text)) == ((10, 16), "MATCH (p) RETURN p")
     with pytest.raises(ontoshell.StatementError, match=r"^No value for \$x\.$"):
         session.run("RETURN $x")
 
@@ -164,6 +164,9 @@ def test_pythons_values_are_the_cypher_ones(builtin_database):
         "duration('P2DT1.5S')": timedelta(days=2, seconds=1.5),
         "duration('PT-0.25S')": timedelta(seconds=-0.25),
         "duration('PT0.000000007S')": numpy.timedelta64(7, "ns"),
+        "localdatetime('2020-01-02T03:04:05')": numpy.datetime64("2020-01-02T03:04:05", "ns"),
+        "localdatetime('2020-01-02T03:04')": numpy.datetime64("2020-01-02T03:04", "ns"),
+        "duration('PT1H40S')": timedelta(seconds=3640),
         "date('2020-01-02')": numpy.datetime64("2020-01-02"),
         "localdatetime('2020-01-02T03:04:05.000000006')": numpy.datetime64("2020-01-02T03:04:05.000000006"),
         "localdatetime('2021-01-02T03:04')": pandas.Timestamp("2021-01-02 03:04"),
