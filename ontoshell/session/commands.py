@@ -189,8 +189,8 @@ COMMANDS: Mapping[str, Command] = {
         Command(":compare", _STATEMENT, "Compare with the pinned query", _tuning("compare")),
         Command(
             ":whatif",
-            f"[build] [CREATE INDEX …] {_STATEMENT}",
-            "Show the cost with the advised index, or yours",
+            "[build] [INDEX] [QUERY]",
+            "Try the advised index, or a CREATE INDEX",
             _tuning("what_if"),
         ),
         Command(":why", _STATEMENT, "Show where an empty result lost its rows", _tuning("why")),

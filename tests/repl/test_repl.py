@@ -232,7 +232,7 @@ def test_a_password_is_asked_for_and_kept_for_reconnecting(start, server_folder)
         wrong = start(dsn, first="Password:")
         wrong.type("hunter3\r")
         assert wrong.exit_code() == 3
-        assert b"Check the user and the password." in wrong.raw
+        assert b"Check the user and the password, and the database's name." in wrong.raw
         repl = start(dsn, first="Password:")
         repl.type(PASSWORD + "\r", "default>")
         on_others(f"{dsn} password={PASSWORD}", "pg_terminate_backend(pid, 5000)", "usename = 'ann'")
