@@ -14,7 +14,6 @@ from ontoshell.files.source import open_source
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.output.console import Console
 from ontoshell.output.text import visible, visible_lines
-from ontoshell.postgres.errors import translated_errors
 from ontoshell.session.database import DEFAULT_GRAPH, Database
 from ontoshell.session.engine_slot import EngineSlot
 from ontoshell.session.options import SessionOptions
@@ -101,8 +100,7 @@ def _restore(arguments: Namespace, settings: Settings, console: Console) -> None
 
         def open_engine() -> Engine:
             engine = database.open_engine(time_limit=options.timeout)
-            with translated_errors(engine.connection):
-                options.apply_limits(engine)
+            options.apply_limits(engine)
             return engine
 
         with closing(EngineSlot(open_engine)) as slot:

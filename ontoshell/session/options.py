@@ -9,6 +9,7 @@ from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.loading import LoadOptions
+from ontoshell.postgres.errors import translated_errors
 
 _SECONDS_FOR_AN_ESTIMATE = 30
 _LONGEST_TIMEOUT_MILLISECONDS = 2**31 - 1
@@ -62,11 +63,12 @@ class SessionOptions:
                 engine.apply_role(self.role)
             except StatementError as error:
                 raise UsageError(error.message) from error
-        if self.read_only:
-            connection.configure({"default_transaction_read_only": "on"})
+        limits = {"default_transaction_read_only": "on"} if self.read_only else {}
         if self.timeout:
             milliseconds = min(min(self.timeout, connection.timeout) * 1000, _LONGEST_TIMEOUT_MILLISECONDS)
-            connection.configure({"statement_timeout": str(ceil(round(milliseconds, 6)) or 1)})
+            limits["statement_timeout"] = str(ceil(round(milliseconds, 6)) or 1)
+        with translated_errors(connection):
+            connection.configure(limits)
 
     def require_settable(self, name: str) -> None:
         is_limit = name == "statement_timeout" and bool(self.timeout or self.role)
