@@ -4,16 +4,21 @@ from collections.abc import Iterable
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The name that `word` misspells, or else the only one whose first hyphenated part it is."""
     from rapidfuzz import distance, process
 
+    names = list(known)
     found = process.extractOne(
         word,
-        list(known),
+        names,
         scorer=distance.OSA.normalized_similarity,
         processor=str.lower,
         score_cutoff=0.65,
     )
-    return found[0] if found and found[0] != word else None
+    if found:
+        return found[0] if found[0] != word else None
+    longer = [name for name in names if name.startswith(f"{word.lower()}-")]
+    return longer[0] if len(longer) == 1 else None
 
 
 def did_you_mean(meant: str | None) -> str:
