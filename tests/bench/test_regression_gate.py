@@ -1,12 +1,13 @@
 import json
 import os
+import subprocess
 
 import pytest
 
 from ontoshell.bench.gate import compare_with_baseline
 from ontoshell.bench.results import BenchResult, Cell, QuestionResult, Status, TargetResult, Timing
 from tests.bench.suites import FRIENDS, bench, fill, question
-from tests.cli.command import ontoshell, script
+from tests.cli.command import COMMAND, ontoshell, script
 
 SAVE = ("--save-baseline", "base.json", "--reason", "first")
 COMPARE = ("--compare-baseline", "base.json", "--no-latency-gate")
@@ -109,8 +110,9 @@ def test_a_full_disk_costs_neither_the_report_nor_the_old_baseline(builtin_datab
     assert (code, err) == (1, "error: Cannot write /dev/full: No space left on device.\n")
     assert "Passed." in out
     (tmp_path / "base.json").write_text("old")
-    (tmp_path / "base.json.partial").symlink_to("/dev/full")
-    assert ontoshell("bench", "result.json", *SAVE, cwd=tmp_path).code == 1
+    without_room = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *COMMAND, "bench", "result.json", *SAVE]
+    saving = subprocess.run(without_room, cwd=tmp_path, capture_output=True, text=True)
+    assert (saving.returncode, saving.stderr) == (1, "error: Cannot write base.json: File too large.\n")
     assert (tmp_path / "base.json").read_text() == "old"
 
 
