@@ -6,10 +6,9 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ontoshell.compiler.lookahead import has_volatile_call
-from ontoshell.compiler.procedures import Procedure
 from ontoshell.compiler.values.fragments import Fragment, Varies, parameter
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
@@ -18,9 +17,12 @@ from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.semantics import resolve
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
-from ontoshell.model.values import Parameters
+from ontoshell.model.values import Parameters, Value
 from ontoshell.sql.tree import Parameter, raw
 from ontoshell.store.reading import ReadStore
+
+if TYPE_CHECKING:
+    from ontoshell.compiler.procedures import Procedure
 
 _MOST_ON_DEMAND = 500  # Planning them takes quadratic time, and a statement with more is a list of data.
 _NO_LETTER = re.compile("[^a-z]")
@@ -45,6 +47,7 @@ class Context:
         self.meanings: dict[str, str] = {}  # what an alias stands for, in Cypher
         self.spans: dict[str, Span] = {}  # of the node or relationship pattern that an alias reads
         self.lists_paths = False
+        self.inlined_parameters: dict[str, Value] = {}  # the SQL serves only these values of them
         self._parameters = parameters
         self._draws = _draws(resolved)
         self._aliases = self._on_demand = 0
@@ -67,6 +70,11 @@ class Context:
                 )
             self._fragments[name] = parameter(self._parameters[name], Parameter(name))
         return self._fragments[name]
+
+    def parameter_value(self, name: str) -> Value:
+        """For a parameter that decides which SQL is written, such as the name of an index."""
+        self.parameter(name)
+        return self.inlined_parameters.setdefault(name, self._parameters[name])
 
     @property
     def parameter_names(self) -> tuple[str, ...]:

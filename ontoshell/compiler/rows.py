@@ -13,6 +13,7 @@ from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.compiler.matching import match
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.procedures import standard_procedures
+from ontoshell.compiler.procedures.calls import Call, declared_type
 from ontoshell.compiler.projection import project
 from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import (
@@ -27,10 +28,12 @@ from ontoshell.compiler.terms import (
 )
 from ontoshell.compiler.values.codec import row_decoder
 from ontoshell.compiler.values.containers import numbered_range
-from ontoshell.compiler.values.fragments import Fragment, Type, unify
+from ontoshell.compiler.values.fragments import Fragment, Type, unboxed, unify
+from ontoshell.compiler.values.kinds import ENTITIES
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.pattern_graph import Condition
+from ontoshell.cypher.procedures.arguments import arguments_of
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.frozen import frozen
@@ -143,7 +146,7 @@ class Rows(Pipeline):
         """A whole query, whose columns become the variables. A leading WITH can take from `imports`."""
         if len(query.parts) == 1:
             clauses = query.parts[0].clauses
-            if imports and isinstance(clauses[0], s.With):
+            if imports and isinstance(clauses[0], s.With) and not clauses[0].bare:
                 self.variables = dict(imports)
             self.apply_all(clauses, as_set=as_set)
             return
@@ -274,21 +277,25 @@ class Rows(Pipeline):
                 f"The built-in engine has no procedure {call.name}.", call.name_span, kind="ProcedureNotFound"
             )
         signature = procedure.signature
-        implicit = [s.Parameter(argument.name) for argument in signature.parameters if not argument.optional]
-        arguments = [self.value(each) for each in (implicit if call.arguments is None else call.arguments)]
+        written = arguments_of(call, signature)
+        scope = Scope.of(self).per_row()
+        arguments = {name: scope.value(each) for name, each in written.items()}
         if not signature.outputs:
             return
-        alias = self.context.alias("call")
-        columns = {output.name: f"c{at + 1}" for at, output in enumerate(signature.outputs)}
-        body = procedure.body(self.context.store, arguments)
+        alias = self.context.alias("call", f"CALL {signature.name}")
+        names = {output.name: f"c{at + 1}" for at, output in enumerate(signature.outputs)}
+        body = procedure.body(Call(self.context, signature, written, arguments))
+        numbered = raw("SELECT *, row_number() OVER () FROM ({}) yielded", body)
         self.query.sources.append(
-            FromItem(alias, raw("LATERAL ({}) {}({})", body, alias, commas(columns.values())))
+            FromItem(alias, raw("LATERAL ({}) {}({}, n)", numbered, alias, commas(names.values())))
         )
-        for item in call.yields or [s.YieldItem(name, s.Variable(name)) for name in columns]:
-            self.variables[item.variable.name] = Fragment(Column(alias, columns[item.column]))
-        self.order = self.order.then_unordered(
-            OrderKey.of(Column(alias, column)) for column in columns.values()
-        )
+        self.order = self.order.then(RowOrder((OrderKey.position(Column(alias, "n")),)))
+        types = {output.name: declared_type(output) for output in signature.outputs}
+        for item in call.yields or [s.YieldItem(name, s.Variable(name)) for name in names]:
+            column, type_ = Column(alias, names[item.column]), types[item.column]
+            self.variables[item.variable.name] = (
+                self.entity(type_, column) if type_ in ENTITIES else unboxed(column, type_)
+            )
         if call.where is not None:
             self.query.conditions.append(self.condition(call.where))
 

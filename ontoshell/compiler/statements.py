@@ -27,9 +27,13 @@ class Read:
     shapes: Mapping[str, Hashable]
 
     def serves(self, store: ReadStore, parameters: Parameters) -> bool:
-        return self.context.store == store and all(
-            name in parameters and parameter_shape(parameters[name]) == shape
-            for name, shape in self.shapes.items()
+        return (
+            self.context.store == store
+            and all(
+                name in parameters and parameter_shape(parameters[name]) == shape
+                for name, shape in self.shapes.items()
+            )
+            and all(parameters[name] == value for name, value in self.context.inlined_parameters.items())
         )
 
     def bound(self, parameters: Parameters) -> Compiled:

@@ -5,13 +5,12 @@ from itertools import pairwise
 from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.vocabulary import AGGREGATES as AGGREGATES
+from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.values import Value
 
 _N = TypeVar("_N", bound=s.Node)
 
-AGGREGATES = frozenset(
-    {"avg", "collect", "count", "max", "min", "percentilecont", "percentiledisc", "stdev", "stdevp", "sum"}
-)
 UPDATES = (s.Create, s.Merge, s.Set, s.Remove, s.Delete, s.Foreach)
 _RANDOM = ("rand", "randomuuid")
 _SCHEMA_CHANGES = (s.CreateIndex, s.DropIndex, s.CreateConstraint, s.DropConstraint)
@@ -60,6 +59,9 @@ def is_write(root: s.Node) -> bool:
             return any(map(is_write, clauses))
         case s.CallSubquery(query):
             return is_write(query)
+        case s.CallProcedure(name):
+            signature = vocabulary().procedures.get(name.lower())
+            return signature is not None and signature.writes
     return isinstance(root, UPDATES + _SCHEMA_CHANGES)
 
 
@@ -108,12 +110,21 @@ def contains_aggregate(root: s.Node) -> bool:
     return any(map(is_aggregate, s.walk(root, lambda node: not isinstance(node, s.SubqueryExpression))))
 
 
+def local_name(name: str, call: int) -> str:
+    """For a variable of an inlined procedure. No statement can spell it."""
+    return f"{name} {call}\0"
+
+
+def is_local(name: str) -> bool:
+    return name.endswith("\0")
+
+
 def starred(projection: s.Projection, names: Iterable[str], *, last: bool) -> list[str]:
-    """The variables that its `*` stands for, in order. The line number is never a column or a key."""
+    """The variables that its `*` stands for, in order. Line numbers and locals are no columns or keys."""
     if not projection.star:
         return []
     only_passes_on = not (last or projection.distinct or contains_aggregate(projection))
-    return sorted(name for name in names if only_passes_on or name != s.LINE_NUMBER)
+    return sorted(name for name in names if only_passes_on or not (name == s.LINE_NUMBER or is_local(name)))
 
 
 def variable_names(root: s.Node) -> set[str]:

@@ -29,33 +29,57 @@ def resolve(
 def analyze(
     statement: s.Statement, procedures: Mapping[str, Signature] | None = None, *, foreign: bool = False
 ) -> Resolved:
-    """Like `resolve`, but it raises the first fault. Unless `foreign`, so is what our compiler lacks."""
-    resolved = resolve(statement, procedures, foreign=foreign)
-    if found := _faults(resolved, foreign=foreign):
-        raise found[0]
+    """Like `resolve`, but it raises the first fault. Unless `foreign`, so is what our compiler lacks.
+
+    Its `statement` is then what the compiler takes, with procedures' bodies in place of their calls.
+    """
+    resolved, faults = _checked(statement, procedures, foreign=foreign)
+    if faults:
+        raise faults[0]
     return resolved
 
 
 @lru_cache(maxsize=4)
 def analyze_text(text: str) -> tuple[s.Statement, Resolved]:
-    statement = parse(text)
-    return statement, analyze(statement)
+    resolved = analyze(parse(text))
+    return resolved.statement, resolved
 
 
 def errors_in(text: str, *, foreign: bool = False) -> list[StatementError]:
     """Every syntax error; or if there is none, every fault that `analyze` could raise."""
     statement, errors = parse_recovering(text)
-    return (
-        errors if errors or not statement else _faults(resolve(statement, foreign=foreign), foreign=foreign)
-    )
+    return errors if errors or not statement else _checked(statement, None, foreign=foreign)[1]
 
 
 def check(text: str) -> Check:
     try:
-        statement, _ = analyze_text(text)
+        analyze_text(text)
     except StatementError as error:
         return Check(error=error, later_errors=tuple(errors_in(text)[1:]))
+    statement = parse(text)
     return Check(facts.clause_names(statement), facts.is_write(statement))
+
+
+def _checked(
+    statement: s.Statement, procedures: Mapping[str, Signature] | None, *, foreign: bool
+) -> tuple[Resolved, list[StatementError]]:
+    resolved = resolve(statement, procedures, foreign=foreign)
+    faults = _faults(resolved, foreign=foreign)
+    if faults or foreign or not isinstance(statement, s.Query) or not _calls_procedures(statement):
+        return resolved, faults
+    from ontoshell.cypher.procedures.expansion import expanded
+
+    try:
+        inlined = expanded(statement)
+    except StatementError as error:
+        return resolved, [error]
+    resolved = resolved if inlined is statement else resolve(inlined, procedures)
+    return resolved, _faults(resolved, foreign=False)
+
+
+def _calls_procedures(query: s.Query) -> bool:
+    parts = s.walk(query, lambda part: isinstance(part, s.Query | s.SingleQuery | s.CallSubquery))
+    return any(isinstance(part, s.CallProcedure) for part in parts)
 
 
 def _faults(resolved: Resolved, *, foreign: bool) -> list[StatementError]:

@@ -6,13 +6,17 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ontoshell.config.data import data_folder
-from ontoshell.cypher.facts import AGGREGATES
+
+AGGREGATES = frozenset(
+    {"avg", "collect", "count", "max", "min", "percentilecont", "percentiledisc", "stdev", "stdevp", "sum"}
+)
 
 
 class Argument(NamedTuple):
     name: str
     type: str = "ANY"  # such as "STRING|LIST" or "LIST<NODE>"
     optional: bool = False
+    default: str = "null"  # in Cypher
 
 
 class Signature(NamedTuple):
@@ -25,11 +29,13 @@ class Signature(NamedTuple):
     aggregate: bool = False
     variadic: bool = False
     outputs: tuple[Argument, ...] = ()
+    writes: bool = False
 
     @property
     def text(self) -> str:
         inputs = ", ".join(
-            name + "?" * optional + (f": {kind}" if kind else "") for name, kind, optional in self.parameters
+            name + "?" * optional + (f": {kind}" if kind else "")
+            for name, kind, optional, _ in self.parameters
         )
         call = f"{self.name}({inputs}{', …' * self.variadic})"
         if self.outputs:
@@ -86,11 +92,18 @@ def _signatures(file: str) -> dict[str, Signature]:
             aggregate=name.lower() in AGGREGATES,
             variadic=entry["takes"].endswith("..."),
             outputs=_arguments(entry.get("yields", "")),
+            writes=entry.get("writes", False),
         )
         for name, entry in _read(file).items()
     }
 
 
 def _arguments(text: str) -> tuple[Argument, ...]:
-    pairs = (argument.partition(": ") for argument in text.split(", ") if argument)
-    return tuple(Argument(name.rstrip("?"), kind, name.endswith("?")) for name, _, kind in pairs)
+    """From such as `name: STRING, limit?: INTEGER = 10`."""
+    return tuple(_argument(each) for each in text.split(", ") if each)
+
+
+def _argument(text: str) -> Argument:
+    declared, _, default = text.partition(" = ")
+    name, _, kind = declared.partition(": ")
+    return Argument(name.rstrip("?"), kind, name.endswith("?"), default or "null")

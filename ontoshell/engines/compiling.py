@@ -120,9 +120,9 @@ class CompilingEngine(Engine):
     def _analyzed(self, text: str) -> tuple[s.Statement, Resolved]:
         if self._procedures is None:
             return semantics.analyze_text(text)
-        statement = parse(text)
         signatures = {name: procedure.signature for name, procedure in self._procedures.items()}
-        return statement, semantics.analyze(statement, signatures)
+        resolved = semantics.analyze(parse(text), signatures)
+        return resolved.statement, resolved
 
     def _read(self, store: Callable[[], ReadStore], text: str, parameters: Parameters) -> Read | None:
         """None if the statement is the writer's to run."""

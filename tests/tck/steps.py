@@ -112,7 +112,9 @@ class ScenarioRun:
     def given_procedure(self, step, name, inputs, outputs):
         signature = Signature(name, _arguments(inputs), outputs=_arguments(outputs))
         rows = [[literal(read_value(cell)).boxed for cell in row] for row in step.table[1:]]
-        self.procedures[name.lower()] = Procedure(signature, lambda _, given: _lookup(signature, rows, given))
+        self.procedures[name.lower()] = Procedure(
+            signature, lambda call: _lookup(signature, rows, [*call.arguments.values()])
+        )
         self.engine.use_procedures(self.procedures)
 
     def executing(self, step):

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
-from ontoshell.cypher.facts import AGGREGATES
 from ontoshell.cypher.features import Feature
 from ontoshell.cypher.parsing.patterns import PatternParser
+from ontoshell.cypher.vocabulary import AGGREGATES
 from ontoshell.model.findings import Edit, Fix, Span
 
 NORMAL_FORMS = frozenset({"NFC", "NFD", "NFKC", "NFKD"})

@@ -1,0 +1,1 @@
+"""Procedures that are written in Cypher, and take the place of their CALL before a statement is compiled."""
