@@ -6,6 +6,7 @@ import codecs
 import io
 import os
 import re
+import select
 import stat
 import sys
 from collections.abc import Iterator
@@ -63,13 +64,19 @@ class Script:
         splitter = Splitter()
         byte_count = character_count = 0
         with self.stream:
-            while chunk := self.stream.read1(_CHUNK_BYTES):
+            while chunk := self._next_chunk():
                 text = decoder.decode(chunk)
                 byte_count, character_count = byte_count + len(chunk), character_count + len(text)
                 self._characters_per_byte = max(character_count, 1) / byte_count
                 yield from splitter.feed(text)
         yield from splitter.feed(decoder.decode(b"", final=True))
         yield from splitter.finish()
+
+    def _next_chunk(self) -> bytes:
+        """Python acts on a signal that comes just before a read only once that returns, so wake to look."""
+        while self.size is None and not select.select([self.stream], [], [], 1)[0]:
+            continue
+        return self.stream.read1(_CHUNK_BYTES)
 
 
 def require_decoded(text: str) -> None:

@@ -150,6 +150,8 @@ def test_two_first_starts_at_once_share_one_server(server_folder):
         other.process.send(F5)
         other.sees("7001")
         assert "Reconnected" not in other.read()
+        other.process.send(CTRL_Q)
+        assert other.exit_code() == 0
 
 
 @pytest.mark.parametrize("ending", ["SIGHUP", "SIGTERM", "closed", "stalled"])
