@@ -58,6 +58,11 @@ class IndexInfo:
     properties: tuple[str, ...]
     unique: bool = False
     on_relationships: bool = False
+    kind: str = "RANGE"  # the word before INDEX
+
+    @property
+    def serves_patterns(self) -> bool:
+        return self.kind not in ("VECTOR", "FULLTEXT")
 
 
 @frozen

@@ -161,7 +161,7 @@ def schema_text(schema: Schema) -> str:
         lines += [f"  role {role.name}{f': {role.player}' if role.player else ''}" for role in info.roles]
         lines += map(_property_line, info.properties)
     for index in schema.indexes:
-        kind = "unique constraint" if index.unique else "index"
+        kind = "unique constraint" if index.unique else f"{index.kind.lower()} index".removeprefix("range ")
         lines.append(f"{kind} {index.name} on :{index.label}({', '.join(index.properties)})")
     return "\n".join(map(visible, lines)) or "The graph has no labels or relationship types."
 

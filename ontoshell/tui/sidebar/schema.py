@@ -75,9 +75,8 @@ class SchemaTree(FoldingTree[Entry]):
             self._add_type(types, kind, schema)
         indexes = self._section("Indexes", len(schema.indexes))
         for index in schema.indexes:
-            indexes.add_leaf(
-                _index_text(index), Entry("unique" if index.unique else "", quote_name(index.name))
-            )
+            note = "unique" if index.unique else index.kind.lower().removeprefix("range")
+            indexes.add_leaf(_index_text(index), Entry(note, quote_name(index.name)))
         with self.prevent(self.NodeExpanded, self.NodeCollapsed):
             for way, node in _ways(self.root):
                 if way in folds and folds[way] != node.is_expanded:

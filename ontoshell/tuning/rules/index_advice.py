@@ -73,6 +73,7 @@ def is_indexed(schema: Schema, label: str, *keys: str, on_relationships: bool = 
         (index.label, index.on_relationships) == (label, on_relationships)
         and {*index.properties[: len(keys)]} == {*keys}
         for index in schema.indexes
+        if index.serves_patterns
     ) or any(
         is_indexed(schema, parent, *keys, on_relationships=on_relationships)
         for parent in (info.parents if info else ())

@@ -121,7 +121,8 @@ def _require_new(advice: IndexAdvice, schema: Schema) -> None:
         owner = "relationship has the type" if advice.on_relationships else "node has the label"
         raise StatementError(f"No {owner} {advice.label}.{suggestion(advice.label, names)}")
     wanted = advice.label, advice.keys, advice.on_relationships
-    if any((index.label, index.properties, index.on_relationships) == wanted for index in schema.indexes):
+    present = (index for index in schema.indexes if index.serves_patterns)
+    if any((index.label, index.properties, index.on_relationships) == wanted for index in present):
         raise StatementError(f"There is an index on {advice.target} already. :plan shows whether it is used.")
 
 
