@@ -1,0 +1,1 @@
+"""`ontoshell lsp`: a language server, which never runs a statement."""

@@ -1,0 +1,1 @@
+"""`ontoshell mcp`: tools for an agent, behind a guard that it cannot lift."""
