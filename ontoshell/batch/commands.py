@@ -38,6 +38,8 @@ def print_reply(reply: replies.Reply, printer: Printer, console: Console) -> Non
         case replies.SetTiming(on):
             printer.timing = not printer.timing if on is None else on
         case _ if printer.format in ("json", "jsonl"):
-            printer.line(visible_lines(json_text(reply_record(reply))))
+            printer.line(visible_lines(json_text(reply_record(reply))), "json")
+        case replies.Text(is_sql=True):
+            printer.line(reply_text(reply), "postgresql")
         case _:
             printer.line(reply_text(reply, printer.columns))

@@ -9,6 +9,7 @@ from ontoshell.model.results import Result
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import captions_for, write_rows
+from ontoshell.output.highlighting import Language, highlighted
 from ontoshell.output.reports import Source, counters_text, finding_report
 from ontoshell.output.text import visible
 from ontoshell.session.script_runner import OutputFailed
@@ -27,7 +28,8 @@ class Printer:
         self._terminal = self.columns is not None
         self._hints_given: set[tuple[str, str]] = set()
 
-    def result(self, result: Result, session: Session, *, write: bool) -> None:
+    def result(self, result: Result, session: Session) -> int:
+        """Gives the number of rows."""
         with self._screen():
             count = write_rows(
                 self.format,
@@ -35,10 +37,14 @@ class Printer:
                 result.batches,
                 sys.stdout.buffer,
                 terminal=self._terminal,
+                color=self._terminal,
                 captions=captions_for(self.format, session),
             )
         for notice in result.notices:
             self._console.say(f"notice: {visible(notice)}")
+        return count
+
+    def summary(self, result: Result, count: int, *, write: bool) -> None:
         summary = [exactly(count, "row")] if result.columns and self.format in ("table", "vertical") else []
         summary += [counters_text(result.counters)] if write else []
         if summary:
@@ -46,7 +52,8 @@ class Printer:
 
     def rows(self, columns: Sequence[str], batches: Iterable[Sequence[Row]]) -> int:
         with self._screen():
-            return write_rows(self.format, columns, batches, sys.stdout.buffer, terminal=self._terminal)
+            out, terminal = sys.stdout.buffer, self._terminal
+            return write_rows(self.format, columns, batches, out, terminal=terminal, color=terminal)
 
     def hints(self, findings: Iterable[Finding], text: str, source: Source | None) -> None:
         """Each once, as a long script may repeat a shape thousands of times; a misreading every time."""
@@ -56,7 +63,8 @@ class Printer:
                 if not finding.is_misreading and len(self._hints_given) < _REMEMBERED_HINTS:
                     self._hints_given.add((finding.code, finding.message))
 
-    def line(self, text: str) -> None:
+    def line(self, text: str, language: Language | None = None) -> None:
+        text = highlighted(text, language) if self._terminal else text
         with self._screen():
             sys.stdout.buffer.write(text.encode() + b"\n")
             sys.stdout.buffer.flush()

@@ -3,7 +3,7 @@
 import time
 
 from ontoshell.model.findings import Span
-from ontoshell.output.json_messages import JsonMessages
+from ontoshell.output.message_records import JsonMessages
 from ontoshell.output.records import Record, finding_record, position_record
 from ontoshell.output.script_places import source_of
 from ontoshell.session import events

@@ -9,6 +9,7 @@ from ontoshell.batch.printing import Printer
 from ontoshell.cypher.script_files import Script
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import Cancelled, OntoshellError
+from ontoshell.output import json_messages
 from ontoshell.output.console import Console
 from ontoshell.output.reports import Source, error_text, place
 from ontoshell.output.script_places import hold_lines, source_of
@@ -40,6 +41,7 @@ class _Batch:
         self, session: Session, scripts: Sequence[Script], options: BatchOptions, console: Console
     ) -> None:
         self._console = console
+        self._messages = json_messages()
         self._printer = Printer(options.format, console)
         how = ScriptOptions(options.dry_run, options.fail_at_end, options.single_transaction)
         self._runner = ScriptRunner(session, scripts, how, self._csv_progress)
@@ -56,7 +58,10 @@ class _Batch:
             self._report_a_write_left_unrun()
         except KeyboardInterrupt:
             rest = runner.abandon(Cancelled.exit_code)
-            self._console.say("Interrupted.")
+            if self._messages:
+                self._messages.error(Cancelled("Interrupted."))
+            else:
+                self._console.say("Interrupted.")
         for event in rest:
             self._show(event)
         return runner.exit_code
@@ -80,6 +85,10 @@ class _Batch:
         match event:
             case events.Started(ScriptPiece(piece, Script() as script)):
                 self._console.show_progress(f"{script.name}, line {piece.line:,}", script.share_before(piece))
+            case events.Judged() | events.Failed() if self._messages:
+                from ontoshell.batch.records import record_remarks
+
+                record_remarks(self._messages, event)
             case events.Judged(at, verdict):
                 self._printer.hints(verdict.assessment.hints, at.text, source_of(at))
             case events.Ran():
@@ -102,11 +111,17 @@ class _Batch:
 
     def _show_result(self, ran: events.Ran) -> None:
         try:
-            self._printer.result(ran.result, self._runner.session, write=ran.verdict.write)
+            rows = self._printer.result(ran.result, self._runner.session)
         except OutputFailed as error:
             if ran.verdict.write and not self._runner.session.in_transaction:
                 raise OutputFailed(f"{error.message} The write itself was committed.") from error
             raise
+        if self._messages:
+            from ontoshell.batch.records import record_result
+
+            record_result(self._messages, ran, rows)
+            return
+        self._printer.summary(ran.result, rows, write=ran.verdict.write)
         if self._printer.timing:
             self._console.say(f"Time: {duration(time.perf_counter() - ran.started)}")
 

@@ -10,7 +10,8 @@ from ontoshell.cli import transfer_arguments
 from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.durations import parse_duration
 from ontoshell.config.secrets import without_passwords
-from ontoshell.output import FORMATS
+from ontoshell.model.errors import UsageError
+from ontoshell.output import FORMATS, json_messages
 from ontoshell.output.text import visible
 
 _DSN_HELP = """\
@@ -23,11 +24,22 @@ _EXIT_HELP = """\
 Exit codes: 0 done, 1 a statement, check or benchmark failed, 2 usage, 3 connection,
 4 held back by the guard, 130 interrupted.
 """
+_COMPLETION_HELP = """\
+bash, in ~/.bashrc:               eval "$(ontoshell completion bash)"
+zsh, in ~/.zshrc after compinit:  eval "$(ontoshell completion zsh)"
+fish, once:   ontoshell completion fish > ~/.config/fish/completions/ontoshell.fish
+"""
 # cypher-shell's and psql's ways to say where to connect.
 _CONNECTION_FLAGS = frozenset(
     {"-a", "-d", "-p", "-u", "-U", "-W", "--address", "--uri", "--database", "--dbname", "--host", "--port"}
     | {"--user", "--username", "--password"}
 )
+_MESSAGES: dict[str, Any] = {
+    "choices": ("text", "json"),
+    "type": str.lower,
+    "default": "text",
+    "help": "json: standard error has a JSON record a line",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,7 +48,10 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         """argparse repeats a wrong argument, which may be a DSN."""
-        self.exit(2, f"error: {visible(without_passwords(message))}\nSee `{self.prog} --help` for usage.\n")
+        message = visible(without_passwords(message))
+        if json_messages():
+            raise UsageError(message)
+        self.exit(2, f"error: {message}\nSee `{self.prog} --help` for usage.\n")
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
@@ -62,6 +77,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     init = command("init", "set up the built-in engine's schema in a database")
     init.add_argument("dsn", metavar="DSN")
     _add_engine_argument(init)
+    init.add_argument("--messages", **_MESSAGES)
     init.add_argument("--exact", action="store_true", help="add the SQL functions that exact mode needs")
     transfer_arguments.add_import_arguments(
         _with_graph(
@@ -77,6 +93,11 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     _add_check_arguments(command("check", "lint Cypher files; with a DSN, estimate them too"))
     _add_format_arguments(command("fmt", "format Cypher files in place"))
     _add_suite_arguments(command("bench", "time queries whose answers agree"))
+    _add_agent_arguments(command("mcp", "serve a graph to an agent, over standard input and output"))
+    _add_editor_arguments(command("lsp", "serve an editor, over standard input and output"))
+    completion = command("completion", "print a shell's completion script", _COMPLETION_HELP)
+    completion.add_argument("shell", choices=("bash", "zsh", "fish"))
+    completion.set_defaults(parser=parser)
     arguments, unknown = parser.parse_known_args(words)
     if unknown:
         commands.choices.get(arguments.command, parser).error(_about_unknown(unknown))
@@ -137,6 +158,7 @@ def _add_session_arguments(parser: _Parser) -> None:
     add("--dry-run", action="store_true", help="check and estimate each statement, and run none")
     add("--fail-at-end", action="store_true", help="go on after a failure, and still exit with it")
     add("--single-transaction", action="store_true", help="commit everything at the end, or nothing")
+    add("--messages", **_MESSAGES)
 
 
 def _add_engine_argument(parser: _Parser) -> None:
@@ -159,13 +181,13 @@ def _with_graph(parser: _Parser) -> _Parser:
     parser.add_argument("dsn", metavar="DSN", help="the database")
     _add_graph_arguments(parser)
     _add_limit_arguments(parser)
+    parser.add_argument("--messages", **_MESSAGES)
     return parser
 
 
 def _add_statement_arguments(parser: _Parser) -> None:
-    _add_graph_arguments(parser)
+    _add_judging_arguments(parser)
     add = parser.add_argument
-    add("--exact", action="store_true", help="on an extension, let ontoshell compile the Cypher itself")
     add(
         "--params",
         action="append",
@@ -181,6 +203,12 @@ def _add_statement_arguments(parser: _Parser) -> None:
         metavar="'NAME => VALUE'",
         help="a parameter; repeatable",
     )
+
+
+def _add_judging_arguments(parser: _Parser) -> None:
+    _add_graph_arguments(parser)
+    add = parser.add_argument
+    add("--exact", action="store_true", help="on an extension, let ontoshell compile the Cypher itself")
     add(
         "--allow",
         action="extend",
@@ -197,6 +225,19 @@ def _add_check_arguments(parser: _Parser) -> None:
     add("--dsn", metavar="DSN", help="add schema findings and estimates from this database")
     add("--format", choices=("text", "json"), type=str.lower, default="text", help="default: text")
     _add_statement_arguments(parser)
+
+
+def _add_agent_arguments(parser: _Parser) -> None:
+    parser.add_argument("dsn", metavar="DSN", help="the database")
+    parser.add_argument("--allow-writes", action="store_true", help="let it write, within the write limits")
+    _add_limit_arguments(parser)
+    _add_judging_arguments(parser)
+
+
+def _add_editor_arguments(parser: _Parser) -> None:
+    parser.add_argument("--dsn", metavar="DSN", help="add the schema and estimates from this database")
+    parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)  # Some editors pass it.
+    _add_judging_arguments(parser)
 
 
 def _add_format_arguments(parser: _Parser) -> None:

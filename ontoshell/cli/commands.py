@@ -18,6 +18,15 @@ def run_subcommand(arguments: Namespace) -> int:
         from ontoshell.lint.formatting import format_files
 
         return format_files(arguments.files, check=arguments.check)
+    if arguments.command == "completion":
+        from ontoshell.cli.completion import completion_script
+
+        print(completion_script(arguments.parser, arguments.shell))
+        return 0
+    if arguments.command in ("mcp", "lsp"):
+        from ontoshell.cli.servers import run_lsp, run_mcp
+
+        return (run_mcp if arguments.command == "mcp" else run_lsp)(arguments, load_settings())
     if arguments.command in ("import", "dump", "restore"):
         from ontoshell.cli.transfer import run_transfer
 
@@ -70,7 +79,7 @@ def _connect(arguments: Namespace, settings: Settings) -> int:
 
 def _is_batch(arguments: Namespace) -> bool:
     flags = (arguments.batch, arguments.dry_run, arguments.fail_at_end, arguments.single_transaction)
-    scripted = any(flags) or bool(arguments.scripts)
+    scripted = any(flags) or bool(arguments.scripts) or arguments.messages == "json"
     if arguments.repl:
         if scripted:
             raise UsageError(

@@ -5,11 +5,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NoReturn
 
 from ontoshell.cli.arguments import parse_arguments
 from ontoshell.config.secrets import without_passwords
 from ontoshell.model.errors import Cancelled, OntoshellError
+from ontoshell.output import json_messages
 from ontoshell.output.text import visible_lines
 
 
@@ -27,6 +29,10 @@ def run() -> int:
 
 def _exit_code(words: Sequence[str]) -> int:
     try:
+        if _wants_records(words):
+            from ontoshell.output.message_records import JsonMessages
+
+            sys.stderr = JsonMessages(sys.stderr)
         arguments = parse_arguments(words)
         from ontoshell.cli.commands import run_subcommand
 
@@ -51,9 +57,18 @@ def _exit_code(words: Sequence[str]) -> int:
         return _complain(OntoshellError(f"ontoshell has a fault ({cause}). {remedy}"))
 
 
+def _wants_records(words: Sequence[str]) -> bool:
+    """Known before the arguments are parsed, so that a mistake in them is a record too."""
+    lowered = [word.lower() for word in words]
+    return "--messages=json" in lowered or ("--messages", "json") in pairwise(lowered)
+
+
 def _complain(error: OntoshellError) -> int:
-    with suppress(OSError):
-        print(f"error: {visible_lines(error.message)}", file=sys.stderr)
+    if messages := json_messages():
+        messages.error(error)
+    else:
+        with suppress(OSError):
+            print(f"error: {visible_lines(error.message)}", file=sys.stderr)
     return error.exit_code
 
 

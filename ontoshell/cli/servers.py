@@ -26,7 +26,7 @@ def run_mcp(arguments: Namespace, settings: Settings) -> int:
         role=arguments.role,
         allow=tuple(arguments.allow),
         exact=arguments.exact,
-        interactive=True,  # An agent is held wherever a person would be asked, which is more than a script is.
+        interactive=True,  # An agent is held wherever a person would be asked.
     )
     with first_session(dsn, settings, options, may_ask=False, engine=arguments.engine) as session:
         return serve(session)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +24,7 @@ from ontoshell.session.script_reader import ScriptPiece, ScriptReader
 from ontoshell.tuning.rules.static import static_findings
 
 if TYPE_CHECKING:
+    from ontoshell.model.assessment import Assessment
     from ontoshell.session.session import Session
 
 
@@ -38,10 +39,19 @@ class Problem(NamedTuple):
         return "error" if self.is_error else self.finding.severity.value
 
 
+def _assess(session: Session, at: ScriptPiece) -> Assessment:
+    return session.assess(at.text, folder=at.folder)
+
+
 class Checker:
-    def __init__(self, session: Session | None, allow: Collection[str]) -> None:
+    def __init__(
+        self,
+        session: Session | None,
+        allow: Collection[str],
+        assess: Callable[[Session, ScriptPiece], Assessment] = _assess,
+    ) -> None:
         self.statements = 0
-        self._session = session
+        self._session, self._assess = session, assess
         self._allow = {*allow, *(session.options.allow if session else ())}
 
     def file(self, script: Script) -> Iterator[Problem]:
@@ -87,7 +97,7 @@ class Checker:
         if self._session is None:
             analyze_text(body)
             return static_findings(body)
-        assessment = self._session.assess(at.text, folder=at.folder)
+        assessment = self._assess(self._session, at)
         if assessment.check.error:
             raise assessment.check.error
         # An engine may judge syntax alone, and may know syntax, functions and procedures that we don't.

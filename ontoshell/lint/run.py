@@ -13,8 +13,10 @@ from ontoshell.lint.paths import script_names
 from ontoshell.lint.problems import Checker, Problem
 from ontoshell.model.errors import OntoshellError, StatementError, UsageError
 from ontoshell.output.console import Console
+from ontoshell.output.highlighting import highlighted
 from ontoshell.output.records import finding_record
 from ontoshell.output.reports import error_text, finding_text
+from ontoshell.output.text import visible_lines
 from ontoshell.output.values import json_text
 from ontoshell.tuning.figures import exactly
 
@@ -45,7 +47,8 @@ def check_files(
             finding_record(each.finding, each.text, each.source) | {"severity": each.severity}
             for each in problems.values()
         ]
-        _print(json_text(list(records), indent=True))
+        text = json_text(list(records), indent=True)
+        _print(highlighted(visible_lines(text), "json") if sys.stdout.isatty() else text)
 
     counts = Counter(problem.severity for problem in problems.values())
     found = ", ".join(exactly(counts[kind], kind) for kind in ("error", "warning", "hint") if counts[kind])

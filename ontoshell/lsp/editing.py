@@ -31,7 +31,9 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
     def read(named: types.TextDocumentIdentifier) -> Document:
         return Document(server.workspace.get_text_document(named.uri))
 
-    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[":", ".", "$"]))
+    @server.feature(
+        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[":", ".", "$"])
+    )
     def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
         document = read(params.text_document)
         commands = {name: command.summary for name, command in COMMANDS.items()}
@@ -57,7 +59,9 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
         content = types.MarkupContent(types.MarkupKind.PlainText, found[1])
         return types.Hover(content, document.range(found[0], piece.offset))
 
-    @server.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(trigger_characters=["(", ","]))
+    @server.feature(
+        types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(trigger_characters=["(", ","])
+    )
     def signature(params: types.SignatureHelpParams) -> types.SignatureHelp | None:
         document = read(params.text_document)
         found = signature_at(document.text, document.offset(params.position))

@@ -38,7 +38,9 @@ def _meanings(text: str, span: Span, name: str, schema: Schema) -> Iterator[str]
     for item in fitting:
         if item.text.replace("`", "") == whole and item.kind in ("label", "type", "property"):
             owner = {"label": schema.label(name), "type": schema.type(name)}.get(item.kind)
-            properties = (f"\n.{each.name} {each.type}".rstrip() for each in (owner.properties if owner else ()))
+            properties = (
+                f"\n.{each.name} {each.type}".rstrip() for each in (owner.properties if owner else ())
+            )
             yield f"{item.kind} {name}: {item.detail}".rstrip(": ") + "".join(properties)
     if text[span.end :].lstrip().startswith("(") and (signature := vocabulary().signature(whole)):
         yield f"{signature.text}\n{signature.help}"

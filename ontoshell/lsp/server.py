@@ -69,7 +69,9 @@ class _Reviews:
         if not is_current():
             return None
         try:
-            review = await asyncio.wrap_future(self._worker.submit(self.reviewer.review, document, is_current))
+            review = await asyncio.wrap_future(
+                self._worker.submit(self.reviewer.review, document, is_current)
+            )
         except Superseded:
             return None
         while self._warnings:
@@ -113,7 +115,9 @@ def _add_reviewing(server: LanguageServer, reviews: _Reviews) -> None:
             first, last = diagnostic.range.start.line, diagnostic.range.end.line
             if fix and first <= params.range.end.line and params.range.start.line <= last:
                 edit = review.document.change(fix, base)
-                actions.append(types.CodeAction(fix.title, types.CodeActionKind.QuickFix, [diagnostic], edit=edit))
+                actions.append(
+                    types.CodeAction(fix.title, types.CodeActionKind.QuickFix, [diagnostic], edit=edit)
+                )
         return actions
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)

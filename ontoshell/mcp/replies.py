@@ -57,7 +57,9 @@ def rows_reply(result: Result, most: int) -> Record:
         shown = [_capped(value) for value in whole]
         room -= len(json_text(shown))
         if len(rows) == most or room < 0:
-            cause = f"max_rows is {most}" if len(rows) == most else f"a reply holds {_ROW_BUDGET:,} characters"
+            cause = (
+                f"max_rows is {most}" if len(rows) == most else f"a reply holds {_ROW_BUDGET:,} characters"
+            )
             cuts.append(f"There are more rows than these {len(rows)}: {cause}. Aggregate, or return less.")
             break
         if shown != whole and not cuts:
@@ -90,7 +92,9 @@ def schema_reply(schema: Schema, matching: str, budget: int) -> str:
     room = budget - len(cut) - 15
     lines: list[str] = []
     for each in wanted:
-        name = f"(:{each.name}) {each.count}" if isinstance(each, LabelInfo) else f"[:{each.name}] {each.count}"
+        name = (
+            f"(:{each.name}) {each.count}" if isinstance(each, LabelInfo) else f"[:{each.name}] {each.count}"
+        )
         if len(name) >= room:
             break
         lines.append(name)

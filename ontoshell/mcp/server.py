@@ -83,7 +83,9 @@ class _Turns:
     async def reply(self, work: Callable[[], Record | str], text: str = "") -> CallToolResult:
         async with self._queue:
             try:
-                answer, failed = await anyio.to_thread.run_sync(self._answer, work, text, abandon_on_cancel=True)
+                answer, failed = await anyio.to_thread.run_sync(
+                    self._answer, work, text, abandon_on_cancel=True
+                )
             except anyio.get_cancelled_exc_class():
                 self._session.cancel()
                 raise

@@ -17,6 +17,7 @@ from ontoshell.output import DRAWING_FORMATS
 from ontoshell.output.console import Console, columns_of
 from ontoshell.output.drawing_formats import schema_drawn
 from ontoshell.output.formats import captions_for, format_named, render_rows
+from ontoshell.output.highlighting import Language, language_of
 from ontoshell.output.history import history_listing
 from ontoshell.output.replies import done_text, reply_text
 from ontoshell.output.reports import counters_text, error_text, finding_report
@@ -155,7 +156,8 @@ class Runner:
                 self._console.say(done_text(reply))
             case replies.Listing(columns, rows):
                 captions, terminal = captions_for(self._format, self.session), sys.stdout.isatty()
-                self._show(render_rows(self._format, columns, rows, terminal=terminal, captions=captions))
+                text = render_rows(self._format, columns, rows, terminal=terminal, captions=captions)
+                self._show(text, language_of(self._format))
             case replies.ShowSchema(schema) if self._format in DRAWING_FORMATS:
                 self._show(schema_drawn(self._format, schema))
             case replies.ShowHistory(search) if search:
@@ -180,12 +182,13 @@ class Runner:
                 self._console.say(f"Timing is {'on' if self._timing else 'off'}.")
             case replies.Exit(code):
                 raise screen.Leave(code)
+            case replies.Text(_, is_sql):  # not wrapped, as a line break could change SQL
+                self._show(reply_text(reply), "postgresql" if is_sql else None)
             case _:
                 cells = columns_of(sys.stdout)
                 text = reply_text(reply, cells)
-                # A plain text may be SQL, which a line break could change.
-                self._show(text if isinstance(reply, replies.Text) or not cells else wrapped(text, cells))
+                self._show(wrapped(text, cells) if cells else text)
 
-    def _show(self, text: str) -> None:
+    def _show(self, text: str, language: Language | None = None) -> None:
         if text:
-            screen.show(text, paged=not self._in_file)
+            screen.show(text, paged=not self._in_file, language=language)

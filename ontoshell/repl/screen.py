@@ -12,6 +12,7 @@ from prompt_toolkit.application import get_app_session
 from prompt_toolkit.input.typeahead import clear_typeahead
 
 from ontoshell.model.errors import OntoshellError
+from ontoshell.output.highlighting import Language, highlighted
 from ontoshell.output.text import is_prose, width
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it could not run
@@ -23,10 +24,14 @@ class Leave(BaseException):
         self.code = code
 
 
-def show(text: str, *, paged: bool = True) -> None:
+def show(text: str, *, paged: bool = True, language: Language | None = None) -> None:
     """`text` must be safe already."""
+    paged = paged and sys.stdout.isatty() and _overflows(text)
+    # A pager of the user's own, or their options for less, may show colours as escapes.
+    if sys.stdout.isatty() and not (paged and {"PAGER", "LESS"} & os.environ.keys()):
+        text = highlighted(text, language)
     content = (text.removesuffix("\n") + "\n").encode(errors="replace")
-    if paged and sys.stdout.isatty() and _overflows(text) and _page(content):
+    if paged and _page(content):
         return
     try:
         sys.stdout.buffer.write(content)
@@ -75,7 +80,7 @@ def _page(content: bytes) -> bool:
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's while it is open.
     try:
         pager = subprocess.run(
-            command, shell=True, input=content, env={"LESS": "-FSX", **os.environ}, check=False
+            command, shell=True, input=content, env={"LESS": "-FRSX", **os.environ}, check=False
         )
     finally:
         signal.signal(signal.SIGINT, previous)

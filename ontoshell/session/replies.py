@@ -45,6 +45,7 @@ class Listing:
 @frozen
 class Text:
     text: str
+    is_sql: bool = False
 
 
 @frozen

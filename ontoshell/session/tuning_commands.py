@@ -24,7 +24,7 @@ def plan(call: Invocation) -> Reply:
 
 
 def sql(call: Invocation) -> Reply:
-    return replies.Text(psql_script(_explained(call).compiled))
+    return replies.Text(psql_script(_explained(call).compiled), is_sql=True)
 
 
 def save_plan(call: Invocation) -> Reply:

@@ -36,6 +36,11 @@ def test_a_failure_to_connect_is_a_record_too(builtin_database):
     assert (error["type"], error["code"], error["exit_code"]) == ("error", "connection-failed", 3)
 
 
+def test_so_is_a_mistake_in_the_arguments():
+    [error] = records(ontoshell("connect", "--messages=json", "--timeout", "soon"))
+    assert (error["type"], error["code"], error["exit_code"]) == ("error", "usage-error", 2)
+
+
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_a_shell_completes_commands_options_and_files(shell, tmp_path):
     if not shutil.which(shell):
@@ -46,14 +51,18 @@ def test_a_shell_completes_commands_options_and_files(shell, tmp_path):
     cases["check peo"] = "people.cypher"
     if shell == "fish":
         for typed, whole in cases.items():
-            words = ["fish", "-c", f"function ontoshell; end; source completion; complete -C 'ontoshell {typed}'"]
+            words = [
+                "fish",
+                "-c",
+                f"function ontoshell; end; source completion; complete -C 'ontoshell {typed}'",
+            ]
             assert subprocess.check_output(words, cwd=tmp_path, text=True).startswith(whole)
         return
     start = {"bash": "bash --norc", "zsh": "zsh -f"}[shell]
     program = pexpect.spawn(start, cwd=tmp_path, encoding="utf-8", timeout=30)
     try:
         setup = "autoload compinit; compinit -u -D; " if shell == "zsh" else ""
-        program.sendline(setup + 'ontoshell() { echo "<$*>"; }; source ./completion; ontoshell ready')
+        program.sendline(setup + 'ontoshell() { echo "<$*>"; }; eval "$(cat completion)"; ontoshell ready')
         program.expect_exact("<ready>")
         for typed, whole in cases.items():
             program.sendline(f"ontoshell {typed}\t")

@@ -52,12 +52,16 @@ def add_people(dsn):
 
 
 async def test_without_a_database():
-    async with editor("match (p:Person) return toUpper(p.name) as n;\r\nRETURN '😀\u2028', toUper('a')") as client:
+    async with editor(
+        "match (p:Person) return toUpper(p.name) as n;\r\nRETURN '😀\u2028', toUper('a')"
+    ) as client:
         [error] = await client.published.get()
         assert (error.code, str(error.range.start)) == ("unknown-function", "1:14")
         context = t.CodeActionContext([error])
         [fix] = await client.text_document_code_action_async(t.CodeActionParams(FILE, error.range, context))
-        assert [(str(each.range), each.new_text) for each in fix.edit.changes[URI]] == [("1:14-1:20", "toUpper")]
+        assert [(str(each.range), each.new_text) for each in fix.edit.changes[URI]] == [
+            ("1:14-1:20", "toUpper")
+        ]
 
         assert await hover(client, 0, 7) == "p: NODE :Person"
         assert (await hover(client, 0, 26)).startswith("toUpper(")
@@ -122,6 +126,11 @@ def test_the_manuals_lines_for_neovim(builtin_database, tmp_path):
     words = ["nvim", "--headless", "-n", "-u", "init.lua", "q.cypher", "+luafile look.lua", "+qa!"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        words, cwd=tmp_path, env=os.environ | {"PATH": path}, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        words,
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
     )
     assert "Did you mean RETURN?" in done.stdout and "30 rows" in done.stdout, done.stderr

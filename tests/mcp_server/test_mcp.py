@@ -16,7 +16,9 @@ async def agent(dsn, *options):
         session.run("UNWIND $ids AS id CREATE (:Person {id: id, name: 'p'})", {"ids": range(1500)})
         session.run("CREATE (:Note {text: $text})", {"text": "x" * 900})
     words = ["-m", "ontoshell", "mcp", dsn, *options]
-    async with Client(StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))) as client:
+    async with Client(
+        StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))
+    ) as client:
 
         async def call(tool, query=None, *, fails=False, **arguments):
             result = await client.call_tool(tool, arguments | ({"query": query} if query else {}))

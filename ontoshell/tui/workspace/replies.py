@@ -11,6 +11,7 @@ from ontoshell.tui.results.changes import changes_report, preview_report
 from ontoshell.tui.results.description import description_report
 from ontoshell.tui.results.report import Report, listing
 from ontoshell.tui.tuning import reports
+from ontoshell.tui.tuning.sql_text import coloured_sql
 from ontoshell.tui.workspace.host import Host
 
 
@@ -20,8 +21,8 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
             say(host.editor, done_text(reply))
         case replies.Listing(columns, rows):
             report(listing("Results", columns, rows))
-        case replies.Text(text):
-            report(Report(text=worded(text)))
+        case replies.Text(text, is_sql):
+            report(Report(text=coloured_sql(text) if is_sql else worded(text)))
         case replies.ShowSchema(schema):
             report(Report("Schema", text=worded(schema_text(schema))))
         case replies.ShowAssessment(assessment):

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import sys
 from contextlib import suppress
 from typing import Any, TextIO
 
@@ -18,6 +17,7 @@ class JsonMessages(io.TextIOBase):
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
+        self.json_messages = self
 
     def write(self, text: str) -> int:
         if message := text.strip().removeprefix("notice: "):
@@ -37,9 +37,3 @@ class JsonMessages(io.TextIOBase):
             found = finding_record(as_finding(error), text, source)
             fields = {key: found[key] for key in fields}
         self.record("error", **fields, exit_code=error.exit_code)
-
-
-def json_messages() -> JsonMessages | None:
-    """None unless they were asked for."""
-    stream: object = sys.stderr
-    return stream if isinstance(stream, JsonMessages) else None
