@@ -19,3 +19,6 @@ def _mark_paths(parser: argparse.ArgumentParser) -> None:
                 _mark_paths(command)
         elif action.metavar in (*_FILES, "DIR"):
             vars(action)["complete"] = shtab.DIRECTORY if action.metavar == "DIR" else shtab.FILE
+        elif not action.option_strings and not action.choices:
+            # For a bare positional zsh would show a message, and then only list the options that match.
+            vars(action)["complete"] = {"zsh": "()"}

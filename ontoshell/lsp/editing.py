@@ -36,7 +36,7 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
     )
     def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
         document = read(params.text_document)
-        commands = {name: command.summary for name, command in COMMANDS.items()}
+        commands = {name: command.help for name, command in COMMANDS.items()}
         span, items = complete(document.text, document.offset(params.position), schema(), commands=commands)
         return [
             types.CompletionItem(

@@ -32,7 +32,7 @@ def _meanings(text: str, span: Span, name: str, schema: Schema) -> Iterator[str]
         for node in s.walk(resolved.statement):
             if isinstance(node, s.Variable) and node.span == span and (binding := resolved.binding_of(node)):
                 labels = "".join(f" :{label}" for label in resolved.labels_of(node))
-                yield f"{name}: {binding.type.name}{labels}"
+                yield f"{name}: {binding.type.kind}{labels}"
     typed, fitting = complete(text, span.end, schema)
     whole = text[typed.start : typed.end].replace("`", "")  # with its namespace
     for item in fitting:

@@ -1,13 +1,11 @@
 import json
 import os
-import re
 import sys
 from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
 import ontoshell
-from ontoshell.postgres.connecting import connect
 
 
 @asynccontextmanager
@@ -88,9 +86,7 @@ async def test_writes_need_the_flag_and_stay_within_the_limits(dsn):
 
 async def test_a_statement_times_out_and_the_server_goes_on(builtin_database):
     async with agent(builtin_database, "--timeout", "1s") as call:
-        with connect(builtin_database) as other, other.transaction():
-            tables = "SELECT string_agg(oid::regclass::text, ',') FROM pg_class WHERE relname = 'nodes'"
-            other.execute(f"LOCK TABLE {other.execute(tables).fetchone()[0]}")
-            [error] = (await call("run", "MATCH (n) RETURN count(n)", fails=True))["errors"]
-            assert re.search("lock|timeout", error["message"])
+        endless = "RETURN reduce(n = 0, x IN $xs | reduce(m = n, y IN $xs | (m + x * y) % 7))"
+        reply = await call("run", endless, parameters={"xs": list(range(9000))}, fails=True)
+        assert "1 s" in reply["errors"][0]["message"]
         assert (await call("run", "MATCH (n) RETURN count(n)"))["rows"] == [[1501]]
