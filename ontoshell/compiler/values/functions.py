@@ -195,6 +195,18 @@ _LISTS = {
     "tail": _of_one(lambda what, value: slice_of(_as_list(what, value), literal(1), None)),
 }
 
+
+def _similarity(what: str, arguments: Sequence[Fragment], *, cosine: str) -> Fragment:
+    vectors = (helper("as_vector", expect(each, LIST, what), cosine, quote(what)) for each in arguments)
+    return Fragment(helper("similarity", *vectors, cosine), FLOAT)
+
+
+_VECTORS = {
+    "ontoshell.tovector": template("ontoshell.vector_property({0})", [LIST], LIST, item=FLOAT),
+    "vector.similarity.cosine": Function(partial(_similarity, cosine="true")),
+    "vector.similarity.euclidean": Function(partial(_similarity, cosine="false")),
+}
+
 _GRAPH = {
     "elementid": _of_one(lambda what, value: Fragment(text_of(_id(what, value)), STRING), ENTITIES),
     "id": _of_one(_id, ENTITIES),
@@ -216,6 +228,7 @@ FUNCTIONS: dict[str, Function] = {
     **_MATHS,
     **_STRINGS,
     **_LISTS,
+    **_VECTORS,
     **_GRAPH,
     **TEMPORAL_FUNCTIONS,
     **POINT_FUNCTIONS,
