@@ -2,13 +2,14 @@
 
 import re
 
+from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.secrets import without_passwords
 from ontoshell.model.errors import Cancelled, ConnectionFailed, OntoshellError, PasswordNeeded
 from ontoshell.session.invocation import Invocation, unquoted
 from ontoshell.session.replies import Listing, Reply, SwitchSession
 from ontoshell.session.session import Session
 
-_ARGUMENTS = re.compile(r"(.*?)(?:\s+--graph[\s=]+(.+))?", re.DOTALL)
+_OPTION = re.compile(r"\s+--(graph|engine)(?:[\s=]+|$)")
 
 
 def connect(call: Invocation) -> Reply:
@@ -19,11 +20,11 @@ def connect(call: Invocation) -> Reply:
             (f"@{name}", without_passwords(each.dsn), each is here.database.named) for name, each in named
         ]
         return Listing(("connection", "dsn", "in use"), rows)
-    arguments = _ARGUMENTS.fullmatch(call.argument)
-    assert arguments
-    dsn, graph = unquoted(arguments[1]), arguments[2] and unquoted(arguments[2])
+    dsn, *rest = map(unquoted, _OPTION.split(call.argument))
+    options = dict(zip(rest[::2], rest[1::2], strict=True))
+    engine = options.get("engine", "").lower() or None
     try:
-        return SwitchSession(_session_on(dsn, graph, call))
+        return SwitchSession(_session_on(dsn, options.get("graph"), engine, call))
     except (ConnectionFailed, Cancelled):
         raise
     except OntoshellError as error:
@@ -31,10 +32,12 @@ def connect(call: Invocation) -> Reply:
         raise ConnectionFailed(error.message) from error
 
 
-def _session_on(dsn: str, graph: str | None, call: Invocation) -> Session:
+def _session_on(dsn: str, graph: str | None, engine: str | None, call: Invocation) -> Session:
     """One that is open there already is used again."""
     here = call.session
-    database = here.database.beside(dsn, call.folder)
+    if engine not in (None, *ENGINE_KEYS):
+        raise ConnectionFailed(f"There is no engine '{engine}'. Choose from {', '.join(ENGINE_KEYS)}.")
+    database = here.database.beside(dsn, call.folder, engine)
     for session in database.sessions:
         if isinstance(session, Session) and graph in (None, session.graph):
             return session

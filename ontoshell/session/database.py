@@ -95,14 +95,14 @@ class Database:
         """Whether sessions are open on another database too."""
         return len(self.all_sessions) > len(self.sessions)
 
-    def beside(self, dsn: str, folder: Path | None = None) -> Database:
+    def beside(self, dsn: str, folder: Path | None = None, engine: str | None = None) -> Database:
         """Another database of this process, closed with the first. A relative one starts at `folder`."""
         dsn = anchored_dsn(dsn, folder or Path.cwd())
         named = _look_up(dsn, self.settings)
-        for database in self._family:
+        for database in (each for each in self._family if engine in (None, each._engine_key)):
             if database.named is named or (database.named == named and not database.name and dsn[0] != "@"):
                 return database
-        database = Database(dsn, self.settings)
+        database = Database(dsn, self.settings, engine)
         database._family = self._family
         self._family.append(database)
         return database
@@ -188,6 +188,7 @@ class Database:
     def _find_engine(self, connection: Connection) -> EngineFactory:
         key = self._engine_key
         if kind := find_engine(connection, key):
+            self._engine_key = kind.key
             return kind.open
         if self.embedded and key in (None, "builtin"):
             install_builtin(connection)

@@ -60,6 +60,8 @@ class Workbench(OrderedKeysApp[int]):
 
     def on_mount(self) -> None:
         self.set_keymap(self.key_names.keymap)
+        if notice := self._session.database.notice:  # What was printed before is now behind the screen.
+            self._warn(notice)
 
     @work
     async def action_palette(self) -> None:

@@ -28,11 +28,22 @@ def test_a_script_moves_between_databases_and_compares_them(dsn, other):
     assert "and this one on other." in same["summary"]
 
 
-@pytest.mark.parametrize("where", ["@absent", "@other --graph absent", "embedded:"])
+@pytest.mark.parametrize(
+    "where", ["@absent", "@other --graph absent", "embedded:", "@other --engine age", "@other --engine x"]
+)
 def test_nothing_runs_after_a_connect_that_failed(builtin_database, other, where):
     done = script(builtin_database, f":connect {where}\nCREATE (:A);", "--fail-at-end")
     assert done.code == 3
     assert script(builtin_database, COUNT).rows == script(other, COUNT).rows == [{"n": 0}]
+
+
+def test_a_connect_chooses_among_a_databases_engines(age_database):
+    assert ontoshell("init", age_database, "--engine", "builtin").code == 0
+    text = "".join(
+        f":connect {age_database} --engine {key} --graph default\nCREATE (:A);{COUNT}\n"
+        for key in ("age", "builtin", "AGE")
+    )
+    assert script(age_database, text).rows == [{"n": 1}, {"n": 1}, {"n": 2}]
 
 
 def test_limits_follow_a_connect_and_no_transaction_is_left_behind(builtin_database, other):
