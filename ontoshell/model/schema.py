@@ -8,6 +8,13 @@ class PropertyInfo:
     name: str
     type: str = ""  # Cypher's name for it, such as "INTEGER"; empty if mixed or unknown
     inherited_from: str | None = None
+    required: bool = False
+    key: bool = False  # declared to identify its element
+    dimensions: int | None = None  # of a vector
+
+    @property
+    def sized_type(self) -> str:
+        return f"{self.type}({self.dimensions})" if self.dimensions else self.type
 
 
 @frozen
@@ -20,6 +27,8 @@ class LabelInfo:
     parents: tuple[str, ...] = ()
     abstract: bool = False
     stale_statistics: bool = False
+    rules: tuple[str, ...] = ()  # in the engine's words
+    roles: tuple["RoleInfo", ...] = ()  # of a relation that is stored as nodes
 
 
 @frozen
@@ -49,6 +58,13 @@ class TypeInfo:
     parents: tuple[str, ...] = ()
     roles: tuple[RoleInfo, ...] = ()
     stale_statistics: bool = False
+    rules: tuple[str, ...] = ()  # such as "symmetric"
+    own_links: tuple[Link, ...] = ()  # where labels have supertypes: by the ends' own labels alone
+
+    @property
+    def ends(self) -> tuple[Link, ...]:
+        """The links to show people."""
+        return self.own_links or self.links
 
 
 @frozen
@@ -59,6 +75,7 @@ class IndexInfo:
     unique: bool = False
     on_relationships: bool = False
     kind: str = "RANGE"  # the word before INDEX
+    implied: bool = False  # it belongs to a supertype or a subtype, and serves this one too
 
     @property
     def serves_patterns(self) -> bool:
@@ -74,6 +91,11 @@ class Schema:
     indexes: tuple[IndexInfo, ...] = ()
     node_count: int = 0
     sampled: bool = False
+
+    @property
+    def own_indexes(self) -> list[IndexInfo]:
+        """Each once, under the label or type that it was made for."""
+        return [index for index in self.indexes if not index.implied]
 
     def label(self, name: str) -> LabelInfo | None:
         return next((label for label in self.labels if label.name == name), None)

@@ -82,27 +82,11 @@ def drawing_of_schema(schema: Schema) -> Drawing:
         below = vertex(label.name)
         edges += [Edge(below, vertex(parent), "is a", {}) for parent in label.parents]
     for kind in schema.types:
-        for link in kind.links:
-            if not _repeats_a_subtype(link.source, link.target, link.count, kind, schema):
-                caption = f"{visible(kind.name)} {link.count:,}"
-                edges.append(Edge(vertex(link.source), vertex(link.target), caption, _key_types(kind)))
+        for link in kind.ends:
+            caption = f"{visible(kind.name)} {link.count:,}"
+            edges.append(Edge(vertex(link.source), vertex(link.target), caption, _key_types(kind)))
     drawing.edges = dict(enumerate(edges))
     return drawing
-
-
-def _repeats_a_subtype(
-    source: str | None, target: str | None, count: int, kind: TypeInfo, schema: Schema
-) -> bool:
-    """A relationship is also counted under its ends' supertypes, which would draw it several times."""
-
-    def under(parent: str | None) -> set[str]:
-        return {label.name for label in schema.labels if parent in label.parents}
-
-    sources, targets = under(source), under(target)
-    return count > 0 and count <= max(
-        sum(link.count for link in kind.links if link.source in sources and link.target == target),
-        sum(link.count for link in kind.links if link.target in targets and link.source == source),
-    )
 
 
 def _key_types(owner: LabelInfo | TypeInfo) -> dict[str, Value]:

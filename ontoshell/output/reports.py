@@ -8,7 +8,7 @@ from ontoshell.config.secrets import without_passwords
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Finding, Span, line_and_column
-from ontoshell.model.schema import PropertyInfo, Schema
+from ontoshell.model.schema import LabelInfo, PropertyInfo, Schema, TypeInfo
 from ontoshell.output.plans import plan_text
 from ontoshell.output.text import clipped, visible, visible_lines, width
 from ontoshell.tuning.figures import about, exactly, row_figure, time_range
@@ -153,17 +153,24 @@ def schema_text(schema: Schema) -> str:
     for label in schema.labels:
         notes = [exactly(label.count, "node"), *(["abstract"] if label.abstract else [])]
         lines.append(f"(:{label.name})  {', '.join(notes + _kinds_of(label.parents))}")
-        lines += map(_property_line, label.properties)
+        lines += _declared_lines(label)
     for info in schema.types:
         notes = [exactly(info.count, "relationship"), *_kinds_of(info.parents)]
         lines.append(f"[:{info.name}]  {', '.join(notes)}")
-        lines += [f"  {_end(link.source)}-->{_end(link.target)}  {link.count:,}" for link in info.links]
-        lines += [f"  role {role.name}{f': {role.player}' if role.player else ''}" for role in info.roles]
-        lines += map(_property_line, info.properties)
-    for index in schema.indexes:
+        lines += [f"  {_end(link.source)}-->{_end(link.target)}  {link.count:,}" for link in info.ends]
+        lines += _declared_lines(info)
+    for index in schema.own_indexes:
         kind = "unique constraint" if index.unique else f"{index.kind.lower()} index".removeprefix("range ")
         lines.append(f"{kind} {index.name} on :{index.label}({', '.join(index.properties)})")
     return "\n".join(map(visible, lines)) or "The graph has no labels or relationship types."
+
+
+def _declared_lines(owner: LabelInfo | TypeInfo) -> list[str]:
+    return [
+        *(f"  role {role.name}{f': {role.player}' if role.player else ''}" for role in owner.roles),
+        *(f"  rule {rule}" for rule in owner.rules),
+        *map(_property_line, owner.properties),
+    ]
 
 
 def _kinds_of(parents: Sequence[str]) -> list[str]:
@@ -176,4 +183,5 @@ def _end(label: str | None) -> str:
 
 def _property_line(info: PropertyInfo) -> str:
     inherited = f" (from {info.inherited_from})" if info.inherited_from else ""
-    return f"  .{info.name} {info.type}".rstrip() + inherited
+    marks = " required" * info.required + " key" * info.key
+    return f"  .{info.name} {info.sized_type}".rstrip() + marks + inherited

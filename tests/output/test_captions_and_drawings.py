@@ -73,7 +73,8 @@ def test_markdown_and_vertical():
 
 def test_a_schema_draws_a_subtypes_relationships_once():
     labels = (LabelInfo("Person", 5), LabelInfo("Actor", 3, parents=("Person",)), LabelInfo("Movie", 2))
-    acted = TypeInfo("ACTED_IN", 4, links=(Link("Person", "Movie", 4), Link("Actor", "Movie", 4)))
+    own = Link("Actor", "Movie", 4)
+    acted = TypeInfo("ACTED_IN", 4, links=(Link("Person", "Movie", 4), own), own_links=(own,))
     drawing = drawing_of_schema(Schema(labels, (acted,)))
     names = {key: vertex.caption for key, vertex in drawing.vertices.items()}
     assert [(names[e.start], e.caption, names[e.end]) for e in drawing.edges.values()] == [

@@ -8,6 +8,8 @@ from ontoshell.model.schema import IndexInfo
 from ontoshell.postgres.connecting import Connection
 from ontoshell.store.reading import Index
 
+_Shape = tuple[tuple[str, ...], bool]  # an index's properties, and whether it is unique
+
 _INDEXES = r"""
 SELECT t.id, c.relname, i.indisunique, ARRAY(
     SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k (number, position)
@@ -28,7 +30,7 @@ def read_indexes(
 ) -> Iterator[IndexInfo]:
     """A type has an index if every table of its family has it. `names` holds whole families."""
     stored = {each.id: each for each in catalogue.with_tables(names)}
-    found: dict[str, dict[tuple[tuple[str, ...], bool], str]] = {each.name: {} for each in stored.values()}
+    found: dict[str, dict[_Shape, str]] = {each.name: {} for each in stored.values()}
     tables = [each.table for each in stored.values()]
     for type_id, index, unique, columns in connection.execute(_INDEXES, [list(stored), tables]):
         keys = {column.name: key for key, column in stored[type_id].columns.items()}
@@ -38,12 +40,38 @@ def read_indexes(
         (label, tuple(keys), unique): name
         for label, keys, unique, name in connection.execute(_INDEX_NAMES, [graph])
     }
-    for label, each in ((name, type_) for name, type_ in catalogue.types.items() if name in names):
+    held: dict[_Shape, dict[str, str]] = {}
+    for label in (name for name in catalogue.types if name in names):
         family = [found[member] for member in catalogue.family(label) if member in found]
         for (properties, unique), index in family[0].items() if family else ():
             if all((properties, unique) in others for others in family):
-                name = given.get((label, properties, unique), index)
-                yield IndexInfo(name, label, properties, unique, each.is_relationship)
+                held.setdefault((properties, unique), {})[label] = index
+    for (properties, unique), holders in held.items():
+        named = [label for label in holders if (label, properties, unique) in given]
+        owners = _owners(catalogue, holders, named, properties)
+        for label, index in holders.items():
+            name, is_relationship = (
+                given.get((label, properties, unique), index),
+                catalogue.types[label].is_relationship,
+            )
+            column = catalogue.columns(label).get(properties[0])
+            kind = "VECTOR" if column and column.kind == "VECTOR" else "RANGE"
+            yield IndexInfo(
+                name, label, properties, unique, is_relationship, kind, implied=label not in owners
+            )
+
+
+def _owners(
+    catalogue: Catalogue, holders: Collection[str], named: Sequence[str], keys: Sequence[str]
+) -> set[str]:
+    """The types that Cypher named, and for the other tables the highest type that has the properties."""
+    owners = set(named)
+    for label in sorted(holders, key=lambda name: len(catalogue.lineage(name))):
+        covered = {member for owner in owners for member in catalogue.family(owner)}
+        tables = catalogue.with_tables(catalogue.family(label))
+        if set(keys) <= catalogue.columns(label).keys() and any(each.name not in covered for each in tables):
+            owners.add(label)
+    return owners
 
 
 def table_indexes(connection: Connection, tables: Sequence[StoredType], index: Index) -> dict[str, list[str]]:

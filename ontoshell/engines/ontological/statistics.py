@@ -3,10 +3,13 @@
 Most come from the extension's registries, which no schema change locks.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import product
 
 from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, Catalogue, StoredType
+from ontoshell.engines.ontological.declared_rules import DeclaredRules
 from ontoshell.engines.ontological.indexes import read_indexes
 from ontoshell.engines.ontological.sizes import Size, read_sizes
 from ontoshell.model.schema import (
@@ -69,30 +72,28 @@ def read_schema(
     with_undeclared = [each for each in surveyed if each.holds_undeclared]
     unlisted = _unlisted_keys(connection, [each for each in with_undeclared if sizes[each.name].readable])
     links = _links(connection, catalogue, [each for each in surveyed if each.is_relationship], sizes)
+    declared = DeclaredRules(connection, catalogue)
     labels, types = [], []
     for name, each in catalogue.types.items():
         family = [member for member in catalogue.family(name) if member in sizes]
         count = sum(sizes[member].elements for member in family)
         stale = any(sizes[member].stale for member in family)
-        properties = tuple(_properties(catalogue, each, unlisted.get(each.id, {})))
+        properties = tuple(_properties(catalogue, each, unlisted.get(each.id, {}), declared.keys[each.id]))
+        lineage = [catalogue.types[above] for above in catalogue.lineage(name)]
+        roles = tuple(
+            {
+                role.name: RoleInfo(role.name, role.player) for above in lineage for role in above.roles
+            }.values()
+        )
+        rules = tuple(declared.rules[each.id])
         if not each.is_relationship:
-            labels.append(LabelInfo(name, count, properties, each.parents, each.abstract, stale))
+            labels.append(
+                LabelInfo(name, count, properties, each.parents, each.abstract, stale, rules, roles)
+            )
             continue
         ends = sum((links.get(member, Counter()) for member in family), Counter[tuple[str, str]]())
-        roles = {
-            role.name: role for above in catalogue.lineage(name) for role in catalogue.types[above].roles
-        }
-        types.append(
-            TypeInfo(
-                name,
-                count,
-                properties,
-                tuple(Link(source, target, number) for (source, target), number in ends.most_common()),
-                each.parents,
-                tuple(RoleInfo(role.name, role.player) for role in roles.values()),
-                stale,
-            )
-        )
+        every, own = _listed(_with_supertypes(catalogue, ends)), _listed(ends)
+        types.append(TypeInfo(name, count, properties, every, each.parents, roles, stale, rules, own))
     return Schema(
         tuple(labels),
         tuple(types),
@@ -147,7 +148,7 @@ def _unlisted_keys(connection: Connection, stored: list[StoredType]) -> dict[int
 
 
 def _properties(
-    catalogue: Catalogue, stored: StoredType, unlisted: Mapping[str, str]
+    catalogue: Catalogue, stored: StoredType, unlisted: Mapping[str, str], keys: Collection[str]
 ) -> Iterator[PropertyInfo]:
     ancestors = catalogue.lineage(stored.name)[:0:-1]
     columns = {
@@ -156,7 +157,10 @@ def _properties(
     for key in sorted(columns.keys() | unlisted.keys()):
         kind = columns[key].kind if key in columns else unlisted[key]
         origin = next((name for name in ancestors if key in catalogue.columns(name)), None)
-        yield PropertyInfo(key, "" if kind == "ANY" else kind, origin)
+        required = key in columns and columns[key].required
+        size = re.fullmatch(r"vector\((\d+)\)", columns[key].sql_type) if kind == "VECTOR" else None
+        dimensions = int(size[1]) if size else None
+        yield PropertyInfo(key, "" if kind == "ANY" else kind, origin, required, key in keys, dimensions)
 
 
 def _links(
@@ -171,7 +175,16 @@ def _links(
     for type_id, source, target, count in rows:
         if source in names and target in names:
             scaled = max(1, round(count * sizes[names[type_id]].elements / sampled[type_id]))
-            for start in catalogue.lineage(names[source]):
-                for end in catalogue.lineage(names[target]):
-                    links.setdefault(names[type_id], Counter())[start, end] += scaled
+            links.setdefault(names[type_id], Counter())[names[source], names[target]] += scaled
     return links
+
+
+def _with_supertypes(catalogue: Catalogue, ends: Counter[tuple[str, str]]) -> Counter[tuple[str, str]]:
+    every: Counter[tuple[str, str]] = Counter()
+    for (source, target), count in ends.items():
+        every.update(dict.fromkeys(product(catalogue.lineage(source), catalogue.lineage(target)), count))
+    return every
+
+
+def _listed(ends: Counter[tuple[str, str]]) -> tuple[Link, ...]:
+    return tuple(Link(source, target, count) for (source, target), count in ends.most_common())

@@ -73,8 +73,8 @@ class SchemaTree(FoldingTree[Entry]):
         types = self._section("Relationships", len(schema.types))
         for kind in _tops(schema.types):
             self._add_type(types, kind, schema)
-        indexes = self._section("Indexes", len(schema.indexes))
-        for index in schema.indexes:
+        indexes = self._section("Indexes", len(schema.own_indexes))
+        for index in schema.own_indexes:
             note = "unique" if index.unique else index.kind.lower().removeprefix("range")
             indexes.add_leaf(_index_text(index), Entry(note, quote_name(index.name)))
         with self.prevent(self.NodeExpanded, self.NodeCollapsed):
@@ -139,10 +139,13 @@ class SchemaTree(FoldingTree[Entry]):
             text.append(" abstract", "muted")
         subtypes = [other for other in schema.labels if label.name in other.parents]
         entry = Entry(compact(label.count), name, f"MATCH (n:{name}) RETURN n {_SAMPLE}", owner=label)
-        node = parent.add(text, entry, allow_expand=bool(subtypes or label.properties))
+        node = parent.add(
+            text,
+            entry,
+        )
         for subtype in subtypes:
             self._add_label(node, subtype, schema)
-        _add_properties(node, label, schema.indexes)
+        _add_declared(node, label, schema.indexes)
 
     def _add_type(self, parent: TreeNode[Entry], kind: TypeInfo, schema: Schema) -> None:
         name = quote_name(kind.name)
@@ -155,26 +158,32 @@ class SchemaTree(FoldingTree[Entry]):
         for subtype in schema.types:
             if kind.name in subtype.parents:
                 self._add_type(node, subtype, schema)
-        for link in kind.links:
+        for link in kind.ends:
             ends = (_named(end or "()", "label") for end in (link.source, link.target))
             node.add_leaf(Text("→").join(ends), Entry(compact(link.count)))
-        for role in kind.roles:
-            player = Text(": ") + _named(role.player, "label") if role.player else Text()
-            node.add_leaf(Text.assemble(_named(role.name, "parameter"), player), Entry("role", role.name))
-        _add_properties(node, kind, schema.indexes)
-        node.allow_expand = bool(node.children)
+        _add_declared(node, kind, schema.indexes)
 
 
-def _add_properties(node: TreeNode[Entry], owner: LabelInfo | TypeInfo, indexes: Sequence[IndexInfo]) -> None:
+def _add_declared(node: TreeNode[Entry], owner: LabelInfo | TypeInfo, indexes: Sequence[IndexInfo]) -> None:
+    for role in owner.roles:
+        player = Text(": ") + _named(role.player, "label") if role.player else Text()
+        node.add_leaf(Text.assemble(_named(role.name, "parameter"), player), Entry("role", role.name))
+    for rule in owner.rules:
+        node.add_leaf(_named(rule, "keyword"), Entry("rule"))
     indexed = {key for index in indexes if index.label == owner.name for key in index.properties}
     for info in owner.properties:
         node.add_leaf(
-            _property_text(info, info.name in indexed), Entry(info.type.lower(), quote_name(info.name))
+            _property_text(info, info.name in indexed), Entry(info.sized_type.lower(), quote_name(info.name))
         )
+    node.allow_expand = bool(node.children)
 
 
 def _property_text(info: PropertyInfo, indexed: bool) -> Text:
     text = _named(info.name, "property")
+    if info.required:
+        text.append("!", "warning")
+    if info.key:
+        text.append(" key", "accent")
     if indexed:
         text.append(" ◈", "accent")
     if info.inherited_from:
