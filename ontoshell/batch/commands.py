@@ -21,8 +21,11 @@ def print_reply(reply: replies.Reply, printer: Printer, console: Console) -> Non
     match reply:
         case replies.Done() | replies.RunFile() | replies.SwitchSession() | replies.Exit():
             pass
-        case replies.Listing(columns, rows):
-            printer.rows(columns, [rows])
+        case replies.Listing(columns, rows, _, remark):
+            if columns:
+                printer.rows(columns, [rows])
+            if remark:
+                console.say(visible_lines(remark))
         case replies.ShowSchema(schema) if printer.format in DRAWING_FORMATS:
             printer.line(schema_drawn(printer.format, schema))
         case replies.ShowHistory(search) if search:

@@ -12,7 +12,7 @@ from ontoshell.cypher.scripts import Splitter
 from ontoshell.cypher.suggestions import Suggestion as Suggestion
 from ontoshell.cypher.text import comments, quote_name
 from ontoshell.cypher.unfinished import variables_at_end
-from ontoshell.cypher.vocabulary import Signature, vocabulary
+from ontoshell.cypher.vocabulary import Signature, Vocabulary, vocabulary
 from ontoshell.model.findings import Span
 from ontoshell.model.schema import Schema
 
@@ -90,15 +90,18 @@ def complete(
     parameters: Iterable[str] = (),
     commands: Mapping[str, str] | None = None,
     arguments: Mapping[str, Sequence[str]] | None = None,
+    dialect: str = "",
 ) -> Completions:
     """`text` may be a script. `commands` has each one's help, and `arguments` what may follow it."""
-    start = _piece_start(text, offset)
+    start, known = _piece_start(text, offset), vocabulary(dialect)
     if command := _COMMAND.match(text, start, offset):
         name, space, rest = command.groups()
         if not space:
             named = (Suggestion(name, "command", summary) for name, summary in (commands or {}).items())
             return _matching(named, text, Span(start, offset))
         start = offset - len(rest)
+        if name.lower() == ":exec":
+            return _in_sql(text, offset, known)
         if name.lower() in (arguments or {}):
             words = (Suggestion(word, "argument") for word in (arguments or {})[name.lower()])
             return _matching(words, text, Span(start, offset))
@@ -121,19 +124,29 @@ def complete(
     outline = Outline(tokens, variables_at_end(text[start : typed.start]))
     if outline.key(len(tokens) - 1) == "." and len(tokens) > 1:
         namespace = outline.dotted_name(len(tokens) - 2)
-        routines = _routines(procedures=outline.inner.clause == "CALL")
+        routines = _routines(known, procedures=outline.inner.clause == "CALL")
         if namespace not in outline.variables and any(
             routine.text.lower().startswith(f"{namespace.lower()}.") for routine in routines
         ):
             return _matching(routines, text, Span(tokens[-1][2] - len(namespace), offset))
     following = [token[0] for token in islice(lexer.scan(text, offset), 12)]
-    return _matching(_fitting(outline, schema or Schema(), parameters, following), text, typed)
+    return _matching(_fitting(outline, schema or Schema(), parameters, following, known), text, typed)
 
 
-def signature_at(text: str, offset: int) -> Signature | None:
+def signature_at(text: str, offset: int, dialect: str = "") -> Signature | None:
     """The function or procedure between whose parentheses the cursor is."""
     brackets = Outline(_tokens(text, _piece_start(text, offset), offset) or [], {}).brackets
-    return next(filter(None, (vocabulary().signature(each.function) for each in reversed(brackets))), None)
+    return next(
+        filter(None, (vocabulary(dialect).signature(each.function) for each in reversed(brackets))), None
+    )
+
+
+def _in_sql(text: str, offset: int, known: Vocabulary) -> Completions:
+    """Only an extension's functions are offered."""
+    word = re.search(r"\w*\Z", text[max(0, offset - 100) : offset])
+    assert word
+    offered = _calls(known.sql_functions.values(), "function") if len(word[0]) > 1 else ()
+    return _matching(offered, text, Span(offset - len(word[0]), offset))
 
 
 def _piece_start(text: str, offset: int) -> int:
@@ -168,7 +181,7 @@ def _matching(offered: Iterable[Suggestion], text: str, span: Span) -> Completio
 
 
 def _fitting(
-    outline: Outline, schema: Schema, parameters: Iterable[str], following: list[str]
+    outline: Outline, schema: Schema, parameters: Iterable[str], following: list[str], known: Vocabulary
 ) -> Iterable[Suggestion]:
     last = len(outline.keys) - 1
     previous, inner = outline.key(last), outline.inner
@@ -197,9 +210,9 @@ def _fitting(
     if (next_words := _after_keyword(outline)) is not None:
         return _keywords(next_words)
     if previous == "CALL":
-        return _routines(procedures=True)
+        return _routines(known, procedures=True)
     if inner.clause == "YIELD":
-        procedure = vocabulary().procedures.get(outline.procedure)
+        procedure = known.procedures.get(outline.procedure)
         return (
             [Suggestion(output.name, "variable", output.type) for output in procedure.outputs]
             if procedure
@@ -219,7 +232,7 @@ def _fitting(
         *_keywords(
             [*starters, "NOT", "CASE", "EXISTS", "COUNT", "COLLECT"] if previous != "CASE" else ["WHEN"]
         ),
-        *_routines(procedures=False),
+        *_routines(known, procedures=False),
         *_keywords(["true", "false", "null"]),
     ]
 
@@ -270,8 +283,7 @@ def _parameters(names: Iterable[str]) -> list[Suggestion]:
     return [Suggestion("$" + (name if name.isdecimal() else quote_name(name)), "parameter") for name in names]
 
 
-def _routines(*, procedures: bool) -> list[Suggestion]:
-    words = vocabulary()
+def _routines(words: Vocabulary, *, procedures: bool) -> list[Suggestion]:
     if procedures:
         return _calls(words.procedures.values(), "procedure")
     return _calls([*words.functions.values(), *words.forms.values()], "function")

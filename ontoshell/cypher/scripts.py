@@ -1,18 +1,21 @@
 """Where a script's statements and colon commands begin and end. All front ends split by this.
 
 A statement ends at a `;` outside strings, backticks and comments. Between statements a colon starts a
-command, which ends at a `;` or with its line, unless a bracket or string is open. Text may arrive in any
-pieces, and each character is scanned once.
+command, which ends at a `;` or with its line, unless a bracket or string is open. `:exec` ends only at a `;`,
+as its first line alone may be a DELETE without its WHERE. Text may arrive in any pieces, and each character
+but those of `:exec` is scanned once.
 """
 
 import re
 from typing import Literal, NamedTuple
 
+from ontoshell.cypher.embedded_sql import sql_end
 from ontoshell.model.findings import Span
 
 _START = re.compile(r"[^\s\ufeff]")
 # Neo4j Browser wants `:auto` before a statement with IN TRANSACTIONS. It means nothing here.
 _SKIPPED = re.compile(r";|:auto(?=\s)")
+_EXEC = re.compile(r":exec\b", re.IGNORECASE)
 _IN_STATEMENT = re.compile(r"""[;'"`/]""")
 _IN_COMMAND = re.compile(r"""[;'"`/\n()\[\]{}]""")
 _ENDS = {
@@ -106,9 +109,15 @@ class Splitter:
             self._parts.append(skipped[0])
             self._drop()
             return skipped.end()
-        if (rest := text[start : start + 6]) == "/" or ":auto".startswith(rest):
+        if (
+            (rest := text[start : start + 6]) == "/"
+            or ":auto".startswith(rest)
+            or ":exec".startswith(rest.lower())
+        ):
             self._undecided = rest
             return len(text)
+        if _EXEC.match(text, start):
+            return self._read_sql(text, start)
         if text.startswith(("//", "/*"), start):
             self._open = text[start : start + 2]
             self._parts.append(self._open)
@@ -116,6 +125,14 @@ class Splitter:
             return start + 2
         self._kind = "command" if sign == ":" else "statement"
         return start
+
+    def _read_sql(self, text: str, start: int) -> int:
+        if (end := sql_end(text, start)) is None:
+            self._undecided = text[start:]
+            return len(text)
+        self._kind = "command"
+        self._parts.append(text[start:end])
+        return end
 
     def _read_code(self, text: str, position: int, pieces: list[Piece]) -> int:
         found = (_IN_COMMAND if self._kind == "command" else _IN_STATEMENT).search(text, position)

@@ -50,6 +50,11 @@ class Signature(NamedTuple):
 class Vocabulary:
     """Signatures are keyed by their names in lower case. Each file is read when it is first needed."""
 
+    @property
+    def sql_functions(self) -> Mapping[str, Signature]:
+        """An extension's, for `:exec`."""
+        return {}
+
     @cached_property
     def keywords(self) -> Mapping[str, str]:
         """Keywords and phrases of them, with their help."""
@@ -70,12 +75,33 @@ class Vocabulary:
 
     def signature(self, name: str) -> Signature | None:
         key = name.lower()
-        return self.functions.get(key) or self.forms.get(key) or self.procedures.get(key)
+        found = self.functions.get(key) or self.forms.get(key) or self.procedures.get(key)
+        return found or self.sql_functions.get(key)
+
+
+class _Dialect(Vocabulary):
+    """With an extension's own words, from its folder in `grammar/`."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    @cached_property
+    def functions(self) -> Mapping[str, Signature]:
+        return {**vocabulary().functions, **_signatures(f"{self._folder}/functions")}
+
+    @cached_property
+    def procedures(self) -> Mapping[str, Signature]:
+        return {**vocabulary().procedures, **_signatures(f"{self._folder}/procedures")}
+
+    @cached_property
+    def sql_functions(self) -> Mapping[str, Signature]:
+        return _signatures(f"{self._folder}/sql_functions")
 
 
 @cache
-def vocabulary() -> Vocabulary:
-    return Vocabulary()
+def vocabulary(dialect: str = "") -> Vocabulary:
+    """A dialect is for help and completion. Checking knows only what ontoshell itself can run."""
+    return _Dialect(dialect) if dialect else Vocabulary()
 
 
 def _read(name: str) -> dict[str, Any]:

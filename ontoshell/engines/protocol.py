@@ -30,6 +30,7 @@ from ontoshell.store.reading import ReadStore
 
 if TYPE_CHECKING:  # a plain read needs none of these
     from ontoshell.model.changes import ChangeSet
+    from ontoshell.model.records import AgentRole, AuditOrder, AuditReport, Nearest, Past, Version
     from ontoshell.store.loading import NewNodes, NewRelationships
     from ontoshell.store.writing import WriteStore
 
@@ -41,6 +42,7 @@ class Capabilities:
     unlabelled_nodes: bool
     mixed_property_types: bool  # one label's property may be a number here and a string there
     composite_indexes: bool = True  # an index on several keys is one index, and not one on each
+    dialect: str = ""  # the folder in `grammar/` that has its own functions and procedures
 
 
 @frozen
@@ -100,6 +102,35 @@ class StorageUpgrade(Protocol):
         """Makes or finishes the upgrade, if need be. `report` takes lines of progress."""
 
 
+class ElementHistory(Protocol):
+    """An optional part: the engine keeps past versions of nodes and relationships."""
+
+    def versions(self, graph: str, element: int, most: int) -> Past:
+        """The latest ones."""
+
+    def version_at(self, graph: str, element: int, time: str) -> Version | None:
+        """The last one up to then. None if it was not created yet, and an error if that can't be told."""
+
+
+class Similarity(Protocol):
+    """An optional part: the engine keeps embeddings."""
+
+    def nearest(self, graph: str, element: int, key: str | None, most: int) -> Nearest:
+        """Without a `key`, by the first embedding that the element has."""
+
+
+class AuditLog(Protocol):
+    """An optional part: the engine logs the statements of all its clients."""
+
+    def statements(self, graph: str, order: AuditOrder, most: int) -> AuditReport: ...
+
+
+class AgentRoles(Protocol):
+    """An optional part: `apply_role` takes roles of the engine's own."""
+
+    def roles(self) -> Sequence[AgentRole]: ...
+
+
 class Engine(ABC):
     name: str  # for people, as in "built-in"
     capabilities: Capabilities
@@ -112,6 +143,24 @@ class Engine(ABC):
     upgrade: StorageUpgrade | None = None
     keeps_audit = False  # whether it logs the statements that it runs
     _exact: Engine | None = None
+
+    # These optional parts are properties, so that their code is loaded only when they are asked for.
+
+    @property
+    def history(self) -> ElementHistory | None:
+        return None
+
+    @property
+    def similarity(self) -> Similarity | None:
+        return None
+
+    @property
+    def audit_log(self) -> AuditLog | None:
+        return None
+
+    @property
+    def agent_roles(self) -> AgentRoles | None:
+        return None
 
     # Statements
 

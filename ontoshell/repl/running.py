@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import TypeVar
@@ -34,6 +34,8 @@ from ontoshell.session.session import Session, State
 from ontoshell.tuning.figures import duration, exactly
 
 T = TypeVar("T")
+
+_CUT = "warning: The result was cut at the setting row_cap. --batch gives all of it."
 
 
 class Runner:
@@ -129,8 +131,7 @@ class Runner:
         rows = self._wait_for(fetch)
         seconds = time.perf_counter() - ran.started
         shown = rows[: self._row_cap]
-        if result.columns:
-            self._reply(replies.Listing(result.columns, shown))
+        self._show_rows(result.columns, shown)
         for notice in result.notices:
             self._console.say(f"notice: {visible(notice)}")
         summary = [exactly(len(shown), "row")] if result.columns else []
@@ -138,7 +139,7 @@ class Runner:
         timing = f" in {duration(seconds)}" if self._timing else ""
         self._console.say((", ".join(summary) or "Done") + timing)
         if len(rows) > len(shown):
-            self._console.say("warning: The result was cut at the setting row_cap. --batch gives all of it.")
+            self._console.say(_CUT)
         elif (
             result.columns and not rows and not verdict.write and "MATCH" in verdict.assessment.check.clauses
         ):
@@ -154,10 +155,10 @@ class Runner:
         match reply:
             case replies.Done():
                 self._console.say(done_text(reply))
-            case replies.Listing(columns, rows):
-                captions, terminal = captions_for(self._format, self.session), sys.stdout.isatty()
-                text = render_rows(self._format, columns, rows, terminal=terminal, captions=captions)
-                self._show(text, language_of(self._format))
+            case replies.Listing(columns, rows, _, remark, cut):
+                self._show_rows(columns, rows)
+                for line in filter(None, [visible_lines(remark), _CUT * cut]):
+                    self._console.say(line)
             case replies.ShowSchema(schema) if self._format in DRAWING_FORMATS:
                 self._show(schema_drawn(self._format, schema))
             case replies.ShowHistory(search) if search:
@@ -188,6 +189,12 @@ class Runner:
                 cells = columns_of(sys.stdout)
                 text = reply_text(reply, cells)
                 self._show(wrapped(text, cells) if cells else text)
+
+    def _show_rows(self, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        if columns:
+            captions, terminal = captions_for(self._format, self.session), sys.stdout.isatty()
+            text = render_rows(self._format, columns, rows, terminal=terminal, captions=captions)
+            self._show(text, language_of(self._format))
 
     def _show(self, text: str, language: Language | None = None) -> None:
         if text:

@@ -27,7 +27,7 @@ def toolbar(
     return [
         *_fitted(_verdict(session, status), columns - width(right)),
         ("class:muted", right + "\n"),
-        *_fitted([("", " "), *_detail(status, document)], columns),
+        *_fitted([("", " "), *_detail(status, document, session.dialect)], columns),
     ]
 
 
@@ -55,7 +55,7 @@ def _verdict(session: Session, status: Status) -> _Line:
     return [badge, verdict, ("", f"  {estimate_text(assessment)}")]
 
 
-def _detail(status: Status, document: Document) -> _Line:
+def _detail(status: Status, document: Document, dialect: str) -> _Line:
     """Each case imports what it needs, so that the first prompt comes quickly."""
     if status.piece is None:
         return [("muted", _KEYS)]
@@ -69,7 +69,7 @@ def _detail(status: Status, document: Document) -> _Line:
         return [("command", command.usage), ("", f"  {command.help}")]
     from ontoshell.cypher.completion import signature_at
 
-    signature = signature_at(document.text, document.cursor_position)
+    signature = signature_at(document.text, document.cursor_position, dialect)
     if signature and (status.unfinished or not (status.error or status.findings)):
         return [("function", signature.text), ("", f"  {signature.help}")]
     if status.error:

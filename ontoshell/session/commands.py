@@ -82,7 +82,7 @@ def _help(call: Invocation) -> Reply:
     if not topic:
         return replies.Listing(("command", "does"), [(each.usage, each.help) for each in COMMANDS.values()])
     name = f":{topic.removeprefix(':')}"
-    words = vocabulary()
+    words = vocabulary(call.session.capabilities.dialect)
     pages = []
     if command := COMMANDS.get(_ALIASES.get(name, name)):
         pages.append(f"{command.usage}\n  {command.help}")
@@ -133,6 +133,10 @@ def _tuning(name: str) -> Callable[[Invocation], Reply]:
 
 def _changes(name: str) -> Callable[[Invocation], Reply]:
     return lambda call: getattr(import_module("ontoshell.session.change_commands"), name)(call)
+
+
+def _records(name: str) -> Callable[[Invocation], Reply]:
+    return _lazy("record_commands", name)
 
 
 _STATEMENT = "[STATEMENT]"
@@ -194,6 +198,16 @@ COMMANDS: Mapping[str, Command] = {
             _tuning("what_if"),
         ),
         Command(":why", _STATEMENT, "Show where an empty result lost its rows", _tuning("why")),
+        Command(
+            ":exec", "[write] SQL;", "Run SQL, read-only unless you agree", _lazy("exec_command", "execute")
+        ),
+        Command(":versions", "ID", "Show an element's history", _records("versions")),
+        Command(":asof", "ID TIME", "Show an element as it was", _records("as_of")),
+        Command(":similar", "ID [KEY] [COUNT]", "Show the most similar elements", _records("similar")),
+        Command(
+            ":audit", "[slowest|commonest|…]", "Show the audit log; also failed, latest", _records("audit")
+        ),
+        Command(":roles", "", "List the agent roles and their limits", _records("roles")),
         Command(":set", "[NAME VALUE]", "Change or list PostgreSQL settings", session_commands.set_setting),
         Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),
         Command(":analyze", "[LABEL]", "Refresh the planner's statistics", session_commands.analyze),

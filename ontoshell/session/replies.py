@@ -38,8 +38,13 @@ class Done:
 
 @frozen
 class Listing:
+    """With no columns, it is only its remark."""
+
     columns: tuple[str, ...]
     rows: Sequence[Row]
+    title: str = "Results"
+    remark: str = ""
+    cut: bool = False  # at the setting row_cap
 
 
 @frozen

@@ -184,6 +184,11 @@ class Session:
         """Whether reads now bypass the engine's audit."""
         return self._keeps_audit if self.exact else self._own_way_unaudited
 
+    @property
+    def dialect(self) -> str:
+        """Whose functions and procedures help and completion add. Exact mode doesn't run an extension's."""
+        return "" if self.exact else self.capabilities.dialect
+
     def _in_mode(self, engine: Engine) -> Engine:
         return engine.exact if self.exact else engine
 
@@ -354,6 +359,10 @@ class Session:
     @property
     def writes(self) -> WriteLog:
         return self._transactions.writes
+
+    def note_write(self, write: Write) -> None:
+        """For `:changes` and `:undo`. Call it inside `working(write=True)`."""
+        self._transactions.write_in_hand = write
 
     def undo_in_transaction(self) -> Write:
         self._running = True

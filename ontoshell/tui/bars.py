@@ -24,6 +24,7 @@ _STATES = {
 }
 _LONGEST_TAB_NAME = 24
 _FLASH_SECONDS = 4
+_ONLY_IN_HELP = ("results.versions", "results.as-of", "results.similar", "results.open")
 
 
 @dataclass
@@ -188,6 +189,8 @@ class KeyBar(Bar):
 
     @staticmethod
     def _applies(name: str, front: Workspace) -> bool:
+        if name in _ONLY_IN_HELP:
+            return False
         return front.results.has_several or name not in ("results.earlier", "results.later")
 
 

@@ -7,11 +7,10 @@ from textual.keys import Keys, format_key
 
 from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
-from ontoshell.tui.keys import BY_ID, EVERYWHERE, GROUPS
+from ontoshell.tui.keys import BY_ID, EVERYWHERE, GROUPS, NO_KEY
 from ontoshell.tui.textual_internals import character_to_key
 
 _GROUP_OF = {key.id: group for group in GROUPS for key in group.keys}
-_NO_KEY = "none"  # Textual takes an empty list of keys to mean the default ones
 _MODIFIERS = {"alt", "ctrl", "shift", "super"}
 _NAMED_KEYS = {key.value for key in Keys}
 _SPELLINGS = {"pgup": "pageup", "pgdn": "pagedown", "del": "delete", "esc": "escape"}
@@ -41,7 +40,7 @@ class KeyNames:
     @property
     def keymap(self) -> dict[str, str]:
         """For Textual: the bindings that differ from the default."""
-        joined = {name: ",".join(keys) or _NO_KEY for name, keys in self._keys.items()}
+        joined = {name: ",".join(keys) or NO_KEY for name, keys in self._keys.items()}
         return {name: keys for name, keys in joined.items() if keys != BY_ID[name].key}
 
     def first(self, name: str) -> str:
@@ -49,7 +48,7 @@ class KeyNames:
         return next(self.all(name), "") or next(self.all("palette"), "")
 
     def all(self, name: str) -> Iterator[str]:
-        yield from dict.fromkeys(_spelled(key) for key in self._keys[name] if key != "ctrl+@")
+        yield from dict.fromkeys(_spelled(key) for key in self._keys[name] if key not in ("ctrl+@", NO_KEY))
 
 
 def _can_clash(one: str, other: str) -> bool:
@@ -58,7 +57,7 @@ def _can_clash(one: str, other: str) -> bool:
 
 
 def _keys_in(text: str, name: str) -> Iterator[str]:
-    for written in text.split(","):
+    for written in () if text == NO_KEY else text.split(","):
         *modifiers, last = re.split(r"\+(?=.)", written)
         last = character_to_key(last) if len(last) == 1 else _SPELLINGS.get(last, last)
         known = last in _NAMED_KEYS or len(format_key(last)) == 1  # such as slash

@@ -8,6 +8,8 @@ from textual.widget import Widget
 
 from ontoshell.model.frozen import frozen
 
+NO_KEY = "none"  # Textual takes an empty list of keys to mean the default ones
+
 
 @frozen
 class Group:
@@ -90,6 +92,24 @@ PANES = Group(
     ),
 )
 
+OVERSIGHT = Group(
+    "Audit log and roles",
+    "Ontological keeps these. They are in the command palette, and have no key unless the settings give one.",
+    (
+        *(
+            _anywhere(
+                f"audit-{order}",
+                NO_KEY,
+                "Audit",
+                f"Audit log: the {order} statements",
+                f"command(':audit {order}')",
+            )
+            for order in ("slowest", "commonest", "failed", "latest")
+        ),
+        _anywhere("roles", NO_KEY, "Roles", "List the agent roles and their limits", "command(':roles')"),
+    ),
+)
+
 TABS = Group(
     "Tabs",
     "Each tab has its own connection, transaction, graph, parameters, editor and results.",
@@ -139,7 +159,8 @@ EDITOR = Group(
 GRID = Group(
     "Results",
     "Arrows move, and select with Shift. Sorting, searching, copying and exporting work on the rows that "
-    "were fetched. Copying uses the terminal's clipboard, so it works over SSH.",
+    "were fetched. Copying uses the terminal's clipboard, so it works over SSH. "
+    "History and similarity need Ontological.",
     (
         _key("results.inspect", "enter", "Inspect", "Inspect the cell"),
         _key("results.sort", "s", "Sort", "Sort by this column: up, down, then not at all"),
@@ -156,6 +177,12 @@ GRID = Group(
         ),
         _key("results.chart", "b", "Bars", "Chart this column of numbers", "view('chart')"),
         _key("results.copy-all", "a", "Copy all", "Copy all rows, with the header"),
+        _key("results.versions", "h", "History", "Show this element's history", "record(':versions')"),
+        _key("results.as-of", "t", "As of", "Show this element as it was at a past time", "record(':asof')"),
+        _key(
+            "results.similar", "m", "Similar", "Show the elements most similar to this", "record(':similar')"
+        ),
+        _key("results.open", "o", "Open", "Open the row's statement in the editor, with its plan"),
     ),
 )
 
@@ -223,7 +250,8 @@ SQL = Group(
 
 SCHEMA = Group(
     "Schema",
-    "Left and Right fold. Counts may be estimates.",
+    "Left and Right fold. Counts may be estimates. A property with ! is required, with ◈ indexed, and with ↑ "
+    "inherited.",
     (
         _key("schema.choose", "enter", "Insert", "Put the name in the editor, or use the graph"),
         _key("schema.sample", "s", "Sample", "Write a query for a sample of this label or type"),
@@ -243,7 +271,7 @@ PARAMETERS = Group(
     ),
 )
 
-EVERYWHERE = (RUNNING, TUNING_LOOP, PANES, TABS, APPLICATION)
+EVERYWHERE = (RUNNING, TUNING_LOOP, PANES, OVERSIGHT, TABS, APPLICATION)
 GROUPS = (
     *EVERYWHERE,
     EDITOR,

@@ -13,6 +13,7 @@ import ontoshell
 from ontoshell.model.errors import Blocked, Cancelled, StatementError, TimedOut
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.streaming import stream_rows
+from ontoshell.session.commands import run_command
 from ontoshell.session.locks import lock_holders
 from tests.cli.command import script
 from tests.support.networking import pgbouncer
@@ -61,6 +62,16 @@ def pool(server_folder):
 
 def fill(session):
     rows(session, "CREATE " + ", ".join(f"(:N {{i: {number}}})" for number in range(150)))
+
+
+def test_the_users_sql_leaves_nothing_behind(builtin_database, pool):
+    sets = "SELECT set_config('work_mem', '9MB', false)"
+    with open_session(pool(builtin_database), interactive=True, timeout=77) as session:
+        run_command(session, f":exec {sets}")
+        with pytest.raises(StatementError, match="changes the setting work_mem"):
+            run_command(session, f":exec write {sets}")
+        run_command(session, ":exec write CREATE TABLE t AS SELECT current_setting('statement_timeout')")
+        assert run_command(session, ":exec TABLE t").rows == [["77s"]]
 
 
 def test_every_way_of_sending_sql_has_the_settings(database, pool):

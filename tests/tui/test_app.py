@@ -152,7 +152,7 @@ def test_the_manual_lists_every_binding_with_its_keys():
     manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text()
     listed = dict(re.findall(r"^\| `([\w.-]+)` \| (.+?) \|", manual, re.MULTILINE))
     names = KeyNames({})
-    assert listed == {name: ", ".join(names.all(name)) for name in keys.BY_ID}
+    assert listed == {name: ", ".join(names.all(name)) or "none" for name in keys.BY_ID}
 
 
 async def test_a_remapped_key_is_taken_from_the_command_that_had_it(builtin_database):
@@ -168,7 +168,7 @@ async def test_a_remapped_key_is_taken_from_the_command_that_had_it(builtin_data
 
 
 def test_keys_may_be_written_as_the_manual_spells_them():
-    spelled = {name: ",".join(KeyNames({}).all(name)) for name in keys.BY_ID}
+    spelled = {name: ",".join(KeyNames({}).all(name)) or "none" for name in keys.BY_ID}
     keymap = KeyNames({name: text.lower() for name, text in spelled.items()}).keymap
     assert {name: set(text.split(",")) for name, text in keymap.items()} == {
         name: set(keys.BY_ID[name].key.split(",")) for name in keymap

@@ -24,6 +24,7 @@ from ontoshell.store.reading import ReadStore
 
 if TYPE_CHECKING:
     from ontoshell.compiler.statements import Read
+    from ontoshell.engines.protocol import AgentRoles, AuditLog, ElementHistory, Similarity
     from ontoshell.store.writing import WriteStore
 
 _TEXT = "text"  # among the aliases, which all end in a digit
@@ -45,6 +46,22 @@ class ExactEngine(CompilingEngine):
     @property
     def unaudited(self) -> bool:
         return self._host.keeps_audit
+
+    @property
+    def history(self) -> ElementHistory | None:
+        return self._host.history
+
+    @property
+    def similarity(self) -> Similarity | None:
+        return self._host.similarity
+
+    @property
+    def audit_log(self) -> AuditLog | None:
+        return self._host.audit_log
+
+    @property
+    def agent_roles(self) -> AgentRoles | None:
+        return self._host.agent_roles
 
     def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
         compiled = super().compile(graph, text, parameters)

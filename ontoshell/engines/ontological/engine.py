@@ -42,6 +42,7 @@ from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import RawRow, stream_rows
 
 if TYPE_CHECKING:  # a plain read doesn't need it
+    from ontoshell.engines.protocol import AgentRoles, AuditLog, ElementHistory, Similarity
     from ontoshell.store.writing import WriteStore
 
 # The extension's lexer takes time that grows with the square of the text, and can't be cancelled.
@@ -79,6 +80,7 @@ class OntologicalEngine(Engine):
         unlabelled_nodes=False,
         mixed_property_types=False,
         composite_indexes=False,
+        dialect="ontological",
     )
     keeps_audit = True
 
@@ -109,6 +111,30 @@ class OntologicalEngine(Engine):
             not connection.closed
             and connection.info.parameter_status("default_transaction_read_only") == "on"
         )
+
+    @property
+    def history(self) -> "ElementHistory":
+        from ontoshell.engines.ontological.history import TriggerHistory
+
+        return TriggerHistory(self.connection, self.store)
+
+    @property
+    def similarity(self) -> "Similarity":
+        from ontoshell.engines.ontological.similarity import EmbeddingSearch
+
+        return EmbeddingSearch(self.connection, self.store)
+
+    @property
+    def audit_log(self) -> "AuditLog":
+        from ontoshell.engines.ontological.oversight import Oversight
+
+        return Oversight(self.connection)
+
+    @property
+    def agent_roles(self) -> "AgentRoles":
+        from ontoshell.engines.ontological.oversight import Oversight
+
+        return Oversight(self.connection)
 
     def check(self, text: str) -> Check:
         try:

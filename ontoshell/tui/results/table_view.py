@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.widgets import Input
 
 from ontoshell.model.errors import OntoshellError
-from ontoshell.model.values import Row
+from ontoshell.model.values import Node, Relationship, Row
 from ontoshell.output.captions import Captions
 from ontoshell.output.formats import render_rows, write_rows
 from ontoshell.output.text import visible_lines
@@ -31,6 +31,7 @@ from ontoshell.tui.results.table import MOST_SPREAD_KEYS, Arrangement, Table
 from ontoshell.tuning.figures import exactly
 
 _EXPORTS = {name: name for name in ("csv", "tsv", "json", "jsonl")} | {"md": "markdown"} | ENDINGS
+STATEMENT_COLUMN = "statement"
 _ARRANGE_DELAY = 0.05
 _SEARCHED_AT_ONCE = 5000
 
@@ -53,6 +54,15 @@ class TableView(Vertical):
     class ViewWanted(Message):
         kind: Literal["tree", "diagram", "chart"]
         release_keys: Callable[[], None] = field(default_factory=hold_keys)
+
+    @dataclass
+    class RecordWanted(Message):
+        command: str
+        element: int
+
+    @dataclass
+    class StatementWanted(Message):
+        text: str
 
     def __init__(self, captions: Captions) -> None:
         super().__init__()
@@ -110,6 +120,25 @@ class TableView(Vertical):
 
     def action_view(self, kind: Literal["tree", "diagram", "chart"]) -> None:
         self.post_message(self.ViewWanted(kind))
+
+    def action_record(self, command: str) -> None:
+        """Of the element under the cursor, or else of the row's only one."""
+        row = self.table.rows[self.grid.cursor.y] if self.table.rows else ()
+        elements = [cell for cell in row if isinstance(cell, Node | Relationship)]
+        chosen = elements[0] if len(elements) == 1 else row and self.grid.value
+        if isinstance(chosen, Node | Relationship):
+            self.post_message(self.RecordWanted(command, chosen.id))
+        else:
+            say(self, "Put the cursor on a node or a relationship first.")
+
+    def action_open(self) -> None:
+        """The cell under the cursor, unless a column is named for statements."""
+        columns, cursor = self.table.columns, self.grid.cursor
+        column = columns.index(STATEMENT_COLUMN) if STATEMENT_COLUMN in columns else cursor.x
+        if self.table.rows and isinstance(text := self.table.rows[cursor.y][column], str):
+            self.post_message(self.StatementWanted(text))
+        else:
+            say(self, "There is no statement here.")
 
     @work(exclusive=True, group="spread")
     async def action_spread(self) -> None:

@@ -81,7 +81,7 @@ class Live:
         if (piece := snapshot.first()) is None:
             return Outlook()
         before = snapshot.text[piece.offset : snapshot.end]
-        signature = signature_at(before, len(before))
+        signature = signature_at(before, len(before), self._session.dialect)
         return replace(self._checked(piece, known), signature=signature.text if signature else "")
 
     def _checked(self, piece: Piece, known: Outlook | None) -> Outlook:

@@ -1,10 +1,12 @@
 """The names and values that a tab knows of its database, and completes with."""
 
 from collections.abc import Callable, Sequence
+from typing import get_args
 
 from ontoshell.config.queries import named_queries
 from ontoshell.cypher.completion import Completions, complete
 from ontoshell.cypher.value_completion import wanted_value
+from ontoshell.model.records import AuditOrder
 from ontoshell.model.schema import Schema
 from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session
@@ -30,11 +32,19 @@ class KnownNames:
         arguments = {
             ":use": self.graphs,
             ":connect": [f"@{name}" for name in self._session.database.settings.connections],
+            ":audit": get_args(AuditOrder),
+            **dict.fromkeys((":versions", ":asof", ":similar"), ()),
             ":run": self._queries,
             ":describe": [each.name for each in schema.labels] + [each.name for each in schema.types],
         }
         found = complete(
-            text, offset, self.schema, tuple(self._session.parameters), command_help(), arguments
+            text,
+            offset,
+            self.schema,
+            tuple(self._session.parameters),
+            command_help(),
+            arguments,
+            self._session.dialect,
         )
         wanted = self.schema and wanted_value(text, offset)
         if not wanted or not (

@@ -6,10 +6,11 @@ from typing import assert_never
 from ontoshell.output.replies import done_text
 from ontoshell.output.reports import schema_text
 from ontoshell.session import replies
-from ontoshell.tui.parts import key_hint, say, worded
+from ontoshell.tui.parts import key_hint, lines, say, worded
 from ontoshell.tui.results.changes import changes_report, preview_report
 from ontoshell.tui.results.description import description_report
 from ontoshell.tui.results.report import Report, listing
+from ontoshell.tui.results.table_view import STATEMENT_COLUMN
 from ontoshell.tui.tuning import reports
 from ontoshell.tui.tuning.sql_text import coloured_sql
 from ontoshell.tui.workspace.host import Host
@@ -19,8 +20,8 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
     match reply:
         case replies.Done():
             say(host.editor, done_text(reply))
-        case replies.Listing(columns, rows):
-            report(listing("Results", columns, rows))
+        case replies.Listing():
+            report(_listing_report(reply))
         case replies.Text(text, is_sql):
             report(Report(text=coloured_sql(text) if is_sql else worded(text)))
         case replies.ShowSchema(schema):
@@ -59,3 +60,15 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
             pass
         case _:
             assert_never(reply)
+
+
+def _listing_report(reply: replies.Listing) -> Report:
+    report = listing(reply.title, reply.columns, reply.rows) if reply.columns else Report(reply.title)
+    if report.table and reply.cut:
+        report.table.cut = "the row_cap setting"
+    can_open = STATEMENT_COLUMN in reply.columns and reply.rows
+    report.text = lines(
+        worded(reply.remark, "muted" if reply.rows else "") if reply.remark else None,
+        key_hint("results.open", "opens the row's statement, with its plan") if can_open else None,
+    )
+    return report

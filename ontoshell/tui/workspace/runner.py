@@ -41,16 +41,22 @@ class Runner:
         self._session = workspace.session
         self._totals = WriteOutcomes(self._session)
         self._latest: Report | None = None  # of the job in hand
+        self._keeps_results = False  # those of the job before, to go back to
         self._ran = 0
         self._typed = 0  # how many pieces the job was given
         self._exit: replies.Exit | None = None
         self._told = False  # why it stopped
 
     def start(
-        self, choose: Callable[[], Sequence[Piece]], *, remember: bool = False, exact: bool = False
+        self,
+        choose: Callable[[], Sequence[Piece]],
+        *,
+        remember: bool = False,
+        exact: bool = False,
+        keep_results: bool = False,
     ) -> None:
         """`choose` runs in a thread, since it may have a long script to split."""
-        self._occupy(partial(self._run_chosen, choose, remember, exact))
+        self._occupy(partial(self._run_chosen, choose, remember, exact), keep_results=keep_results)
 
     def look_up(
         self,
@@ -79,17 +85,18 @@ class Runner:
         if report is self._latest:
             results.update(report)
             return
-        if self._latest is None:
+        if self._latest is None and not self._keeps_results:
             results.forget_earlier()
         self._latest = report
         self._workspace.show_report(report)
 
-    def _occupy(self, job: Callable[[Activity], Awaitable[None]]) -> None:
+    def _occupy(self, job: Callable[[Activity], Awaitable[None]], *, keep_results: bool = False) -> None:
         workspace = self._workspace
         if self.activity:
             say(workspace.editor, f"This tab is still running. {key_hint('cancel', 'cancels.').plain}")
             return
         self.activity = activity = Activity(self._session)
+        self._keeps_results = keep_results
         self.failed, self._totals, self._latest, self._ran = False, WriteOutcomes(self._session), None, 0
         workspace.state_changed()
 

@@ -36,23 +36,25 @@ from ontoshell.tui.sidebar.schema import SchemaTree
 from ontoshell.tui.tuning.pane import TuningPane
 from ontoshell.tui.tuning.plan_tree import PlanView
 from ontoshell.tui.workspace import outlook_text
-from ontoshell.tui.workspace.commands import TabCommands, backticked
+from ontoshell.tui.workspace.commands import backticked
 from ontoshell.tui.workspace.files import EditorFile
 from ontoshell.tui.workspace.layout import Layout
 from ontoshell.tui.workspace.live import Live, Outlook
 from ontoshell.tui.workspace.names import KnownNames
 from ontoshell.tui.workspace.neighbours import neighbourhood
+from ontoshell.tui.workspace.records import RecordCommands
 from ontoshell.tui.workspace.runner import Runner
 
 _SCHEMA_DELAY = 0.1
 _SCHEMA_RETRY = 5.0
 
 
-class Workspace(TabCommands):
+class Workspace(RecordCommands):
     BINDINGS: ClassVar[list[BindingType]] = [
         *keys.RUNNING.bindings,
         *keys.TUNING_LOOP.bindings,
         *keys.PANES.bindings,
+        *keys.OVERSIGHT.bindings,
         Binding("escape", "go('editor')", show=False),
     ]
 
