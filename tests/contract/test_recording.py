@@ -36,12 +36,11 @@ class LeafTables(BuiltinReadStore):
         return [table for name in self.types for table in BuiltinReadStore.relationship_tables(self, name)]
 
 
-@pytest.fixture(params=["journal", "row versions", "ontological"])
+@pytest.fixture(params=["journal", "row versions", "ontological", "age"])
 def recording(request):
     """An engine with a small graph, and its DSN. The built-in tables also stand in for an extension's."""
-    dsn = request.getfixturevalue(
-        "ontological_database" if request.param == "ontological" else "builtin_database"
-    )
+    kind = "builtin" if request.param in ("journal", "row versions") else request.param
+    dsn = request.getfixturevalue(f"{kind}_database")
     with open_engine(dsn) as engine:
         if request.param == "row versions":
             engine.recorder = version_recorder.VersionRecorder(

@@ -1,23 +1,26 @@
 import pytest
 
 from ontoshell.engines.exact.functions import install_functions
+from tests.engines.exact.hosts import integrity_faults
 from tests.support.random_statements import GRAPH_SETUP
-from tests.support.servers import ONTOLOGICAL_DSN, new_database, open_engine
+from tests.support.servers import AGE_DSN, ONTOLOGICAL_DSN, new_database, open_engine
 
 
-@pytest.fixture(scope="package")
-def shared_host(ontological_template):
-    with new_database(ONTOLOGICAL_DSN, ontological_template) as conninfo, open_engine(conninfo) as engine:
+@pytest.fixture(scope="package", params=["ontological", "age"])
+def shared_host(request):
+    template = request.getfixturevalue(f"{request.param}_template")
+    server = AGE_DSN if request.param == "age" else ONTOLOGICAL_DSN
+    with new_database(server, template) as conninfo, open_engine(conninfo) as engine:
         install_functions(engine.connection)
         yield engine
 
 
 @pytest.fixture
 def host(shared_host):
-    """Ontological with our functions, in a transaction that is rolled back once its integrity is checked."""
+    """An extension with our functions, in a transaction that is rolled back after an integrity check."""
     with shared_host.connection.transaction(force_rollback=True):
         yield shared_host
-        assert shared_host.connection.execute("SELECT * FROM og_check_integrity()").fetchall() == []
+        assert integrity_faults(shared_host) == []
     shared_host.transaction_ended()
 
 

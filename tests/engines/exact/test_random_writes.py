@@ -5,6 +5,7 @@ from collections import Counter
 
 from ontoshell.engines.exact import DATA_MODEL
 from ontoshell.model.errors import StatementError
+from tests.engines.exact.hosts import integrity_faults
 from tests.support.comparing import plain
 from tests.support.random_statements import GRAPH_SETUP, PARAMETERS, Statements
 
@@ -54,7 +55,7 @@ def outcome(engine, graph, text, check=lambda: None):
 
 def test_random_writes(exact, standard):
     def check_integrity():
-        assert exact.connection.execute("SELECT * FROM og_check_integrity()").fetchall() == []
+        assert integrity_faults(exact) == []
 
     exact.run("default", GRAPH_SETUP, {})
     _, untouched = outcome(exact, "default", "RETURN 1")

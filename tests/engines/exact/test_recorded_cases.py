@@ -5,9 +5,12 @@ import json
 import pytest
 
 from ontoshell.model.errors import StatementError, Unsupported
+from tests.engines.exact.hosts import on_ontological
 from tests.engines.ontological.test_cases import assert_outcome, rows, set_up
 from tests.support.comparing import outcome
 from tests.support.misreadings import EVERYDAY, FOLDER, MISREAD, REFUSED, case_id
+
+pytestmark = on_ontological
 
 ESCAPES = json.loads((FOLDER / "escapes.json").read_text("utf-8"))
 

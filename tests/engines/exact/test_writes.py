@@ -10,6 +10,7 @@ from ontoshell.engines.protocol import RunOptions
 from ontoshell.model.errors import Blocked, StatementError, Unsupported
 from ontoshell.model.plans import StepKind
 from ontoshell.model.write_limits import OverLimit, WriteLimits
+from tests.engines.exact.hosts import integrity_faults, on_ontological
 from tests.engines.ontological.graphs import CUSTOMERS, FLEET, TYPEQL
 from tests.support.servers import open_engine, temporary_role
 
@@ -65,6 +66,7 @@ def test_a_node_may_be_deleted_before_its_relationships_but_not_without_them(exa
     assert rows(exact, "MATCH (n) RETURN labels(n)") == [(["B"],)]
 
 
+@on_ontological
 def test_a_refusal_in_a_later_clause_leaves_no_element_type_or_audit_row(exact):
     with pytest.raises(Unsupported, match=r"keeps A\.n as int8, which can't hold STRING") as raised:
         rows(exact, "CREATE (a:A {n: 1})-[:R]->(:B) SET a.n = 'one'")
@@ -73,6 +75,7 @@ def test_a_refusal_in_a_later_clause_leaves_no_element_type_or_audit_row(exact):
     assert sql(exact, left) == [(0,), (0,)]
 
 
+@on_ontological
 def test_a_write_is_audited_and_a_read_is_not(exact):
     rows(exact, "UNWIND [1, 2] AS i CREATE (:A) RETURN i")
     rows(exact, "MATCH (n) RETURN n")
@@ -81,6 +84,7 @@ def test_a_write_is_audited_and_a_read_is_not(exact):
     assert exact.unaudited
 
 
+@on_ontological
 def test_history_roles_keys_and_vectors_hold(exact):
     exact.connection.execute(FLEET + "SELECT og_enable_history('default', 'Van');")
     [(van,)] = rows(
@@ -104,12 +108,14 @@ def test_history_roles_keys_and_vectors_hold(exact):
     assert rows(exact, "MERGE (c:Car {plate: 't'}) RETURN labels(c)[0]") == [("Taxi",)]
 
 
+@on_ontological
 def test_an_integer_in_a_float_property_is_reported(exact):
     rows(exact, "CREATE (:A {x: 0.5})")
     notices = exact.run(GRAPH, "MATCH (a:A) SET a.x = 2", {}).notices
     assert notices == ["Ontological keeps A.x as a float, so an integer becomes one."]
 
 
+@on_ontological
 def test_a_mapped_row_can_be_linked_and_deleted_but_not_changed(exact):
     exact.connection.execute(FLEET + CUSTOMERS)
     link = "MATCH (d:Driver {name: 'Bo'}), (c:Customer {name: 'c1'}) MERGE (d)-[r:DROVE]->(c) "
@@ -122,6 +128,7 @@ def test_a_mapped_row_can_be_linked_and_deleted_but_not_changed(exact):
     assert sql(exact, "SELECT min(no) FROM customers") == [(2,)]
 
 
+@on_ontological
 def test_typeql_sees_what_exact_mode_changed(exact):
     exact.connection.execute(TYPEQL)
     rows(exact, "MATCH (:person)-[:`$has`]->(n:name) SET n.val = n.val + 'ie'")
@@ -131,6 +138,7 @@ def test_typeql_sees_what_exact_mode_changed(exact):
     assert sql(exact, f"SELECT og_typeql('default', {employed})") == []
 
 
+@on_ontological
 def test_a_relationship_takes_its_further_players_along(exact):
     exact.connection.execute(FLEET + "SELECT og_add_role('default', 'USES', 'witness', 'Driver', 2);")
     [(owns, ann)] = rows(exact, "MATCH (d)-[r:OWNS]->() RETURN id(r), id(d)")
@@ -170,6 +178,7 @@ def test_indexes_are_made_shown_used_and_dropped(exact):
     assert rows(exact, "SHOW INDEXES") == []
 
 
+@on_ontological
 def test_the_servers_own_settings_come_back(exact):
     before = sql(exact, "SHOW jit")
     rows(exact, "CREATE (:A)")
@@ -177,6 +186,7 @@ def test_the_servers_own_settings_come_back(exact):
     assert sql(exact, "SHOW jit") == before == [("on",)]
 
 
+@on_ontological
 def test_a_write_obeys_row_level_security(shared_host):
     exact, execute = shared_host.exact, shared_host.connection.execute
     with temporary_role(exact.connection) as role, exact.connection.transaction(force_rollback=True):
@@ -193,18 +203,21 @@ def test_a_write_obeys_row_level_security(shared_host):
             rows(exact, "MATCH (v:Taxi) SET v.seats = 2")
 
 
-def test_sessions_lose_no_update_and_merge_no_duplicate(ontological_database):
+@pytest.mark.parametrize("extension", ["ontological", "age"])
+def test_sessions_lose_no_update_and_merge_no_duplicate(request, extension):
+    dsn = request.getfixturevalue(f"{extension}_database")
+
     def work(_):
-        with open_engine(ontological_database) as engine:
+        with open_engine(dsn) as engine:
             for number in range(10):
                 rows(
                     engine.exact, "MERGE (c:Counter {no: $no}) SET c.n = coalesce(c.n, 0) + 1", {"no": number}
                 )
 
-    with open_engine(ontological_database) as engine, ThreadPoolExecutor() as threads:
+    with open_engine(dsn) as engine, ThreadPoolExecutor() as threads:
         install_functions(engine.connection)
         rows(engine.exact, "CREATE (:Counter {no: 0, n: 0})")
         rows(engine.exact, "CREATE CONSTRAINT FOR (c:Counter) REQUIRE c.no IS UNIQUE")
         list(threads.map(work, range(3)))
         assert rows(engine.exact, "MATCH (c:Counter) RETURN c.n, count(*)") == [(3, 10)]
-        assert sql(engine, "SELECT * FROM og_check_integrity()") == []
+        assert integrity_faults(engine) == []
