@@ -80,7 +80,7 @@ class Scan:
         else:
             value = Fragment(self.expose(name, [each.boxed for each in values]), stored=True)
         keys = [each.search_key for each in found if each and each.search_key]
-        if len(keys) < len(found):
+        if len(keys) < len(found) or len(set(map(type, keys))) > 1:
             return value
         searched = self.expose(f"{name}_key", [each.sql for each in keys])
         return replace(value, search_key=replace(keys[0], sql=searched))

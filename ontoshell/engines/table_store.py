@@ -12,6 +12,7 @@ from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.streaming import stream_rows
 from ontoshell.sql.generator import generate
 from ontoshell.sql.tree import Argument, Part, Sql, commas, raw
+from ontoshell.store.census import type_name
 from ontoshell.store.reading import ColumnName, Index, ReadStore, Table
 from ontoshell.store.writing import WriteStore
 
@@ -169,8 +170,11 @@ def _equality(table: Table, key: str, values: Sequence[Value]) -> tuple[Sql, lis
     stored = table.stored_property("t", key)
     if stored is None:
         return raw("({} -> {}) = v.value", table.column("t", "props"), quote(key)), list(values)
-    if stored.search_key and all(isinstance(value, str | int) for value in values):
-        return raw("{} = {}", stored.search_key.sql, stored.search_key.operand(raw("v.value"))), list(values)
+    types = {type_name(value).lower() for value in values}
+    type_ = types.pop() if len(types) == 1 else "any"
+    if stored.search_key and (narrowing := stored.search_key.narrowing("=", raw("v.value"), type_)):
+        test = raw("to_jsonb({}) = v.value", stored.sql)
+        return stored.search_key.rechecked(narrowing, test), list(values)
     if stored.type is None:
         return raw("{} = v.value", stored.sql), list(values)
     sql_type, python_types = _COLUMN_TYPES[stored.type]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Literal, Protocol, TypeAlias
 
 from ontoshell.model.frozen import frozen
-from ontoshell.sql.tree import Sql, raw
+from ontoshell.sql.tree import Sql, commas, raw
 
 # id      of the store's `IdType`, and unique among the graph's nodes, or among its relationships
 # props   a jsonb object of all its properties, without nulls, in the format of docs/values.md
@@ -52,14 +52,43 @@ class IdType:
 
 
 @frozen
-class SearchKey:
-    """An expression that the store indexes in place of a property's own SQL.
-
-    Where the property equals a string, an integer or a boolean, `sql` equals the `operand` of that as jsonb.
-    """
+class IndexKey:
+    """An expression that the store indexes in place of a property's own SQL."""
 
     sql: Sql
+
+    def narrowing(self, op: str, value: Sql, type_: str) -> Sql | None:
+        """A condition for the index that is true wherever `property op value` is, and maybe elsewhere.
+
+        `value` is jsonb. `type_` is a `ScalarType` if it is certain to be of that.
+        """
+        raise NotImplementedError
+
+    def among(self, values: Sequence[Sql]) -> Sql | None:
+        """The same for one of several strings, integers or booleans."""
+        return self.narrowing("IN", raw("to_jsonb(ARRAY[{}])", commas(values)), "list")
+
+    def rechecked(self, narrowing: Sql, test: Sql) -> Sql:
+        """In a form that the planner expects to keep nearly every row, and can't join on."""
+        return raw("({} AND CASE WHEN {} THEN 1 END IS NOT NULL)", narrowing, test)
+
+
+@frozen
+class SearchKey(IndexKey):
+    """Where the property equals a string, an integer or a boolean, `sql` equals the `operand` of that."""
+
     operand: Callable[[Sql], Sql]
+
+    def narrowing(self, op: str, value: Sql, type_: str) -> Sql | None:
+        is_served = op == "=" and type_ in ("boolean", "integer", "string")
+        return raw("{} = {}", self.sql, self.operand(value)) if is_served else None
+
+    def among(self, values: Sequence[Sql]) -> Sql:
+        return raw("{} IN ({})", self.sql, commas(map(self.operand, values)))
+
+    def rechecked(self, narrowing: Sql, test: Sql) -> Sql:
+        """The test may have an index too."""
+        return raw("({} AND {})", narrowing, test)
 
 
 @frozen
@@ -68,7 +97,7 @@ class StoredProperty:
 
     sql: Sql
     type: ScalarType | None = None  # only if it is certain for every row
-    search_key: SearchKey | None = None
+    search_key: IndexKey | None = None
     indexed: Indexed = "itself"
     finite: bool = False  # a float that is never NaN
 

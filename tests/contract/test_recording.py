@@ -9,7 +9,7 @@ from ontoshell.engines import version_recorder
 from ontoshell.engines.builtin.storage import journal
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.model.changes import key_of, same_element
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import Blocked, StatementError
 from ontoshell.model.values import Node
 from ontoshell.store.undoing import undo
 from tests.support.random_statements import GRAPH_SETUP, PARAMETERS, Statements
@@ -165,6 +165,9 @@ def test_an_old_value_is_never_one_that_a_rival_replaced(recording):
             rival.run(GRAPH, "MATCH (p:P {name: 'Bob'}) SET p.age = 10", {}).close()
             waiting = pool.submit(recorded, engine, "MATCH (p:P {name: 'Bob'}) SET p.age = 11")
             wait_until(lambda: rival.connection.execute(blockers).fetchall() != [([],)])
+        if engine.name == "Apache AGE":  # It fails the second writer.
+            assert isinstance(waiting.exception(), Blocked)
+            return
         changes = waiting.result()
     if isinstance(engine.recorder, version_recorder.VersionRecorder):
         assert "another transaction" in changes.gap

@@ -86,10 +86,18 @@ def condition(op: str, a: Fragment, b: Fragment, *, alone: bool = True) -> Sql:
     else:
         special = None
     test = special or expect(binary(op, a, b), Type.BOOLEAN, "WHERE")
-    for value, other in ((a, b), (b, a)) if op == "=" else ():
-        if (key := value.search_key) and other.type in (Type.BOOLEAN, Type.INTEGER, Type.STRING):
-            return raw("({} = {} AND {})", key.sql, key.operand(other.boxed), test)
-    return test
+    return (
+        _narrowed(op, a, b, test) or (_narrowed(MIRRORED[op], b, a, test) if op in MIRRORED else None) or test
+    )
+
+
+def _narrowed(op: str, value: Fragment, other: Fragment, test: Sql) -> Sql | None:
+    """With a condition on what the store indexes in the property's place."""
+    if not value.search_key or not (other.fixed or op == "="):
+        return None
+    if not (narrowing := value.search_key.narrowing(op, other.boxed, other.type.value)):
+        return None
+    return value.search_key.rechecked(narrowing, test) if other.fixed else raw("({} AND {})", narrowing, test)
 
 
 def _whole_bound(op: str, value: Fragment, bound: Fragment) -> Fragment:

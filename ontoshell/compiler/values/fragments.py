@@ -18,7 +18,7 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Node, Parameters, Path, Point, Relationship, Temporal, Value
 from ontoshell.sql.generator import Generated
 from ontoshell.sql.tree import Sql, helper, raw
-from ontoshell.store.reading import Indexed, SearchKey
+from ontoshell.store.reading import Indexed, IndexKey
 
 __all__ = ["Type"]  # Whoever uses a Fragment needs its Type too.
 
@@ -43,7 +43,7 @@ class Fragment:
     series: tuple[Sql, ...] | None = None  # the arguments of a range, whose elements need no list
     key_set: Callable[[], Sql] | None = None  # collected integers or strings as the keys of a jsonb object
     stored: bool = False  # a property straight from a table, which may have an index and statistics
-    search_key: SearchKey | None = None  # what the store indexes for that property instead
+    search_key: IndexKey | None = None  # what the store indexes for that property instead
     indexed: Indexed = "itself"  # for a property whose type the store is certain of
     in_props: Callable[[], Fragment] | None = None  # that property as stored jsonb, unless it is "itself"
     varies: Varies = Varies.BY_ROW

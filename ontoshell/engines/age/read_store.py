@@ -6,9 +6,10 @@ from ontoshell.compiler.values.codec import encode as encode_jsonb
 from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.age.agtype import UNLABELLED, encode
 from ontoshell.engines.age.catalogue import SERIAL_BITS, Catalogue, Label
+from ontoshell.engines.age.search_keys import BtreeKey, GinKey
 from ontoshell.model.frozen import frozen
 from ontoshell.sql.tree import Column, Raw, Sql, raw
-from ontoshell.store.reading import ColumnName, End, IdType, SearchKey, StoredProperty, Table
+from ontoshell.store.reading import ColumnName, End, IdType, StoredProperty, Table
 
 _COLUMNS = {"id": "id", "src": "start_id", "dst": "end_id"}
 
@@ -59,10 +60,6 @@ def property_access(properties: Sql | str, key: str) -> Sql:
     return raw(template, properties, quote(encode(key)))
 
 
-def _as_agtype(jsonb: Sql) -> Sql:
-    return raw("ag_catalog.agtype_in(({})::text::cstring)", jsonb)
-
-
 @frozen
 class LabelTable:
     label: Label
@@ -87,9 +84,13 @@ class LabelTable:
         return Column(alias, _COLUMNS[name])
 
     def stored_property(self, alias: str, key: str) -> StoredProperty:
-        value = property_access(Column(alias, "properties"), key)
-        search_key = SearchKey(value, _as_agtype) if self.label.has_index_on(key) else None
-        return StoredProperty(as_jsonb(value), search_key=search_key)
+        properties = Column(alias, "properties")
+        value = property_access(properties, key)
+        if self.label.has_index_on(key):
+            return StoredProperty(as_jsonb(value), search_key=BtreeKey(value))
+        return StoredProperty(
+            as_jsonb(value), search_key=GinKey(properties, key) if self.label.map_indexes else None
+        )
 
 
 class AgeReadStore:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.age.agtype import UNLABELLED, encode
@@ -39,12 +40,27 @@ def _without_nulls(properties: Mapping[str, Value]) -> dict[str, Value]:
     return {key: value for key, value in properties.items() if value is not None}
 
 
+def _bad_names(names: Iterable[str]) -> list[str]:
+    return [
+        f"On AGE, a label or type {NAME_RULE}, in at most {NAME_BYTES} bytes: {name!r} won't do."
+        for name in sorted(names)
+        if not name.isidentifier() or len(name.encode()) > NAME_BYTES or name.startswith("_ag_label_")
+    ]
+
+
+@lru_cache
+def _valid(name: str) -> str:
+    for objection in _bad_names([name]):
+        raise Unsupported(objection)
+    return name
+
+
 def _label_name(element: Element) -> str:
     if isinstance(element, Relationship):
-        return element.type
+        return _valid(element.type)
     if len(set(element.labels)) > 1:
         raise Unsupported(f"On AGE a node has one label at most, so not :{':'.join(element.labels)}.")
-    return element.labels[0] if element.labels else UNLABELLED
+    return _valid(element.labels[0]) if element.labels else UNLABELLED
 
 
 class AgeWriteStore(TableStore):
@@ -77,11 +93,7 @@ class AgeWriteStore(TableStore):
             labels & {*census.relationships, *present.types}
         ) | census.relationships.keys() & present.labels
         found += [f"On AGE, {name} can't be both a label and a relationship type." for name in sorted(both)]
-        found += [
-            f"On AGE, a label or type {NAME_RULE}, in at most {NAME_BYTES} bytes: {name!r} won't do."
-            for name in sorted({*labels, *census.relationships})
-            if not name.isidentifier() or len(name.encode()) > NAME_BYTES or name.startswith("_ag_label_")
-        ]
+        found += _bad_names({*labels, *census.relationships, *(each.label for each in indexes)})
         groups = [(":".join(names), group) for names, group in census.nodes.items()]
         found += [
             f"The property {key} of :{name} is a {type_}, which AGE can't store."
@@ -108,9 +120,9 @@ class AgeWriteStore(TableStore):
 
     def prepare(self, census: Census) -> None:
         for name in (name for names in census.nodes for name in names):
-            self._label(name, is_edge=False)
+            self._label(_valid(name), is_edge=False)
         for name in census.relationships:
-            self._label(name, is_edge=True)
+            self._label(_valid(name), is_edge=True)
 
     def create_nodes(self, nodes: Sequence[Node], *, keep_ids: bool = False) -> Sequence[int]:
         return self._create(nodes, keep_ids)
@@ -179,6 +191,8 @@ class AgeWriteStore(TableStore):
         for name, group in places.items():
             members = [elements[place] for place in group]
             label = self._label(name, is_edge=isinstance(members[0], Relationship))
+            if keep_ids and any(each.id >> SERIAL_BITS != label.id for each in members):
+                raise StatementError(f"The table of :{name} was dropped, so its elements can't come back.")
             if not keep_ids:
                 for place, id_ in zip(group, self._new_ids(label, len(group)), strict=True):
                     ids[place] = id_

@@ -33,6 +33,7 @@ class PlanSteps:
         shown, variables = variable_of(self._meanings, node)
         sought = node.get("Index Cond") or node.get("Recheck Cond") or ""
         keys, tested = self._keys(table, sought), self._keys(table, node.get("Filter", ""))
+        tested = tuple(key for key in tested if key not in keys or not _has_index_key(table, key))
         name = f":{quote_name(table.name)}" if table.name else ""
         names = (table.name,) if table.name else ()
         if keys:
@@ -73,9 +74,15 @@ def _hop(sought: set[ColumnName], bracket: str) -> tuple[StepKind, str]:
     return kind, f"{kind} -{bracket}->"
 
 
+def _has_index_key(table: Table, key: str) -> bool:
+    """Then the filter repeats what the index found."""
+    stored = table.stored_property(_ALIAS, key)
+    return bool(stored and stored.search_key)
+
+
 def _quotes(sql: str, key: str) -> bool:
-    """As text, or as a JSON string."""
-    return f"'{key}'" in sql or f"'\"{key}\"'" in sql
+    """As text, or as a JSON string, which is escaped again inside an array."""
+    return any(quoted in sql for quoted in (f"'{key}'", f"'\"{key}\"'", f'"\\"{key}\\""', f'\\"{key}\\":'))
 
 
 def _mentions(condition: str, sql: Sql) -> bool:

@@ -79,9 +79,11 @@ def _is_among(stored: StoredProperty, values: Sequence[Scalar]) -> Sql:
         items = commas(quote(str(value)) for value in fitting)
         return raw("{} = ANY (ARRAY[{}]::{}[])", stored.sql, items, _SQL_TYPES[stored.type])
     boxed = [raw("{}::jsonb", quote(encode(value))) for value in values]
-    if (search := stored.search_key) and values and not any(isinstance(value, float) for value in values):
-        return raw("{} IN ({})", search.sql, commas(map(search.operand, boxed)))
-    return raw("{} = ANY (ARRAY[{}]::jsonb[])", stored.sql, commas(boxed))
+    test = raw("{} = ANY (ARRAY[{}]::jsonb[])", stored.sql, commas(boxed))
+    if stored.search_key and values and not any(isinstance(value, float) for value in values):
+        narrowing = stored.search_key.among(boxed)
+        return stored.search_key.rechecked(narrowing, test) if narrowing else test
+    return test
 
 
 def _text_test(stored: StoredProperty, operator: str, value: str) -> Sql:
