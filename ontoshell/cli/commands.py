@@ -124,14 +124,14 @@ def _interactive(arguments: Namespace, settings: Settings) -> Callable[["Session
 
 
 def _init(arguments: Namespace, settings: Settings) -> int:
-    from ontoshell.cli.opening import announce, upgrade
+    from ontoshell.cli.opening import announce
     from ontoshell.cli.prompts import with_password
     from ontoshell.session.database import DEFAULT_GRAPH, Database
 
     with Database(arguments.dsn, settings, arguments.engine) as database:
         announce(database)
         engine = with_password(database, database.initialise)
-        upgrade(database)
+        database.upgrade()
         ready = f"{database.title} is ready: the {engine} engine, with the graph '{DEFAULT_GRAPH}'."
         if arguments.exact:
             database.install_exact_functions()

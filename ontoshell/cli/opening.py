@@ -33,9 +33,8 @@ def first_session(
                 raise
             database.initialise()
             session = Session(database, options)
-        if database.embedded:
-            upgrade(database)
-        elif options.interactive and may_ask and not (options_in_force.read_only or database.named.protected):
+        is_left_alone = database.embedded or options_in_force.read_only or database.named.protected
+        if options.interactive and may_ask and not is_left_alone:
             _offer_upgrade(database)
         yield session
 
@@ -62,19 +61,14 @@ def demo_session(
         yield session
 
 
-def upgrade(database: Database) -> None:
-    with database.watcher.engine() as engine:
-        if engine.upgrade:
-            engine.upgrade.run(lambda line: print(visible(line), file=sys.stderr))
-
-
 def _offer_upgrade(database: Database) -> None:
     offer = database.watcher.call(lambda engine: engine.upgrade and engine.upgrade.offer())
     if offer and confirmed(f"{offer} Upgrade {database.title}?"):
-        upgrade(database)
+        database.upgrade()
 
 
 def announce(database: Database) -> None:
+    database.on_progress = lambda line: print(visible(line), file=sys.stderr)
     if database.notice:
         print(visible(database.notice), file=sys.stderr)
 

@@ -182,7 +182,9 @@ def _add_search_from_both_ends(traversal: Traversal, select: Select, goal: Sql) 
         "SELECT total, middle, meeting, coalesce((\n"
         "SELECT jsonb_object_agg(node, CASE WHEN a_grew THEN a_depth ELSE total - b_depth END\n"
         "ORDER BY a_depth + b_depth DESC)\n"
-        "FROM {name}, unnest(CASE WHEN a_grew THEN a ELSE b END) node WHERE NOT met), '{{}}')\n"
+        "FROM {name}, unnest(CASE WHEN a_grew THEN a ELSE b END) node\n"
+        # Of the two last frontiers, which are the widest, only the meeting matters.
+        "WHERE CASE WHEN a_grew THEN a_depth < middle ELSE b_depth < total - middle END), '{{}}')\n"
         "|| jsonb_build_object({goal}, total) AS map\n"
         "FROM (SELECT a_depth + b_depth AS total, a_depth AS middle,\n"
         "ARRAY(SELECT unnest(a) INTERSECT SELECT unnest(b)) AS meeting FROM {name} WHERE met) last OFFSET 0",

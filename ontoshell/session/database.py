@@ -58,6 +58,7 @@ class Database:
         self._server = _embedded_server(self.named.dsn)
         self._conninfo = as_conninfo(self.named.dsn)
         self.notice = _fallback_notice(settings) if dsn is None and self.embedded else ""
+        self.on_progress: Callable[[str], None] = lambda _: None  # takes the lines of an upgrade
         self._engine_key = engine or self.named.engine
         self._engine_factory: EngineFactory | None = None
         self._starting = threading.Lock()
@@ -144,9 +145,13 @@ class Database:
         """An engine on a new connection, which the caller closes."""
         connection = self.connect(time_limit)
         try:
+            is_first = self._engine_factory is None
             self._engine_factory = self._engine_factory or self._find_engine(connection)
             options = EngineOptions(lambda: self.connect(time_limit), stream_reads)
-            return self._engine_factory(connection, options)
+            engine = self._engine_factory(connection, options)
+            if is_first and self.embedded and engine.upgrade:
+                engine.upgrade.run(self.on_progress)
+            return engine
         except BaseException:
             connection.close()
             raise
@@ -172,6 +177,12 @@ class Database:
         with self.watcher.engine() as engine:
             if engine.exact is not engine:
                 install_functions(engine.connection)
+
+    def upgrade(self) -> None:
+        """Bring the graphs to the newest storage format. An embedded server's are brought there unasked."""
+        with self.watcher.engine() as engine:
+            if engine.upgrade:
+                engine.upgrade.run(self.on_progress)
 
     def close(self) -> None:
         if self._family[0] is self:
