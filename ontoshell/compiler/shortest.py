@@ -13,6 +13,15 @@ from ontoshell.compiler.traversals import (
 from ontoshell.sql.queries import Select, With
 from ontoshell.sql.tree import Column, Sql, raw
 
+_OWN_STEPS = "({going}) {name}, LATERAL ({nearer}) nearer"
+# Many walks may be at one hub, whose relationships are then read once for all of them.
+_SHARED_STEPS = (
+    "(WITH going AS MATERIALIZED ({going})\n"
+    "SELECT * FROM going JOIN (SELECT node, nearer.*\n"
+    "FROM (SELECT DISTINCT depth, node FROM going) {name}, LATERAL ({nearer}) nearer OFFSET 0) steps\n"
+    "USING (node)) stepped"
+)
+
 
 def add_shortest(
     traversal: Traversal,
@@ -71,26 +80,23 @@ def _walks(
     nearer = Select(limit=None if every else "1")
     hop = traversal.hop(nearer, Column(name, "node"), backwards=not onward_to)
     nearer.conditions.append(raw("{} = {}.depth {}", _distance(distances, hop.far), name, step))
-    nearer.columns = {"node": hop.far, "rel": hop.relationship.id}
+    nearer.columns = {"next": hop.far, "rel": hop.relationship.id}
     nearer.fence()
+    going = raw("SELECT * FROM {} WHERE depth <> {}", name, onward_to or "0")
+    steps = raw(_SHARED_STEPS if every else _OWN_STEPS, going=going, name=name, nearer=nearer)
     appends = traversal.forward == bool(onward_to)
     no_ids = traversal.scope.context.ids.empty_array
     walks = raw(
         "SELECT {depth} AS depth, origin, origin AS node, {no_ids} AS rels, {nodes} AS nodes "
         "FROM unnest({origins}) origin\n"
-        "UNION ALL SELECT depth {step}, origin, nearer.node, {longer}\n"
-        "FROM {name}, LATERAL ({nearer}) nearer WHERE depth <> {last}",
+        "UNION ALL SELECT depth {step}, origin, next, {longer} FROM {steps}",
         depth=depth,
         no_ids=no_ids,
         nodes=no_ids if onward_to else "ARRAY[origin]",
         origins=origins,
         step=step,
-        longer="rels || nearer.rel, nodes || nearer.node"
-        if appends
-        else "nearer.rel || rels, nearer.node || nodes",
-        name=name,
-        nearer=nearer,
-        last=onward_to or "0",
+        longer="rels || rel, nodes || next" if appends else "rel || rels, next || nodes",
+        steps=steps,
     )
     complete = raw("SELECT origin, rels, nodes FROM {} WHERE depth = {}", name, onward_to or "0")
     return With({name: walks}, complete, recursive=True)
@@ -150,13 +156,13 @@ def _add_search_from_both_ends(traversal: Traversal, select: Select, goal: Sql) 
     for side, end in (("a", start), ("b", goal)):
         only_end = raw("ARRAY[{}]", end)
         first.columns |= {f"{side}_depth": "0", side: only_end, f"{side}_seen": only_end}
-    first.columns["met"] = raw("{} = {}", start, goal)
+    first.columns["meeting"] = raw("CASE WHEN {0} = {1} THEN ARRAY[{0}] ELSE '{{}}' END", start, goal)
 
     def grown(side: str, other: str, when: str) -> tuple[Sql, Sql]:
         depth, seen = f"{side}_depth", f"{side}_seen"
         found = next_frontier(traversal, Column(name, side), Column(name, seen), backwards=side == "b")
         return raw("{} + 1, found, {}", depth, remembered(traversal, side, seen, depth)), raw(
-            "EXISTS (SELECT unnest(found) INTERSECT SELECT unnest({}))\n"
+            "ARRAY(SELECT unnest(found) INTERSECT SELECT unnest({}))\n"
             "FROM (SELECT {} AS found\nWHERE cardinality(a) {} cardinality(b) OFFSET 0) next",
             other,
             found,
@@ -169,7 +175,7 @@ def _add_search_from_both_ends(traversal: Traversal, select: Select, goal: Sql) 
         "SELECT true, {a_grown}, b_depth, b, b_seen, {a_source}\n"
         "UNION ALL SELECT false, a_depth, a, a_seen, {b_grown}, {b_source} OFFSET 0)\n"
         "grown(c1, c2, c3, c4, c5, c6, c7, c8)\n"
-        "WHERE NOT met AND a <> '{{}}' AND b <> '{{}}'{within}",
+        "WHERE meeting = '{{}}' AND a <> '{{}}' AND b <> '{{}}'{within}",
         first=first,
         name=name,
         a_grown=a_grown,
@@ -186,8 +192,8 @@ def _add_search_from_both_ends(traversal: Traversal, select: Select, goal: Sql) 
         # Of the two last frontiers, which are the widest, only the meeting matters.
         "WHERE CASE WHEN a_grew THEN a_depth < middle ELSE b_depth < total - middle END), '{{}}')\n"
         "|| jsonb_build_object({goal}, total) AS map\n"
-        "FROM (SELECT a_depth + b_depth AS total, a_depth AS middle,\n"
-        "ARRAY(SELECT unnest(a) INTERSECT SELECT unnest(b)) AS meeting FROM {name} WHERE met) last OFFSET 0",
+        "FROM (SELECT a_depth + b_depth AS total, a_depth AS middle, meeting\n"
+        "FROM {name} WHERE meeting <> '{{}}') last OFFSET 0",
         name=name,
         goal=goal,
     )
