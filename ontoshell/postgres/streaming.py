@@ -34,13 +34,13 @@ def stream_rows(
         )
         try:
             pgconn.set_chunked_rows_mode(_BATCH_ROWS)
-            connection.wait(generators.send(pgconn))
-            while result := connection.wait(_next_chunk(pgconn)):
-                if result.ntuples:
-                    rows.set_pgresult(result, set_loaders=False)
-                    # The binary loader for bytea hands over any cell as it is.
-                    rows.set_loader_types([_BYTEA] * result.nfields, pq.Format.BINARY)
-                    yield rows.load_rows(0, result.ntuples, tuple)
+            result = connection.wait(_first_chunk(pgconn))
+            while result:
+                rows.set_pgresult(result, set_loaders=False)
+                # The binary loader for bytea hands over any cell as it is.
+                rows.set_loader_types([_BYTEA] * result.nfields, pq.Format.BINARY)
+                yield rows.load_rows(0, result.ntuples, tuple)
+                result = connection.wait(_next_chunk(pgconn))
         finally:
             if pgconn.transaction_status == pq.TransactionStatus.ACTIVE:
                 cancel(connection)
@@ -53,12 +53,19 @@ def cancel(connection: Connection) -> None:
         connection.cancel_safe(timeout=2)
 
 
+def _first_chunk(pgconn: PGconn) -> PQGen[PGresult | None]:
+    yield from generators.send(pgconn)
+    return (yield from _next_chunk(pgconn))
+
+
 def _next_chunk(pgconn: PGconn) -> PQGen[PGresult | None]:
-    result: PGresult | None = yield from generators.fetch(pgconn)
-    if result and result.status == pq.ExecStatus.FATAL_ERROR:
-        with suppress(psycopg.OperationalError):
-            yield from generators.fetch_many(pgconn)
-        raise psycopg.errors.error_from_result(result)
+    """None once the statement has ended. A chunk always has rows."""
+    result: PGresult | None
+    while (result := (yield from generators.fetch(pgconn))) and not result.ntuples:
+        if result.status == pq.ExecStatus.FATAL_ERROR:
+            with suppress(psycopg.OperationalError):
+                yield from generators.fetch_many(pgconn)
+            raise psycopg.errors.error_from_result(result)
     return result
 
 

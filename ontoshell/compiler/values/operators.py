@@ -23,6 +23,7 @@ from ontoshell.model.values import Value
 from ontoshell.sql.tree import Column, Sql, helper, raw, separated
 
 STRING_TESTS = ("STARTS WITH", "ENDS WITH", "CONTAINS", "=~")
+_IS_MODERATE = "(abs({0}) BETWEEN 1e-150::float8 AND 1e150::float8 OR {0} = 0)"
 _HAVE_TEXT = NUMBERS | TEMPORALS | {Type.STRING, Type.BOOLEAN}
 
 
@@ -108,10 +109,16 @@ def _float_arithmetic(op: str, a: Fragment, b: Fragment) -> Fragment:
     is_cheap = [each.type.native and (each.fixed or is_column(each)) for each in (a, b)]
     if op == "%" or not all(is_cheap) or (a.fixed and b.fixed):
         return Fragment(general, Type.FLOAT)
-    moderate = separated(
-        " AND ", (raw("abs({}) BETWEEN 1e-150::float8 AND 1e150::float8", x) for x in floats)
-    )
-    sql = raw("(CASE WHEN {} THEN {} {} {} ELSE {} END)", moderate, floats[0], op, floats[1], general)
+    plain = raw("({} {} {})", floats[0], op, floats[1])
+    # No integer is near the limits of a float, and adding a moderate number to any other stays within them.
+    tests = [raw(_IS_MODERATE, x) for x, each in zip(floats, (a, b), strict=True) if each.type is Type.FLOAT]
+    if op in ("+", "-"):
+        if Type.INTEGER in (a.type, b.type):
+            return Fragment(plain, Type.FLOAT)
+        tests = [raw("abs({}) <= 1e150::float8", floats[0 if a.fixed else 1])]
+    elif op == "/":
+        tests.append(raw("{} <> 0", b.sql))
+    sql = raw("(CASE WHEN {} THEN {} ELSE {} END)", separated(" AND ", tests), plain, general)
     return Fragment(sql, Type.FLOAT)
 
 

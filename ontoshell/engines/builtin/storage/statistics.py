@@ -264,14 +264,15 @@ class Statistics:
             if not lock_for_upkeep(self._connection, table.table):
                 return False
             if table.rows + table.changes >= _FEWEST_ROWS_FOR_PROPERTIES or table.never_analysed:
-                for definition in list(self._missing_property_statistics(graph, table.table)):
-                    self._connection.execute(definition)
+                for change in list(self._property_statistics(graph, table.table)):
+                    self._connection.execute(change)
             coarse = table.table == graph.nodes and table.rows + table.changes > _SAMPLED_ROWS
             with self._target(_ALL_NODES_TARGET) if coarse else nullcontext():
                 self._connection.execute(f"ANALYZE {table.table}")
         return True
 
-    def _missing_property_statistics(self, graph: Graph, table: str) -> Iterator[str]:
+    def _property_statistics(self, graph: Graph, table: str) -> Iterator[str]:
+        """The statements that make those it lacks, and drop those that a typed column has replaced."""
         sample = measure(self._connection, [table])[table].sample("t", _SAMPLED_ROWS)
         keys = self._connection.execute(
             f"SELECT key, bool_or(jsonb_typeof(value) = 'string') FROM {sample}, jsonb_each(t.props) "
@@ -286,11 +287,13 @@ class Statistics:
         room = 4 * _MOST_PROPERTIES - len(present)
         facts = (self._catalogue.last_seen(graph.name) or graph).facts
         for key, has_strings in keys:
-            if table in graph.labels.values() and facts.typed_property(table, key):
-                continue  # Its column has statistics, which are far quicker to gather.
+            # A column's own statistics are far quicker to gather, and cost nothing to a plan without it.
+            has_column = table in graph.labels.values() and facts.typed_property(table, key)
             for expression in index_expressions("props", key)[: 2 if has_strings else 1]:
                 name = f"{table}_{hashlib.sha256(expression.encode()).hexdigest()[:12]}"
-                if name not in present and room > 0:
+                if has_column and name in present:
+                    yield f"DROP STATISTICS {name}"
+                elif not has_column and name not in present and room > 0:
                     room -= 1
                     yield f"CREATE STATISTICS {name} ON ({expression}) FROM {table}"
 
