@@ -2,8 +2,19 @@
 
 from dataclasses import dataclass
 
+from ontoshell.output.values import literal
+
 LABELS = ("A", "B")
 TYPES = ("X", "Y")
+MIXED = (1, 1.0, "1", True, 2.5, None)  # the values of `mixed`, by a node's key
+
+
+def node_properties(key):
+    return {"key": key, "parity": key % 2, "name": f"n{key % 3}", "half": key / 2, "mixed": MIXED[key % 6]}
+
+
+def equal(one, other):
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
 @dataclass(frozen=True)
@@ -12,23 +23,23 @@ class Edge:
     start: int
     type: str
     end: int
-    weight: int
+    weight: int | float | str
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Node `i` has `labels[i]`, and the properties `key: i` and `parity: i % 2`."""
+    """Node `i` has `labels[i]`, and `node_properties(i)`."""
 
     labels: tuple[tuple[str, ...], ...]
     edges: tuple[Edge, ...]
 
     def cypher(self):
         nodes = [
-            f"(n{key}{''.join(f':{label}' for label in labels)} {{key: {key}, parity: {key % 2}}})"
+            f"(n{key}{''.join(f':{label}' for label in labels)} {literal(node_properties(key))})"
             for key, labels in enumerate(self.labels)
         ]
         edges = [
-            f"(n{e.start})-[:{e.type} {{key: {e.key}, weight: {e.weight}}}]->(n{e.end})" for e in self.edges
+            f"(n{e.start})-[:{e.type} {{key: {e.key}, weight: {e.weight!r}}}]->(n{e.end})" for e in self.edges
         ]
         return f"CREATE {', '.join(nodes + edges)}"
 
@@ -37,15 +48,15 @@ class Graph:
 class NodeTest:
     name: str
     labels: tuple[str, ...] = ()
-    property: tuple[str, int] | None = None
+    property: tuple[str, object] | None = None
 
     def accepts(self, graph, node):
-        values = {"key": node, "parity": node % 2}
-        has_property = self.property is None or values[self.property[0]] == self.property[1]
+        key, value = self.property or ("key", node)
+        has_property = equal(node_properties(node)[key], value)
         return has_property and set(self.labels) <= set(graph.labels[node])
 
     def cypher(self):
-        properties = " {{{}: {}}}".format(*self.property) if self.property else ""
+        properties = f" {literal(dict([self.property]))}" if self.property else ""
         return f"({self.name}{''.join(f':{label}' for label in self.labels)}{properties})"
 
 
@@ -141,8 +152,11 @@ def matches(graph, patterns, bound, used=()):
 def random_graph(random):
     size = random.randint(3, 6)
     labels = tuple(tuple(label for label in LABELS if random.random() < 0.65) for _ in range(size))
+    weights = random.choice([(0, 1), (0, 1, 1.0, "1")])
     edges = tuple(
-        Edge(key, random.randrange(size), random.choice(TYPES), random.randrange(size), random.randrange(2))
+        Edge(
+            key, random.randrange(size), random.choice(TYPES), random.randrange(size), random.choice(weights)
+        )
         for key in range(random.randint(4, 7))
     )
     return Graph(labels, edges)
@@ -150,7 +164,10 @@ def random_graph(random):
 
 def random_node(random, name):
     labels = tuple(label for label in LABELS if random.random() < 0.15)
-    return NodeTest(name, labels, random.choice([None] * 8 + [("key", random.randrange(3)), ("parity", 0)]))
+    key = random.choice(list(node_properties(0)))
+    # Now and then the value is of another type than the property's.
+    value = node_properties(random.randrange(5))[random.choice([key, key, key, "mixed"])]
+    return NodeTest(name, labels, (key, value) if random.random() < 0.25 else None)
 
 
 def random_edge(random, hops):

@@ -9,6 +9,7 @@ import pytest
 
 from ontoshell.engines.compiling import CompilingEngine
 from tests.compiler.naive_matcher import (
+    MIXED,
     Pattern,
     matches,
     random_edge,
@@ -31,7 +32,7 @@ PATH_CONDITIONS = {
 }
 
 
-WORLDS = [(seed, "typed" if seed % 2 else "plain") for seed in SEEDS] + [
+WORLDS = [(seed, ("plain", "typed", "retyped", "typed")[seed % 4]) for seed in SEEDS] + [
     (seed, "split") for seed in SEEDS[::4]
 ]
 
@@ -43,9 +44,13 @@ def world(request, builtin):
     random = Random(f"{request.node.originalname} {seed}")
     graph = random_graph(random)
     builtin.run("default", graph.cypher(), {})
-    if layout == "typed":
+    if layout == "retyped":  # `mixed` gets a column, and then values that don't fit it
+        builtin.run("default", "MATCH (n) SET n.mixed = 1", {})
+    if layout in ("typed", "retyped"):
         builtin.refresh_statistics("default")
         assert builtin.store("default").graph.facts.typed
+    if layout == "retyped":
+        builtin.run("default", "MATCH (n) SET n.mixed = $values[n.key]", {"values": list(MIXED)})
     if layout == "split":
         store = SplitStore(builtin, "default")
         builtin._store_for_reads = lambda _: store
