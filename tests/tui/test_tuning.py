@@ -38,6 +38,21 @@ async def test_the_plan_folds_and_shows_postgresqls_nodes_and_the_sql_on_a_small
         await ui.sees("SELECT")
 
 
+async def test_the_step_under_the_cursor_is_marked_in_the_editor(company):
+    async with workbench(company) as ui:
+        await ui.estimated("MATCH (e:Employee) RETURN e.name ORDER BY e.age")
+        await ui.go("f7", "tuning")
+        row = ui.place_of("RETURN e.name")[1]
+
+        def marked():
+            return "".join(each.text for each in ui.strips[row] if each.style and each.style.reverse)
+
+        await ui.press("down", "down", "down")
+        await ui.until(lambda: marked() == "(e:Employee)")
+        await ui.go("f2", "editor")
+        await ui.until(lambda: not marked())
+
+
 async def test_a_plan_stays_while_its_statement_is_unfinished_but_not_for_another(company):
     async with workbench(company) as ui:
         await ui.estimated("MATCH (e:Employee) RETURN e.name")
