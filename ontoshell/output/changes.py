@@ -59,11 +59,6 @@ def change_rows(
     return sorted(rows, key=lambda row: (row.group, row.id))
 
 
-def group_titles(rows: Sequence[ChangeRow]) -> list[str]:
-    """Such as "Changed price on 12 :Product nodes"."""
-    return [_title(group) for group in _groups(rows)]
-
-
 def changes_text(rows: Sequence[ChangeRow], columns: int | None = None) -> str:
     """Each group's title, over its first few rows."""
     columns = columns or _USUAL_WIDTH

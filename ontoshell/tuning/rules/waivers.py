@@ -17,10 +17,6 @@ def waived_codes(text: str) -> frozenset[str]:
     return frozenset(code for codes in lists for code in re.findall(_CODE, codes))
 
 
-def waiver_comment(code: str) -> str:
-    return f"// ontoshell: allow {code}"
-
-
 def standing(findings: Iterable[Finding], text: str) -> tuple[Finding, ...]:
     """The findings that aren't waived, each once: warnings first, then in the order of the text."""
     unique = dict.fromkeys(findings)
