@@ -9,9 +9,9 @@ from ontoshell.api.reports import Estimate, Held, Preview
 from ontoshell.api.result import Result, RowStream
 from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.settings import load_settings
-from ontoshell.config.tables import suggestion
 from ontoshell.cypher.text import blank_prefix, parameters_in
 from ontoshell.model.errors import StatementError, UsageError
+from ontoshell.model.spelling import nearest_or_all
 from ontoshell.session import guard, session
 from ontoshell.session.change_commands import previewed
 from ontoshell.session.database import Database
@@ -181,7 +181,9 @@ def _known_codes(codes: Iterable[str]) -> tuple[str, ...]:
     known = [*FINDING_CODES, *MISREADING_CODES]
     for code in given:
         if code not in known:
-            raise UsageError(f"Cannot allow '{code}', as no finding has that code; {suggestion(code, known)}")
+            raise UsageError(
+                f"Cannot allow '{code}', as no finding has that code; {nearest_or_all(code, known)}"
+            )
     return given
 
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from ontoshell.bench.sql_variants import parse_sql, temporal
 from ontoshell.config.settings import anchored_dsn
-from ontoshell.config.tables import Table, read_table, suggestion
+from ontoshell.config.tables import Table, read_table
 from ontoshell.cypher.text import parameters_in
 from ontoshell.model.frozen import frozen
+from ontoshell.model.spelling import nearest_or_all
 from ontoshell.model.values import Parameters, Row
 from ontoshell.tuning.tools.answers import FLOAT_TOLERANCE
 
@@ -144,7 +145,7 @@ def _target_names(table: Table, known: tuple[str, ...]) -> tuple[str, ...]:
     names = table.texts("targets")
     for name in names:
         if name not in known:
-            table.refuse("targets", f"names '{name}', which is no target; {suggestion(name, known)}")
+            table.refuse("targets", f"names '{name}', which is no target; {nearest_or_all(name, known)}")
     return tuple(dict.fromkeys(names))
 
 

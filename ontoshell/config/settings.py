@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ontoshell.config import ENGINE_KEYS
 from ontoshell.config.folders import settings_file
-from ontoshell.config.tables import Table, read_table, suggestion
+from ontoshell.config.tables import Table, read_table
 from ontoshell.config.themes import theme_names
 from ontoshell.model.assessment import Thresholds
 from ontoshell.model.errors import UsageError
 from ontoshell.model.frozen import frozen
+from ontoshell.model.spelling import nearest_or_all
 
 _VERSION = 1
 _EMBEDDED = "embedded:"
@@ -50,7 +51,7 @@ class Settings:
         if name in self.connections:
             return self.connections[name]
         remedy = (
-            suggestion(name, self.connections) if self.connections else f"add [connections.{name}] to it."
+            nearest_or_all(name, self.connections) if self.connections else f"add [connections.{name}] to it."
         )
         raise UsageError(f"{settings_file()} has no connection named '{name}'; {remedy}")
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ontoshell.config.durations import parse_duration
 from ontoshell.model.errors import UsageError
-from ontoshell.model.spelling import nearest
+from ontoshell.model.spelling import nearest_or_all
 
 _T = TypeVar("_T")
 _KINDS: dict[type, str] = {
@@ -40,12 +40,6 @@ def read_table(path: Path, *, version: int) -> Table:
     return table
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    """The end of a sentence about a wrong name: the nearest right one, or else all of them."""
-    meant = nearest(word, known)
-    return f"did you mean '{meant}'?" if meant else f"choose from {', '.join(known)}."
-
-
 class Table:
     def __init__(self, values: dict[str, Any], path: Path, name: str = "") -> None:
         self.values = values
@@ -61,7 +55,7 @@ class Table:
     def allow_only(self, *known: str) -> None:
         for key in self.values:
             if key not in known:
-                self.refuse(key, f"is not a known key; {suggestion(key, known)}")
+                self.refuse(key, f"is not a known key; {nearest_or_all(key, known)}")
 
     def get(self, key: str, kind: type[_T]) -> _T | None:
         value = self.values.get(key)
@@ -97,7 +91,7 @@ class Table:
         if value is None:
             return default
         if value.lower() not in choices:
-            self.refuse(key, f"cannot be '{value}'; {suggestion(value, choices)}")
+            self.refuse(key, f"cannot be '{value}'; {nearest_or_all(value, choices)}")
         return value.lower()
 
     def duration(self, key: str) -> float | None:

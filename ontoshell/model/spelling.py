@@ -1,6 +1,6 @@
 """The "did you mean" of error messages."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
@@ -28,3 +28,9 @@ def did_you_mean(meant: str | None) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     return did_you_mean(nearest(word, known))
+
+
+def nearest_or_all(word: str, known: Collection[str]) -> str:
+    """The end of a sentence about a wrong name: the nearest right one, or else all of them."""
+    meant = nearest(word, known)
+    return f"did you mean '{meant}'?" if meant else f"choose from {', '.join(known)}."

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import NamedTuple
 
-from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
 from ontoshell.model.frozen import frozen
+from ontoshell.model.spelling import nearest_or_all
 from ontoshell.transfer.cell_types import CELL_TYPES
 from ontoshell.transfer.tables import Layout
 
@@ -57,7 +57,7 @@ def read_request(arguments: Namespace) -> ImportRequest:
     types = {name: type_name.lower() for name, type_name in arguments.column}
     for name in types.values():
         if name not in TYPE_NAMES:
-            raise UsageError(f"There is no column type '{name}'; {suggestion(name, TYPE_NAMES)}")
+            raise UsageError(f"There is no column type '{name}'; {nearest_or_all(name, TYPE_NAMES)}")
     header = tuple(name.strip() for name in arguments.header.split(",")) if arguments.header else ()
     return ImportRequest(
         labels,

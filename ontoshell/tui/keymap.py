@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from textual.keys import Keys, format_key
 
-from ontoshell.config.tables import suggestion
 from ontoshell.model.errors import UsageError
+from ontoshell.model.spelling import nearest_or_all
 from ontoshell.tui.keys import BY_ID, EVERYWHERE, GROUPS, NO_KEY
 from ontoshell.tui.textual_internals import character_to_key
 
@@ -25,7 +25,9 @@ class KeyNames:
     def __init__(self, remapped: Mapping[str, str]) -> None:
         for name in remapped:
             if name not in BY_ID:
-                raise UsageError(f"The settings' [keys] has no command '{name}'; {suggestion(name, BY_ID)}")
+                raise UsageError(
+                    f"The settings' [keys] has no command '{name}'; {nearest_or_all(name, BY_ID)}"
+                )
         chosen = {name: list(_keys_in(text, name)) for name, text in remapped.items()}
         self._keys = {name: binding.key.split(",") for name, binding in BY_ID.items()} | chosen
         for name, wanted in chosen.items():
