@@ -110,7 +110,7 @@ class NodeMatcher:
         indexed = {
             index.label
             for index in self._context.store.indexes
-            if not index.on_relationships and index.properties[0] in keys
+            if index.is_indexed and not index.on_relationships and index.properties[0] in keys
         }
         return sorted(labels, key=lambda name: name not in indexed)
 

@@ -25,7 +25,13 @@ _CLAUSES = (
 _OPENINGS = (
     *(clause for clause in _CLAUSES if clause not in ("SET", "REMOVE", "DELETE", "DETACH DELETE", "FINISH")),
     *("EXPLAIN", "PROFILE", "CREATE INDEX", "CREATE CONSTRAINT", "DROP INDEX", "DROP CONSTRAINT"),
-    *("SHOW INDEXES", "SHOW CONSTRAINTS"),
+    *(
+        "SHOW INDEXES",
+        "SHOW CONSTRAINTS",
+        "CREATE VECTOR INDEX",
+        "CREATE FULLTEXT INDEX",
+        "CREATE TEXT INDEX",
+    ),
 )
 _OPERATORS = (
     "AND",
@@ -60,7 +66,7 @@ _AFTER_VALUE = {
     "DROP": ("IF EXISTS",),
 }
 _AFTER_KEYWORD = {
-    "CREATE": ("INDEX", "CONSTRAINT", "SET"),
+    "CREATE": ("INDEX", "CONSTRAINT", "SET", "VECTOR INDEX", "FULLTEXT INDEX", "TEXT INDEX"),
     "INDEX": ("FOR", "IF NOT EXISTS"),
     "CONSTRAINT": ("FOR", "IF NOT EXISTS"),
     "CSV": ("WITH HEADERS", "FROM"),
@@ -257,6 +263,9 @@ def _after_value(outline: Outline) -> Sequence[str]:
     inner = outline.inner
     if outline.keys[:2] in (["CREATE", "INDEX"], ["CREATE", "CONSTRAINT"]):
         return ("FOR", "IF NOT EXISTS", "ON", "REQUIRE", "IS UNIQUE", "IS NODE KEY", "IS NOT NULL")
+    if outline.keys[0] == "CREATE" and outline.keys[1:2] in (["VECTOR"], ["FULLTEXT"], ["TEXT"]):
+        on = "ON EACH" if outline.keys[1] == "FULLTEXT" else "ON"
+        return ("FOR", "IF NOT EXISTS", on, "OPTIONS") if outline.keys[2:] else ("INDEX",)
     if outline.keys[-2:] == ["SHORTEST", "integer"]:
         return ("GROUPS",)
     if inner.clause == "CALL" and "TRANSACTIONS" in outline.keys[-7:]:

@@ -63,6 +63,7 @@ COMPILED = frozenset(
         Feature.NORMAL_FORM,
         Feature.FINISH,
         Feature.NAME_PARAMETER,
+        Feature.SEVERAL_LABELS,
         Feature.LOOKUP_INDEX,
         Feature.TYPE_CONSTRAINT,
         Feature.SHOW_KIND,

@@ -42,6 +42,7 @@ class Capabilities:
     unlabelled_nodes: bool
     mixed_property_types: bool  # one label's property may be a number here and a string there
     composite_indexes: bool = True  # an index on several keys is one index, and not one on each
+    search_indexes: bool = False  # it holds our vector and full-text indexes, and plans a search of one
     dialect: str = ""  # the folder in `grammar/` that has its own functions and procedures
 
 

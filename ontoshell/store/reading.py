@@ -4,10 +4,12 @@ A store only describes single tables. Whoever reads it builds the unions, joins 
 goes to the database.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import field
 from typing import Literal, Protocol, TypeAlias
 
 from ontoshell.model.frozen import frozen
+from ontoshell.model.values import Value
 from ontoshell.sql.tree import Sql, commas, raw
 
 # id      of the store's `IdType`, and unique among the graph's nodes, or among its relationships
@@ -25,7 +27,8 @@ ScalarType: TypeAlias = Literal["boolean", "integer", "float", "string"]
 # Which form of a typed property has the indexes and statistics: its own SQL, `props -> key`, or both.
 Indexed: TypeAlias = Literal["itself", "props", "both"]
 
-INDEX_KINDS = ("RANGE", "TEXT", "POINT")
+SEARCH_KINDS = ("VECTOR", "FULLTEXT")  # These serve their own procedures, and no pattern.
+INDEX_KINDS = ("RANGE", "TEXT", "POINT", *SEARCH_KINDS)
 
 
 @frozen
@@ -115,6 +118,17 @@ class Index:
     required: bool = False
     kind: str = "RANGE"  # the word before INDEX
     value_type: str = ""  # what a type constraint demands, as Cypher spells it
+    more_labels: tuple[str, ...] = ()  # of a FULLTEXT index on `:A|B`
+    config: Mapping[str, Value] = field(default_factory=dict, compare=False)  # its `indexConfig`
+    provider: str = ""  # how this server holds it, if not in B-trees
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.label, *self.more_labels
+
+    @property
+    def is_search(self) -> bool:
+        return self.kind in SEARCH_KINDS
 
     @property
     def is_constraint(self) -> bool:
@@ -122,8 +136,8 @@ class Index:
 
     @property
     def is_indexed(self) -> bool:
-        """A constraint that only requires a property, or a type, has no index."""
-        return self.unique or not self.is_constraint
+        """Whether it serves patterns. A constraint that only requires a property, or a type, does not."""
+        return self.unique or not (self.is_constraint or self.is_search)
 
 
 class Table(Protocol):

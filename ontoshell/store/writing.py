@@ -25,7 +25,7 @@ Declaration: TypeAlias = Mapping[str, Value]
 def covers(present: Index, wanted: Index) -> bool:
     """Whether the one already does all that the other would."""
     return (
-        (present.label, present.properties) == (wanted.label, wanted.properties)
+        ({*present.labels}, present.properties) == ({*wanted.labels}, wanted.properties)
         and present.on_relationships == wanted.on_relationships
         and present.is_indexed >= wanted.is_indexed
         and (present.kind, present.value_type) == (wanted.kind, wanted.value_type)

@@ -51,7 +51,18 @@ def write_jsonl(outline: Outline, store: WriteStore, notices: list[str]) -> Iter
     yield _line({"type": "end", **totals}), 0
 
 
-INDEX_FIELDS = ("name", "label", "properties", "on_relationships", "unique", "required", "kind", "value_type")
+INDEX_FIELDS = (
+    "name",
+    "label",
+    "properties",
+    "on_relationships",
+    "unique",
+    "required",
+    "kind",
+    "value_type",
+    "more_labels",
+    "config",
+)
 
 
 def _line(record: Mapping[str, Any]) -> bytes:

@@ -11,6 +11,7 @@ from ontoshell.model.errors import StatementError, UsageError
 from ontoshell.model.values import Node, Relationship, Temporal, Value
 from ontoshell.output.values import json_text
 from ontoshell.store.census import Census
+from ontoshell.store.index_config import config_from
 from ontoshell.store.reading import INDEX_KINDS, Index
 from ontoshell.store.writing import BATCH_SIZE, Declaration
 from ontoshell.transfer.dump_format import FORMAT, VERSION, Outline, untagged_entries
@@ -182,6 +183,8 @@ class Dump:
                 required,
                 kind,
                 value_type,
+                _names(record.get("more_labels", [])),
+                config_from(kind, {"indexConfig": record.get("config", {})}),
             )
         except _MALFORMED:
             raise self._malformed(line) from None

@@ -46,6 +46,8 @@ def restore(
     tables = len({label for labels in census.nodes for label in labels}) + len(census.relationships)
     with _transaction(engine, graph, tables), engine.writing(graph) as store, scratch_map() as ids:
         store.declare(outline.declarations)
+        left_out = [each for each in wanted if each.is_search and not engine.capabilities.search_indexes]
+        wanted = [each for each in wanted if each not in left_out]
         if objections := store.objections(census, wanted):
             remedy = " --no-indexes leaves out indexes and constraints."
             if store.objections(census):
@@ -56,6 +58,8 @@ def restore(
             notify(
                 f"The {engine.name} engine can't hold {outline.engine}'s type definitions and roles.{kept}"
             )
+        for index in left_out:
+            notify(f"The {index.kind} index {index.name} is left out: only the built-in engine gets those.")
         for notice in store.alterations(census):
             notify(notice)
         store.prepare(census)

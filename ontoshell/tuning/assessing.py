@@ -72,7 +72,8 @@ class Assessing:
         self._text, self._write = checked.text, checked.check.write
         self._query = resolved.statement if resolved and isinstance(resolved.statement, s.Query) else None
         self._span = self._query.span if self._query else Span(0, len(checked.text))
-        self._read = plannable_text(self._text, self._query, write=self._write)
+        searches = self._engine.capabilities.search_indexes
+        self._read = plannable_text(self._text, self._query, write=self._write, searches=searches)
         self._describe: Callable[[RawPlan], PlanStep | None] = lambda _: None
         self._table_rows: dict[str, float] = {}
 
@@ -160,7 +161,7 @@ class Assessing:
 
     def _is_trivial(self, figures: Assessment, query: s.Query, schema: Schema) -> bool:
         """A small read of one node or relationship, for which no sample could change the verdict."""
-        parts = [node for node in skim(query) if isinstance(node, s.PathPattern | s.Unwind)]
+        parts = [node for node in skim(query) if isinstance(node, s.PathPattern | s.Unwind | s.CallProcedure)]
         match parts:
             case [s.PathPattern(relationships=[] | [s.RelationshipPattern(length=None)])] if not self._write:
                 is_small = figures.rows_touched is not None and figures.rows_touched < _TRIVIAL

@@ -20,7 +20,7 @@ from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.estimation.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.rewrites import reads_nothing, tree_of
+from ontoshell.tuning.rewrites import is_search, reads_nothing, tree_of
 from ontoshell.tuning.rules.waivers import standing
 
 if TYPE_CHECKING:
@@ -180,7 +180,7 @@ def _needs_estimate(tree: s.Statement | None, write: bool, *, quick: bool) -> bo
     if not isinstance(tree, s.Query):
         return False
     clauses = [clause for part in tree.parts for clause in part.clauses]
-    if len(clauses) == 1 and isinstance(clauses[0], s.CallProcedure):
+    if len(clauses) == 1 and isinstance(clauses[0], s.CallProcedure) and not is_search(clauses[0]):
         return False
     return not quick or not reads_nothing(tree)
 

@@ -11,6 +11,7 @@ from ontoshell.cypher.resolved import Resolved
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Edit, Fix, Span
 
+_SEARCHES = ("db.index.vector.query", "db.index.fulltext.query")
 ANY_ROW = "\nRETURN 1 AS one"
 
 # Whether the engine can run what a fix makes.
@@ -71,7 +72,13 @@ def reads_nothing(query: s.Query) -> bool:
     """Whether it neither looks at the graph nor makes rows from a list or a file."""
     clauses = (clause for part in query.parts for clause in part.clauses if not isinstance(clause, s.Create))
     multiplying = (s.PathPattern, s.Unwind, s.Foreach, s.LoadCsv)
-    return not any(isinstance(node, multiplying) for clause in clauses for node in s.walk(clause))
+    nodes = (node for clause in clauses for node in s.walk(clause))
+    return not any(isinstance(node, multiplying) or is_search(node) for node in nodes)
+
+
+def is_search(node: s.Node) -> bool:
+    """Whether it is the CALL that searches a vector or full-text index."""
+    return isinstance(node, s.CallProcedure) and node.name.lower().startswith(_SEARCHES)
 
 
 def changes_existing(tree: s.Statement) -> bool:
@@ -82,8 +89,11 @@ def changes_existing(tree: s.Statement) -> bool:
     )
 
 
-def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str | None:
-    """The read that has this statement's plan: itself, or a write's reading part. None if there is none."""
+def plannable_text(text: str, tree: s.Statement | None, *, write: bool, searches: bool = False) -> str | None:
+    """The read that has this statement's plan: itself, or a write's reading part. None if there is none.
+
+    `searches` says that the engine can plan one.
+    """
     if tree is None:
         return None if write else text
     if not isinstance(tree, s.Query):
@@ -91,7 +101,9 @@ def plannable_text(text: str, tree: s.Statement | None, *, write: bool) -> str |
     clauses = leading_reads(tree) if write else [clause for part in tree.parts for clause in part.clauses]
     # A file's rows and a procedure's are not the planner's to know.
     if not clauses or any(
-        isinstance(node, s.LoadCsv | s.CallProcedure) for clause in clauses for node in s.walk(clause)
+        isinstance(node, s.LoadCsv | s.CallProcedure) and not (searches and is_search(node))
+        for clause in clauses
+        for node in s.walk(clause)
     ):
         return None
     return text[: clauses[-1].span.end] + ANY_ROW if write else text

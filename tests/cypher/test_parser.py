@@ -148,7 +148,6 @@ def test_errors_point_at_the_fault_and_say_what_to_do(text, marked, message):
         ("USE other MATCH (n) RETURN n", "USE"),
         ("RETURN '1'::integer", ":: without IS"),
         ("RETURN filter(x IN [] WHERE x)", "filter()"),
-        ("CREATE FULLTEXT INDEX f FOR (n:A|B) ON EACH [n.a]", "several labels"),
         ("CREATE USER ann", "CREATE USER"),
         ("SHOW DATABASES", "SHOW DATABASES"),
     ],

@@ -23,6 +23,7 @@ _BLOCK = re.compile(
     r"(?P<fence>----+|\|===+) *\n(?P<body>.*?)^(?:----+|\|===+) *$",
     re.MULTILINE | re.DOTALL,
 )
+_GIVEN_IN_PROSE = re.compile(r"parameter `(\w+)` \(here set to `(.+?)`\)")
 _CALLOUT = re.compile(r"[ \t]*(?://)? *<\d+>[ \t]*$", re.MULTILINE)
 _CELL_START = re.compile(r"(?:(?<=\s)|^)(?:\d+\+)?[<^>]?[adm]?\|", re.MULTILINE)
 _COUNTER = re.compile(r"(Nodes|Relationships|Properties|Labels) (created|deleted|set|added|removed): (\d+)")
@@ -73,6 +74,8 @@ def read_page(manual, page):
         attributes, body = block["attributes"].replace(" ", ""), block["body"]
         if attributes.startswith("source,cypher"):
             place = f"{page.relative_to(manual / PAGES)}:{text.count(chr(10), 0, block.start()) + 1}"
+            in_prose = _GIVEN_IN_PROSE.findall(text, 0, block.start())
+            parameters = {name: json.loads(value) for name, value in in_prose} | parameters
             examples.append(Example(place, _CALLOUT.sub("", body).strip(), attributes, parameters))
         elif attributes.startswith(("source,parameters", "source,json")):
             parameters = parameters | _parameters(body)

@@ -123,6 +123,8 @@ def test_format_1_takes_nothing_that_the_release_could_not_read(old):
             "CREATE (:New {at: point({x: 1, y: 2})})",
             "MATCH (n:Person) SET n += {at: [point({x: 1, y: 2})]}",
             "CREATE POINT INDEX FOR (n:New) ON (n.at)",
+            "CREATE VECTOR INDEX FOR (n:New) ON (n.e)",
+            "CREATE FULLTEXT INDEX FOR (n:New) ON EACH [n.k]",
             "CREATE TEXT INDEX FOR (n:New) ON (n.k)",
             "CREATE CONSTRAINT FOR (n:New) REQUIRE n.k IS :: STRING",
         ):

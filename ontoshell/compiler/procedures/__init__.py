@@ -10,7 +10,7 @@ from ontoshell.cypher.vocabulary import vocabulary
 @cache
 def standard_procedures() -> Mapping[str, Procedure]:
     """By name, in lower case."""
-    from ontoshell.compiler.procedures import catalogue  # Few statements call any.
+    from ontoshell.compiler.procedures import catalogue, search  # Few statements call any.
 
-    bodies = {**catalogue.BODIES}
+    bodies = {**search.BODIES, **catalogue.BODIES}
     return {name: Procedure(vocabulary().procedures[name], body) for name, body in bodies.items()}

@@ -54,7 +54,11 @@ class BuiltinEngine(CompilingEngine):
     name = "built-in"
     commits_batches = True
     capabilities = Capabilities(
-        exact_expressions=True, several_labels=True, unlabelled_nodes=True, mixed_property_types=True
+        exact_expressions=True,
+        several_labels=True,
+        unlabelled_nodes=True,
+        mixed_property_types=True,
+        search_indexes=True,
     )
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:

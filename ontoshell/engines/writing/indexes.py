@@ -7,18 +7,25 @@ from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.value_types import constraint_type
+from ontoshell.cypher.procedures.arguments import arguments_of, known_value
 from ontoshell.cypher.text import quote_name
+from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.results import Result
 from ontoshell.model.values import Parameters
-from ontoshell.store.reading import INDEX_KINDS, Index
+from ontoshell.store.reading import INDEX_KINDS, SEARCH_KINDS, Index
 from ontoshell.store.writing import covers
 
 Listed = TypeVar("Listed", bound=Index)
 
+_CREATE_NODE_INDEX = "db.index.vector.createnodeindex"
+
 
 def with_name(statement: s.Statement, parameters: Parameters) -> s.Statement:
-    """With the name that a parameter gives written out."""
+    """With the name that a parameter gives written out. A CALL that makes an index becomes its command."""
+    match statement:
+        case s.Query([s.SingleQuery([s.CallProcedure() as call])]) if call.name.lower() == _CREATE_NODE_INDEX:
+            return _vector_index(call, parameters)
     if isinstance(statement, s.Query | s.Show) or statement.name_parameter is None:
         return statement
     key, span = statement.name_parameter.name, statement.name_parameter.span
@@ -29,6 +36,22 @@ def with_name(statement: s.Statement, parameters: Parameters) -> s.Statement:
     return replace(statement, name=name, name_parameter=None)
 
 
+def _vector_index(call: s.CallProcedure, parameters: Parameters) -> s.CreateIndex:
+    *names, dimensions, measure = arguments_of(call, vocabulary().procedures[_CREATE_NODE_INDEX]).values()
+    what = f"Each name given to {call.name}"
+    match [known_value(each, what, parameters.get) for each in names]:
+        case [str(name), str(label), str(key)] if name and label and key:
+            settings = (
+                s.MapEntry("vector.dimensions", dimensions),
+                s.MapEntry("vector.similarity_function", measure),
+            )
+            options = s.MapLiteral((s.MapEntry("indexConfig", s.MapLiteral(settings)),), span=call.span)
+            return s.CreateIndex(
+                name, s.Name(label), (s.Name(key),), kind="VECTOR", options=options, span=call.span
+            )
+    raise StatementError(f"{what} must be a string that is not empty.", call.span)
+
+
 def needless(statement: s.Statement) -> Result | None:
     """The result of making or dropping an index on labels or types themselves."""
     match statement:
@@ -37,9 +60,15 @@ def needless(statement: s.Statement) -> Result | None:
     return None
 
 
-def wanted_index(command: s.CreateIndex | s.CreateConstraint, present: Sequence[Index]) -> Index:
+def wanted_index(
+    command: s.CreateIndex | s.CreateConstraint, present: Sequence[Index], *, holds_search: bool = False
+) -> Index:
     if isinstance(command, s.CreateIndex) and command.kind not in ("", "BTREE", *INDEX_KINDS):
         raise Unsupported(f"{command.kind} indexes are not supported.", command.span)
+    if isinstance(command, s.CreateIndex) and command.kind in SEARCH_KINDS and not holds_search:
+        raise Unsupported(
+            f"ontoshell makes {command.kind} indexes on the built-in engine only.", command.span
+        )
     kind = command.kind if isinstance(command, s.CreateConstraint) else "index"
     keys = tuple(key.name for key in command.properties)
     if len(set(keys)) < len(keys):
@@ -52,7 +81,10 @@ def wanted_index(command: s.CreateIndex | s.CreateConstraint, present: Sequence[
     unique, required = kind in ("unique", "key"), kind in ("key", "exists")
     index = Index(0, name, command.label.name, keys, command.on_relationships, unique, required)
     if isinstance(command, s.CreateIndex):
-        return replace(index, kind=command.kind) if command.kind in INDEX_KINDS else index
+        if command.kind == "VECTOR" and len(keys) > 1:
+            raise StatementError("A vector index is on one property.", command.span)
+        more = tuple(dict.fromkeys(each.name for each in command.more_labels if each.name != index.label))
+        return replace(index, kind=command.kind, more_labels=more) if command.kind in INDEX_KINDS else index
     if command.type and len(keys) > 1:
         raise StatementError("A type constraint is on one property.", command.span)
     return replace(index, value_type=constraint_type(command.type)) if command.type else index
@@ -112,7 +144,8 @@ def _noun(index: Index) -> str:
 def _is_named_by(command: s.DropIndex | s.DropConstraint, index: Index) -> bool:
     match command:
         case s.DropIndex(None, _, s.Name() as label, properties):
-            wanted = replace(wanted_index(s.CreateIndex(None, label, properties), ()), kind=index.kind)
+            kind = "RANGE" if index.is_search else index.kind
+            wanted = replace(wanted_index(s.CreateIndex(None, label, properties), ()), kind=kind)
         case s.DropConstraint(None, _, s.CreateConstraint() as definition):
             wanted = wanted_index(definition, ())
         case _:

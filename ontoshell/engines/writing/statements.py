@@ -49,7 +49,10 @@ _COLUMNS = {
     ),
     "constraints": ("id", "name", "type", "entityType", "labelsOrTypes", "properties", "ownedIndex"),
 }
-_ON_REQUEST = {"indexes": ("createStatement",), "constraints": ("propertyType", "createStatement")}
+_ON_REQUEST = {
+    "indexes": ("populationPercent", "indexProvider", "options", "failureMessage", "createStatement"),
+    "constraints": ("propertyType", "createStatement"),
+}
 
 
 def run_query(run: Run, query: s.Query) -> Result:
@@ -166,7 +169,7 @@ def _listing(indexes: Sequence[Index], command: s.Show) -> tuple[s.Query, dict[s
         if isinstance(variable, s.ReturnItem) and getattr(variable.expression, "name", None) not in known:
             raise StatementError(f"The columns to YIELD are {', '.join(known)}.", variable.span)
     every = s.Projection(tuple(s.ReturnItem(s.Property(row, key), s.Variable(key), key) for key in known))
-    names = [item.name for item in yields.items] if yields and not yields.star else columns
+    names = columns if not yields else known if yields.star else [item.name for item in yields.items]
     returned = s.Projection(tuple(s.ReturnItem(s.Variable(name), None, name) for name in names))
     clauses = (
         s.Unwind(s.Parameter(_LISTED), row),

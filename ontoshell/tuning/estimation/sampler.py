@@ -27,6 +27,7 @@ from ontoshell.tuning.estimation.matching import Matching
 from ontoshell.tuning.estimation.projection import bounds_of, cut, is_blocking, regrouped, reshapes
 from ontoshell.tuning.estimation.rows import Rows, concatenated
 from ontoshell.tuning.estimation.sample import Sample
+from ontoshell.tuning.estimation.searches import searched
 from ontoshell.tuning.estimation.subqueries import joined, nested_values, run_inner
 from ontoshell.tuning.estimation.values import USUAL_LENGTH
 from ontoshell.tuning.estimation.writing import Writing
@@ -224,8 +225,9 @@ class Sampler:
                 context.is_partial = True
                 context.note("unwind", clause.span, total, rows)
             case s.CallProcedure(yields=yields, where=where):
-                context.guesses += 1
-                rows = rows.scaled(USUAL_LENGTH if yields else 1)
+                hits = searched(context, clause, rows)
+                context.guesses += hits is None
+                rows = rows.scaled(USUAL_LENGTH if yields else 1) if hits is None else hits
                 rows = filtered(context, rows, where) if where else rows
             case s.CallSubquery():
                 rows = self._called(clause, rows)

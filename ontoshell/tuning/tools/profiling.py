@@ -69,7 +69,7 @@ def profile(
 ) -> Profile:
     """`try_write` runs a write, rolls it back and gives its counters, in place of `preview_write`."""
     write = writes(engine, text)
-    read = plannable_text(text, tree_of(text), write=write)
+    read = plannable_text(text, tree_of(text), write=write, searches=engine.capabilities.search_indexes)
     if read is None and not write:
         raise Unsupported("Only a query has a plan to profile. Run this statement as it is.")
     explained, plan = planned(engine, graph, read, parameters, analyze=True) if read else (None, None)

@@ -5,12 +5,14 @@ CREATE OR REPLACE FUNCTION ontoshell.if_vector(x jsonb, cosine boolean) RETURNS 
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 2000 AS $$
 DECLARE
     numbers float4[];
+    items text COLLATE "C";
     largest numeric;
 BEGIN
     IF jsonb_typeof(x) <> 'array' OR x = '[]' THEN RETURN NULL; END IF;
-    IF NOT x @? 'strict $[*] ? (!(@ > 1e-15 && @ < 1e15 || @ < -1e-15 && @ > -1e15 || @ == 0) || (@ < 0) is unknown)'
-    THEN
-        numbers := '{' || btrim(x::text, '[]') || '}';
+    -- Going by its text is several times as quick as going through its items.
+    items := right(left(x::text, -1), -1);
+    IF items !~ '[^-0-9., ]|(^|[ -])[0-9]{16}|[.]0{15}' THEN
+        numbers := '{' || items || '}';
     ELSIF x @? 'strict $[*] ? (@.type() != "number")' THEN
         RETURN NULL;
     ELSE  -- A number, or its square, would overflow or underflow.
@@ -58,6 +60,7 @@ END $$;
 CREATE OR REPLACE FUNCTION ontoshell.vector_property(x jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 2000 AS $$
 BEGIN
+    IF jsonb_typeof(x) = 'array' AND x::text COLLATE "C" ~ '^.(-?[0-9]{1,16}[.][0-9]+(, |.$))+$' THEN RETURN x; END IF;
     IF x IS NULL OR jsonb_typeof(x) <> 'array' OR x = '[]'
         OR x @? 'strict $[*] ? (@.type() != "number" || @.abs() > 1e309)'
     THEN

@@ -1,6 +1,7 @@
 """Knowing a graph's tables: remembered, but checked against the database before every statement."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import psycopg
 
@@ -17,11 +18,7 @@ _CONTENTS = """
     SELECT ontoshell.catalogue_state($1),
         (SELECT json_agg(json_build_array(is_type, name, relation) ORDER BY id)
          FROM ontoshell.label WHERE graph = $2),
-        (SELECT json_agg(
-             json_build_array(id, name, label, properties, on_relationships, is_unique, is_required,
-                 coalesce(to_jsonb(i) ->> 'kind', 'RANGE'), coalesce(to_jsonb(i) ->> 'value_type', ''))
-             ORDER BY id)
-         FROM ontoshell.index i WHERE graph = $2)"""
+        (SELECT json_agg(i ORDER BY id) FROM ontoshell.index i WHERE graph = $2)"""
 
 _FACTS = f""",
         (SELECT json_agg(json_build_array(id, '{SCHEMA}.' || relation, key, type) ORDER BY id)
@@ -97,9 +94,7 @@ class Catalogue:
             name,
             labels,
             types,
-            tuple(
-                Index(id_, title, on, tuple(keys), *flags) for id_, title, on, keys, *flags in indexes or ()
-            ),
+            tuple(map(_index, indexes or ())),
             version,
             derive_facts(labels, *(rows or [] for rows in facts)) if facts else Facts(),
             state,
@@ -132,6 +127,16 @@ class Catalogue:
         self._side = self._open_side_connection()
         self._side.configure(settings)
         return self._side
+
+
+def _index(row: dict[str, Any]) -> Index:
+    """Format 1 lacks the columns of the last fields."""
+    fields: dict[str, Any] = {
+        column.removeprefix("is_"): tuple(value) if isinstance(value, list) else value
+        for column, value in row.items()
+        if column != "graph"
+    }
+    return Index(**fields)
 
 
 def _unknown(name: str, present: list[str]) -> ConnectionFailed:

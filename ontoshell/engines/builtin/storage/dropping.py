@@ -18,7 +18,7 @@ _LOCK_WAIT = "200ms"
 _ORPHANS = f"""
     SELECT '{SCHEMA}.' || relname FROM pg_class
     WHERE relnamespace = '{SCHEMA}'::regnamespace AND relkind IN ('r', 'p')
-        AND relname ~ '^g[0-9]+_(node$|rel$|[lt][0-9])'
+        AND relname ~ '^g[0-9]+_(node$|rel$|[lts][0-9])'
         AND split_part(relname, '_', 1) NOT IN (SELECT 'g' || id FROM {SCHEMA}.graph)
     ORDER BY relname ~ '^g[0-9]+_(node|rel)$', oid"""
 
@@ -41,7 +41,10 @@ def _unregister(connection: Connection, graph: Graph) -> None:
     # The lock comes first, so that no label can be added after the tables are listed.
     if not lock_graph(connection, graph):
         return
-    listing = f"SELECT '{SCHEMA}.' || relation FROM {SCHEMA}.label WHERE graph = $1"
+    listing = f"""
+        SELECT '{SCHEMA}.' || relation FROM {SCHEMA}.label WHERE graph = $1
+        UNION ALL SELECT it FROM {SCHEMA}.index, format('{SCHEMA}.g%s_s%s', graph, id) it
+        WHERE graph = $1 AND to_regclass(it) IS NOT NULL"""
     tables = [table for (table,) in connection.execute(listing, [graph.id])]
     if len(tables) <= TABLES_A_TRANSACTION:
         _drop(connection, [graph.nodes, graph.relationships, *tables])

@@ -1,5 +1,6 @@
 """Indexes and constraints as PostgreSQL objects, and what to say when a write breaks one."""
 
+import json
 from dataclasses import replace
 
 import psycopg
@@ -8,25 +9,31 @@ from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.compiler.values.fragments import quote
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parser import parse_expression
+from ontoshell.engines.builtin.storage import search_indexes
 from ontoshell.engines.builtin.storage.connections import one_row
+from ontoshell.engines.builtin.storage.extensions import installed, obtain
 from ontoshell.engines.builtin.storage.facts import TypedProperty
 from ontoshell.engines.builtin.storage.graphs import checked_name
 from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index, column_name, unqualified
+from ontoshell.engines.builtin.storage.search_indexes import Way
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import is_too_long_for_index
 from ontoshell.sql.generator import generate
 from ontoshell.sql.tree import raw
+from ontoshell.store import reading
 
 _VIOLATION = "ConstraintValidationFailed"
+_NO_SUBSTRINGS = "This index serves = and STARTS WITH, but CONTAINS and ENDS WITH will read the whole label."
 
 _INDEXED_COLUMNS = """
-    SELECT i.id, p.id, p.key, p.type
+    SELECT i.id, i.provider, p.id, p.key, p.type
     FROM ontoshell.label l
     JOIN ontoshell.typed_property p ON p.graph = l.graph AND p.relation = l.relation
     JOIN ontoshell.index i ON i.graph = l.graph AND i.label = l.name AND i.properties = ARRAY[p.key]
     WHERE l.graph = $1 AND l.relation = $2 AND NOT i.on_relationships
-        AND (i.is_unique OR NOT i.is_required) AND i.value_type = '' """
+        AND (i.is_unique OR NOT i.is_required) AND i.value_type = ''
+        AND i.kind NOT IN ('VECTOR', 'FULLTEXT')"""
 
 
 def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:
@@ -44,33 +51,72 @@ def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool
     return statements
 
 
-def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
-    """`wanted` has no id yet, and its label has a table. Call it in a transaction."""
-    newer = [wanted.kind, wanted.value_type] if wanted.kind != "RANGE" or wanted.value_type else []
-    if newer:
-        graph.require_format_2("A type constraint" if wanted.value_type else f"This {wanted.kind} index")
+def require_format_for(graph: Graph, index: reading.Index) -> None:
+    if index.kind != "RANGE" or index.value_type:
+        graph.require_format_2("A type constraint" if index.value_type else f"This {index.kind} index")
+
+
+def _way(connection: Connection, index: Index) -> Way:
+    match index.kind, len(index.properties):
+        case "VECTOR", _:
+            return search_indexes.vector_way(connection, index)
+        case "FULLTEXT", _:
+            return Way("tsvector-gin")
+        case "TEXT", 1:
+            trigrams = obtain(connection, "pg_trgm")
+            if trigrams.schema:
+                return Way("pg_trgm", f"CONTAINS and ENDS WITH will use pg_trgm. {trigrams.remark}".strip())
+            return Way("spgist", f"{_NO_SUBSTRINGS} {trigrams.remark}")
+        case "TEXT", _:
+            return Way("", f"{_NO_SUBSTRINGS} For those, give each property a TEXT index of its own.")
+        case "POINT", _:
+            return Way("", "A POINT index serves = here. A distance or a bounding box reads the whole label.")
+    return Way("")
+
+
+def _register(connection: Connection, graph: Graph, index: Index) -> Index:
+    name = checked_name(index.name, "an index or a constraint")
+    values = [
+        graph.id,
+        name,
+        index.label,
+        [*index.properties],
+        index.on_relationships,
+        index.unique,
+        index.required,
+    ]
+    if graph.format > 1:
+        values += [
+            index.kind,
+            index.value_type,
+            [*index.more_labels],
+            json.dumps(index.config),
+            index.provider,
+        ]
+    placeholders = ", ".join(f"${at + 1}" for at in range(len(values)))
     (number,) = one_row(
-        connection,
-        f"INSERT INTO ontoshell.index VALUES (DEFAULT, $1, $2, $3, $4, $5, $6, $7{', $8, $9' * bool(newer)}) "
-        "RETURNING id",
-        [
-            graph.id,
-            checked_name(wanted.name, "an index or a constraint"),
-            wanted.label,
-            list(wanted.properties),
-            wanted.on_relationships,
-            wanted.unique,
-            wanted.required,
-            *newer,
-        ],
+        connection, f"INSERT INTO ontoshell.index VALUES (DEFAULT, {placeholders}) RETURNING id", values
     )
-    index = replace(wanted, id=number)
+    return replace(index, id=number)
+
+
+def build_index(connection: Connection, graph: Graph, wanted: Index) -> list[str]:
+    """`wanted` has no id yet, and its labels have tables. Call it in a transaction. It gives any notice."""
+    require_format_for(graph, wanted)
+    provider, notice = _way(connection, wanted)
+    index = _register(connection, graph, replace(wanted, provider=provider))
     table = graph.tables(index.on_relationships)[index.label]
     if index.required:
         _require(connection, table, index)
     if index.value_type:
         _require_type(connection, table, index)
-    if index.is_indexed:
+    if index.is_search:
+        search_indexes.build(connection, graph, index)
+    elif index.provider:
+        value, text = index_expressions("props", index.properties[0])
+        connection.execute(f"CREATE INDEX {index.relation} ON {table} USING hash (({value}))")
+        _index_strings(connection, table, f"{index.relation}_text", text, index.provider)
+    elif index.is_indexed:
         try:
             for statement in index_sql(table, index.properties, index.relation, unique=index.unique):
                 connection.execute(statement)
@@ -79,16 +125,28 @@ def build_index(connection: Connection, graph: Graph, wanted: Index) -> None:
                 f"The constraint cannot be made: two {_elements(index)} have {_clash(index, error)}.",
                 kind=_VIOLATION,
             ) from None
-        if graph.format > 1 and not index.on_relationships:
-            index_typed_columns(connection, graph, table)
+    if index.is_indexed and graph.format > 1 and not index.on_relationships:
+        index_typed_columns(connection, graph, table)
+    return [notice] if notice else []
+
+
+def _index_strings(connection: Connection, table: str, name: str, text: str, provider: str) -> None:
+    """For a TEXT index. Unlike a B-tree, these hold strings of any length."""
+    connection.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {table} USING spgist (({text}))")
+    if provider == "pg_trgm" and (trigrams := installed(connection, "pg_trgm")):
+        key = f"({text}) {trigrams.schema}.gin_trgm_ops"
+        connection.execute(f"CREATE INDEX IF NOT EXISTS {name}_gin ON {table} USING gin ({key})")
 
 
 def index_typed_columns(connection: Connection, graph: Graph, table: str) -> None:
     """An index on one key of a label covers that key's columns too. Call it with the table locked."""
     rows = connection.execute(_INDEXED_COLUMNS, [graph.id, unqualified(table)]).fetchall()
-    for index_id, id_, key, type_ in rows:
+    for index_id, provider, id_, key, type_ in rows:
         column = column_name(TypedProperty(id_, table, key, type_))
-        connection.execute(f"CREATE INDEX IF NOT EXISTS i{index_id}_{column} ON {table} ({column})")
+        if provider and type_ == "string":
+            _index_strings(connection, table, f"i{index_id}_{column}", column, provider)
+        else:
+            connection.execute(f"CREATE INDEX IF NOT EXISTS i{index_id}_{column} ON {table} ({column})")
 
 
 def _require(connection: Connection, table: str, index: Index) -> None:
@@ -128,9 +186,12 @@ def _require_type(connection: Connection, table: str, index: Index) -> None:
 def drop_index(connection: Connection, graph: Graph, index: Index) -> None:
     """Call it in a transaction."""
     connection.execute("DELETE FROM ontoshell.index WHERE id = $1", [index.id])
+    if index.is_search:
+        search_indexes.drop(connection, graph, index)
     table = graph.tables(index.on_relationships)[index.label]
     columns = (f"i{index.id}_{column_name(each)}" for each in graph.facts.typed.get(table, ()))
-    names = (index.relation, f"{index.relation}_text", *columns)
+    names = [index.relation, f"{index.relation}_text", *columns]
+    names += [f"{name}_gin" for name in names if index.provider == "pg_trgm"]
     connection.execute(f"DROP INDEX IF EXISTS {', '.join(f'{SCHEMA}.{name}' for name in names)}")
     if index.value_type:
         connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT IF EXISTS {index.relation}")

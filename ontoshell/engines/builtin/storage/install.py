@@ -70,7 +70,7 @@ def add_format_2(connection: Connection) -> None:
 
 def upgrade_helpers(connection: Connection) -> None:
     """Replace the functions, unless they are this release's or a later one's."""
-    script = f"{helper_sql()}\n{_script('helpers')}\n{_script('facts')}"
+    script = "\n".join([helper_sql(), *map(_script, ("helpers", "facts", "search", "fulltext"))])
     release = [int(number) for number in re.findall(r"\d+", ontoshell.__version__)[:3]]
     arguments = [[*release, FORMAT_VERSION], f"{zlib.crc32(script.encode()):08x}"]
     outdated = "helpers_release <= $1::integer[] AND helpers_digest <> $2"

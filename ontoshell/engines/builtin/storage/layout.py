@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from ontoshell.engines.builtin.storage.facts import Facts, TypedProperty
 from ontoshell.model.errors import Unsupported
@@ -15,6 +15,10 @@ FORMAT_VERSION = 2
 
 @frozen
 class Index(reading.Index):
+    @staticmethod
+    def like(index: reading.Index) -> "Index":
+        return Index(**{each.name: getattr(index, each.name) for each in fields(index)})
+
     @property
     def relation(self) -> str:
         """What PostgreSQL calls the index on the values, and the trigger that requires them."""
@@ -65,6 +69,10 @@ class Graph:
         """What a pattern with no label can look up: the keys that some label has an index on."""
         indexes = (each for each in self.indexes if each.is_indexed and not each.on_relationships)
         return {each.properties[0] for each in indexes} if self.format > 1 else set()
+
+    def search_table(self, index: Index) -> str:
+        """What a vector or full-text index searches. Our SQL functions spell this name too."""
+        return f"{SCHEMA}.g{self.id}_s{index.id}"
 
     def tables(self, on_relationships: bool) -> Mapping[str, str]:
         return self.types if on_relationships else self.labels

@@ -53,6 +53,7 @@ class _Table:
         is_in_composite = any(
             index.label == self.name and key in index.properties and len(index.properties) > 1
             for index in graph.indexes
+            if not index.is_search
         )
         column = Column(alias, column_name(typed))
         return StoredProperty(column, typed.type, indexed="props" if is_in_composite else "both", finite=True)

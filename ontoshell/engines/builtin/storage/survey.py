@@ -47,9 +47,10 @@ def survey(connection: Connection, graph: Graph, only: Collection[str] | None = 
             if counts.get(table)
         ),
         indexes=tuple(
-            IndexInfo(index.name, index.label, index.properties, index.unique, index.on_relationships)
+            IndexInfo(index.name, label, index.properties, index.unique, index.on_relationships, index.kind)
             for index in graph.indexes
-            if index.is_indexed
+            if index.is_indexed or index.is_search
+            for label in index.labels
         ),
         node_count=sizes[graph.nodes].rows,
         sampled=any(size.rows > _SCHEMA_SAMPLE or not size.exact for size in filled.values()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 
 import psycopg
@@ -10,7 +11,12 @@ from ontoshell.compiler.values.codec import POINT_MARK, TAG, encode
 from ontoshell.compiler.values.stored_properties import encode_properties
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.graphs import NAME_BYTES
-from ontoshell.engines.builtin.storage.indexes import build_index, check_required_properties, violation
+from ontoshell.engines.builtin.storage.indexes import (
+    build_index,
+    check_required_properties,
+    require_format_for,
+    violation,
+)
 from ontoshell.engines.builtin.storage.layout import Index as BuiltinIndex
 from ontoshell.engines.builtin.storage.read_store import BuiltinReadStore
 from ontoshell.engines.builtin.storage.statistics import BULK_ROWS
@@ -87,6 +93,8 @@ class BuiltinWriteStore(TableStore):
             for type_ in types
         ):
             self.graph.require_format_2("A point as a property")
+        for index in indexes:
+            require_format_for(self.graph, index)
         names = (*census.relationships, *(index.name for index in indexes))
         too_long = (name for name in names if len(name.encode(errors="replace")) > NAME_BYTES)
         return found + [f"The name {name[:40]}… has over {NAME_BYTES:,} bytes." for name in too_long]
@@ -176,11 +184,10 @@ class BuiltinWriteStore(TableStore):
         stem = index.name or "_".join(["index", index.label, *index.properties])[:200]
         names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         name = next(name for name in names if all(name != each.name for each in present))
-        self._add_tables(*(((), [index.label]) if index.on_relationships else ([index.label], ())))
+        self._add_tables(*(((), index.labels) if index.on_relationships else (index.labels, ())))
         if any(each.required for each in present):  # An index can't be built while their checks are pending.
             check_required_properties(self.connection, self.graph)
-        flags = index.on_relationships, index.unique, index.required, index.kind, index.value_type
-        build_index(self.connection, self.graph, BuiltinIndex(0, name, index.label, index.properties, *flags))
+        build_index(self.connection, self.graph, replace(BuiltinIndex.like(index), name=name))
         self.tables()
         self._store.statistics.note_index(self.graph, self.graph.tables(index.on_relationships)[index.label])
 

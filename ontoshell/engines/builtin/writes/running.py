@@ -53,7 +53,7 @@ def run_write(
     try:
         match statement:
             case s.CreateIndex() | s.CreateConstraint():
-                return schema_commands.create(store, graph, statement)
+                return schema_commands.create(store, graph, statement, parameters)
             case s.DropIndex() | s.DropConstraint():
                 return schema_commands.drop(store, graph, statement)
             case s.Show():

@@ -36,7 +36,6 @@ def test_the_old_spellings(graph):
     [
         ("CREATE INDEX one FOR (p:Q) ON (p.b)", "constraint one already exists"),
         ("CREATE INDEX FOR (p:P) ON (p.a)", "constraint one already does this"),
-        ("CREATE FULLTEXT INDEX f FOR (p:P) ON EACH [p.a]", "FULLTEXT"),
         ("DROP INDEX one", "DROP CONSTRAINT one"),
         ("DROP INDEX absent", "no index absent"),
         ("SHOW INDEXES YIELD colour", "labelsOrTypes"),

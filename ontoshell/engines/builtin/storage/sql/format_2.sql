@@ -30,3 +30,6 @@ CREATE INDEX ON ontoshell.observation (graph, relation);
 
 -- The word before INDEX, and what a type constraint demands, as Cypher spells it.
 ALTER TABLE ontoshell.index ADD kind text NOT NULL DEFAULT 'RANGE', ADD value_type text NOT NULL DEFAULT '';
+-- A full-text index's further labels, an index's settings, and how it is held if not in B-trees.
+ALTER TABLE ontoshell.index ADD more_labels text[] NOT NULL DEFAULT '{}', ADD config jsonb NOT NULL DEFAULT '{}',
+    ADD provider text NOT NULL DEFAULT '';
