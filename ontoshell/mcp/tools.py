@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ontoshell.cypher.text import parameters_in
 from ontoshell.mcp import replies
-from ontoshell.mcp.screening import screen
+from ontoshell.mcp.screening import screened
 from ontoshell.model.errors import StatementError
 from ontoshell.output.records import Record
 from ontoshell.output.replies import reply_record
@@ -22,8 +22,7 @@ class Tools:
         self._session = session
 
     def check(self, text: str) -> Record:
-        self._take(text, None)
-        assessment = self._session.assess(text)
+        assessment = self._session.assess(self._take(text, None))
         if error := assessment.check.error:
             errors = (error, *assessment.check.later_errors)
             return {"ok": False, "errors": [replies.error_reply(each, text) for each in errors]}
@@ -31,9 +30,8 @@ class Tools:
         return replies.compact({"ok": True, "write": assessment.check.write, "findings": findings})
 
     def estimate(self, text: str, parameters: Mapping[str, object] | None, *, with_sql: bool) -> Record:
-        self._take(text, parameters)
         session = self._session
-        assessment = session.assess(text, count=not session.options.read_only)
+        assessment = session.assess(self._take(text, parameters), count=not session.options.read_only)
         if assessment.check.error:
             raise assessment.check.error
         write, explained = assessment.check.write, assessment.explained
@@ -63,12 +61,12 @@ class Tools:
         diagnosis = tuning_loop.why_empty(self._session, self._judge(text, parameters))
         return reply_record(ShowDiagnosis(diagnosis))
 
-    def _take(self, text: str, parameters: Mapping[str, object] | None) -> None:
-        screen(text)
+    def _take(self, text: str, parameters: Mapping[str, object] | None) -> str:
         self._session.parameters = cypher_parameters(parameters)
+        return screened(text)
 
     def _judge(self, text: str, parameters: Mapping[str, object] | None) -> Verdict:
-        self._take(text, parameters)
+        text = self._take(text, parameters)
         session = self._session
         if session.options.read_only and session.check(text).write:
             raise StatementError(_READ_ONLY, kind="ReadOnly")

@@ -9,11 +9,11 @@ import ontoshell
 
 
 @asynccontextmanager
-async def agent(dsn, *options):
+async def agent(dsn, *options, start=("-m", "ontoshell")):
     with ontoshell.connect(dsn) as session:
         session.run("UNWIND $ids AS id CREATE (:Person {id: id, name: 'p'})", {"ids": range(1500)})
         session.run("CREATE (:Note {text: $text})", {"text": "x" * 900})
-    words = ["-m", "ontoshell", "mcp", dsn, *options]
+    words = [*start, "mcp", dsn, *options]
     async with Client(
         StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))
     ) as client:
@@ -59,6 +59,12 @@ async def test_nothing_that_it_sends_lifts_the_guard(dsn, tmp_path):
         f"/* ONTOSHELL: Allow cartesian-product */ {product}": "waiver",
         f"PROFILE {product}": "Leave out PROFILE",
         ":begin": "Colon commands",
+        ":exec SELECT 1;": "Colon commands",
+        "match $p isa person": "Expected",
+        "CALL apoc.load.json('rows.json')": "here",
+        "CALL () { CALL apoc.periodic.iterate($a, $b, {}) YIELD total RETURN total } RETURN 1": "here",
+        "CALL () { CREATE () } IN TRANSACTIONS ON ERROR CONTINUE": "all or nothing",
+        "RETURN [x IN [1] | COUNT { (n) WHERE n.id = pg_backend_pid() }]": "none of SQL's",
         "RETURN 1; CREATE (:Person)": "one statement",
         f"LOAD CSV FROM '{rows.as_uri()}' AS row RETURN row": "LOAD CSV is refused",
         "RETURN pg_catalog.pg_backend_pid()": "none of SQL's",
@@ -72,7 +78,21 @@ async def test_nothing_that_it_sends_lifts_the_guard(dsn, tmp_path):
         for query, cause in refusals.items():
             for tool in ("run", "why_empty"):
                 assert cause in (await call(tool, query, fails=True))["errors"][0]["message"]
+        # To an extension whose comments end only at a line feed, the second line would be code.
+        hidden = await call("run", "RETURN //\r'\npg_catalog.pg_backend_pid() //' AS x")
+        assert hidden["rows"] == [["\npg_catalog.pg_backend_pid() //"]]
         assert (await call("run", "MATCH (p:Person) RETURN count(p)"))["rows"] == [[1500]]
+
+
+async def test_the_database_refuses_a_write_that_we_miss(builtin_database):
+    blind = (
+        "from ontoshell.session.session import Session; from ontoshell.model.results import Check; "
+        "Session.check = lambda *_: Check(); Session.require_writable = lambda _: None; "
+        "from ontoshell.cli.main import main; main()"
+    )
+    async with agent(builtin_database, start=("-c", blind)) as call:
+        [error] = (await call("run", "MATCH (n:Note) SET n.text = 1", fails=True))["errors"]
+        assert "read-only" in error["message"] and "operator" not in error["message"]
 
 
 async def test_writes_need_the_flag_and_stay_within_the_limits(dsn):
@@ -88,5 +108,5 @@ async def test_a_statement_times_out_and_the_server_goes_on(builtin_database):
     async with agent(builtin_database, "--timeout", "1s") as call:
         endless = "RETURN reduce(n = 0, x IN $xs | reduce(m = n, y IN $xs | (m + x * y) % 7))"
         reply = await call("run", endless, parameters={"xs": list(range(9000))}, fails=True)
-        assert "1 s" in reply["errors"][0]["message"]
+        assert "past its timeout" in reply["errors"][0]["message"]
         assert (await call("run", "MATCH (n) RETURN count(n)"))["rows"] == [[1501]]
