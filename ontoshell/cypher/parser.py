@@ -1,11 +1,15 @@
 """Text in, syntax tree out. The guard, the engine and the panes all parse the same text, so it is cached."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.parsing.statements import StatementParser
 from ontoshell.model.errors import StatementError
+from ontoshell.model.findings import Fix
 
 _LARGE = 20_000
 
@@ -16,7 +20,12 @@ class Recovered(NamedTuple):
 
 
 def _parse(text: str) -> s.Statement:
-    return StatementParser(text).statement()
+    try:
+        return StatementParser(text).statement()
+    except StatementError as error:
+        if error.fix:
+            error.fix = fix_throughout(error.fix, parse_recovering(text).errors[1:])
+        raise
 
 
 _parse_small = lru_cache(maxsize=64)(_parse)
@@ -38,6 +47,16 @@ def parse_recovering(text: str) -> Recovered:
         return Recovered(StatementParser(text, errors).statement(), errors)
     except StatementError as error:
         return Recovered(None, [*errors, error])
+
+
+def fix_throughout(fix: Fix, later: Iterable[StatementError]) -> Fix:
+    """With the edits for each repetition of the same mistake, so that one key mends them all."""
+    edits = list(fix.edits)
+    for other in (error.fix for error in later if error.fix and error.fix.title == fix.title):
+        pairs = product((edit.span for edit in edits), (edit.span for edit in other.edits))
+        if all(ours.end < theirs.start or theirs.end < ours.start for ours, theirs in pairs):
+            edits += other.edits
+    return replace(fix, edits=tuple(edits))
 
 
 def parse_expression(text: str) -> s.Expression:

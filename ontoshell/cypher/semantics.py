@@ -6,7 +6,7 @@ from functools import lru_cache
 from ontoshell.cypher import facts, features
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.checking.clauses import QueryChecker
-from ontoshell.cypher.parser import parse, parse_recovering
+from ontoshell.cypher.parser import fix_throughout, parse, parse_recovering
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.vocabulary import Signature
 from ontoshell.model.errors import StatementError
@@ -35,6 +35,8 @@ def analyze(
     """
     resolved, faults = _checked(statement, procedures, foreign=foreign)
     if faults:
+        if faults[0].fix:
+            faults[0].fix = fix_throughout(faults[0].fix, faults[1:])
         raise faults[0]
     return resolved
 

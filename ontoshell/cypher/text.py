@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 from typing import Literal
 
 from ontoshell.cypher import lexer
@@ -90,7 +91,11 @@ def shape_key(text: str) -> str:
 def parameters_in(text: str) -> tuple[str, ...]:
     if "$" not in text:
         return ()
-    names = (lexer.unquote(word[1:]) for kind, word, _, _ in lexer.scan(text) if kind == "parameter")
+    names = (
+        lexer.unquote(word[1:])
+        for (kind, word, _, _), (following, _, _, _) in pairwise(lexer.scan(text))
+        if kind == "parameter" and not (following == "(" and word.lower() in ("$any", "$all"))  # labels
+    )
     return tuple(dict.fromkeys(names))
 
 

@@ -29,6 +29,11 @@ def test_several_errors_are_reported(text, marked):
     ("text", "mended"),
     [
         ("MATCH (a) RETURN size((a)-->()) AS d", "MATCH (a) RETURN COUNT { (a)-->() } AS d"),
+        (
+            "MATCH (a) RETURN size((a)-->()), size((a)<--())",
+            "MATCH (a) RETURN COUNT { (a)-->() }, COUNT { (a)<--() }",
+        ),
+        ("MATCH (a {k: {k}}) RETURN {b} LIMIT {0}", "MATCH (a {k: $k}) RETURN $b LIMIT $0"),
         ("MATCH (a) RETURN (length( (a)--() )) * 2", "MATCH (a) RETURN (COUNT { (a)--() }) * 2"),
         ("MATCH (a {k: {key}}) RETURN a LIMIT {0}", "MATCH (a {k: $key}) RETURN a LIMIT $0"),
         ("CREATE (a:A {props})", "CREATE (a:A $props)"),

@@ -55,5 +55,6 @@ def test_prefixes():
 def test_scanning_ignores_what_is_inside_strings():
     broken = "RETURN $a, '$b // c', $`d e` /* $f */, $a; // g"
     assert text.parameters_in(broken) == ("a", "d e")
+    assert text.parameters_in("MATCH (n:$any($a)&$ALL($b)) RETURN $all") == ("a", "b", "all")
     assert [comment for _, comment in text.comments(broken)] == ["/* $f */", "// g"]
     assert text.strip_terminator(broken).endswith(", $a")

@@ -43,7 +43,8 @@ class PatternParser(Cursor, ABC):
         span = self.since(start)
         joined = re.match(lexer.NAME_CHARACTER, self.text[span.end : span.end + 1])
         message = f"Expected ':' and a value after {word}. A parameter is written ${word}."
-        self.mistaken(message, span, respelling(span, f"${word}{' ' if joined else ''}"))
+        edit = Edit(span, f"${word}{' ' if joined else ''}")
+        self.mistaken(message, span, Fix("Write parameters with $", (edit,)))
         return s.Parameter(lexer.unquote(word), span=span)
 
     def where(self, *, before_bar: bool = False) -> s.Expression | None:
