@@ -1,6 +1,7 @@
 """Statements that can crash a server with AGE, which ends every connection to it. None is ever sent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ontoshell.cypher import facts, types
 from ontoshell.cypher import syntax as s
@@ -9,65 +10,106 @@ from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.age.build import Build
 from ontoshell.engines.guarding.nulls import present_if
 from ontoshell.model.errors import Unsupported
+from ontoshell.model.findings import Edit, Fix
 
 STRING_TESTS = ("STARTS WITH", "ENDS WITH", "CONTAINS")
+_CONDITION, _SUBJECT = "a condition", "before a subscript or a key"
 _WITHOUT_NULLS = ("collect", "nodes")
 
 
-def crash(resolved: Resolved, build: Build) -> Unsupported | None:
+class _Danger(NamedTuple):
+    place: s.Node
+    what: str
+    remedy: str
+    fix: Fix | None = None
+
+
+def crash(text: str, resolved: Resolved, build: Build) -> Unsupported | None:
     """The first danger in a statement that is otherwise valid."""
-    for node, what, remedy in _dangers(resolved, build):
+    for place, what, remedy, fix in _dangers(text, resolved, build):
         message = f"This was not sent: on AGE, {what} can crash the server. {remedy}"
-        return Unsupported(message, node.span, kind="CrashesServer")
+        return Unsupported(message, place.span, kind="CrashesServer", fix=fix)
     return None
 
 
-def _dangers(resolved: Resolved, build: Build) -> Iterator[tuple[s.Node, str, str]]:
+def _dangers(text: str, resolved: Resolved, build: Build) -> Iterator[_Danger]:
     statement = resolved.statement
     for node in facts.skim(statement):
-        for operand in _unconverted_operands(node):
-            if _may_be_condition(resolved, operand):
-                what = "a condition in the place of a string or an index"
-                yield operand, what, "Check the parentheses, or use CASE to give a value."
+        for operand, use in _unconverted_operands(node):
+            kind = _sql_type(resolved, operand, build)
+            if kind == _CONDITION or (kind and use != _SUBJECT):
+                converted = f"[{text[slice(*operand.span)]}][0]"
+                fix = Fix("Pass it through a list", (Edit(operand.span, converted),))
+                yield _Danger(operand, f"{kind} {use}", "Pass it through a list, as in [x][0].", fix)
         if build.has_old_faults and isinstance(node, s.PatternPredicate):
             for hop in (hop for hop in node.pattern.relationships if hop.length):
-                yield hop, "a variable-length hop inside a condition", "Use MATCH, then WITH DISTINCT."
+                yield _Danger(
+                    hop, "a variable-length hop inside a condition", "Use MATCH, then WITH DISTINCT."
+                )
+    if build.has_old_faults:
+        yield from _tests_of_empty_lists(statement)
     for part in statement.parts if isinstance(statement, s.Query) else ():
         yield from _missing_ends(resolved, part.clauses)
         yield from _constant_filters(resolved, part.clauses)
 
 
-def _unconverted_operands(node: s.Node) -> list[s.Expression]:
-    """AGE reads these as its own type, and a condition is SQL's boolean."""
+def _unconverted_operands(node: s.Node) -> list[tuple[s.Expression, str]]:
+    """AGE reads these as its own type, whatever type SQL gives them."""
     match node:
-        case s.Binary(operator, left, right) if operator in STRING_TESTS:
-            return [left, right]
-        case s.Subscript(_, index):
-            return [index]
-        case s.Slice(_, start, end):
-            return [bound for bound in (start, end) if bound]
+        case s.Binary(operator, left, right) if operator in STRING_TESTS or (
+            operator == "IN" and not isinstance(right, s.ListLiteral)
+        ):
+            return [(left, f"before {operator}"), (right, f"after {operator}")]
+        case s.Property(subject):
+            return [(subject, _SUBJECT)]
+        case s.Subscript(subject, index):
+            return [(subject, _SUBJECT), (index, "as a subscript")]
+        case s.Slice(subject, start, end):
+            return [(subject, _SUBJECT), *((bound, "as a subscript") for bound in (start, end) if bound)]
     return []
 
 
-def _may_be_condition(resolved: Resolved, value: s.Expression) -> bool:
+def _sql_type(resolved: Resolved, value: s.Expression, build: Build) -> str:
+    """What it is, if SQL may hold it in another type than AGE's own. 1.8.0 does so with elements and ids."""
+    sources: Sequence[s.Expression]
     match value:
-        case s.Literal():
-            return False
-        case s.FunctionCall("coalesce", arguments):
-            return any(_may_be_condition(resolved, each) for each in arguments)
-        case s.FunctionCall(name) if "." in name:  # a SQL function, of any type
-            return True
+        case s.Literal() | s.Subscript():
+            return ""
+        case s.FunctionCall("coalesce", sources):
+            pass
         case s.Case(_, branches, default):
-            results = [branch.result for branch in branches] + ([default] if default else [])
-            return any(_may_be_condition(resolved, each) for each in results)
-        case s.Variable() if (binding := resolved.binding_of(value)) and isinstance(
-            binding.declared_by, s.ReturnItem
-        ):
-            return _may_be_condition(resolved, binding.declared_by.expression)
-    return resolved.type_of(value) == types.BOOLEAN
+            sources = [branch.result for branch in branches] + ([default] if default else [])
+        case s.FunctionCall(name) if "." in name:  # a SQL function, of any type
+            return _CONDITION
+        case s.FunctionCall("id" | "start_id" | "end_id", [element]):
+            return "an id" if _sql_type(resolved, element, build) else ""
+        case s.Variable() if binding := resolved.binding_of(value):
+            match binding.declared_by:
+                case s.ReturnItem(source):
+                    sources = [source]
+                case s.NodePattern() | s.RelationshipPattern(length=None) if build.has_new_faults:
+                    return "a node or relationship"
+                case _:
+                    return ""
+        case _:
+            return _CONDITION if resolved.type_of(value) == types.BOOLEAN else ""
+    return next(filter(None, (_sql_type(resolved, each, build) for each in sources)), "")
 
 
-def _missing_ends(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iterator[tuple[s.Node, str, str]]:
+def _tests_of_empty_lists(statement: s.Statement) -> Iterator[_Danger]:
+    """1.5.0 makes no expression at all of `IN []`. A filter only goes wrong by that, as the guard says."""
+    nodes = list(facts.skim(statement))
+    filters = [node.where for node in nodes if isinstance(node, s.Match | s.With) and node.where]
+    parts = (s.walk(each, lambda node: isinstance(node, s.Logical | s.Unary)) for each in filters)
+    harmless = {id(part) for each in parts for part in each}
+    for node in nodes:
+        is_test = isinstance(node, s.Binary) and (node.operator, node.right) == ("IN", s.ListLiteral(()))
+        if is_test and id(node) not in harmless:
+            fix = Fix("Write false", (Edit(node.span, "false"),))
+            yield _Danger(node, "IN [] as a value", "It is always false.", fix)
+
+
+def _missing_ends(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iterator[_Danger]:
     present: set[Binding] = set()
     for clause in clauses:
         proofs: list[s.Node | None] = []
@@ -82,7 +124,9 @@ def _missing_ends(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iterator
                 binding = resolved.binding_of(node.variable)
                 if binding and binding.origin not in present and _may_be_null(resolved, binding.origin):
                     remedy = f"Put WITH * WHERE {binding.name} IS NOT NULL before the CREATE."
-                    yield node, f"creating a relationship at {binding.name}, which may be null,", remedy
+                    yield _Danger(
+                        node, f"creating a relationship at {binding.name}, which may be null,", remedy
+                    )
 
 
 def _may_be_null(resolved: Resolved, binding: Binding) -> bool:
@@ -97,7 +141,7 @@ def _may_be_null(resolved: Resolved, binding: Binding) -> bool:
     return source.name == "nodes" and any(each.nullable for each in resolved.bindings_in(source))
 
 
-def _constant_filters(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iterator[tuple[s.Node, str, str]]:
+def _constant_filters(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iterator[_Danger]:
     """The planner then drops or gates the write, which AGE does not expect."""
     has_written = False
     for clause in clauses:
@@ -105,7 +149,7 @@ def _constant_filters(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iter
         for condition in facts.conjuncts(clause.where) if has_written and isinstance(clause, s.With) else ():
             if _may_fold(resolved, condition):
                 what = "a filter after a write that the planner may find to be constant"
-                yield condition, what, "Filter before the write."
+                yield _Danger(condition, what, "Filter before the write.")
 
 
 def _may_fold(resolved: Resolved, condition: s.Expression) -> bool:

@@ -22,7 +22,9 @@ _OVERTAKEN = re.compile(
     r"Entity failed to be (updated|deleted)|entity failed to be locked|tuple concurrently"
 )
 _DANGLING = re.compile(r"no vertex found|graphid \d+ does not exist|could not find entry|dangling")
-_SQL_NAMES = re.compile(r"\bag_catalog\.(age_)?")
+_RAW_ID = re.compile(r"^not a common type|unsupported argument type \d{5}|does not exist: .*graphid")
+_NO_RECORD = re.compile(r"type with OID \d{10} does not exist")
+_SQL_NAMES = re.compile(r"\bag_catalog\.(?:age_)?(?=\w)")
 
 
 def worded(
@@ -46,15 +48,29 @@ def worded(
             "The graph has a relationship whose node is gone, as AGE lets one transaction delete a node "
             f"while another links to it. Delete that row from the type's table in SQL. AGE says: {message}."
         )
+    if message.startswith("Cannot delete a vertex that has edge"):
+        return StatementError(
+            "A node that still has relationships can't be deleted. Use DETACH DELETE.",
+            kind="DeleteConnectedNode",
+        )
+    if _NO_RECORD.match(message):
+        return Unsupported("AGE fails on a MERGE after a WITH that groups nodes or makes them distinct.")
+    if _RAW_ID.search(message):
+        return Unsupported("AGE can't compute with an id here. Pass it through a list, as in [id(n)][0].")
     if message == "label name is invalid":
         return Unsupported(f"On AGE, a label or type {NAME_RULE}.")
     general = translate(error, connection)
     if not isinstance(general, StatementError):
         return general
     span, message = _span(error, text, call), _SQL_NAMES.sub("", general.message)
+    if state == "42501" and re.search(r"\bag_(catalog|graph|label)\b", message):
+        message = (
+            "Permission denied: this user may not read AGE's catalogue. Ask the database's owner to grant "
+            "USAGE on the schema ag_catalog, and SELECT on its tables."
+        )
     if state == "42601":
-        said = message.rstrip(".")
-        return CypherSyntaxError(f"AGE can't read this: {said[:1].lower()}{said[1:]}.", span)
+        remedy = " Put the pattern in exists()." if message.startswith("Syntax is ambiguous") else ""
+        return CypherSyntaxError(f"AGE can't read this. {message}{remedy}", span)
     if state == "0A000":
         return Unsupported(f"AGE refuses this: {message}", span)
     if state == "42883":  # its position is not to be trusted

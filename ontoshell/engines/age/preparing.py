@@ -14,7 +14,8 @@ from ontoshell.cypher.text import quote_name, strip_terminator
 from ontoshell.engines.age.build import Build
 from ontoshell.engines.age.crashes import crash
 from ontoshell.engines.age.refusals import refusals
-from ontoshell.model.errors import StatementError
+from ontoshell.engines.age.spelling import own_syntax
+from ontoshell.model.errors import CypherSyntaxError, StatementError
 from ontoshell.model.findings import Edit, Fix, Span
 from ontoshell.model.frozen import frozen
 
@@ -89,16 +90,20 @@ def dollar_tag(text: str) -> str:
 @lru_cache(maxsize=32)
 def prepare(text: str, build: Build) -> Prepared:
     """It raises a syntax error. What we can't read can't be checked for crashes, and is never sent."""
-    resolved = resolve(parse(text), foreign=True)
+    try:
+        resolved = resolve(parse(text), foreign=True)
+    except CypherSyntaxError as error:
+        raise (error.span and own_syntax(text, error.span.start)) or error from None
     statement = resolved.statement
     errors = [*refusals(text, resolved, build)]
     errors += (error for error in resolved.errors if error.kind not in MISREAD_ERRORS)
-    if not errors and (danger := crash(resolved, build)):
+    if not errors and (danger := crash(text, resolved, build)):
         errors.append(danger)
     if errors or not isinstance(statement, s.Query):
         return Prepared(text, resolved, tuple(errors))
     nodes = list(facts.skim(statement))
     edits = [edit for part in statement.parts for edit in _spelled_out_star(text, resolved, part)]
+    edits += (edit for part in statement.parts for edit in _eager_before_delete(part))
     if build.has_old_grammar:
         projections = (node for node in nodes if isinstance(node, s.With | s.Return))
         edits += (edit for clause in projections for edit in _sorted_by_expressions(text, resolved, clause))
@@ -129,6 +134,17 @@ def _spelled_out_star(text: str, resolved: Resolved, query: s.SingleQuery) -> It
         names = facts.starred(last.projection, resolved.scope_before(last), last=True)
         _, _, start, end = next(token for token in lexer.scan(text, last.span.start) if token[0] == "*")
         yield Edit(Span(start, end), f" {', '.join(map(quote_name, names))} ")
+
+
+def _eager_before_delete(query: s.SingleQuery) -> Iterator[Edit]:
+    """Once AGE has deleted something, its MATCH goes on with another snapshot, and so misses rows.
+
+    A sort takes in every row first. Its key is the same for all, but the planner can't know that.
+    """
+    first = next((at for at, clause in enumerate(query.clauses) if facts.is_write(clause)), 0)
+    if first and isinstance(clause := query.clauses[first], s.Delete):
+        start = clause.span.start
+        yield Edit(Span(start, start), "WITH * ORDER BY 0 * rand() /* match all rows first */ ")
 
 
 def _sorted_by_expressions(text: str, resolved: Resolved, clause: s.With | s.Return) -> Iterator[Edit]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ontoshell.cypher import facts, features, lexer, types
+from ontoshell.cypher import facts, features, types
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.engines.age.build import Build
 from ontoshell.engines.age.catalogue import NAME_BYTES
+from ontoshell.engines.age.spelling import misspellings
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
 from ontoshell.model.findings import Edit, Fix, Span
 
@@ -32,6 +33,7 @@ _OLD_GRAMMAR_LACKS: dict[type[s.Node], str] = {
     s.MapProjection: "map projections. Write the map out",
 }
 _IN_THE_GRAMMAR = ("count", "coalesce", "exists")
+_NEO4J_NAMESPACES = ("apoc", "db", "dbms", "gds", "genai", "vector")
 _TRANSLATED = (features.Feature.LOOKUP_INDEX,)
 
 
@@ -43,20 +45,17 @@ def refusals(text: str, resolved: Resolved, build: Build) -> Iterator[StatementE
     yield from features.refusals(statement.features, _TRANSLATED, "AGE")
     seen = set()
     for node in facts.skim(statement):
-        if what := _lacking(node, resolved, build):
+        if what := _lacking(text, node, resolved, build):
             name, fix = "AGE", _fix(text, node)
         elif what := (build.has_old_grammar and _lacking_in_old_grammar(node)) or "":
             name, fix = f"AGE {build.version}", None
         if what and what not in seen:
             seen.add(what)
             yield Unsupported(f"{name} does not support {what}.", node.span, kind="Unsupported", fix=fix)
-    for kind, word, start, end in lexer.scan(text) if "!=" in text else ():
-        if word == "!=" and kind != "string":
-            fix = Fix("Write <>", (Edit(Span(start, end), "<>"),))
-            yield Unsupported("AGE does not support !=. Write <>.", Span(start, end), fix=fix)
+    yield from misspellings(text, statement, build)
 
 
-def _lacking(node: s.Node, resolved: Resolved, build: Build) -> str:
+def _lacking(text: str, node: s.Node, resolved: Resolved, build: Build) -> str:
     match node:
         case s.NodePattern(labels=[_, _, *_]):
             return f"several labels on a node. {_ONE_LABEL}"
@@ -82,8 +81,16 @@ def _lacking(node: s.Node, resolved: Resolved, build: Build) -> str:
             return "deleting a path. Delete its nodes and relationships"
         case s.SingleQuery(clauses) if any(map(_follows_optional, pairwise(clauses))):
             return "MATCH directly after OPTIONAL MATCH. Put a WITH between them"
-        case s.CallProcedure(name) if name.lower() in vocabulary().procedures:
-            return f"{name}(). Use :schema"
+        case s.CreateIndex(kind=kind) if kind not in ("", "RANGE", "BTREE", "LOOKUP"):
+            return f"{kind} indexes. Only a plain CREATE INDEX is translated"
+        case s.CreateConstraint(kind="key" | "exists"):
+            return "constraints that require a property. Only IS UNIQUE is translated"
+        case s.Create() | s.Merge() | s.CreateIndex() | s.CreateConstraint() if name := _odd_label(node):
+            return f"the name `{name}`. A label or type has letters, digits and _, with no digit first"
+        case s.Merge() if _reads_merged(node, resolved):
+            return "reading the merged element in ON CREATE or ON MATCH. Use a plain SET with coalesce()"
+        case s.CallProcedure(name) | s.FunctionCall(name) if _is_from_neo4j(name):
+            return f"{text[slice(*node.name_span)]}(){_instead(name)}"
         case s.FunctionCall(name) if _lacks_function(name, build):
             return f"the function {vocabulary().functions[name].name}()"
         case s.Name(name) | s.Variable(name) if len(name.encode(errors="replace")) > NAME_BYTES:
@@ -121,6 +128,36 @@ def _follows_optional(pair: tuple[s.Clause, s.Clause]) -> bool:
     return (
         isinstance(first, s.Match) and first.optional and isinstance(second, s.Match) and not second.optional
     )
+
+
+def _odd_label(root: s.Node) -> str:
+    """The first that AGE would refuse to make, or that stands for all of its labels."""
+    names = [root.label] if isinstance(root, s.CreateIndex | s.CreateConstraint) else []
+    for node in facts.skim(root):
+        terms = node.labels if isinstance(node, s.NodePattern) else getattr(node, "types", ())
+        names += (term for term in terms if isinstance(term, s.Name))
+    odd = (each.name for each in names if not each.name.isidentifier() or each.name.startswith("_ag_label_"))
+    return next(odd, "")
+
+
+def _reads_merged(merge: s.Merge, resolved: Resolved) -> bool:
+    """1.8.0 reads the wrong memory for it, but only in the rows that take that branch."""
+    own = resolved.bindings_in(merge.pattern) - resolved.free_bindings(merge.pattern)
+    items = (each for each in (*merge.on_create, *merge.on_match) if not isinstance(each, s.SetLabels))
+    return any(own & resolved.bindings_in(item.value) for item in items)
+
+
+def _is_from_neo4j(name: str) -> bool:
+    """AGE takes any other `schema.name` for a SQL function."""
+    namespace, dot, rest = name.lower().partition(".")
+    return "." in rest or bool(dot and namespace in _NEO4J_NAMESPACES)
+
+
+def _instead(name: str) -> str:
+    if name.lower().startswith("apoc."):
+        return ", or any of APOC"
+    is_survey = name.lower() in ("db.labels", "db.relationshiptypes", "db.propertykeys")
+    return ". Use :schema" if is_survey or name.lower().startswith("db.schema.") else ""
 
 
 def _lacks_function(name: str, build: Build) -> bool:

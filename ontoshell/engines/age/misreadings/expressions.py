@@ -11,7 +11,7 @@ from ontoshell.engines.age.agtype import UNLABELLED
 from ontoshell.engines.age.crashes import STRING_TESTS
 from ontoshell.engines.age.misreadings.state import Review, items_of
 from ontoshell.engines.guarding.nulls import Use, present_if
-from ontoshell.engines.guarding.rewrites import enclosed, rebuilt
+from ontoshell.engines.guarding.rewrites import enclosed, rebuilt, wrapped
 from ontoshell.model.findings import Fix
 from ontoshell.model.values import Value
 
@@ -29,7 +29,9 @@ _GIVE_TEXT = (
     "right",
     "substring",
 )
-_ANCHORED = re.compile(r"(\(\?i\))?\^(\(\?:.*\)|[^|]*)\$", re.DOTALL)
+_NULLS_INSIDE = "AGE compares the nulls inside lists and maps as if they were values."
+_ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]", re.DOTALL)
+_GROUP = re.compile(r"\([^()]*\)")
 _JAVA_ONLY = re.compile(r"\\[bBpPQhHRzZG]|\(\?[<>]|[*+?}]\+|&&")
 _REGEX_SIGNS = re.compile(r"[.^$*+?()\[\]{}|\\]")
 
@@ -38,23 +40,38 @@ def _text(test: Callable[[str], object]) -> Callable[[Value], bool]:
     return lambda value: isinstance(value, str) and bool(test(value))
 
 
-_BYTES = ("text", _text(lambda text: not text.isascii()), "counts a string's UTF-8 bytes", None)
+_BYTES = ("misread-text", _text(lambda text: not text.isascii()), "counts a string's UTF-8 bytes", None)
 _CASE = (
-    "text",
+    "misread-text",
     _text(lambda text: any(c.lower() != c.upper() and not c.isascii() for c in text)),
     "changes only ASCII letters",
     None,
 )
-_TRIM = ("text", _text(lambda text: text.strip() != text.strip(" ")), "leaves tabs and line ends", None)
+_TRIM = (
+    "misread-text",
+    _text(lambda text: text.strip() != text.strip(" ")),
+    "leaves tabs and line ends",
+    None,
+)
 # The code, the arguments that it goes wrong for, what it then does, and the releases if not all.
 _FUNCTIONS: dict[str, tuple[str, Callable[[Value], bool], str, str | None]] = {
     "size": _BYTES,
     **dict.fromkeys(("toupper", "tolower"), _CASE),
     **dict.fromkeys(("trim", "ltrim", "rtrim"), _TRIM),
-    "tointeger": ("cast", _text(lambda text: not text.strip()), "gives 0 for an empty string", None),
-    "tostring": ("cast", lambda v: isinstance(v, float), "drops the .0 of a whole float", None),
-    "round": ("number", lambda v: isinstance(v, float) and v < 0 and v % 1 == 0.5, "rounds -2.5 to -3", None),
-    "tail": ("null", lambda v: isinstance(v, list) and len(v) < 2, "gives null in place of []", "old"),
+    "tointeger": ("misread-cast", _text(lambda text: not text.strip()), "gives 0 for an empty string", None),
+    "tostring": ("misread-cast", lambda v: isinstance(v, float), "drops the .0 of a whole float", None),
+    "round": (
+        "misread-number",
+        lambda v: isinstance(v, float) and v < 0 and v % 1 == 0.5,
+        "rounds -2.5 to -3",
+        None,
+    ),
+    "tail": (
+        "misread-null",
+        lambda v: isinstance(v, list) and len(v) < 2,
+        "gives null in place of []",
+        "old",
+    ),
 }
 
 
@@ -91,6 +108,8 @@ def _check_one(review: Review, node: s.Node, use: Use) -> None:
                 is_and = isinstance(each, s.Logical) and each.operator == "AND"
                 if is_and and not each.parentheses:
                     _precedence(review, each, "XOR binds tighter than AND")
+        case s.IsNull(s.Binary(operator) as operand) if operator in _ARITHMETIC and not operand.parentheses:
+            _precedence(review, operand, f"IS NULL binds tighter than {operator}")
         case s.FunctionCall():
             _function(review, node)
         case s.Slice(_, start, end) if any(None in review.values(b) for b in (start, end) if b):
@@ -98,6 +117,8 @@ def _check_one(review: Review, node: s.Node, use: Use) -> None:
         case s.ListComprehension(_, source) | s.Quantifier(_, _, source) if _may_be_null(review, source):
             message = f"Where {review.quote(source)} is null, AGE takes it for a list. Filter those rows out."
             review.report("misread-null", node, message)
+        case s.Reduce(source=source) if None in (*review.values(source), *items_of(review.values(source))):
+            review.report("misread-null", node, "AGE's reduce() does not give null for a null in its list.")
         case s.Quantifier(_, _, _, where) if None in review.values(where):
             review.report("misread-null", node, "AGE does not give null where this condition is null.")
         case s.MapProjection(_, entries) if any(None in review.values(each.value) for each in entries):
@@ -138,6 +159,7 @@ def _binary(review: Review, node: s.Binary, use: Use) -> None:
         if all(kinds) and len(kinds[0] | kinds[1]) > 1:
             message = "This compares values of different types. Cypher gives null, but AGE orders them."
             review.report("misread-comparison", node, message)
+        _equality(review, node, left, right)
     elif operator in ("=", "<>"):
         _equality(review, node, left, right)
     elif operator == "IN":
@@ -152,8 +174,21 @@ def _binary(review: Review, node: s.Binary, use: Use) -> None:
         if _kinds(review.values(left) + review.values(right)) != {list}:
             fix = rebuilt(review, "Write +", node, replace(node, operator="+"))
             review.report("misread-text", node, "AGE's || makes a list of two strings.", fix, sure=True)
+    elif operator == "+" and (number := _joined_integer(review, node)):
+        message = "AGE joins only the lowest byte of an integer to a string: 2020 becomes -28."
+        review.report("misread-text", node, message, wrapped(review, number, "toString"), sure=True)
     elif operator in ("+", "-", "*") and _may_overflow(review, node):
         review.report("misread-number", node, "AGE's integers wrap around where they overflow.")
+
+
+def _joined_integer(review: Review, node: s.Binary) -> s.Expression | None:
+    sides = ((node.left, node.right), (node.right, node.left))
+    for text, number in sides if review.build.has_old_faults else ():
+        if str in _kinds(review.values(text)) and int in (kinds := set(map(type, review.values(number)))):
+            is_small = isinstance(number, s.Literal) and isinstance(number.value, int) and number.value < 128
+            if not (is_small or str in kinds):
+                return number
+    return None
 
 
 def _may_overflow(review: Review, node: s.Binary) -> bool:
@@ -170,7 +205,7 @@ def _equality(review: Review, node: s.Node, left: s.Expression, right: s.Express
     if all(_kinds(review.values(side)) & {list, dict} for side in sides) and any(
         _holds_null(value) for side in sides for value in review.values(side)
     ):
-        review.report("misread-null", node, "AGE compares the nulls inside lists and maps as equal.")
+        review.report("misread-null", node, _NULLS_INSIDE)
 
 
 def _membership(review: Review, node: s.Binary, use: Use) -> None:
@@ -179,6 +214,8 @@ def _membership(review: Review, node: s.Binary, use: Use) -> None:
         review.report(
             "misread-comparison", node, "On AGE, IN [] is true for every row.", sure=True, probe="old"
         )
+    elif any(map(_holds_null, items_of(lists))):
+        review.report("misread-null", node, _NULLS_INSIDE)
     elif use is not Use.FILTER and not isinstance(node.right, s.ListLiteral) and None in items_of(lists):
         message = "This list holds a null. Where nothing matches, AGE gives false in place of null."
         review.report("misread-null", node, message)
@@ -186,12 +223,22 @@ def _membership(review: Review, node: s.Binary, use: Use) -> None:
         review.report("misread-null", node, "AGE gives null, not false, for null IN an empty list.")
 
 
+def _matches_whole(pattern: str) -> bool:
+    """Whether it can't match a mere part of a string that it fails as a whole."""
+    outline, groups = _ATOM.sub("x", pattern.removeprefix("(?i)")), 1
+    while groups:
+        outline, groups = _GROUP.subn("x", outline)
+    return all(
+        branch.startswith(("^", ".*")) and branch.endswith(("$", ".*")) for branch in outline.split("|")
+    )
+
+
 def _regex(review: Review, node: s.Binary) -> None:
     patterns = [each for each in review.constants(node.right) or [""] if isinstance(each, str)]
     if any(map(_JAVA_ONLY.search, patterns)):
         message = "AGE uses PostgreSQL's regular expressions, in which this means something else."
         review.report("misread-regex", node, message, sure=True)
-    elif not all(_ANCHORED.fullmatch(p) or re.fullmatch(r"(\(\?i\))?\.\*[^|]*\.\*", p) for p in patterns):
+    elif not all(map(_matches_whole, patterns)):
         fix: Fix | None = None
         if isinstance(node.right, s.Literal) and isinstance(pattern := node.right.value, str):
             flag = "(?i)" if pattern.startswith("(?i)") else ""
@@ -213,12 +260,7 @@ def _function(review: Review, call: s.FunctionCall) -> None:
     if name in _FUNCTIONS:
         code, goes_wrong, fact, probe = _FUNCTIONS[name]
         if any(map(goes_wrong, review.values(arguments[0]))):
-            review.report(
-                f"misread-{code}",
-                call,
-                f"AGE's {spelt} {fact}.",
-                probe=probe,
-            )
+            review.report(code, call, f"AGE's {spelt} {fact}.", probe=probe)
     elif name == "split" and len(arguments) == 2:
         _split(review, call, arguments[1])
     elif name == "collect" and call.distinct:
@@ -226,7 +268,7 @@ def _function(review: Review, call: s.FunctionCall) -> None:
             review.report("misread-order", call, "AGE's collect(DISTINCT …) sorts by the values themselves.")
     elif name == "labels":
         unlabelled = [each for each in review.tables_of(arguments[0]) if each.name == UNLABELLED]
-        if not all(map(review.evidence.is_empty, unlabelled)):
+        if unlabelled and (review.write or not all(map(review.evidence.is_empty, unlabelled))):
             review.report("misread-label", call, "AGE gives [''] as the labels of a node that has none.")
 
 

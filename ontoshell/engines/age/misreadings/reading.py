@@ -109,6 +109,10 @@ class ReadRules(ClauseRules):
     def _project(self, clause: s.With | s.Return) -> None:
         review, projection = self.review, clause.projection
         check(review, projection)
+        for bound in filter(None, (projection.skip, projection.limit)):
+            if any(type(each) is not int for each in review.constants(bound) or ()):
+                message = "SKIP and LIMIT take an integer. AGE rounds a float, and takes null for no bound."
+                review.report("misread-invalid", bound, message, sure=True)
         before = review.resolved.scope_before(clause)
         reused = {i.name for i in projection.items if i.name in before and i.expression != s.Variable(i.name)}
         for key in projection.order:

@@ -8,7 +8,7 @@ or stops the rows.
 from functools import cached_property
 from itertools import combinations
 
-from ontoshell.cypher import facts
+from ontoshell.cypher import facts, types
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.bindings import Binding
 from ontoshell.engines.age.misreadings.expressions import check
@@ -79,14 +79,46 @@ class WriteRules(ReadRules):
                 check(self.review, clause)
                 if earlier - {s.Delete} or not all(isinstance(each, s.Variable) for each in clause.targets):
                     self.review.unproven(clause)
+                elif not self._done and self._may_delete_its_own_matches(clause):
+                    message = (
+                        "ontoshell makes AGE match all rows before it deletes. An application that sends "
+                        "this text may delete too few: :wrap gives the text that is safe."
+                    )
+                    self.review.hint("misread-delete", clause, message)
         self._done.append(clause)
+
+    def _may_delete_its_own_matches(self, clause: s.Delete) -> bool:
+        """Whether a node that one row deletes may be what another row needs to find its own."""
+        resolved = self.review.resolved
+        reading = (node for each in self.query.clauses[: self.index] for node in facts.skim(each))
+        patterns = [node for node in reading if isinstance(node, s.NodePattern)]
+        targets = [each for each in clause.targets if resolved.type_of(each) == types.NODE]
+        labels = [
+            {*resolved.labels_of(target)[:1], *(resolved.labels_of(node.variable) or node.label_names)[:1]}
+            for target in targets
+            for node in patterns
+            if resolved.binding_of(node.variable) is not resolved.binding_of(target)
+        ]
+        return len(targets) > 1 or any(len(each) < 2 for each in labels)
 
     def _stops(self, clause: s.With | s.Return) -> bool:
         limit = clause.projection.limit
         if limit and not (self._rows.is_single and limit == s.Literal(1)):
             message = "On AGE this LIMIT stops the write too. Limit the rows before it, or leave LIMIT out."
             self.review.report("misread-limit", limit, message)
+        elif clause.projection.distinct and not (self._rows.is_single or self._varies(clause.projection)):
+            message = "On AGE, DISTINCT of constants stops the write after one row. Return count(*)."
+            self.review.report("misread-limit", clause, message)
         return limit is not None
+
+    def _varies(self, root: s.Node) -> bool:
+        """Whether the planner must take it to differ between rows."""
+        sources = (binding.declared_by for binding in self.review.resolved.free_bindings(root))
+        return (
+            facts.contains_aggregate(root)
+            or getattr(root, "star", False)
+            or any(not isinstance(each, s.ReturnItem) or self._varies(each.expression) for each in sources)
+        )
 
     def _declared(self, elements: list[Element]) -> set[Binding]:
         bindings = ((each, self.review.resolved.binding_of(each.variable)) for each in elements)
