@@ -22,7 +22,6 @@ def first_session(
     dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool, engine: str | None = None
 ) -> Iterator[Session]:
     with Database(dsn, settings, engine) as database:
-        announce(database)
         options_in_force = options.with_defaults(database.named)
         require_known_codes(options_in_force.allow)
         try:
@@ -33,6 +32,8 @@ def first_session(
                 raise
             database.initialise()
             session = Session(database, options)
+        finally:
+            announce(database)  # Another engine may have the graph that was not found.
         is_left_alone = database.embedded or options_in_force.read_only or database.named.protected
         if options.interactive and may_ask and not is_left_alone:
             _offer_upgrade(database)

@@ -17,6 +17,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
 from ontoshell.model.loading import LoadOptions
@@ -42,6 +43,8 @@ class Capabilities:
     unlabelled_nodes: bool
     mixed_property_types: bool  # one label's property may be a number here and a string there
     composite_indexes: bool = True  # an index on several keys is one index, and not one on each
+    seeks_prefixes_and_lists: bool = True  # an index serves STARTS WITH, and IN a list that isn't written out
+    seeks_equal_relationships: bool = False  # an index serves `r.k = v` where an extension runs the Cypher
     search_indexes: bool = False  # it holds our vector and full-text indexes, and plans a search of one
     dialect: str = ""  # the folder in `grammar/` that has its own functions and procedures
 
@@ -103,6 +106,16 @@ class StorageUpgrade(Protocol):
         """Makes or finishes the upgrade, if need be. `report` takes lines of progress."""
 
 
+class Wrapper(Protocol):
+    """An optional part: applications send the engine its Cypher inside SQL."""
+
+    def wrapped(self, graph: str, text: str, parameters: Parameters) -> str:
+        """That SQL, with a placeholder for the parameters."""
+
+    def unwrapping(self, graph: str, text: str) -> StatementError | None:
+        """For text that failed its check: a better error, if it is such SQL. It needs no connection."""
+
+
 class ElementHistory(Protocol):
     """An optional part: the engine keeps past versions of nodes and relationships."""
 
@@ -142,6 +155,7 @@ class Engine(ABC):
     commits_batches = False  # whether IN TRANSACTIONS can commit, where no transaction is open
     recorder: Recorder | None = None
     upgrade: StorageUpgrade | None = None
+    wrapper: Wrapper | None = None
     keeps_audit = False  # whether it logs the statements that it runs
     _exact: Engine | None = None
 

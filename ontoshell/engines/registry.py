@@ -18,6 +18,7 @@ EngineFactory: TypeAlias = Callable[[Connection, EngineOptions], Engine]
 @frozen
 class EngineKind:
     key: str  # as in `--engine` and a connection's `engine`
+    title: str
     needs: str  # what a database must have
     is_present: Callable[[Connection], bool]
     open: EngineFactory
@@ -29,6 +30,8 @@ def _has_extension(name: str) -> Callable[[Connection], bool]:
 
 
 def _has_builtin(connection: Connection) -> bool:
+    if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'ontoshell'").rowcount:
+        return False
     from ontoshell.engines.builtin.storage.install import is_installed
 
     return is_installed(connection)
@@ -54,9 +57,15 @@ def _open_age(connection: Connection, options: EngineOptions) -> Engine:
 
 # Where a database has several, the first wins. Add a new engine last, so that no database changes engine.
 ENGINES = (
-    EngineKind("ontological", "the Ontological extension", _has_extension("ontological"), _open_ontological),
-    EngineKind("builtin", "the built-in engine's schema", _has_builtin, _open_builtin),
-    EngineKind("age", "the Apache AGE extension", _has_extension("age"), _open_age),
+    EngineKind(
+        "ontological",
+        "Ontological",
+        "the Ontological extension",
+        _has_extension("ontological"),
+        _open_ontological,
+    ),
+    EngineKind("builtin", "the built-in engine", "the built-in engine's schema", _has_builtin, _open_builtin),
+    EngineKind("age", "Apache AGE", "the Apache AGE extension", _has_extension("age"), _open_age),
 )
 
 
@@ -75,9 +84,9 @@ def engine_kind(key: str) -> EngineKind:
     raise ConnectionFailed(f"This version of ontoshell has no engine '{key}'. It has: {known}.")
 
 
-def usable_engines(connection: Connection) -> Iterator[EngineKind]:
+def usable_engines(connection: Connection, after: EngineKind | None = None) -> Iterator[EngineKind]:
     """Leaves out an engine that this user or this version can't open."""
-    for kind in ENGINES:
+    for kind in ENGINES[ENGINES.index(after) + 1 if after else 0 :]:
         try:
             with translated_errors(connection):
                 present = kind.is_present(connection)

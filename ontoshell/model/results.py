@@ -37,6 +37,7 @@ class Compiled:
     aliases: Mapping[str, str] = field(default_factory=dict)
     lists_paths: bool = True  # false if every variable-length pattern is answered by reachability
     spans: Mapping[str, Span] = field(default_factory=dict)  # of the pattern element that an alias reads
+    must_bind: bool = False  # the SQL fails if an argument is written in the place of its placeholder
 
 
 @frozen

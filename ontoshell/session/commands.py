@@ -186,6 +186,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":estimate", _STATEMENT, "Show rows, cost and advice", _tuning("estimate")),
         Command(":plan", _STATEMENT, "Show the plan tree", _tuning("plan")),
         Command(":sql", _STATEMENT, "Show the SQL, ready for psql", _tuning("sql")),
+        Command(":wrap", _STATEMENT, "Show it inside AGE's cypher() call", _lazy("wrapping", "wrap")),
         Command(":saveplan", "FILE", "Save the last statement's plan as JSON", _tuning("save_plan")),
         Command(":profile", _STATEMENT, "Run it and show the actual plan", _tuning("profile")),
         Command(":preview", _STATEMENT, "Show a write's changes, and roll it back", _tuning("preview")),

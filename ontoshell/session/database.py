@@ -199,6 +199,9 @@ class Database:
     def _find_engine(self, connection: Connection) -> EngineFactory:
         key = self._engine_key
         if kind := find_engine(connection, key):
+            for other in () if key or self.embedded else usable_engines(connection, after=kind):
+                self.notice = self.notice or f"Using {kind.title}."
+                self.notice += f" This database also has {other.title}: --engine {other.key} opens that."
             self._engine_key = kind.key
             return kind.open
         if self.embedded and key in (None, "builtin"):
@@ -206,7 +209,7 @@ class Database:
             return engine_kind("builtin").open
         if key is None:
             raise NotInitialised(
-                f"{self.title} has neither the Ontological extension nor the built-in engine's schema. "
+                f"{self.title} has neither Ontological, Apache AGE nor the built-in engine's schema. "
                 "Run `ontoshell init DSN` to add the schema."
             )
         message = f"{self.title} does not have {engine_kind(key).needs}."

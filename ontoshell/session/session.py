@@ -93,7 +93,7 @@ class Session:
         try:
             with self._own.engine() as engine:
                 self.engine_name = engine.name
-                self.capabilities = engine.capabilities
+                self.capabilities, self._wrapper = engine.capabilities, engine.wrapper
                 self._exact = self.options.exact and self.has_exact_mode
                 self._own_way_unaudited, self._keeps_audit = engine.unaudited, engine.keeps_audit
                 self.graph = choose_graph(self.options.graph, engine.graphs())
@@ -197,8 +197,14 @@ class Session:
     def check(self, text: str) -> Check:
         _, body = blank_prefix(text)
         if self.in_transaction and self._own.pooled:  # the transaction may hold the pool's last connection
-            return self.look(lambda engine, _: engine.check(body))
-        return self.database.watcher.call(lambda engine: self._in_mode(engine).check(body))
+            check = self.look(lambda engine, _: engine.check(body))
+        else:
+            check = self.database.watcher.call(lambda engine: self._in_mode(engine).check(body))
+        return self._offering_to_unwrap(check, body)
+
+    def _offering_to_unwrap(self, check: Check, body: str) -> Check:
+        offer = check.error and self._wrapper and self._wrapper.unwrapping(self.graph, body)
+        return Check(error=offer) if offer else check
 
     def assess(self, text: str, *, folder: Path | None = None, count: bool = False) -> Assessment:
         """For the live pane and dry runs. The statement's own error is in `check.error`.
@@ -426,8 +432,10 @@ class Session:
                 try_fixes=try_fixes,
             )
         )
-        if prefix:
-            assessment = replace(assessment, text=text)
+        if prefix or assessment.check.error:
+            assessment = replace(
+                assessment, text=text, check=self._offering_to_unwrap(assessment.check, body)
+            )
         holding = () if prefix == "EXPLAIN" else self.guard.holding(assessment)
         if self.options.interactive and any(finding.is_false_alarm for finding in holding):
             from ontoshell.config.false_alarms import are_dismissed
@@ -531,6 +539,7 @@ def choose_graph(
         return name
     if not graphs:
         raise error("This database has no graph yet. Run `ontoshell init DSN` to make the graph 'default'.")
+    how = " with --graph" * (wanted is None)
     raise error(
-        f"There is no graph '{name}'. Choose one of {', '.join(graphs)}, or make it with :graphs create."
+        f"There is no graph '{name}'. Choose one of {', '.join(graphs)}{how}, or make it with :graphs create."
     )

@@ -63,6 +63,9 @@ TUNING_LOOP = Group(
         _anywhere("what-if", "alt+i", "What if", "What if the advised index existed?", "tune(':whatif')"),
         _anywhere("why-empty", "alt+y", "Why empty?", "Why is the result empty?", "tune(':why')"),
         _anywhere("copy-sql", "alt+q", "Copy SQL", "Copy the SQL with its parameters, for psql"),
+        _anywhere(
+            "copy-wrapper", "alt+shift+q", "Copy wrapper", "Copy the statement inside AGE's cypher() call"
+        ),
         _anywhere("save-plan", "alt+j", "Save plan", "Save the raw plan as JSON"),
     ),
 )

@@ -253,8 +253,7 @@ class Assessing:
                 steps=[step for each in operators if (step := self._describe(each.raw))],
                 planned_up_to=self._planned_up_to if explained else 0,
                 share_of=sampling.selectivity if request.reads_data else None,
-                has_composites=self._engine.capabilities.composite_indexes,
-                seeks_equal_relationships=self._engine.capabilities.exact_expressions,
+                capabilities=self._engine.capabilities,
             ).findings(sample.selectivities)
 
     def _accepts(self, fix: Fix) -> bool:

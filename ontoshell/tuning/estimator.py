@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from ontoshell.tuning.estimation.previews import Preview
     from ontoshell.tuning.rules.index_advice import IndexAdvice
 
+# An engine does this work in a way that no sample follows, so the sample says nothing of time or cost.
+_HIDDEN_WORK = ("undirected-hop", "graph-copy")
+
 
 class Estimator:
     def __init__(
@@ -218,5 +221,9 @@ def _with_engine_findings(
         return assessment
     # The effects are those of the statement as written, which is not what a misreading would do.
     misread = any(finding.is_misreading and finding.severity is Severity.WARNING for finding in own)
-    findings = standing([*own, *assessment.findings], assessment.text)
+    general = assessment.findings
+    if any(finding.code in _HIDDEN_WORK for finding in own):
+        general = tuple(e for e in general if e.code != "too-costly" or e.severity is Severity.WARNING)
+        assessment = replace(assessment, seconds=None, work=None)
+    findings = standing([*own, *general], assessment.text)
     return replace(assessment, findings=findings, effects=() if misread else assessment.effects)

@@ -28,3 +28,14 @@ def test_an_engine_that_the_database_lacks_is_named_and_nothing_is_installed(dat
     assert "neither" in script(database, COUNT).err
     assert script(database, COUNT, "--engine", "age").code == 3
     assert script(database, COUNT, "--engine", "neo4j").code == 2
+
+
+def test_a_database_that_gains_age_keeps_its_engine_and_mentions_the_other(age_database):
+    dsn = age_database
+    assert script(dsn, "CREATE (:Here)").code == 0
+    assert "--engine" not in script(dsn, COUNT).err
+    ontoshell("init", dsn, "--engine", "builtin")
+    usual, chosen = script(dsn, COUNT), script(dsn, COUNT, "--engine", "age")
+    assert (usual.rows, chosen.rows) == ([{"n": 0}], [{"n": 1}])
+    assert "also has Apache AGE: --engine age" in usual.err and "--engine" not in chosen.err
+    assert "--engine age" in script(dsn, COUNT, "--graph", "only_on_age").err

@@ -56,7 +56,9 @@ class Repl:
 
         def line():
             shown = self.text.split("\n")
-            return shown[-2].endswith(("built-in", "Ontological")) and shown[self._screen.cursor.y]
+            return (
+                shown[-2].endswith(("built-in", "Ontological", "Apache AGE")) and shown[self._screen.cursor.y]
+            )
 
         return self.until(line)
 

@@ -13,7 +13,7 @@ def offered(ui):
 
 async def test_it_opens_in_the_editor_names_the_engine_and_runs_what_is_typed(either_company):
     async with workbench(either_company, SMALL) as ui:
-        assert ui.tab.session.engine_name in ("built-in", "Ontological")
+        assert ui.tab.session.engine_name in ("built-in", "Ontological", "Apache AGE")
         await ui.sees(f"{ui.tab.session.engine_name} · graph default · ○ idle")
         await ui.type("RETURN 6 * 7 AS x")
         await ui.sees(" READ ", "Would run")

@@ -35,7 +35,9 @@ async def test_a_transaction_is_unseen_elsewhere_and_survives_a_failing_estimate
         await ui.act("alt+s")
         await ui.run(NEW_TEAM)
         await ui.sees("1 node created", "not committed yet", "1 default ◆ in transaction")
-        assert (await ui.estimated("MATCH (t:Team) WHERE 'a' =~ '(' RETURN 1 / 0")).check.error
+        plans_it = ui.tab.session.engine_name == "Apache AGE"  # whose planner computes neither constant
+        failing = "RETURN absent(1)" if plans_it else "MATCH (t:Team) WHERE 'a' =~ '(' RETURN 1 / 0"
+        assert (await ui.estimated(failing)).check.error
         await ui.act("f5")
         assert "still open" in ui.notes
 

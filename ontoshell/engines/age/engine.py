@@ -50,12 +50,18 @@ WHERE NOT (pg_has_role(relowner, 'USAGE') OR pg_has_role(datdba, 'USAGE')) LIMIT
 class AgeEngine(Engine):
     name = "Apache AGE"
     capabilities = Capabilities(
-        exact_expressions=False, several_labels=False, unlabelled_nodes=True, mixed_property_types=True
+        exact_expressions=False,
+        several_labels=False,
+        unlabelled_nodes=True,
+        mixed_property_types=True,
+        seeks_prefixes_and_lists=False,
+        seeks_equal_relationships=True,
     )
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
         self.recorder = VersionRecorder(connection, self.store)
+        self.wrapper = self
         self._catalogues = Catalogues(connection)
         self._path_copy = PathCopy(connection)
         with self._errors():
@@ -110,7 +116,22 @@ class AgeEngine(Engine):
             evidence = ServerEvidence(self.connection, catalogue)
             rows = partial(planned_rows, self.connection, catalogue.labels.values())
             misread = review_statement(text, resolved, self.build, parameters, evidence)
-            return [*misread, *Advice(text, resolved, catalogue, rows).findings()]
+            return [*misread, *Advice(text, resolved, self.build, catalogue, rows).findings()]
+
+    def wrapped(self, graph: str, text: str, parameters: Parameters) -> str:
+        from ontoshell.engines.age.wrapper import wrapped
+
+        prepared = self._sendable(text)
+        if not isinstance(prepared.statement, s.Query):
+            raise Unsupported("AGE has no such command, so it can't be wrapped. ontoshell runs it as SQL.")
+        findings = self.findings(graph, text, parameters)
+        with self._errors():
+            return wrapped(self.connection, graph, prepared, findings)
+
+    def unwrapping(self, graph: str, text: str) -> StatementError | None:
+        from ontoshell.engines.age.wrapper import pasted_sql
+
+        return pasted_sql(graph, text)
 
     def graphs(self) -> Sequence[str]:
         with self._errors():
@@ -213,7 +234,7 @@ class AgeEngine(Engine):
             raise unknown_graph(graph)
         call, names = prepared.call(graph), prepared.parameters
         arguments = (agtype.encode_parameters(names, parameters),) if names else ()
-        return Compiled(call.sql, arguments, prepared.columns, {"text": prepared.text}), call
+        return Compiled(call.sql, arguments, prepared.columns, {"text": prepared.text}, must_bind=True), call
 
     def _true_paths(self, graph: str, prepared: Prepared) -> AbstractContextManager[None]:
         if not prepared.walks_paths:

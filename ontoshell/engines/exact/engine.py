@@ -39,6 +39,7 @@ class ExactEngine(CompilingEngine):
     def __init__(self, host: Engine) -> None:
         self._host = host
         self.name, self.connection, self.recorder = host.name, host.connection, host.recorder
+        self.wrapper = host.wrapper
         self.capabilities = replace(host.capabilities, exact_expressions=True)
         self._has_functions = False
         self._settings: dict[str, str] | None = None

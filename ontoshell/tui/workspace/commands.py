@@ -97,6 +97,21 @@ class TabCommands(Widget):
             copy(self, psql_script(explained.compiled), "the SQL, ready for psql")
 
     @work
+    async def action_copy_wrapper(self) -> None:
+        from ontoshell.session.wrapping import wrapped
+
+        piece = self.editor.snapshot().first()
+        if piece is None or piece.kind != "statement":
+            say(self, "There is no statement here to wrap.")
+            return
+        try:
+            sql = await in_thread(lambda: wrapped(self.session, piece.text))
+        except OntoshellError as error:
+            say(self, error.message, "error")
+        else:
+            copy(self, sql, "the statement as SELECT * FROM cypher(…)")
+
+    @work
     async def action_save_plan(self) -> None:
         if not (explained := await self._explained()):
             return

@@ -9,6 +9,7 @@ from ontoshell.cypher.facts import is_written_out, skim, written_value
 from ontoshell.cypher.printer import replacing
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.cypher.text import quote_name
+from ontoshell.engines.protocol import Capabilities
 from ontoshell.engines.sampling.comparisons import Comparison, is_scalar
 from ontoshell.model.findings import Finding, Fix, Severity, Span
 from ontoshell.model.frozen import frozen
@@ -51,8 +52,7 @@ class IndexHints:
     steps: Sequence[PlanStep]
     planned_up_to: int
     share_of: SampledShare | None  # None if no data may be read
-    has_composites: bool
-    seeks_equal_relationships: bool  # an extension may write `r.k = v` in a way that no index serves
+    capabilities: Capabilities
 
     def findings(self, selectivities: Sequence[Selectivity]) -> Iterator[Finding]:
         by_element: dict[Span, dict[Span, Selectivity]] = {}
@@ -112,11 +112,7 @@ class IndexHints:
             for each in sampled
             if (compared := compared_property(self.resolved, each.condition, each.binding))
             and any(known.name == compared[0].key for known in info.properties)
-            and (
-                self.seeks_equal_relationships
-                or not on_relationships
-                or getattr(each.condition, "operator", "") != "="
-            )
+            and self._can_be_sought(each.condition, on_relationships=on_relationships)
         }
         if (composite := self._composite(filters, info)) and not indexed_on(*composite[0].keys):
             yield _create(*composite)
@@ -148,6 +144,15 @@ class IndexHints:
             )
             yield _create(advice, f"No index serves the filter on {advice.target}, so {reads_all}.")
 
+    def _can_be_sought(self, test: s.Expression, *, on_relationships: bool) -> bool:
+        can = self.capabilities
+        match test:
+            case s.Binary("=") if on_relationships:
+                return can.exact_expressions or can.seeks_equal_relationships
+            case s.Binary("STARTS WITH" | "IN", _, value):
+                return can.seeks_prefixes_and_lists or isinstance(value, s.ListLiteral)
+        return True
+
     def _composite(
         self, filters: dict[Selectivity, str], info: LabelInfo | TypeInfo
     ) -> tuple[IndexAdvice, str] | None:
@@ -158,7 +163,7 @@ class IndexHints:
             if tests
             else ()
         )
-        if len(keys) < 2 or not (self.share_of and self.has_composites):
+        if len(keys) < 2 or not (self.share_of and self.capabilities.composite_indexes):
             return None
         share_of, on_relationships = self.share_of, isinstance(info, TypeInfo)
 

@@ -16,6 +16,9 @@ def psql_script(compiled: Compiled) -> str:
     def inline(piece: re.Match[str]) -> str:
         return _literal(compiled.arguments[int(piece["number"]) - 1]) if piece["number"] else piece[0]
 
+    if compiled.must_bind and compiled.arguments:
+        values = ", ".join(map(_literal, compiled.arguments))
+        return f"PREPARE query AS {compiled.sql};\nEXECUTE query({values});\nDEALLOCATE query;\n"
     sql = _PIECE.sub(inline, compiled.sql).rstrip().removesuffix(";")
     may_end_in_comment = "--" in sql.rpartition("\n")[2]
     return sql + ("\n;\n" if may_end_in_comment else ";\n")
