@@ -18,7 +18,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
 
 import psycopg
 from psycopg import pq
@@ -51,6 +51,10 @@ _TUNING = {
     "log_min_error_statement": "panic",  # users' data stays out of the log
     "log_min_messages": "fatal",
 }
+
+
+def is_embedded(connection: psycopg.Connection[Any]) -> bool:
+    return connection.info.host.startswith(_SOCKET_PREFIX)
 
 
 class _Postmaster(NamedTuple):

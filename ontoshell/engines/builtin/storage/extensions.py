@@ -11,6 +11,10 @@ _INSTALLED = """
     SELECT extnamespace::regnamespace::text, extversion FROM pg_extension
     WHERE extname = $1 AND has_schema_privilege(extnamespace, 'USAGE')"""
 
+_UNSAFE_PGVECTOR = (
+    "The embedded server's extension vector is not used, as it crashes on x86 processors without AVX-512."
+)
+
 
 class Extension(NamedTuple):
     schema: str = ""  # quoted; empty if the extension can't be had
@@ -25,8 +29,13 @@ def installed(connection: Connection, name: str) -> Extension | None:
 
 def obtain(connection: Connection, name: str) -> Extension:
     """Install it if need be, and if this user may."""
+    from ontoshell.postgres.embedded import is_embedded  # Opening a database should not wait for it.
+
     if present := installed(connection, name):
         return present
+    if name == "vector" and is_embedded(connection):
+        # Its x86-64 build has AVX-512 instructions throughout, and a folder may move to any machine.
+        return Extension(remark=_UNSAFE_PGVECTOR)
     if not connection.execute("SELECT FROM pg_available_extensions WHERE name = $1", [name]).rowcount:
         return Extension(remark=f"This server lacks the extension {name}.")
     refusals = (

@@ -5,6 +5,7 @@ from psycopg.conninfo import make_conninfo
 
 from ontoshell.engines.registry import install_builtin
 from ontoshell.postgres.connecting import connect
+from ontoshell.postgres.embedded import is_embedded
 from tests.engines.builtin.storage.graphs import Client, graph, new_session, shared_database  # noqa: F401
 from tests.support.servers import new_database, open_engine, temporary_role
 
@@ -34,7 +35,7 @@ def graph_with(graph):  # noqa: F811
     def given(extension):
         with connect(graph.conninfo) as connection:
             usable = "SELECT FROM pg_available_extensions WHERE name = $1 AND " + IS_SUPERUSER
-            if not connection.execute(usable, [extension]).rowcount:
+            if is_embedded(connection) or not connection.execute(usable, [extension]).rowcount:
                 pytest.skip(f"the extension {extension} can't be had")
         return graph
 
