@@ -23,7 +23,7 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.loading import LoadOptions
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
-from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
 from ontoshell.model.write_limits import WriteLimits
 from ontoshell.postgres.connecting import Connection
@@ -232,10 +232,6 @@ class Engine(ABC):
     @abstractmethod
     def store(self, graph: str) -> ReadStore:
         """The graph's tables as they are now. Reading through it needs no right but SELECT."""
-
-    def degrees(self, graph: str) -> Sequence[Degree]:
-        """Empty where the engine does not work them out."""
-        return ()
 
     @abstractmethod
     def refresh_statistics(self, graph: str, label: str | None = None) -> None: ...

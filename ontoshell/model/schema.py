@@ -102,19 +102,3 @@ class Schema:
 
     def type(self, name: str) -> TypeInfo | None:
         return next((info for info in self.types if info.name == name), None)
-
-
-@frozen
-class Degree:
-    """How one relationship type fans out in one direction, from a sample.
-
-    `first` is the mean over nodes that have such a relationship. `onward` is the mean over the nodes that
-    such a relationship arrives at, which is what later hops meet: 0 if the type never chains.
-    `crowd` is the mean over relationships of their start's degree: what a hop there and back meets.
-    """
-
-    type: str
-    outgoing: bool
-    first: float
-    onward: float
-    crowd: float = 0.0

@@ -185,8 +185,6 @@ def test_schema_degrees_and_indexes(loaded):
     assert {each.name for each in schema.label("Person").properties} == {"name", "age"}
     assert schema.type("LIVES_IN").links == (Link("Person", "City", 1),)
     assert [(index.label, index.properties) for index in schema.indexes] == [("Person", ("name",))]
-    if loaded.name != "Apache AGE":
-        assert {(d.type, d.outgoing): d.first for d in loaded.degrees(GRAPH)}["KNOWS", True] == 1
 
 
 def test_only_those_who_open_a_connection_reach_for_it():

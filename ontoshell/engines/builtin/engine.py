@@ -21,7 +21,7 @@ from ontoshell.engines.protocol import Capabilities, EngineOptions, IndexDefinit
 from ontoshell.model.errors import OntoshellError, UsageError
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Explained, Result
-from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters
 from ontoshell.postgres.connecting import Connection
 
@@ -143,9 +143,6 @@ class BuiltinEngine(CompilingEngine):
 
     def store(self, graph: str) -> BuiltinReadStore:
         return BuiltinReadStore(self._store.graph(graph))
-
-    def degrees(self, graph: str) -> Sequence[Degree]:
-        return self._store.degrees(graph)
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         self._store.refresh_statistics(graph, label)

@@ -18,7 +18,7 @@ from ontoshell.engines.exact.functions import require_functions
 from ontoshell.engines.protocol import Engine, IndexDefinition, RunOptions
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Compiled, Explained, Result
-from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters, Row
 from ontoshell.store.reading import ReadStore
 
@@ -160,9 +160,6 @@ class ExactEngine(CompilingEngine):
 
     def store(self, graph: str) -> ReadStore:
         return self._host.store(graph)
-
-    def degrees(self, graph: str) -> Sequence[Degree]:
-        return self._host.degrees(graph)
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         self._host.refresh_statistics(graph, label)

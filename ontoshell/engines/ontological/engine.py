@@ -34,7 +34,7 @@ from ontoshell.model.errors import CypherSyntaxError, StatementError
 from ontoshell.model.findings import Finding, Span
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
-from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.schema import Schema
 from ontoshell.model.values import Parameters, Row
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translate
@@ -230,12 +230,6 @@ class OntologicalEngine(Engine):
     def store(self, graph: str) -> OntologicalReadStore:
         with self._errors():
             return self._stores.current(graph)
-
-    def degrees(self, graph: str) -> Sequence[Degree]:
-        from ontoshell.engines.ontological.statistics import read_degrees
-
-        with self._errors():
-            return read_degrees(self.connection, self._catalogue(graph))
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         catalogue = self._catalogue(graph)

@@ -1,4 +1,4 @@
-"""A graph's schema and degrees, from bounded samples.
+"""A graph's schema, from bounded samples.
 
 Most come from the extension's registries, which no schema change locks.
 """
@@ -13,7 +13,6 @@ from ontoshell.engines.ontological.declared_rules import DeclaredRules
 from ontoshell.engines.ontological.indexes import read_indexes
 from ontoshell.engines.ontological.sizes import Size, read_sizes
 from ontoshell.model.schema import (
-    Degree,
     LabelInfo,
     Link,
     PropertyInfo,
@@ -40,23 +39,6 @@ WHERE a.type_id = ANY ($1::int4[])
 _LINKS = f"""
 SELECT type_id, (src >> {SERIAL_BITS}) & {TYPE_MASK}, (dst >> {SERIAL_BITS}) & {TYPE_MASK}, count(*)
 FROM ({_SAMPLED_EDGES}) e GROUP BY 1, 2, 3
-"""
-
-# A sample of relationships meets a node as often as its degree, hence the harmonic mean for `first`.
-# Each node's degree is summed once, however often the sample meets it.
-_DEGREES = f"""
-WITH ways AS (
-    SELECT type_id, way.* FROM ({_SAMPLED_EDGES}) e,
-    LATERAL (VALUES ('o'::"char", e.src, e.dst), ('i', e.dst, e.src)) way (dir, start, finish)),
-degrees AS MATERIALIZED (
-    SELECT type_id, dir, node, (SELECT coalesce(sum(n), 0) FROM og_data.og_adj a
-                                WHERE (a.src, a.etype, a.dir) = (met.node, met.type_id, met.dir)) AS n
-    FROM (SELECT DISTINCT type_id, dir, unnest(ARRAY[start, finish]) AS node FROM ways) met)
-SELECT w.type_id, w.dir = 'o', 1 / avg(1.0 / greatest(here.n, 1)), avg(there.n), avg(here.n)
-FROM ways w
-JOIN degrees here ON (here.type_id, here.dir, here.node) = (w.type_id, w.dir, w.start)
-JOIN degrees there ON (there.type_id, there.dir, there.node) = (w.type_id, w.dir, w.finish)
-GROUP BY 1, 2
 """
 
 
@@ -102,30 +84,6 @@ def read_schema(
         sampled=any(sizes[each.name].elements > _SAMPLE for each in surveyed)
         or not all(sizes[each.name].readable for each in with_undeclared),
     )
-
-
-def read_degrees(connection: Connection, catalogue: Catalogue) -> list[Degree]:
-    names = catalogue.names(relationships=True)
-    stored = catalogue.with_tables(names)
-    sizes = read_sizes(connection, stored, names)
-    by_id = {each.id: each.name for each in stored}
-    rows = connection.execute(_DEGREES, [list(by_id)]).fetchall()
-    sampled = {
-        (by_id[type_id], outgoing): [float(mean) for mean in means] for type_id, outgoing, *means in rows
-    }
-    degrees = []
-    for name in names:
-        for outgoing in (True, False):
-            members = [member for member in catalogue.family(name) if (member, outgoing) in sampled]
-            weights = {member: max(1, sizes[member].elements) for member in members}
-            if members:
-                first, onward, crowd = (
-                    sum(sampled[member, outgoing][index] * weights[member] for member in members)
-                    / sum(weights.values())
-                    for index in range(3)
-                )
-                degrees.append(Degree(name, outgoing, first, onward, crowd))
-    return degrees
 
 
 def _unlisted_keys(connection: Connection, stored: list[StoredType]) -> dict[int, dict[str, str]]:

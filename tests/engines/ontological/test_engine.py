@@ -9,7 +9,7 @@ from ontoshell.engines.ontological.engine import MOST_CHARACTERS, OntologicalEng
 from ontoshell.engines.protocol import EngineOptions
 from ontoshell.engines.registry import find_engine
 from ontoshell.model.errors import StatementError, TimedOut, Unsupported
-from ontoshell.model.schema import Degree, IndexInfo, Link, PropertyInfo, RoleInfo
+from ontoshell.model.schema import IndexInfo, Link, PropertyInfo, RoleInfo
 from ontoshell.model.values import Temporal
 from ontoshell.postgres.connecting import connect
 from tests.support.comparing import answer
@@ -270,7 +270,6 @@ def test_a_load_is_a_graph_that_the_extension_can_go_on_with(ontological):
     assert progress[-1] == count + 1 + len(ring + star)
     assert sql(ontological, "SELECT * FROM og_check_integrity()") == []
     assert not any(info.stale_statistics for info in ontological.schema(GRAPH).labels)
-    assert set(ontological.degrees(GRAPH)) >= {Degree("NEXT", True, 3, 3, 3), Degree("HAS", False, 1, 0, 1)}
     assert ontological.schema(GRAPH).type("NEXT").links == (Link("N", "N", 6000),)
     sql(ontological, "BEGIN READ ONLY")
     ((node, note),) = rows(ontological, "MATCH (:Hub)-[r:HAS]->(n:N {no: 4}) RETURN n, r.note")

@@ -16,7 +16,7 @@ from ontoshell.engines.builtin.storage.layout import Graph, column_name
 from ontoshell.engines.builtin.storage.statistics import Statistics, stored_tables
 from ontoshell.engines.protocol import IndexDefinition
 from ontoshell.model.errors import StatementError
-from ontoshell.model.schema import Degree, Schema
+from ontoshell.model.schema import Schema
 from ontoshell.postgres.connecting import Connection
 from ontoshell.postgres.errors import translated_errors
 from ontoshell.postgres.waiting import PoolExhausted
@@ -57,10 +57,6 @@ class Store:
     def schema(self, graph: str, only: Collection[str] | None = None) -> Schema:
         with translated_errors(self.connection):
             return survey.survey(self.connection, self.graph(graph), only)
-
-    def degrees(self, graph: str) -> Sequence[Degree]:
-        with translated_errors(self.connection):
-            return survey.degrees(self.connection, self.graph(graph))
 
     def refresh_statistics(self, graph: str, label: str | None = None) -> None:
         """`label` may be a relationship type, too."""

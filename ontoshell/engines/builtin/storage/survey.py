@@ -3,16 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.layout import Graph
 from ontoshell.engines.builtin.storage.statistics import activity, stored_tables
 from ontoshell.engines.table_sizes import TableSize, for_each_table, measure
-from ontoshell.model.schema import Degree, IndexInfo, LabelInfo, Link, PropertyInfo, Schema, TypeInfo
+from ontoshell.model.schema import IndexInfo, LabelInfo, Link, PropertyInfo, Schema, TypeInfo
 from ontoshell.postgres.connecting import Connection
 
 _SCHEMA_SAMPLE = 2000
-_DEGREE_SAMPLE = 1000
-_LARGEST_DEGREE = 100_000  # Counting stops here, so that a hub cannot make the survey slow.
 
 _TYPE_NAMES = {"localtime": "LOCAL TIME", "localdatetime": "LOCAL DATETIME"}
 
@@ -94,32 +91,3 @@ def _scaled_links(sampled: Sequence[Sequence[Any]], rows: int) -> tuple[Link, ..
     scale = rows / max(1, sum(count for *_, count in sampled))
     links = (Link(source, target, max(1, round(count * scale))) for (source, target), count in counts.items())
     return tuple(sorted(links, key=lambda link: (-link.count, link.source or "", link.target or "")))
-
-
-def degrees(connection: Connection, graph: Graph) -> list[Degree]:
-    found = []
-    sizes = measure(connection, graph.types.values())
-    for name, table in sorted(graph.types.items()):
-        size = sizes[table]
-        for outgoing in (True, False) if size.rows else ():
-            near, far = ("src", "dst") if outgoing else ("dst", "src")
-            # A sample of relationships meets a node as often as it has them, which the harmonic mean undoes.
-            first = _over_sample(connection, size, near, near, "sum(times) / sum(times / nullif(degree, 0))")
-            onward = _over_sample(connection, size, far, near, "sum(times * degree) / sum(times)")
-            crowd = _over_sample(connection, size, near, near, "sum(times * degree) / sum(times)")
-            found.append(Degree(name, outgoing, first or 1.0, onward, crowd))
-    return found
-
-
-def _over_sample(connection: Connection, size: TableSize, end: str, side: str, mean: str) -> float:
-    """A mean of the `degree` on `side` of each node, which is `times` the `end` of a sampled relationship."""
-    # A range in order forces the index. By equality, a table with one hub would be scanned for every node.
-    (value,) = one_row(
-        connection,
-        f"SELECT {mean} FROM (SELECT {end} AS node, count(*)::float8 AS times "
-        f"FROM {size.sample('t', _DEGREE_SAMPLE)} GROUP BY 1) AS ends, "
-        f"LATERAL (SELECT count(*) AS degree FROM "
-        f"(SELECT FROM {size.table} WHERE {side} BETWEEN ends.node AND ends.node "
-        f"ORDER BY {side} LIMIT {_LARGEST_DEGREE}) AS each) AS counted",
-    )
-    return float(value or 0)

@@ -133,19 +133,6 @@ def test_the_schema_of_a_large_graph_is_near(graph, monkeypatch):
     assert [label.name for label in graph.engine.schema(graph.name).labels] == ["Q"]
 
 
-def test_degrees(graph):
-    graph("CREATE (a)-[:K]->(b), (a)-[:K]->(), (a)-[:K]->(), (b)-[:K]->(), (a)-[:L]->(b)")
-    degrees = {
-        (each.type, each.outgoing): (each.first, each.onward) for each in graph.engine.degrees(graph.name)
-    }
-    assert degrees == {
-        ("K", True): (2, 0.25),
-        ("K", False): (1, 0.25),
-        ("L", True): (1, 0),
-        ("L", False): (1, 0),
-    }
-
-
 def test_loading(graph):
     day, progress = Temporal("date", "2020-01-02"), []
     nodes = [("P", {"k": 1, "gone": None}), ("Q", {"day": day, "text": "a\tb\\\n"}), ("P", {"w": [2.0]})]
