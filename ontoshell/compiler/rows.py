@@ -13,7 +13,7 @@ from ontoshell.compiler.lookahead import Lookahead, has_volatile_call
 from ontoshell.compiler.matching import match
 from ontoshell.compiler.pipeline import Pipeline
 from ontoshell.compiler.procedures import standard_procedures
-from ontoshell.compiler.procedures.calls import Call, declared_type
+from ontoshell.compiler.procedures.calls import Call
 from ontoshell.compiler.projection import project
 from ontoshell.compiler.row_order import OrderKey, RowOrder
 from ontoshell.compiler.terms import (
@@ -29,7 +29,7 @@ from ontoshell.compiler.terms import (
 from ontoshell.compiler.values.codec import row_decoder
 from ontoshell.compiler.values.containers import numbered_range
 from ontoshell.compiler.values.fragments import Fragment, Type, unboxed, unify
-from ontoshell.compiler.values.kinds import ENTITIES
+from ontoshell.compiler.values.kinds import ENTITIES, declared_type
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names
 from ontoshell.cypher.pattern_graph import Condition
@@ -290,7 +290,7 @@ class Rows(Pipeline):
             FromItem(alias, raw("LATERAL ({}) {}({}, n)", numbered, alias, commas(names.values())))
         )
         self.order = self.order.then(RowOrder((OrderKey.position(Column(alias, "n")),)))
-        types = {output.name: declared_type(output) for output in signature.outputs}
+        types = {output.name: declared_type(output.type) for output in signature.outputs}
         for item in call.yields or [s.YieldItem(name, s.Variable(name)) for name in names]:
             column, type_ = Column(alias, names[item.column]), types[item.column]
             self.variables[item.variable.name] = (

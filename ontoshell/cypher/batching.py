@@ -2,6 +2,7 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.semantics import inlined
 
 
 def handles_errors(clause: s.Node) -> bool:
@@ -12,10 +13,11 @@ def handles_errors(clause: s.Node) -> bool:
 
 def committing_calls(statement: s.Statement, *, always: bool) -> list[s.CallSubquery]:
     """`always` takes those too that stop at an error. A commit must split no other write in two."""
-    if not isinstance(statement, s.Query) or len(statement.parts) > 1:
+    query = inlined(statement)
+    if not isinstance(query, s.Query) or len(query.parts) > 1:
         return []
     found = []
-    for clause in filter(is_write, statement.parts[0].clauses):
+    for clause in filter(is_write, query.parts[0].clauses):
         if not (
             isinstance(clause, s.CallSubquery) and clause.batching and (always or handles_errors(clause))
         ):

@@ -12,7 +12,6 @@ from ontoshell.model.values import Value
 _N = TypeVar("_N", bound=s.Node)
 
 UPDATES = (s.Create, s.Merge, s.Set, s.Remove, s.Delete, s.Foreach)
-_RANDOM = ("rand", "randomuuid")
 _SCHEMA_CHANGES = (s.CreateIndex, s.DropIndex, s.CreateConstraint, s.DropConstraint)
 _NAMES: dict[type[s.Node], str] = {
     s.LoadCsv: "LOAD CSV",
@@ -65,10 +64,14 @@ def is_write(root: s.Node) -> bool:
     return isinstance(root, UPDATES + _SCHEMA_CHANGES)
 
 
+def loads_json(node: s.Node) -> bool:
+    return isinstance(node, s.CallProcedure) and node.name.lower() == "apoc.load.json"
+
+
 def is_dynamic(root: s.Node) -> bool:
-    """Whether a label or type in it is computed. Its expressions are not looked into."""
+    """Whether a label, a type or a pattern's keys are computed in it. Its expressions are not looked into."""
     parts = s.walk(root, lambda part: not isinstance(part, s.Expression))
-    return any(isinstance(part, s.DynamicLabel) for part in parts)
+    return any(isinstance(part, s.DynamicLabel | s.DynamicMap) for part in parts)
 
 
 def is_written_out(node: s.Node) -> bool:
@@ -181,7 +184,10 @@ def replace_free(root: _N, rewrite: Callable[[s.Node], s.Node | None]) -> _N:
 
 
 def is_random(root: s.Node) -> bool:
-    return any(isinstance(part, s.FunctionCall) and part.name in _RANDOM for part in skim(root))
+    called = (
+        vocabulary().functions.get(part.name) for part in skim(root) if isinstance(part, s.FunctionCall)
+    )
+    return any(signature and signature.volatile for signature in called)
 
 
 def shares_a_draw(chain: s.Logical) -> bool:

@@ -67,6 +67,8 @@ COMPILED = frozenset(
         Feature.LOOKUP_INDEX,
         Feature.TYPE_CONSTRAINT,
         Feature.SHOW_KIND,
+        Feature.SHOW_FUNCTIONS,
+        Feature.SHOW_PROCEDURES,
         Feature.OPTIONAL_PROCEDURE,
         Feature.DYNAMIC_LABEL,
         Feature.DYNAMIC_KEY,

@@ -62,6 +62,14 @@ def check(text: str) -> Check:
     return Check(facts.clause_names(statement), facts.is_write(statement))
 
 
+def inlined(statement: s.Statement) -> s.Statement:
+    """What the statement does, with procedures' bodies in place of their calls. With a fault, itself."""
+    if not (isinstance(statement, s.Query) and _calls_procedures(statement)):
+        return statement
+    resolved, faults = _checked(statement, None, foreign=False)
+    return statement if faults else resolved.statement
+
+
 def _checked(
     statement: s.Statement, procedures: Mapping[str, Signature] | None, *, foreign: bool
 ) -> tuple[Resolved, list[StatementError]]:
@@ -72,10 +80,10 @@ def _checked(
     from ontoshell.cypher.procedures.expansion import expanded
 
     try:
-        inlined = expanded(statement)
+        whole = expanded(statement)
     except StatementError as error:
         return resolved, [error]
-    resolved = resolved if inlined is statement else resolve(inlined, procedures)
+    resolved = resolved if whole is statement else resolve(whole, procedures)
     return resolved, _faults(resolved, foreign=False)
 
 

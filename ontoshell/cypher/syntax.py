@@ -129,6 +129,13 @@ class MapLiteral(Expression):
 
 
 @frozen
+class DynamicMap(MapLiteral):
+    """A pattern's properties in an inlined procedure, whose keys are computed. Its `entries` are empty."""
+
+    expression: Expression
+
+
+@frozen
 class MapProjection(Expression):
     """`n {.*, .a, b, c: 1}`. The entry of `.a` is `a: n.a`, and that of `b` is `b: b`."""
 
@@ -608,6 +615,14 @@ class CallSubquery(Clause):
     @property
     def in_transactions(self) -> bool:
         return self.batching is not None
+
+
+@frozen
+class CallBatches(CallSubquery):
+    """The action of apoc.periodic.iterate. It takes a batch's `columns` all at once, unless `one_by_one`."""
+
+    columns: tuple[Variable, ...] = ()
+    one_by_one: bool = False
 
 
 @frozen

@@ -31,6 +31,8 @@ _BLANKS: dict[str | None, str] = {"string": "''", "float": "0.0", "integer": "0"
 
 def quote_name(name: str) -> str:
     """A label, type, property or variable name, in backticks if it needs them."""
+    if name.endswith("\0"):  # An inlined procedure's variable is shown without the number of its call.
+        name = name.rpartition(" ")[0]
     if _PLAIN_NAME.fullmatch(name) and name.upper() not in _NOT_NAMES:
         return name
     return "`" + name.replace("`", "``") + "`"

@@ -79,6 +79,7 @@ def named(text: str) -> Type:
 
 @cache
 def accepted_kinds(text: str) -> tuple[str, ...]:
-    """The kinds that a parameter of this type takes. An integer does for a float."""
+    """The kinds that such a parameter takes. An integer does for a float, and an element for a map."""
+    text = "MAP|NODE|RELATIONSHIP" if text == "MAP" else text
     kinds = (option.partition("<")[0].rstrip("?") for option in text.split("|"))
     return tuple("NUMBER" if kind == "FLOAT" else kind for kind in kinds)

@@ -30,6 +30,7 @@ class Signature(NamedTuple):
     variadic: bool = False
     outputs: tuple[Argument, ...] = ()
     writes: bool = False
+    volatile: bool = False  # two calls with the same arguments may differ
 
     @property
     def text(self) -> str:
@@ -62,7 +63,7 @@ class Vocabulary:
 
     @cached_property
     def functions(self) -> Mapping[str, Signature]:
-        return _signatures("functions")
+        return _signatures("functions") | _signatures("apoc_functions")
 
     @cached_property
     def forms(self) -> Mapping[str, Signature]:
@@ -71,7 +72,7 @@ class Vocabulary:
 
     @cached_property
     def procedures(self) -> Mapping[str, Signature]:
-        return _signatures("procedures")
+        return _signatures("procedures") | _signatures("apoc_procedures")
 
     def signature(self, name: str) -> Signature | None:
         key = name.lower()
@@ -119,6 +120,7 @@ def _signatures(file: str) -> dict[str, Signature]:
             variadic=entry["takes"].endswith("..."),
             outputs=_arguments(entry.get("yields", "")),
             writes=entry.get("writes", False),
+            volatile=entry.get("volatile", False),
         )
         for name, entry in _read(file).items()
     }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ontoshell.cypher import semantics
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import handles_errors
-from ontoshell.cypher.facts import is_write
+from ontoshell.cypher.facts import is_write, loads_json
 from ontoshell.cypher.parser import parse
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.cypher_errors import cypher_errors
@@ -155,4 +155,4 @@ class CompilingEngine(Engine):
 
 def _takes_steps(query: s.Query) -> bool:
     parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
-    return any(isinstance(part, s.LoadCsv) or handles_errors(part) for part in parts)
+    return any(isinstance(part, s.LoadCsv) or loads_json(part) or handles_errors(part) for part in parts)

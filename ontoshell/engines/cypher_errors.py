@@ -31,6 +31,7 @@ _WORDINGS = (
     ),
     ("22003", "", "NumberOutOfRange", "A number is out of range: {}."),
     ("2201B", "", "InvalidArgumentValue", "The pattern after =~ is refused: {}."),
+    ("22P02", "json", "InvalidArgumentValue", "The text is not valid JSON."),
     ("22008", "", "InvalidArgumentValue", "A date or time is out of range: {}."),
     ("54011", "", "TooLarge", _TOO_LARGE),
     ("54000", "", "TooLarge", "A value is larger than PostgreSQL can hold: {}."),

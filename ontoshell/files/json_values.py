@@ -98,6 +98,13 @@ def json_items(source: Source) -> Iterator[tuple[int, Any]]:
                 yield reader.value()
 
 
+def json_documents(source: Source) -> Iterator[Any]:
+    """The one value of a JSON file, or those of JSON Lines."""
+    reader = _Reader(source)
+    while reader.peek():
+        yield reader.value()[1]
+
+
 def as_parameters(value: Any) -> dict[str, Any] | None:
     return {"rows": value} if isinstance(value, list) else value if isinstance(value, dict) else None
 
@@ -105,9 +112,7 @@ def as_parameters(value: Any) -> dict[str, Any] | None:
 def read_parameters(path: str) -> dict[str, Any]:
     """An object's entries. An array, or JSON Lines, is the one parameter `rows`."""
     with open_source(path) as source:
-        reader, values = _Reader(source), []
-        while reader.peek():
-            values.append(reader.value()[1])
+        values = list(json_documents(source))
     is_lines = len(values) > 1 or path.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
     parameters = as_parameters(values if is_lines else values[0] if values else None)
     if parameters is None:

@@ -19,7 +19,7 @@ from ontoshell.model.write_limits import OverLimit, WriteLimits, elements_create
 from ontoshell.session.counting import completed
 from ontoshell.session.guard import LARGE_CHANGE, LARGE_CREATE, MASS_DELETE, PROTECTED, Guard, Held, Verdict
 from ontoshell.session.write_log import Write
-from ontoshell.tuning.rewrites import changes_existing, reads_nothing, tree_of
+from ontoshell.tuning.rewrites import changes_existing, inlined_tree_of, reads_nothing
 
 _FEWEST_FOR_A_MASS_DELETE = 20
 _CHANGE_COUNTERS = ("properties-set", "labels-added", "labels-removed")
@@ -38,7 +38,7 @@ class GuardedWrite:
         self.write = Write()  # what it did, once it has run
         self._record = record
         self._engine, self._guard, self._verdict, self._keep = engine, guard, verdict, keep
-        tree = self._tree = tree_of(verdict.body)
+        tree = self._tree = inlined_tree_of(verdict.body)
         # Schema statements have no size, and the text of a plain CREATE lists all that it makes.
         self._sized = tree is None or (isinstance(tree, s.Query) and not reads_nothing(tree))
         self._limits = guard.write_limits(verdict) if self._sized else WriteLimits()

@@ -11,7 +11,7 @@ from ontoshell.model.changes import MOST_RECORDED, TOO_MANY
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Result
 from ontoshell.session.write_log import Write
-from ontoshell.tuning.rewrites import tree_of
+from ontoshell.tuning.rewrites import inlined_tree_of, tree_of
 
 _SCHEMA = "it changes an index or a constraint"
 _NO_RECORDER = "this engine does not record its writes"
@@ -48,7 +48,7 @@ def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> 
         return reason
     if reason := (engine.recorder.obstacle() if engine.recorder else _NO_RECORDER):
         return reason
-    tree, store = tree_of(text), engine.store(graph)
+    tree, store = inlined_tree_of(text), engine.store(graph)
     if tree and engine.commits_batches and committing_calls(tree, always=False):
         return "it commits in batches"
     parts = list(s.walk(tree)) if tree else []

@@ -29,7 +29,7 @@ from ontoshell.tuning.figures import about, counted
 from ontoshell.tuning.plans.locating import Source, step_reader
 from ontoshell.tuning.plans.shares import steps_of
 from ontoshell.tuning.plans.tree import build_plan, rows_touched, scanned_tables
-from ontoshell.tuning.rewrites import ANY_ROW, plannable_text
+from ontoshell.tuning.rewrites import ANY_ROW, plannable_text, tree_of
 from ontoshell.tuning.rules import limits
 from ontoshell.tuning.rules.comparison_hints import null_findings, type_findings
 from ontoshell.tuning.rules.schema_hints import names_to_survey, schema_findings
@@ -72,8 +72,10 @@ class Assessing:
         self._text, self._write = checked.text, checked.check.write
         self._query = resolved.statement if resolved and isinstance(resolved.statement, s.Query) else None
         self._span = self._query.span if self._query else Span(0, len(checked.text))
+        written = tree_of(self._text) if self._query else None
+        self._is_inlined = written != self._query
         searches = self._engine.capabilities.search_indexes
-        self._read = plannable_text(self._text, self._query, write=self._write, searches=searches)
+        self._read = plannable_text(self._text, written, write=self._write, searches=searches)
         self._describe: Callable[[RawPlan], PlanStep | None] = lambda _: None
         self._table_rows: dict[str, float] = {}
 
@@ -103,6 +105,8 @@ class Assessing:
             self._statistics = fresh_statistics()
             hints = [*self._hints(figures.explained, self._schema(), sample)]
         findings = with_shortest_fixes([*figures.findings, *hints, *self._engine_advice(figures)])
+        if self._is_inlined:  # An edit would rest on clauses that are not in the text.
+            findings = [replace(each, fix=None) if each.fix and each.fix.edits else each for each in findings]
         return replace(figures, findings=tuple(findings), plan=self._plan(figures.explained, sample))
 
     @property

@@ -20,7 +20,7 @@ from ontoshell.model.values import Parameters
 from ontoshell.tuning.estimation.calibration import Calibration
 from ontoshell.tuning.estimation.reuse import LONGEST_TEXT, Verdicts
 from ontoshell.tuning.estimation.statistics import Statistics
-from ontoshell.tuning.rewrites import is_search, reads_nothing, tree_of
+from ontoshell.tuning.rewrites import inlined_tree_of, is_search, reads_nothing, tree_of
 from ontoshell.tuning.rules.waivers import standing
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Estimator:
         assessment = Assessment(text, engine.check(text), missing_parameters=missing)
         if not assessment.check.ok:
             return assessment
-        tree = tree_of(text)
+        tree = inlined_tree_of(text)
         if estimated := _needs_estimate(tree, assessment.check.write, quick=quick):
             # Imported here so that a script of simple statements starts without it.
             from ontoshell.tuning.assessing import Request
@@ -170,7 +170,7 @@ class Estimator:
             if finding.severity is Severity.HINT or not (finding.fix and finding.fix.edits):
                 return finding
             text = finding.fix.apply(assessment.text)
-            fixed = self._estimate(request, graph, Assessment(text, assessment.check), tree_of(text))
+            fixed = self._estimate(request, graph, Assessment(text, assessment.check), inlined_tree_of(text))
             passes = replace(fixed, findings=standing(fixed.findings, text)).would_run
             return finding if passes else replace(finding, fix=None)
 

@@ -8,6 +8,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
 from ontoshell.cypher.resolved import Resolved
+from ontoshell.cypher.semantics import inlined
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Edit, Fix, Span
 
@@ -24,6 +25,12 @@ def tree_of(text: str) -> s.Statement | None:
         return parse(text)
     except StatementError:
         return None
+
+
+def inlined_tree_of(text: str) -> s.Statement | None:
+    """With procedures' bodies in place of their calls. Its spans serve no fix."""
+    tree = tree_of(text)
+    return tree and inlined(tree)
 
 
 def source(text: str, node: s.Node) -> str:
@@ -69,11 +76,11 @@ def leading_reads(query: s.Query) -> tuple[s.Clause, ...]:
 
 
 def reads_nothing(query: s.Query) -> bool:
-    """Whether it neither looks at the graph nor makes rows from a list or a file."""
+    """Whether it neither looks at the graph nor makes rows from a list, a file or a procedure."""
     clauses = (clause for part in query.parts for clause in part.clauses if not isinstance(clause, s.Create))
-    multiplying = (s.PathPattern, s.Unwind, s.Foreach, s.LoadCsv)
+    multiplying = (s.PathPattern, s.Unwind, s.Foreach, s.LoadCsv, s.CallProcedure)
     nodes = (node for clause in clauses for node in s.walk(clause))
-    return not any(isinstance(node, multiplying) or is_search(node) for node in nodes)
+    return not any(isinstance(node, multiplying) for node in nodes)
 
 
 def is_search(node: s.Node) -> bool:

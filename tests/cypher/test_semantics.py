@@ -53,7 +53,7 @@ def test_columns(text, columns):
         ("RETURN toInt('1')", "UnknownFunction", "Use toInteger()."),
         ("RETURN length([1])", "InvalidArgumentType", "use size()"),
         ("RETURN toUper('a')", "UnknownFunction", "Did you mean toUpper?"),
-        ("RETURN apoc.text.join([], '')", "UnknownFunction", "apoc.text.join() is not supported"),
+        ("RETURN apoc.text.phonetic('')", "UnknownFunction", "apoc.text.phonetic() is not supported"),
         ("RETURN left('a')", "InvalidNumberOfArguments", "left(text: STRING, length: INTEGER)"),
         ("RETURN toUpper(1)", "InvalidArgumentType", "needs a string, but this is an integer"),
         ("CALL db.lables()", "ProcedureNotFound", "Did you mean db.labels?"),

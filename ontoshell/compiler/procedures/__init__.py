@@ -10,7 +10,7 @@ from ontoshell.cypher.vocabulary import vocabulary
 @cache
 def standard_procedures() -> Mapping[str, Procedure]:
     """By name, in lower case."""
-    from ontoshell.compiler.procedures import catalogue, search  # Few statements call any.
+    from ontoshell.compiler.procedures import catalogue, schema, search, subgraphs  # Few statements call any.
 
-    bodies = {**search.BODIES, **catalogue.BODIES}
+    bodies = {**schema.BODIES, **search.BODIES, **subgraphs.BODIES, **catalogue.BODIES}
     return {name: Procedure(vocabulary().procedures[name], body) for name, body in bodies.items()}

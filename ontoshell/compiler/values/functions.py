@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
+from ontoshell.compiler.values.apoc_functions import APOC_FUNCTIONS
 from ontoshell.compiler.values.containers import slice_of, subscript
 from ontoshell.compiler.values.entities import properties_of
 from ontoshell.compiler.values.fragments import (
@@ -232,4 +233,5 @@ FUNCTIONS: dict[str, Function] = {
     **_GRAPH,
     **TEMPORAL_FUNCTIONS,
     **POINT_FUNCTIONS,
+    **APOC_FUNCTIONS,
 }

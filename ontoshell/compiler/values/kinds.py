@@ -46,3 +46,8 @@ INSTANTS = frozenset({Type.DATE, Type.TIME, Type.LOCALTIME, Type.DATETIME, Type.
 TEMPORALS = INSTANTS | {Type.DURATION}
 ENTITIES = frozenset({Type.NODE, Type.RELATIONSHIP})
 UNKNOWN = frozenset({Type.ANY, Type.NULL})
+
+
+def declared_type(text: str) -> Type:
+    """The type that a signature's text stands for. A union is ANY."""
+    return Type.ANY if "|" in text else Type.__members__.get(text.partition("<")[0], Type.ANY)

@@ -172,7 +172,7 @@ class QueryChecker(ProjectionChecker):
         self.local(loop.variable, item, loop, scope)
         with self.tentatively():
             for clause in loop.clauses:
-                if not isinstance(clause, facts.UPDATES):
+                if not (isinstance(clause, facts.UPDATES) or facts.is_local(loop.variable.name)):
                     name = facts.clause_name(clause)
                     message = f"FOREACH can only write, so it can't hold {name}. Use UNWIND."
                     self.fault(message, clause.span, _COMPOSITION)
@@ -184,6 +184,10 @@ class QueryChecker(ProjectionChecker):
         )
 
         def opening(part: s.SingleQuery) -> Scope:
+            if isinstance(call, s.CallBatches):
+                return Scope(
+                    imported, {each.name: it for each in call.columns if (it := self.use(each, scope))}
+                )
             if call.imports is not None:
                 return Scope(scope if call.import_all else imported)
             if not isinstance(first := part.clauses[0], s.With) or first.bare:
@@ -243,7 +247,7 @@ class QueryChecker(ProjectionChecker):
         if signature := known.get(call.name.lower()):
             return signature
         names = [signature.name for signature in known.values()]
-        remedy = suggestion(call.name, names) or f" There are {', '.join(names) or 'none'}."
+        remedy = suggestion(call.name, names) or " SHOW PROCEDURES lists those that are."
         message = f"The procedure {call.name} is not supported.{remedy}"
         self.report(Unsupported(message, call.name_span, kind="ProcedureNotFound"))
         return None

@@ -346,7 +346,7 @@ class ExpressionChecker(Recorder, ABC):
 
     def _unknown_function(self, call: s.FunctionCall) -> None:
         if call.name.startswith(_NEO4J_ONLY) or call.name in _NEO4J_ONLY_NAMES:
-            message = f"The function {call.name}() is not supported."
+            message = f"The function {call.name}() is not supported. SHOW FUNCTIONS lists those that are."
             self.report(Unsupported(message, call.name_span, kind="UnknownFunction"))
             return
         meant = nearest(call.name, [signature.name for signature in vocabulary().functions.values()])

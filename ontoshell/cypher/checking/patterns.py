@@ -142,6 +142,11 @@ class PatternChecker(ExpressionChecker):
             name = quote_name(element.properties.name)
             message = f"{clause} can't take all properties from a parameter. Name each: {{key: ${name}.key}}."
             self.fault(message, element.properties.span, "InvalidParameterUse")
+        if isinstance(element.properties, s.DynamicMap):
+            if clause == "MATCH":
+                message = "MATCH can't take all properties from a parameter. Name each."
+                self.fault(message, element.properties.span, "InvalidParameterUse")
+            self.check(element.properties.expression, context)
         if isinstance(element.properties, s.MapLiteral):
             for entry in element.properties.entries:
                 self.check(entry.value, context)

@@ -256,7 +256,7 @@ class StatementParser(ClauseParser):
         if length is None:
             if self.kind not in lexer.NAMES:
                 self.fail("INDEXES or CONSTRAINTS")
-            remedy = "There are SHOW INDEXES and SHOW CONSTRAINTS, and :schema and :graphs."
+            remedy = "There are SHOW INDEXES, CONSTRAINTS, FUNCTIONS and PROCEDURES, and :schema and :graphs."
             self.refuse(f"SHOW {self.word[:30].upper()}", remedy, Span(start, self.end))
         what, kind = _SHOWN[self.peek(length)], " ".join(self.peek(at) for at in range(length))
         if kind and kind not in _SHOWN_KINDS.get(what, ()):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.procedures.apoc_writes import APOC_WRITES
 from ontoshell.cypher.text import quote_name
 
 # A function chooses the text by the arguments as they are written.
@@ -29,5 +30,5 @@ BODIES: dict[str, Body] = {
     "db.create.setnodevectorproperty": _set_vector("node"),
     "db.create.setrelationshipvectorproperty": _set_vector("relationship"),
     "db.create.setvectorproperty": _set_vector("node", " RETURN $node"),
-    "apoc.create.node": "CREATE (node:$($labels)) SET node = $props RETURN node",
+    **APOC_WRITES,
 }

@@ -19,7 +19,7 @@ from ontoshell.model.values import Value
 from ontoshell.sql.tree import Raw, raw
 
 _USUAL_ROWS = 1000
-_STATUS = Slot("", "value", Fragment(Raw(), Type.MAP))
+MAP_SLOT = Slot("", "value", Fragment(Raw(), Type.MAP))
 
 
 def call_in_batches(
@@ -28,7 +28,7 @@ def call_in_batches(
     """`frame` has nothing pending, and every variable that the call reads."""
     batching = call.batching
     assert batching is not None
-    size, portions = _batch_size(run, batching), Portions(run, frame, call.span.start)
+    size, portions = batch_size(run, batching, "OF … ROWS"), Portions(run, frame, call.span.start)
     returned = [name for name in run.resolved.columns_of(call.query) if live(name)]
     status = [batching.status.name] if batching.status else []
     commits = id(call) in run.committing
@@ -50,24 +50,28 @@ def call_in_batches(
                     )
                 outcome["committed"] = True
             except (psycopg.Error, StatementError) as error:
-                fault = _fault(run, error)
+                fault = fault_of(run, error)
                 if fault is None or batching.on_error not in ("CONTINUE", "BREAK"):
                     raise
                 failures.append(fault)
                 found, outcome["errorMessage"] = [(at, {}) for at in numbers], fault
-        report = dict.fromkeys(status, Held(_STATUS, encode(outcome)))
+        report = dict.fromkeys(status, Held(MAP_SLOT, encode(outcome)))
         results += [(at, {**new, **report}) for at, new in found]
-    if failures:
-        skipped = f", and {len(batches) - started:,} more did not start" if started < len(batches) else ""
-        run.notices.append(
-            f"{len(failures):,} of {len(batches):,} batches failed{skipped}. The first error: {failures[0]}"
-        )
-    if not commits and run.rows_written:
-        run.notices.append(
-            "IN TRANSACTIONS committed no batch by itself: all of them were in one transaction."
-        )
-    run.begin()
+    note_outcome(run, call, failures, started, len(batches))
     return portions.joined(results, [*returned, *status], live)
+
+
+def note_outcome(run: Run, call: s.CallSubquery, failures: Sequence[str], started: int, batches: int) -> None:
+    """After the last batch. What follows is in a transaction again."""
+    if failures:
+        skipped = f", and {batches - started:,} more did not start" if started < batches else ""
+        run.notices.append(
+            f"{len(failures):,} of {batches:,} batches failed{skipped}. The first error: {failures[0]}"
+        )
+    if id(call) not in run.committing and run.rows_written:
+        what = "apoc.periodic.iterate" if isinstance(call, s.CallBatches) else "IN TRANSACTIONS"
+        run.notices.append(f"{what} committed no batch by itself: all of them were in one transaction.")
+    run.begin()
 
 
 def _one_batch(
@@ -90,18 +94,18 @@ def _one_batch(
     return portions.extensions(step.execute(step.capture(rows, needed), needed)[0], returned)
 
 
-def _batch_size(run: Run, batching: s.Batching) -> int:
+def batch_size(run: Run, batching: s.Batching, what: str) -> int:
     if batching.rows is None:
         return _USUAL_ROWS
     rows = WriteStep(run, DrivingTable()).open()
     ((size,),) = run.execute(rows.select({"size": raw("{}::text", rows.value(batching.rows).boxed)}))
     if not (size and size.isdecimal() and int(size) > 0):
-        message = f"OF … ROWS needs a positive integer, but got {size or 'null'}."
+        message = f"{what} needs a positive integer, but got {size or 'null'}."
         raise StatementError(message, batching.rows.span, kind="InvalidArgumentValue")
     return int(size)
 
 
-def _fault(run: Run, error: psycopg.Error | StatementError) -> str | None:
+def fault_of(run: Run, error: psycopg.Error | StatementError) -> str | None:
     """What is wrong with the batch's own rows. None for a cancel, a timeout, a refusal and their like."""
     if isinstance(error, psycopg.Error):
         if (error.sqlstate or "")[:2] not in ("22", "23", "54"):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
@@ -28,7 +29,7 @@ _MAY_MAKE_TABLES = """
 def load_csv(
     run: Run, frame: DrivingTable, clause: s.LoadCsv, live: Live, later: Sequence[s.Clause]
 ) -> DrivingTable:
-    frame, urls = _urls(run, frame, clause, live)
+    frame, urls = file_names(run, frame, clause.source, "LOAD CSV", live)
     columns, numeric = _wanted(clause.variable, later)
     reader = CsvReader(
         clause.headers,
@@ -46,6 +47,14 @@ def load_csv(
         if trial.records is None:
             trial.records, trial.names = list(records), [*map(short_name, urls)]
         records = iter(trial.records[trial.window])
+    join = replace(sent(run, urls, records, clause.variable), headers=clause.headers)
+    return (frame if join.file_filter else frame.only(live)).then(join)
+
+
+def sent(
+    run: Run, urls: Sequence[str], records: Iterator[tuple[int, int, bytes]], variable: s.Variable
+) -> JoinRecords:
+    """Each record is its file's number, its place there, and a map as jsonb."""
     arguments: tuple[s.Literal, ...] = ()
     large = False
     if run.connection.execute(_MAY_MAKE_TABLES).fetchall()[0][0]:
@@ -61,22 +70,23 @@ def load_csv(
 
     numbers = s.MapLiteral(tuple(s.MapEntry(url, s.Literal(at)) for at, url in enumerate(urls)))
     file_filter = s.Subscript(numbers, s.Variable(_URL)) if len(urls) > 1 else None
-    frame = frame if file_filter else frame.only(live)
-    return frame.then(JoinRecords(relation, arguments, clause.variable, clause.headers, file_filter, large))
+    return JoinRecords(relation, arguments, variable, True, file_filter, large)
 
 
-def _urls(run: Run, frame: DrivingTable, clause: s.LoadCsv, live: Live) -> tuple[DrivingTable, list[str]]:
+def file_names(
+    run: Run, frame: DrivingTable, source: s.Expression, what: str, live: Live
+) -> tuple[DrivingTable, list[str]]:
     """Each row may name a file of its own."""
     step = WriteStep(run, frame)
     rows = step.open()
-    rows.variables[_URL] = Fragment(expect(rows.value(clause.source), Type.STRING, "LOAD CSV"), Type.STRING)
+    rows.variables[_URL] = Fragment(expect(rows.value(source), Type.STRING, what), Type.STRING)
     live = also(live, [_URL])
     captured = step.capture(rows, live)
     frame, (urls,) = step.execute(
         captured, live, raw("ARRAY(SELECT DISTINCT {} FROM {})", captured.column(_URL), captured.name)
     )
     if None in urls:
-        raise StatementError("LOAD CSV needs the name of a file, but got null.", clause.source.span)
+        raise StatementError(f"{what} needs the name of a file, but got null.", source.span)
     return frame, urls
 
 

@@ -287,6 +287,13 @@ def _reads(roots: Iterable[s.Node], plain: Collection[str]) -> set[Touch]:
                 found |= {("label", term.name if isinstance(term, s.Name) else None) for term in node.labels}
             case s.RelationshipPattern():
                 found |= {("type", name) for name in node.type_names or (None,)}
+            case s.DynamicMap():
+                found.add(("key", None))
+            case s.FunctionCall(name, arguments) if name.startswith("apoc."):
+                if not all(
+                    _is_plain(each, plain) and not isinstance(each, s.MapLiteral) for each in arguments
+                ):
+                    found |= {("key", None), ("label", None)}
             case s.FunctionCall("labels"):
                 found.add(("label", None))
             case s.Property(subject, key) if not _is_plain(subject, plain):

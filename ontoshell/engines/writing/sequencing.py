@@ -9,7 +9,7 @@ from ontoshell.compiler import Entity, as_value
 from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import handles_errors
-from ontoshell.cypher.facts import contains_aggregate, variable_names
+from ontoshell.cypher.facts import contains_aggregate, loads_json, variable_names
 from ontoshell.engines.writing import dependence
 from ontoshell.engines.writing.batches import call_in_batches
 from ontoshell.engines.writing.clauses import (
@@ -26,6 +26,7 @@ from ontoshell.engines.writing.creating import create
 from ontoshell.engines.writing.deleting import delete
 from ontoshell.engines.writing.driving_table import DrivingTable, Held, Live, also, hidden, is_hidden
 from ontoshell.engines.writing.dynamic_names import with_names_written
+from ontoshell.engines.writing.iterating import iterate
 from ontoshell.engines.writing.merging import merge
 from ontoshell.engines.writing.run import Run
 from ontoshell.engines.writing.step import WriteStep, each_row, settled, single
@@ -131,6 +132,10 @@ def _carry_out(
             )
 
             return load_csv(run, frame, clause, live, later)
+        case s.CallProcedure() if loads_json(clause):
+            from ontoshell.engines.writing.json_loading import load_json
+
+            return load_json(run, frame, clause, live)
         case s.Match() | s.Unwind() | s.With() | s.Return() | s.Finish() | s.CallProcedure() | BindPath():
             return settled(run, frame, live)  # It is pending in the frame already.
         case s.Create() | s.Remove():
@@ -146,7 +151,10 @@ def _with_constants(frame: DrivingTable, idle: dict[str, Held], names: Iterable[
 
 def _is_own(clause: s.Clause) -> bool:
     """Whether it is more than the compiler of reads can do."""
-    return any(isinstance(each, _OWN_CLAUSES) or handles_errors(each) for each in nested_clauses([clause]))
+    return any(
+        isinstance(each, _OWN_CLAUSES) or handles_errors(each) or loads_json(each)
+        for each in nested_clauses([clause])
+    )
 
 
 def _single_lists(clause: s.Clause) -> list[str]:
@@ -197,6 +205,14 @@ def _foreach(run: Run, frame: DrivingTable, clause: s.Foreach, live: Live) -> Dr
 
 def _call(run: Run, frame: DrivingTable, call: s.CallSubquery, live: Live) -> DrivingTable:
     frame = _before_body(run, frame, call, live)
+    if isinstance(call, s.CallBatches):
+        (part,) = call.query.parts
+        return iterate(
+            run,
+            frame,
+            call,
+            lambda rows: run_clauses(run, _body(run, call, part, rows, {}), part.clauses, nothing),
+        )
     if handles_errors(call) or id(call) in run.committing:
         return call_in_batches(run, frame, call, live, partial(_run_clause, run))
     parts = call.query.parts
@@ -258,6 +274,8 @@ def _body(
     imports = sorted(run.resolved.scope_before(part.clauses[0]).keys() & frame.variables.keys())
     body = frame.renamed({**{name: name for name in imports}, **carried})
     lasting = imports if call.imports is not None or call.import_all else []
+    if isinstance(call, s.CallBatches):
+        lasting = [each.name for each in call.imports or ()]
     return replace(
         body,
         kept=(*carried, *(name for name in lasting if name in body.columns)),

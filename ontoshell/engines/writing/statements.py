@@ -7,6 +7,7 @@ from dataclasses import replace
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from ontoshell.cypher import routine_listing
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import committing_calls, handles_errors
 from ontoshell.engines.cypher_errors import worded
@@ -48,10 +49,12 @@ _COLUMNS = {
         "owningConstraint",
     ),
     "constraints": ("id", "name", "type", "entityType", "labelsOrTypes", "properties", "ownedIndex"),
+    **routine_listing.COLUMNS,
 }
 _ON_REQUEST = {
     "indexes": ("populationPercent", "indexProvider", "options", "failureMessage", "createStatement"),
     "constraints": ("propertyType", "createStatement"),
+    **routine_listing.ON_REQUEST,
 }
 
 
@@ -177,4 +180,8 @@ def _listing(indexes: Sequence[Index], command: s.Show) -> tuple[s.Query, dict[s
         s.With(yields or returned, command.where),
         s.Return(command.returns or returned),
     )
-    return s.Query((s.SingleQuery(clauses),)), {_LISTED: described(indexes, command.what, command.kind)}
+    if command.what in routine_listing.COLUMNS:
+        listed = routine_listing.routines(command.what, command.kind)
+    else:
+        listed = described(indexes, command.what, command.kind)
+    return s.Query((s.SingleQuery(clauses),)), {_LISTED: listed}

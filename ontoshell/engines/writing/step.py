@@ -355,8 +355,10 @@ class WriteStep:
             )
         rows.order = rows.order.then(RowOrder((OrderKey.position(Column(alias, "line")),)))
         type_ = Type.MAP if clause.headers else Type.LIST
-        rows.variables[clause.variable.name] = Fragment(Column(alias, "record"), type_, Type.STRING)
-        rows.variables[s.LINE_NUMBER] = Fragment(Column(alias, "line"), Type.INTEGER)
+        item = Type.STRING if clause.of_csv else Type.ANY
+        rows.variables[clause.variable.name] = Fragment(Column(alias, "record"), type_, item)
+        if clause.of_csv:
+            rows.variables[s.LINE_NUMBER] = Fragment(Column(alias, "line"), Type.INTEGER)
 
     def _names(self, slot: Slot) -> tuple[str, ...]:
         """A relationship keeps its type, but a node may have lost the label that it was found by."""

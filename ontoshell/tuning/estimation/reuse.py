@@ -78,7 +78,7 @@ def _size_rests_on_values(tree: s.Statement) -> bool:
         match node:
             case s.Binary("<" | "<=" | ">" | ">=" | "<>" | "=~" | "STARTS WITH" | "ENDS WITH" | "CONTAINS"):
                 return True
-            case s.LoadCsv():
+            case s.LoadCsv() | s.CallProcedure() | s.CallBatches():
                 return True
             case s.FunctionCall("range", counts):
                 if not all(isinstance(count, s.Literal) for count in counts):

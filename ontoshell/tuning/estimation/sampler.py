@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, assert_never
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher import types
 from ontoshell.cypher.bindings import Binding
-from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_write
+from ontoshell.cypher.facts import conjuncts, contains_aggregate, is_write, loads_json
 from ontoshell.cypher.pattern_graph import Condition
 from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.sampling.reader import GraphReader
@@ -224,6 +224,8 @@ class Sampler:
                 )
                 context.is_partial = True
                 context.note("unwind", clause.span, total, rows)
+            case s.CallProcedure() if loads_json(clause):
+                self._for_each_record = context.is_partial = True
             case s.CallProcedure(yields=yields, where=where):
                 hits = searched(context, clause, rows)
                 context.guesses += hits is None

@@ -106,7 +106,7 @@ def test_rows_are_decoded_by_their_columns_types():
 def test_every_function_in_the_vocabulary_is_built_and_runs_on_nulls(evaluate):
     listed = {name: each for name, each in vocabulary().functions.items() if not each.aggregate}
     assert listed.keys() == FUNCTIONS.keys() | {"startnode", "endnode"}
-    answering_null = {"exists", "valuetype"}
+    answering_null = {"exists", "valuetype", *(name for name in listed if name.startswith("apoc."))}
     for name in listed.keys() - answering_null:
         for count in filter(listed[name].takes, range(2 if name == "normalize" else 4)):
             answer = evaluate(f"{name}({', '.join(['null'] * count)})")

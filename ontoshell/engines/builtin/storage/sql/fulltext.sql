@@ -29,7 +29,7 @@ BEGIN
     ELSIF analyzer IN ('simple', 'stop') THEN
         words := regexp_split_to_array(body, '[^' || letters || one_by_one || ']+');
     ELSE  -- As in Unicode's word boundaries, "don't", "e.g" and "3.14" are one word each.
-        words := ARRAY(SELECT (regexp_matches(replace(body, U&'\2019', ''''), format(
+        words := ARRAY(SELECT (regexp_matches(replace(body, E'\u2019', ''''), format(
             '(?:[%1$s]+(?:[''.][%1$s]+)*|[0-9]+(?:[.,][0-9]+)*|_)+|[%2$s]', letters, one_by_one), 'g'))[1]);
     END IF;
     words := array_remove(words, '');
@@ -52,7 +52,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE
     WHEN analyzer IN ('keyword', 'whitespace') THEN body
     WHEN analyzer = 'standard-folding' THEN replace(translate(normalize(
         regexp_replace(normalize(ontoshell.change_case(body, false), NFKD) COLLATE "C", E'[\\u0300-\\u036f]', '', 'g'), NFC),
-        U&'\00f8\0142\0111\0131', 'oldi'), U&'\00df', 'ss')
+        E'\u00f8\u0142\u0111\u0131', 'oldi'), E'\u00df', 'ss')
     ELSE ontoshell.change_case(body, false)
 END;
 
