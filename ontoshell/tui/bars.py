@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from ontoshell.output.text import clipped, visible
 from ontoshell.session.exact_offers import suits
-from ontoshell.session.session import State
+from ontoshell.session.session import Session, State
 from ontoshell.tui.keys import groups_around
 from ontoshell.tui.parts import clickable, dotted, key_hint, worded
 from ontoshell.tui.workspace.workspace import Workspace
@@ -107,19 +107,25 @@ class StatusLine(Bar):
             state += ": roll back to go on"
         elif activity and not activity.asking:
             state += f" {activity.progress}"
+        shown = worded(f"{sign} {state}".rstrip(), role)
+        facts = self._facts(session, f"graph {visible(session.graph)}", shown)
+        if activity and facts.cell_len > room:  # The tab names the graph too.
+            facts = self._facts(session, shown)
+        return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
+
+    def _facts(self, session: Session, *last: Text | str) -> Text:
         facts = dotted(
             worded(f" {session.engine_title}", "header"),
             "unaudited" if session.unaudited else None,
             "read-only" if session.options.read_only else None,
             f"role {visible(session.options.role)}" if session.options.role else None,
-            f"graph {visible(session.graph)}",
-            worded(f"{sign} {state}".rstrip(), role),
+            *last,
         )
         if protected := session.database.protected_name:
             facts = worded(f" @{protected} protected ·", "warning") + facts
         elif session.database.name:
             facts = worded(f" @{session.database.name} ·", "bold") + facts
-        return _spread(facts, worded(f"{session.database.title} ", "muted"), room)
+        return facts
 
 
 class KeyBar(Bar):
