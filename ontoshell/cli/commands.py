@@ -130,13 +130,13 @@ def _init(arguments: Namespace, settings: Settings) -> int:
 
     with Database(arguments.dsn, settings, arguments.engine) as database:
         announce(database)
-        engine = with_password(database, database.initialise)
+        # A new "default" would be opened in place of the only graph that there was.
+        engine = with_password(database, lambda: database.initialise(any_graph=arguments.exact))
         database.upgrade()
-        ready = f"{database.title} is ready: the {engine} engine, with the graph '{DEFAULT_GRAPH}'."
         if arguments.exact:
             database.install_exact_functions()
-            ready += " Exact mode has its SQL functions."
-        print(visible(ready), file=sys.stderr)
+        has = "exact mode's SQL functions" if arguments.exact else f"the graph '{DEFAULT_GRAPH}'"
+        print(visible(f"{database.title} is ready: the {engine} engine, with {has}."), file=sys.stderr)
     return 0
 
 

@@ -162,11 +162,12 @@ class Database:
             if self._engine_key in (None, "builtin") and find_engine(connection, self._engine_key) is None:
                 install_builtin(connection)
 
-    def initialise(self) -> str:
-        """Make sure that there is an engine and the graph "default". Gives the engine's name."""
+    def initialise(self, *, any_graph: bool = False) -> str:
+        """Make sure that there is an engine, and the graph "default" or any. Gives the engine's name."""
         self.install_engine()
         with self.watcher.engine() as engine:
-            if DEFAULT_GRAPH not in engine.graphs():
+            graphs = engine.graphs()
+            if not (DEFAULT_GRAPH in graphs or (any_graph and graphs)):
                 engine.create_graph(DEFAULT_GRAPH)
             return engine.name
 

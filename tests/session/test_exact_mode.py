@@ -12,6 +12,7 @@ from ontoshell.session.script_reader import TypedText
 from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from tests.cli.command import ontoshell, script
 from tests.support.released import released_ontoshell
+from tests.support.servers import open_engine
 from tests.support.sessions import open_session, rows
 
 PEOPLE = "CREATE (:P {name: 'Ann', age: 30, city: 'Oslo'}), (:P {name: 'Bo', age: 9})"
@@ -57,6 +58,23 @@ def test_the_functions_change_no_choice_of_engine(ready):
     assert ontoshell("connect", ready, "--engine", "builtin", "-c", "RETURN 1").code == 3
     released = released_ontoshell("connect", ready, "--format", "jsonl", "-c", NAMES)
     assert [json.loads(line)["name"] for line in released.out.splitlines()] == ["Ann", "Bo"]
+
+
+def test_on_age_the_functions_change_neither_engine_nor_graph_and_verify_works(age_database):
+    assert script(age_database, f":graphs create mine\n:use mine\n{PEOPLE}").code == 0
+    with open_engine(age_database) as engine:
+        engine.drop_graph("default")
+    assert "the Apache AGE engine" in ontoshell("init", age_database, "--exact").err
+    with open_session(age_database, interactive=True) as session:
+        assert (session.engine_title, session.graph) == ("Apache AGE", "mine")
+        cut_short = "MATCH (n:P) SET n.seen = true RETURN 1 AS one LIMIT 1"
+        [(bo, theirs, ours)] = run_command(session, f":verify {cut_short}").rows
+        assert (bo.properties["name"], theirs) == ("Bo", "unchanged") and "seen" in ours
+        read = run_command(session, ":verify MATCH (n:P) WHERE n.city < 18 RETURN n.name AS name")
+        assert read.rows == [("number of rows", 1, 0), ("row", "Ann", "(none)")]
+        [hold], _ = played(session, cut_short, events.Decision.EXACT)
+        assert "application" in hold.exact_caveat
+        assert rows(session, "MATCH (n:P {seen: true}) RETURN count(n)") == [(2,)]
 
 
 def test_a_script_is_told_of_exact_mode_and_can_switch(ready):
