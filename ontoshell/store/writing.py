@@ -36,6 +36,7 @@ def covers(present: Index, wanted: Index) -> bool:
 
 class WriteStore(ABC):
     keeps_ids: bool  # whether a deleted element can be brought back under its id
+    misread_keys: Mapping[str, str] = {}  # those that the engine's own Cypher reads otherwise, and as what
 
     # Fetching
 

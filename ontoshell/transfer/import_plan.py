@@ -98,6 +98,12 @@ def plan_import(session: Session, source: Source, request: ImportRequest, progre
         with engine.writing(session.graph) as store:
             _fit(plan, store)
             plan.alterations = store.alterations(plan.census)
+            plan.alterations += (
+                f"{engine.name} takes n.{key} for {meaning}, so only exact mode can read this column. "
+                f"To store it under another key, use --rename {column.name}=KEY."
+                for key, meaning in store.misread_keys.items()
+                if (column := plan.properties.get(key))
+            )
     return plan
 
 

@@ -157,3 +157,10 @@ def test_parameters_come_from_json(dsn, run, saved):
         {"c": [None]},
     ]
     assert run(*words, "--params", saved("7", "bad.json"), "-c", "RETURN 1").code == 2
+
+
+def test_an_id_column_on_ontological_is_pointed_out(ontological_database, run, saved):
+    words = ("import", ontological_database, saved("id,name\n1,Ann\n"), "--label", "P", "--key", "id")
+    assert "takes n.id for the internal id" in run(*words, "--dry-run").err
+    assert "internal id" not in run(*words, "--rename", "id=personId").err
+    assert cypher(ontological_database, "MATCH (n:P {personId: 1}) RETURN n.name") == [("Ann",)]

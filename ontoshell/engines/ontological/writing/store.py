@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
+from types import MappingProxyType
 
 import psycopg
 
@@ -49,6 +50,7 @@ def writing(
 
 class OntologicalWriteStore(TableStore):
     keeps_ids = True
+    misread_keys = MappingProxyType({"id": "the internal id"})
 
     def __init__(
         self, connection: Connection, graph: str, tables: Callable[[], OntologicalReadStore]
