@@ -6,6 +6,7 @@ extension from altering them. PostgreSQL's counters say which tables to look in,
 twice. Nothing is left on the tables, and the function is dropped again.
 """
 
+import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -91,6 +92,13 @@ class _TableState:
 
     def elements(self, ids: Collection[int]) -> Sql:
         row = (node_json if self.of_nodes else relationship_json)(self.store, self.table)
+        return self._array(row, ids)
+
+    def values(self, value: Sql, ids: Collection[int]) -> Sql:
+        """Each with its id."""
+        return self._array(raw("jsonb_build_array({}, {})", id_column(self.store, self.table), value), ids)
+
+    def _array(self, row: Sql, ids: Collection[int]) -> Sql:
         wanted = among(self.store, self.table, f"'{id_array(ids)}'")
         return raw("SELECT to_jsonb(ARRAY(SELECT {} FROM {} t WHERE {}))::text", row, self.relation, wanted)
 
@@ -99,14 +107,19 @@ class _TableState:
 
 
 class VersionRecorder:
-    """`relation_of` names the table or view behind one of the store's, if that is a subquery."""
+    """`relation_of` names the table or view behind one of the store's, if that is a subquery.
+
+    `lossy_keys` gives, for a row's alias, a JSON array of the keys whose values the store can't write back.
+    """
 
     def __init__(
         self,
         connection: Connection,
         store_of: Callable[[str], ReadStore],
         relation_of: Callable[[Table], str] = lambda table: table.relation,
+        lossy_keys: Callable[[str], Sql] | None = None,
     ) -> None:
+        self._lossy_keys = lossy_keys
         self._connection, self._store_of, self._relation_of = connection, store_of, relation_of
 
     def obstacle(self) -> str:
@@ -119,7 +132,7 @@ class VersionRecorder:
         connection = self._connection
         with translated_errors(connection), connection.transaction():
             before = self._states(graph)
-            comparison = _Comparison(connection)
+            comparison = _Comparison(connection, self._lossy_keys)
             result = write()
             changes = ChangeSet(gap="the engine's tables could not be read as they were before it")
             # As when the write dropped a column, or this user may write a table but not read it.
@@ -143,8 +156,8 @@ class VersionRecorder:
 class _Comparison:
     """Make it just before the write, in a subtransaction of its own."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, lossy_keys: Callable[[str], Sql] | None) -> None:
+        self._connection, self._lossy_keys = connection, lossy_keys
         self._oldest_rival = self._now("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint")
         connection.execute(_OPEN)
         self._first = self._last = self._now(_MARK)
@@ -182,7 +195,14 @@ class _Comparison:
             ids = set(sorted(ids)[: max(0, SAMPLE_SIZE - len(self._found))])
         was = old.decode(self._then(old.elements(ids))) if old else {}
         now = new.decode(self._now(new.elements(ids)))
-        self._found += (Change(was.get(id_), now.get(id_)) for id_ in sorted({*was, *now}))
+        changes = {id_: Change(was.get(id_), now.get(id_)) for id_ in sorted({*was, *now})}
+        self._found += changes.values()
+        if old and was and self._lossy_keys:
+            lossy = json.loads(self._then(old.values(self._lossy_keys("t"), was)))
+            for key in (key for id_, keys in lossy for key in keys or () if key in changes[id_].properties()):
+                self._gap = (
+                    self._gap or f"the old value of {key} has a type that only the extension can write"
+                )
         grown = new.inserted - new.deleted - (old.inserted - old.deleted if old else 0)
         if len(now) - len(was) != grown:
             self._gap = self._gap or _OVERTAKEN

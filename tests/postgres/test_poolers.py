@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 import ontoshell
+from ontoshell.engines.exact.functions import install_functions
 from ontoshell.model.errors import Blocked, Cancelled, StatementError, TimedOut
 from ontoshell.postgres.connecting import connect
 from ontoshell.postgres.streaming import stream_rows
@@ -95,6 +96,21 @@ def test_every_way_of_sending_sql_has_the_settings(database, pool):
         assert pooled.execute(show).fetchall() == [("1234kB",)]
 
 
+@pytest.mark.parametrize("is_pooled", [False, True])
+def test_a_statements_own_settings_end_with_it_however_it_ends(database, pool, is_pooled):
+    show, own = "SELECT current_setting('work_mem')", {"work_mem": "99kB", "jit": "off"}
+    with connect(pool(database) if is_pooled else database, settings={"work_mem": "1234kB"}) as connection:
+        assert list(stream_rows(connection, show, (), own)) == [[(b"99kB",)]]
+        for sql, settings in (("SELECT 1 / 0", own), (show, {"work_mem": "much"})):
+            with pytest.raises(psycopg.DataError):
+                list(stream_rows(connection, sql, (), settings))
+            assert not connection.cancel_requested
+        endless = stream_rows(connection, "SELECT generate_series(1, 1e15::int8)", (), own)
+        assert next(endless)[0] == (b"1",)
+        endless.close()
+        assert connection.execute(show).fetchall() == [("1234kB",)]
+
+
 def test_the_servers_default_isolation_does_not_apply(database, connection, pool):
     name = connection.info.dbname
     connection.execute(f"ALTER DATABASE {name} SET default_transaction_isolation = serializable")
@@ -120,6 +136,44 @@ def test_load_csv_keeps_no_temporary_table(builtin_database, pool, tmp_path):
     load = "LOAD CSV FROM 'n.csv' AS r CREATE (:N {i: toInteger(r[0])}); MATCH (n:N) RETURN max(n.i) AS top"
     outcome = script(pool(builtin_database), load, "--force", "--import-folder", tmp_path)
     assert outcome.rows == [{"top": 29_999}], outcome.err
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_write_is_previewed_recorded_and_undone(dsn, pool, size, exact):
+    with open_session(dsn) as direct, direct.working() as engine:
+        if exact and engine.exact is engine:
+            pytest.skip("the built-in engine has one way")
+        if exact:
+            install_functions(engine.connection)
+    ages = "MATCH (a:P)-[:K]->(b:P) RETURN a.age, b.age"
+    with open_session(pool(dsn, size), interactive=True, concurrent=True, exact=exact) as session:
+        rows(session, "CREATE (:P {age: 30})-[:K]->(:P {age: 9})")
+        [change] = run_command(session, ":preview MATCH (p:P {age: 9}) SET p.age = 10").changes.changes
+        assert change.properties() == {"age": (9, 10)}
+        session.begin()
+        for text in ("MATCH (p:P {age: 30}) DETACH DELETE p", "CREATE (:Q {age: 1})"):
+            rows(session, text)
+        run_command(session, ":undo")
+        assert [each.action for each in run_command(session, ":changes").changes.changes] == ["deleted"] * 2
+        session.commit()
+        assert rows(session, ages) == []
+        run_command(session, ":undo")
+        assert rows(session, ages) == [(30, 9)]
+
+
+def test_ages_paths_are_current_on_each_of_the_pools_connections(age_database, pool):
+    reach = "MATCH (:N {i: 0})-[:R*1..3]->(n) RETURN count(n)"
+    with open_session(pool(age_database), interactive=True, force=True) as session:
+        rows(session, "CREATE (:N {i: 0})-[:R]->(:N {i: 1})-[:R]->(:N {i: 2})")
+        assert [rows(session, reach) for _ in range(4)] == [[(2,)]] * 4
+        session.begin()
+        rows(session, "MATCH (n:N {i: 2}) DETACH DELETE n")
+        assert rows(session, reach) == [(1,)]
+        session.rollback()
+        assert [rows(session, reach) for _ in range(4)] == [[(2,)]] * 4
+        run_command(session, ":undo")
+        assert [rows(session, reach) for _ in range(4)] == [[(0,)]] * 4
 
 
 def test_the_timeout_holds(dsn, pool):

@@ -5,6 +5,7 @@ import pytest
 from ontoshell.model.errors import StatementError
 from ontoshell.output.changes import change_rows
 from ontoshell.output.replies import done_text, reply_text
+from ontoshell.postgres.connecting import connect
 from ontoshell.session import transactions, write_log
 from ontoshell.session.commands import run_command
 from ontoshell.session.replies import ConfirmationNeeded
@@ -132,6 +133,19 @@ def test_unique_values_can_move_back_between_elements(builtin_people):
     session.commit()
     run_command(session, ":undo")
     assert rows(session, PEOPLE) == AT_FIRST
+
+
+def test_on_age_a_numeric_is_never_undone_into_a_float(age_database):
+    with open_session(age_database, interactive=True) as session, connect(age_database) as sql:
+        rows(session, "CREATE (:P {name: 'Ann'})")
+        stored = '{"n": 1, "note": "1::numeric", "price": [1.10::numeric]}'
+        sql.execute(f"""UPDATE "default"."P" SET properties = '{stored}'""")
+        rows(session, "MATCH (p:P) SET p.n = 2, p.note = ''")
+        run_command(session, ":undo")
+        assert sql.execute('SELECT properties FROM "default"."P"').fetchall() == [(stored,)]
+        rows(session, "MATCH (p:P) DELETE p")
+        with pytest.raises(StatementError, match="old value of price has a type"):
+            run_command(session, ":undo")
 
 
 def test_an_engine_that_gives_new_ids_says_so(builtin_people, monkeypatch):

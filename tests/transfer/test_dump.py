@@ -70,6 +70,37 @@ def test_a_graph_moves_to_each_engine_and_back(builtin_database, dsn, run, saved
     assert contents(builtin_database) == contents(dsn, "there") == contents(builtin_database, "back")
 
 
+def test_a_graph_moves_between_the_extensions(ontological_database, age_database, run, saved):
+    cypher(ontological_database, *PLAIN)
+    assert run("restore", age_database, saved(dumped(ontological_database))).code == 0
+    assert run("restore", ontological_database, saved(dumped(age_database)), "--graph", "back").code == 0
+    assert contents(ontological_database) == contents(age_database) == contents(ontological_database, "back")
+    assert cypher(age_database, "MATCH (:P {id: 1})-[*]->(q) RETURN q.name") == [("b",)]
+
+
+def test_what_age_cannot_hold_is_listed_first(builtin_database, age_database, run, saved):
+    cypher(builtin_database, ODD, *ODD_SCHEMA)
+    outcome = run("restore", age_database, saved(dumped(builtin_database)), "--graph", "new")
+    parts = ("one label at most", "'R 1' won't do", "span of", "spot of", "only ask for uniqueness")
+    assert outcome.code == 1 and all(part in outcome.err for part in parts)
+    assert graphs(age_database) == ["default"]
+
+
+def test_a_dump_of_age_names_what_it_leaves_out_and_can_be_restored(age_database, run, saved):
+    cypher(age_database, *PLAIN, "CREATE ({deep: {a: [null]}})-[:R]->(:Gone)")
+    assert run("dump", age_database).err.count("left out") == 0
+    with connect(age_database) as connection:
+        connection.execute("""
+            DELETE FROM "default"."Gone";
+            CREATE INDEX mine ON "default"."Q" USING gin (properties);
+            UPDATE "default"."Q" SET properties = '{"price": 1.50::numeric}'""")
+    outcome = run("dump", age_database)
+    assert all(part in outcome.err for part in ("numeric", "lost a node are left out: 1", "left out: mine."))
+    assert run("restore", age_database, saved(outcome.out), "--graph", "copy").code == 0
+    assert cypher(age_database, "MATCH ()-->(q) RETURN q.price", graph="copy") == [(1.5,)]
+    assert {"deep": {"a": [None]}} in properties(age_database, "copy")
+
+
 def test_a_dump_is_one_snapshot(dsn):
     cypher(dsn, *PLAIN)
     pieces = []
@@ -121,7 +152,7 @@ def test_version_1_is_restored_once(builtin_database, run, saved):
     ],
 )
 def test_a_bad_dump_leaves_no_graph(dsn, run, saved, content, message):
-    outcome = run("restore", dsn, saved(content), "--graph", "new")
+    outcome = run("restore", dsn, saved(content), "--graph", "new", "--convert", "day=string")
     assert outcome.code == 1 and message in outcome.err
     assert graphs(dsn) == ["default"]
 

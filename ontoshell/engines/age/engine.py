@@ -17,6 +17,7 @@ from ontoshell.engines.age import agtype, counters
 from ontoshell.engines.age.build import set_up
 from ontoshell.engines.age.catalogue import NAME_BYTES, Catalogue, Catalogues, unknown_graph
 from ontoshell.engines.age.errors import worded
+from ontoshell.engines.age.omissions import keys_of_own_types
 from ontoshell.engines.age.path_copy import PathCopy
 from ontoshell.engines.age.preparing import Call, Prepared, prepare
 from ontoshell.engines.age.read_store import AgeReadStore
@@ -60,7 +61,7 @@ class AgeEngine(Engine):
 
     def __init__(self, connection: Connection, options: EngineOptions) -> None:
         self.connection = connection
-        self.recorder = VersionRecorder(connection, self.store)
+        self.recorder = VersionRecorder(connection, self.store, lossy_keys=keys_of_own_types)
         self.wrapper = self
         self._catalogues = Catalogues(connection)
         self._path_copy = PathCopy(connection)

@@ -1,8 +1,8 @@
 """AGE's tables as a writing store. It writes their rows in plain SQL, under the user's own rights."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 from ontoshell.compiler.values.fragments import quote
 from ontoshell.engines.age.agtype import UNLABELLED, encode
@@ -15,6 +15,7 @@ from ontoshell.engines.age.indexes import (
     with_free_name,
     with_label,
 )
+from ontoshell.engines.age.omissions import dangling_relationships, omissions
 from ontoshell.engines.age.read_store import AgeReadStore
 from ontoshell.engines.table_store import TableStore, id_array
 from ontoshell.model.changes import Change, Element
@@ -108,15 +109,19 @@ class AgeWriteStore(TableStore):
         demanding = (each for each in indexes if each.required or each.value_type)
         return found + [f"{ONLY_UNIQUENESS} {each.name} asks for more." for each in demanding]
 
+    def all_relationships(self) -> Iterator[Sequence[Relationship]]:
+        """A dump with one that has lost a node could not be restored."""
+        dangling = self._dangling
+        for batch in super().all_relationships():
+            if kept := [each for each in batch if each.id not in dangling]:
+                yield kept
+
     def omissions(self) -> list[str]:
-        has_decimals = (
-            "SELECT FROM {} WHERE ag_catalog.agtype_out(properties)::text ~ '[0-9]::numeric' LIMIT 1"
-        )
-        if any(
-            self.connection.execute(has_decimals.format(each)).rowcount for each in self.catalogue.parents
-        ):
-            return ["Values of AGE's type numeric are written as integers or floats, which may round them."]
-        return []
+        return list(omissions(self.connection, self.catalogue, len(self._dangling)))
+
+    @cached_property
+    def _dangling(self) -> set[int]:
+        return dangling_relationships(self.connection, self.catalogue)
 
     def prepare(self, census: Census) -> None:
         for name in (name for names in census.nodes for name in names):

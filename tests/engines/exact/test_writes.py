@@ -178,12 +178,12 @@ def test_indexes_are_made_shown_used_and_dropped(exact):
     assert rows(exact, "SHOW INDEXES") == []
 
 
-@on_ontological
 def test_the_servers_own_settings_come_back(exact):
-    before = sql(exact, "SHOW jit")
+    query = "SELECT name, setting FROM pg_settings WHERE category LIKE 'Query Tuning%'"
+    before = sql(exact, query)
     rows(exact, "CREATE (:A)")
     rows(exact, "MATCH (a:A) RETURN a")
-    assert sql(exact, "SHOW jit") == before == [("on",)]
+    assert sql(exact, query) == before
 
 
 @on_ontological
