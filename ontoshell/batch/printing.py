@@ -3,18 +3,21 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from ontoshell.model.findings import Finding
 from ontoshell.model.results import Result
 from ontoshell.model.values import Row
 from ontoshell.output.console import Console, columns_of
 from ontoshell.output.formats import captions_for, write_rows
-from ontoshell.output.highlighting import Language, highlighted
 from ontoshell.output.reports import Source, counters_text, finding_report
 from ontoshell.output.text import visible
 from ontoshell.session.script_runner import OutputFailed
 from ontoshell.session.session import Session
 from ontoshell.tuning.figures import exactly
+
+if TYPE_CHECKING:
+    from ontoshell.output.highlighting import Language
 
 _REMEMBERED_HINTS = 1000
 
@@ -63,8 +66,11 @@ class Printer:
                 if not finding.is_misreading and len(self._hints_given) < _REMEMBERED_HINTS:
                     self._hints_given.add((finding.code, finding.message))
 
-    def line(self, text: str, language: Language | None = None) -> None:
-        text = highlighted(text, language) if self._terminal else text
+    def line(self, text: str, language: "Language | None" = None) -> None:
+        if language and self._terminal:
+            from ontoshell.output.highlighting import highlighted
+
+            text = highlighted(text, language)
         with self._screen():
             sys.stdout.buffer.write(text.encode() + b"\n")
             sys.stdout.buffer.flush()

@@ -47,16 +47,20 @@ _OPERATORS = (
 )
 _SELECTORS = ("SHORTEST", "ALL SHORTEST", "ANY SHORTEST", "ANY")
 _BATCHING = ("ON ERROR CONTINUE", "ON ERROR BREAK", "REPORT STATUS AS")
-_PAGING = ("ORDER BY", "SKIP", "LIMIT")
+_PAGING = ("ORDER BY", "SKIP", "LIMIT", "OFFSET")
+_TYPES = (
+    *("STRING", "INTEGER", "FLOAT", "BOOLEAN", "LIST<", "DATE", "ZONED DATETIME", "LOCAL DATETIME"),
+    *("ZONED TIME", "LOCAL TIME", "DURATION", "POINT", "MAP", "NODE", "RELATIONSHIP", "PATH", "ANY"),
+)
 _AFTER_VALUE = {
-    "MATCH": ("WHERE", *_CLAUSES),
-    "WHERE": (*_OPERATORS, *_CLAUSES),
+    "MATCH": ("WHERE", *_CLAUSES, *_PAGING),
+    "WHERE": (*_OPERATORS, *_CLAUSES, *_PAGING),
     "WITH": ("AS", "WHERE", *_PAGING, *_CLAUSES, *_OPERATORS),
     "RETURN": ("AS", *_PAGING, "UNION", "UNION ALL", *_OPERATORS),
     "ORDER": ("DESC", "ASC", "SKIP", "LIMIT", "WHERE", *_CLAUSES),
     "SKIP": ("LIMIT", "WHERE", *_CLAUSES),
     "LIMIT": ("WHERE", "UNION", *_CLAUSES),
-    "UNWIND": ("AS", *_CLAUSES),
+    "UNWIND": ("AS", *_CLAUSES, *_PAGING),
     "MERGE": ("ON CREATE SET", "ON MATCH SET", *_CLAUSES),
     "SET": (*_CLAUSES, "ON CREATE SET", "ON MATCH SET"),
     "CALL": ("YIELD", "IN TRANSACTIONS", *_CLAUSES),
@@ -66,7 +70,7 @@ _AFTER_VALUE = {
     "DROP": ("IF EXISTS",),
 }
 _AFTER_KEYWORD = {
-    "CREATE": ("INDEX", "CONSTRAINT", "SET", "VECTOR INDEX", "FULLTEXT INDEX", "TEXT INDEX"),
+    "CREATE": ("INDEX", "CONSTRAINT", "SET", "VECTOR INDEX", "FULLTEXT INDEX", "TEXT INDEX", "POINT INDEX"),
     "INDEX": ("FOR", "IF NOT EXISTS"),
     "CONSTRAINT": ("FOR", "IF NOT EXISTS"),
     "CSV": ("WITH HEADERS", "FROM"),
@@ -76,6 +80,8 @@ _AFTER_KEYWORD = {
     "EXPLAIN": _CLAUSES,
     "PROFILE": _CLAUSES,
     "TRANSACTIONS": (*_BATCHING, *_CLAUSES),
+    "CONTINUE": ("REPORT STATUS AS", *_CLAUSES),
+    "BREAK": ("REPORT STATUS AS", *_CLAUSES),
     "AS": (),
     "MERGE": (),
 }
@@ -125,7 +131,8 @@ def complete(
             return Completions(typed)
     if text.startswith("$", typed.start, offset):
         used = (lexer.unquote(word[1:]) for kind, word, _, _ in tokens if kind == "parameter")
-        return _matching(_parameters([*parameters, *used]), text, typed)
+        labels = _keywords(("$(", "$all(", "$any(") if Outline(tokens, {}).in_labels else ())
+        return _matching([*labels, *_parameters([*parameters, *used])], text, typed)
 
     outline = Outline(tokens, variables_at_end(text[start : typed.start]))
     if outline.key(len(tokens) - 1) == "." and len(tokens) > 1:
@@ -191,6 +198,8 @@ def _fitting(
 ) -> Iterable[Suggestion]:
     last = len(outline.keys) - 1
     previous, inner = outline.key(last), outline.inner
+    if words := _only_words(outline):
+        return _keywords(words)
     if outline.in_labels and not outline.after_value:
         if inner.role == "relationship" and not inner.clause:
             return suggestions.types(schema, inner.element, undirected=_ends_undirected(following))
@@ -232,6 +241,7 @@ def _fitting(
         if inner.role in ("node", "relationship") and not inner.clause:
             return _variables(outline) if previous == "(" else ()
     starters = ["DISTINCT"] if previous in ("RETURN", "WITH", "(") else []
+    starters += ["LEADING", "TRAILING", "BOTH"] if (inner.function, previous) == ("trim", "(") else []
     return [
         *_variables(outline),
         *_parameters(parameters),
@@ -241,6 +251,20 @@ def _fitting(
         *_routines(known, procedures=False),
         *_keywords(["true", "false", "null"]),
     ]
+
+
+def _only_words(outline: Outline) -> Sequence[str]:
+    """For the places where nothing but these can follow."""
+    match outline.keys[-8:]:
+        case [*_, "::"] | [*_, ":", ":"] | [*_, "IS" | "NOT", "TYPED"] | [*_, "::" | ":" | "|", "LIST", "<"]:
+            return _TYPES
+        case [*_, ","] if outline.inner.function == "normalize":
+            return ("NFC", "NFD", "NFKC", "NFKD")
+        case [*_, "MATCH" | "=", "ALL"] if outline.inner.clause == "MATCH":
+            return ("SHORTEST",)
+        case [*earlier, "ON"] if "TRANSACTIONS" in earlier:
+            return ("ERROR CONTINUE", "ERROR BREAK")
+    return ()
 
 
 def _ends_undirected(following: list[str]) -> bool:

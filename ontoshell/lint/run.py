@@ -13,7 +13,6 @@ from ontoshell.lint.paths import script_names
 from ontoshell.lint.problems import Checker, Problem
 from ontoshell.model.errors import OntoshellError, StatementError, UsageError
 from ontoshell.output.console import Console
-from ontoshell.output.highlighting import highlighted
 from ontoshell.output.records import finding_record
 from ontoshell.output.reports import error_text, finding_text
 from ontoshell.output.text import visible_lines
@@ -48,7 +47,11 @@ def check_files(
             for each in problems.values()
         ]
         text = json_text(list(records), indent=True)
-        _print(highlighted(visible_lines(text), "json") if sys.stdout.isatty() else text)
+        if sys.stdout.isatty():
+            from ontoshell.output.highlighting import highlighted
+
+            text = highlighted(visible_lines(text), "json")
+        _print(text)
 
     counts = Counter(problem.severity for problem in problems.values())
     found = ", ".join(exactly(counts[kind], kind) for kind in ("error", "warning", "hint") if counts[kind])

@@ -11,7 +11,6 @@ from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.values import Row
 from ontoshell.output import FORMATS as FORMATS
 from ontoshell.output.delimited import delimited_chunks
-from ontoshell.output.highlighting import highlighted, language_of
 from ontoshell.output.json_rows import json_chunks, jsonl_chunks
 from ontoshell.output.markdown import markdown_chunks
 from ontoshell.output.plain import plain_chunks
@@ -69,7 +68,10 @@ def write_rows(
     for chunk in chunks:
         if terminal:
             chunk = visible_lines(chunk if isinstance(chunk, str) else chunk.decode())
-            chunk = highlighted(chunk, language_of(format)) if color else chunk
+            if color:
+                from ontoshell.output.highlighting import highlighted, language_of
+
+                chunk = highlighted(chunk, language_of(format))
         out.write(chunk.encode() if isinstance(chunk, str) else chunk)
         out.flush()
     return count

@@ -17,8 +17,8 @@ def records(outcome):
 
 def test_messages_are_records_and_rows_are_unchanged(dsn):
     text = (
-        "UNWIND $ids AS id CREATE (:N {id: id});\nMATCH (n:Nn) RETURN count(n) AS n;\n"
-        "MATCH (a:N), (b:N) RETURN a.id, b.id;\nRETRUN 1;\n:format\n"
+        "UNWIND $ids AS id CREATE (:N {num: id});\nMATCH (n:Nn) RETURN count(n) AS n;\n"
+        "MATCH (a:N), (b:N) RETURN a.num, b.num;\nRETRUN 1;\n:format\n"
     )
     options = ("--fail-at-end", "--messages", "json", "-P", f"ids => {list(range(1500))}")
     outcome = script(dsn, text, *options)
@@ -80,6 +80,15 @@ def test_without_its_extra_a_command_has_help_and_says_what_to_install(words, pa
     )
     assert helped.returncode == 0 and "--graph" in helped.stdout
     assert refused.returncode == 2 and f"ontoshell[{words[0]}]" in refused.stderr
+
+
+def test_a_script_imports_none_of_this(builtin_database, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    outcome = script(builtin_database, "RETURN 1 AS n")
+    imported = {line.rpartition("|")[2].strip() for line in outcome.err.splitlines()}
+    assert outcome.rows == [{"n": 1}] and "psycopg" in imported
+    ours = ("api", "mcp", "lsp", "output.highlighting", "output.message_records")
+    assert not imported & {"pygments", "shtab", "mcp", "pygls", *(f"ontoshell.{name}" for name in ours)}
 
 
 def test_json_and_sql_are_coloured_on_a_terminal(builtin_database, monkeypatch):

@@ -118,7 +118,6 @@ def test_the_manuals_lines_for_neovim(builtin_database, tmp_path):
     (tmp_path / "q.cypher").write_text("MATCH (p:Person) RETURN p.name;\nRETRUN 1;\n")
     (tmp_path / "look.lua").write_text("""
         vim.wait(40000, function() return #vim.diagnostic.get(0) > 0 end)
-        vim.cmd("doautocmd CursorHold")
         local buffer = vim.api.nvim_get_current_buf()
         vim.wait(10000, function() return #vim.lsp.codelens.get(buffer) > 0 end)
         io.write(vim.diagnostic.get(0)[1].message, vim.lsp.codelens.get(buffer)[1].command.title)

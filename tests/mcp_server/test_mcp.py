@@ -11,7 +11,7 @@ import ontoshell
 @asynccontextmanager
 async def agent(dsn, *options, start=("-m", "ontoshell")):
     with ontoshell.connect(dsn) as session:
-        session.run("UNWIND $ids AS id CREATE (:Person {id: id, name: 'p'})", {"ids": range(1500)})
+        session.run("UNWIND $ids AS id CREATE (:Person {num: id, name: 'p'})", {"ids": range(1500)})
         session.run("CREATE (:Note {text: $text})", {"text": "x" * 900})
     words = [*start, "mcp", dsn, *options]
     async with Client(
@@ -38,7 +38,7 @@ async def test_an_agent_looks_estimates_and_reads(dsn):
         assert error["fix"]["rewrite"] == "MATCH (p)\nRETURN toUpper(p.name)"
         assert "Person" in (await call("check", "MATCH (p:Persn) RETURN p"))["findings"][0]["message"]
 
-        read = "MATCH (p:Person) WHERE p.id < $n RETURN p.id AS id ORDER BY p.id"
+        read = "MATCH (p:Person) WHERE p.num < $n RETURN p.num AS num ORDER BY p.num"
         estimate = await call("estimate", read, parameters={"n": 700})
         assert estimate["would_run"] and 400 < estimate["estimated_rows"] < 1000 and "sql" not in estimate
         assert "SELECT" in (await call("estimate", read, parameters={"n": 7}, with_sql=True))["sql"]
@@ -47,12 +47,12 @@ async def test_an_agent_looks_estimates_and_reads(dsn):
         assert "cut" not in await call("run", read, parameters={"n": 2}, max_rows=2)
         reply = await call("run", "MATCH (n:Note) RETURN n.text")
         assert reply["rows"] == [["x" * 500 + "… 400 more characters"]] and "Long values" in reply["cut"]
-        assert "p.id < $n" in (await call("why_empty", read, parameters={"n": -1}))["summary"]
+        assert "p.num < $n" in (await call("why_empty", read, parameters={"n": -1}))["summary"]
 
 
 async def test_nothing_that_it_sends_lifts_the_guard(dsn, tmp_path):
     (rows := tmp_path / "rows.csv").write_text("a\n")
-    product = "MATCH (a:Person), (b:Person) RETURN a.id, b.id"
+    product = "MATCH (a:Person), (b:Person) RETURN a.num, b.num"
     refusals = {
         "CREATE (:Person)": "read-only",
         f"{product} // ontoshell: allow cartesian-product": "waiver",
@@ -64,7 +64,7 @@ async def test_nothing_that_it_sends_lifts_the_guard(dsn, tmp_path):
         "CALL apoc.load.json('rows.json')": "here",
         "CALL () { CALL apoc.periodic.iterate($a, $b, {}) YIELD total RETURN total } RETURN 1": "here",
         "CALL () { CREATE () } IN TRANSACTIONS ON ERROR CONTINUE": "all or nothing",
-        "RETURN [x IN [1] | COUNT { (n) WHERE n.id = pg_backend_pid() }]": "none of SQL's",
+        "RETURN [x IN [1] | COUNT { (n) WHERE n.num = pg_backend_pid() }]": "none of SQL's",
         "RETURN 1; CREATE (:Person)": "one statement",
         f"LOAD CSV FROM '{rows.as_uri()}' AS row RETURN row": "LOAD CSV is refused",
         "RETURN pg_catalog.pg_backend_pid()": "none of SQL's",
@@ -97,7 +97,7 @@ async def test_the_database_refuses_a_write_that_we_miss(builtin_database):
 
 async def test_writes_need_the_flag_and_stay_within_the_limits(dsn):
     async with agent(dsn, "--allow-writes") as call:
-        reply = await call("run", "CREATE (:Person {id: -1})")
+        reply = await call("run", "CREATE (:Person {num: 2000})")
         assert (reply["committed"], reply["counters"]["nodes-created"]) == (True, 1)
         held = await call("run", "MATCH (p:Person) DETACH DELETE p", fails=True)
         assert "mass-delete" in [each["code"] for each in held["findings"]]
