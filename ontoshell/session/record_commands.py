@@ -58,7 +58,7 @@ def similar(call: Invocation) -> Reply:
     if not 0 < most <= _MOST_MATCHES:
         raise StatementError(f":similar gives 1 to {_MOST_MATCHES} elements.")
     with session.working() as engine:
-        search = _needed(engine.similarity, engine, "embeddings for :similar")
+        search = _needed(engine.similarity, engine, "search for similar elements")
         found = search.nearest(session.graph, element, unquoted(key) if key else None, most)
     rows = [(round(score, 6), each) for each, score in found.matches]
     return Listing((found.measure, "element"), rows, "Similar", f"By {found.key}, the nearest first.")
@@ -108,7 +108,7 @@ def roles(call: Invocation) -> Reply:
 
 def _needed(part: Part | None, engine: Engine, what: str) -> Part:
     if part is None:
-        raise Unsupported(f"The {engine.name} engine keeps no {what}. Ontological does.")
+        raise Unsupported(f"The {engine.name} engine has no {what}. Ontological has.")
     return part
 
 

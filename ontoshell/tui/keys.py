@@ -163,7 +163,7 @@ GRID = Group(
     "Results",
     "Arrows move, and select with Shift. Sorting, searching, copying and exporting work on the rows that "
     "were fetched. Copying uses the terminal's clipboard, so it works over SSH. "
-    "History and similarity need Ontological.",
+    "History needs Ontological.",
     (
         _key("results.inspect", "enter", "Inspect", "Inspect the cell"),
         _key("results.sort", "s", "Sort", "Sort by this column: up, down, then not at all"),

@@ -27,6 +27,7 @@ from ontoshell.postgres.connecting import Connection
 
 if TYPE_CHECKING:
     from ontoshell.engines.builtin.writes.running import SmallWrites
+    from ontoshell.engines.protocol import Similarity
     from ontoshell.engines.writing.shapes import Shape
     from ontoshell.store.writing import WriteStore
 
@@ -68,6 +69,12 @@ class BuiltinEngine(CompilingEngine):
         self.upgrade = FormatUpgrade(self._store)
         with cypher_errors(connection):
             connection.configure(planner_settings(connection))
+
+    @property
+    def similarity(self) -> Similarity:
+        from ontoshell.engines.builtin.similarity import IndexSearch
+
+        return IndexSearch(self)
 
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         if shape := _small_write(text):

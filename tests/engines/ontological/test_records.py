@@ -138,9 +138,21 @@ async def test_the_workbench_leads_from_a_cell_and_from_the_palette(tools):
 
 def test_other_engines_refuse_by_name(builtin_database):
     with open_session(builtin_database) as session:
-        for command in (":versions 1", ":asof 1 now", ":similar 1", ":audit", ":roles"):
-            with pytest.raises(Unsupported, match="The built-in engine keeps no"):
+        for command in (":versions 1", ":asof 1 now", ":audit", ":roles"):
+            with pytest.raises(Unsupported, match="The built-in engine has no"):
                 run_command(session, command)
+
+
+def test_the_builtin_engine_finds_similar_elements_by_its_vector_index(builtin_database):
+    with open_session(builtin_database) as session:
+        rows(session, "CREATE (:Thing {name: 'awl', v: [1, 0]}), (:Thing {name: 'bow', v: [0, 1]})")
+        rows(session, "CREATE (:Thing {name: 'jig', v: [2, 0]})")
+        command = f":similar {id_of(session, 'awl')}"
+        with pytest.raises(StatementError, match="No vector index holds"):
+            run_command(session, command)
+        rows(session, "CREATE VECTOR INDEX things FOR (n:Thing) ON (n.v)")
+        found = run_command(session, command).rows
+        assert [(score, each.properties["name"]) for score, each in found] == [(1, "jig"), (0.5, "bow")]
 
 
 @pytest.mark.parametrize(
