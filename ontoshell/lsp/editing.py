@@ -27,7 +27,9 @@ _KINDS = {
 }
 
 
-def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> None:
+def add_editing(
+    server: LanguageServer, schema: Callable[[], Schema | None], dialect: Callable[[], str]
+) -> None:
     def read(named: types.TextDocumentIdentifier) -> Document:
         return Document(server.workspace.get_text_document(named.uri))
 
@@ -37,7 +39,9 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
     def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
         document = read(params.text_document)
         commands = {name: command.help for name, command in COMMANDS.items()}
-        span, items = complete(document.text, document.offset(params.position), schema(), commands=commands)
+        span, items = complete(
+            document.text, document.offset(params.position), schema(), commands=commands, dialect=dialect()
+        )
         return [
             types.CompletionItem(
                 label=item.text,
@@ -54,7 +58,7 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
         document = read(params.text_document)
         offset = document.offset(params.position)
         piece = document.statement_at(offset)
-        if not piece or not (found := hover_text(piece.text, offset - piece.offset, schema())):
+        if not piece or not (found := hover_text(piece.text, offset - piece.offset, schema(), dialect())):
             return None
         content = types.MarkupContent(types.MarkupKind.PlainText, found[1])
         return types.Hover(content, document.range(found[0], piece.offset))
@@ -64,7 +68,7 @@ def add_editing(server: LanguageServer, schema: Callable[[], Schema | None]) -> 
     )
     def signature(params: types.SignatureHelpParams) -> types.SignatureHelp | None:
         document = read(params.text_document)
-        found = signature_at(document.text, document.offset(params.position))
+        found = signature_at(document.text, document.offset(params.position), dialect())
         return types.SignatureHelp([types.SignatureInformation(found.text, found.help)]) if found else None
 
     @server.feature(types.TEXT_DOCUMENT_RENAME)

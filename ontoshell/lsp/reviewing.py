@@ -36,6 +36,7 @@ class Superseded(Exception):
 class Reviewer:
     def __init__(self, opening: Opening | None, allow: Collection[str], warn: Callable[[str], None]) -> None:
         self.schema: Schema | None = None
+        self.dialect = ""
         self._opening, self._allow, self._warn = opening, allow, warn
         self._session: Session | None = None
         self._closing = ExitStack()
@@ -51,7 +52,7 @@ class Reviewer:
                 if time.monotonic() >= self._fresh_until:
                     self._assessed.clear()
                     self._session.estimator.forget()
-                    self.schema = self._session.schema()
+                    self.schema, self.dialect = self._session.schema(), self._session.dialect
                     self._fresh_until = time.monotonic() + _FRESH_SECONDS
                 review, self._failure = self._review(document, self._session, is_current), ""
                 return review

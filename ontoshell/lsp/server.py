@@ -26,7 +26,7 @@ def serve(opening: Opening | None, allow: Collection[str]) -> int:
     server = LanguageServer("ontoshell", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
     reviews = _Reviews(server, opening, allow)
     _add_reviewing(server, reviews)
-    add_editing(server, lambda: reviews.reviewer.schema)
+    add_editing(server, lambda: reviews.reviewer.schema, lambda: reviews.reviewer.dialect)
     try:
         server.start_io()
     finally:

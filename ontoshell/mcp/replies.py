@@ -111,11 +111,14 @@ def schema_reply(schema: Schema, matching: str, budget: int) -> str:
 
 def _details(info: LabelInfo | TypeInfo, schema: Schema) -> Iterator[str]:
     if info.properties:
-        pairs = (f"{each.name}: {each.type or 'ANY'}" for each in info.properties)
+        pairs = (
+            f"{each.name}: {each.sized_type or 'ANY'}{' required' * each.required}"
+            for each in info.properties
+        )
         yield f" {{{', '.join(pairs)}}}"
     for parent in info.parents:
         yield f" is a {parent}"
-    for link in info.links if isinstance(info, TypeInfo) else ():
+    for link in info.ends if isinstance(info, TypeInfo) else ():
         yield f" ({link.source or ''})->({link.target or ''})"
     for index in schema.indexes:
         if index.label == info.name and index.on_relationships == isinstance(info, TypeInfo):
