@@ -1,13 +1,15 @@
 """Colouring one line at a time, so that an editor need only redo the lines that changed.
 
 The state carried from line to line is short text: empty between statements, else `.` in a statement or `:` in
-a command, then the open brackets, then the sign of an unclosed string, name or comment.
+a command, then the open brackets, then the sign of an unclosed string, name or comment. In `:exec` it is
+`SQL`, then the sign that is open.
 """
 
 import re
 from functools import cache
 
 from ontoshell.cypher import lexer
+from ontoshell.cypher.embedded_sql import sql_line
 from ontoshell.cypher.vocabulary import vocabulary
 
 Styled = tuple[int, int, str]
@@ -25,6 +27,7 @@ _CALL = re.compile(rf"(?:\.{lexer.NAME}){{0,5}}\s*\(")
 _CONSTANTS = frozenset({"TRUE", "FALSE", "NULL"})
 _PUNCTUATION = frozenset("()[]{},;:.")
 _BRACKETS_KEPT = 40
+_IN_SQL = "SQL"
 
 
 @cache
@@ -36,6 +39,23 @@ def highlight_line(line: str, state: str = "") -> tuple[list[Styled], str]:
     """The start, end and style of each token, and the state for the next line."""
     spans: list[Styled] = []
     position = 0
+    while True:  # A line may hold SQL and Cypher in turn.
+        if state.startswith(_IN_SQL):
+            more, opened = sql_line(line, position, state.removeprefix(_IN_SQL))
+            spans += more
+            if opened is not None:
+                return spans, _IN_SQL + opened
+            position, state = spans[-1][1], ""
+        more, state = _cypher(line, position, state)
+        spans += more
+        if state != _IN_SQL:
+            return spans, state
+        position = spans[-1][1]
+
+
+def _cypher(line: str, position: int, state: str) -> tuple[list[Styled], str]:
+    """It stops after `:exec`."""
+    spans: list[Styled] = []
     if (opened := state[-1:]) in _REST:
         rest = _REST[opened].match(line)
         position = rest.end() if rest else len(line)
@@ -73,6 +93,8 @@ def highlight_line(line: str, state: str = "") -> tuple[list[Styled], str]:
         else:
             style = _STYLES.get(kind) or ("punctuation" if kind in _PUNCTUATION else "operator")
         spans.append((start, end, style))
+        if style == "command" and word.lower() == "exec":
+            return spans, _IN_SQL
 
         if kind == ":":
             in_labels = previous_style != "property" and style != "command"

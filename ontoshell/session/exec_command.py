@@ -70,7 +70,7 @@ def _objection(session: Session, sql: str, *, declared: bool) -> Exception:
         remedies = ["begin it with `:exec write`"] * (not declared)
         remedies += ["pass --force, as this connection is protected"] * session.guard.protects
         return Refused(f"Held back, as this SQL writes. To run it, {' and '.join(remedies)}.")
-    quoted = " ".join(without_passwords(sql).split())
+    quoted = without_passwords(sql).strip()
     quoted = quoted if len(quoted) <= _LONGEST_QUOTED else f"{quoted[:_LONGEST_QUOTED]}…"
     fate = (
         "Until you commit, :undo takes it back."

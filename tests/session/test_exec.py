@@ -3,6 +3,7 @@
 import pytest
 
 from ontoshell.config.settings import ConnectionSettings, Settings
+from ontoshell.cypher.highlighting import highlight_line
 from ontoshell.cypher.scripts import Splitter, split
 from ontoshell.model.errors import StatementError, TimedOut
 from ontoshell.output.replies import done_text
@@ -55,6 +56,10 @@ def test_it_ends_at_a_semicolon_by_sqls_quoting(text):
     by_letter = [piece for letter in whole for piece in splitter.feed(letter)] + splitter.finish()
     assert [piece.text for piece in split(whole)] == ["RETURN 1", f":exec {text}", ":commit", "RETURN 2"]
     assert by_letter == split(whole)
+    state = ""
+    for line in f":exec {text}; RETURN 2;".split("\n"):
+        spans, state = highlight_line(line, state)
+    assert ([line[start:end] for start, end, style in spans if style == "keyword"], state) == (["RETURN"], "")
 
 
 def test_values_keep_their_types_or_their_text(builtin_database):
