@@ -138,13 +138,13 @@ class CompilingEngine(Engine):
         return read
 
     def _batches(
-        self, read: Read, sql: str, arguments: Sequence[str | None]
+        self, read: Read, sql: str, arguments: Sequence[str | None], settings: Mapping[str, str] | None = None
     ) -> Generator[Sequence[Row], None, None]:
         """An empty batch comes first, once the statement has started well. Closing then ends it."""
         output = read.output
         with (
             cypher_errors(self.connection),
-            closing(stream_rows(self.connection, sql, arguments)) as raw,
+            closing(stream_rows(self.connection, sql, arguments, settings)) as raw,
         ):
             first = next(raw, None)
             yield () if first is None else _STARTED_WITH_ROWS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -87,8 +87,11 @@ class ExactEngine(CompilingEngine):
         return read
 
     def _batches(
-        self, read: Read, sql: str, arguments: Sequence[str | None]
+        self, read: Read, sql: str, arguments: Sequence[str | None], settings: Mapping[str, str] | None = None
     ) -> Generator[Sequence[Row], None, None]:
+        if self.connection.info.transaction_status == TransactionStatus.IDLE:
+            yield from super()._batches(read, sql, arguments, self._wanted_settings())
+            return
         with self._planning():
             yield from super()._batches(read, sql, arguments)
 
@@ -124,18 +127,19 @@ class ExactEngine(CompilingEngine):
     @contextmanager
     def _planning(self, *, atomic: bool = False) -> Iterator[None]:
         """The compiler's settings, for a transaction: the extension's own way must keep the server's."""
-        connection = self.connection
+        connection, wanted = self.connection, self._wanted_settings()
         with cypher_errors(connection):
-            if self._settings is None:
-                self._settings = planner_settings(connection)
-            wanted = {
-                name: value for name, value in self._settings.items() if name not in connection.settings
-            }
             is_nested = connection.info.transaction_status != TransactionStatus.IDLE
             with connection.transaction() if wanted or atomic else nullcontext():
                 found = self._set_locally(wanted)
                 yield
                 self._set_locally(found if is_nested else {})
+
+    def _wanted_settings(self) -> dict[str, str]:
+        if self._settings is None:
+            with cypher_errors(self.connection):
+                self._settings = planner_settings(self.connection)
+        return {name: value for name, value in self._settings.items() if name not in self.connection.settings}
 
     def _set_locally(self, settings: dict[str, str]) -> dict[str, str]:
         """Gives the values that they had."""
