@@ -14,8 +14,9 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Severity
 
 FOLDER = Path(__file__).parent.parent / "data" / "misreadings"
-MISREAD, EVERYDAY, REFUSED = (
-    json.loads((FOLDER / f"{name}.json").read_text("utf-8")) for name in ("misread", "everyday", "refused")
+MISREAD, EVERYDAY, REFUSED, ESCAPES = (
+    json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+    for name in ("misread", "everyday", "refused", "escapes")
 )
 
 

@@ -27,6 +27,7 @@ ID_LISTS = PATH | LONG_PATH | HOPS
 
 # Beside its properties, in the same JSON object.
 RESERVED_KEYS = ("_id", "_type", "_src", "_dst")
+LONGEST_KEY = 61  # bytes: what a column's name has room for
 
 _KINDS: dict[type, str] = {
     bool: "BOOLEAN",

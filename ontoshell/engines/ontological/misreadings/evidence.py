@@ -3,16 +3,28 @@
 Later builds mend faults under the same version number, so each is probed once a connection, by a read.
 """
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import psycopg
 
-from ontoshell.engines.ontological.catalogue import SERIAL_BITS, TYPE_MASK, StoredType, literal, quoted
+from ontoshell.cypher.text import parameters_in
+from ontoshell.engines.ontological.catalogue import (
+    SERIAL_BITS,
+    TYPE_MASK,
+    Catalogue,
+    StoredType,
+    literal,
+    quoted,
+)
 from ontoshell.engines.ontological.recent import Recent
-from ontoshell.engines.ontological.replies import bound
-from ontoshell.model.values import Value
+from ontoshell.engines.ontological.replies import bound, encode_parameters
+from ontoshell.model.errors import StatementError
+from ontoshell.model.values import Parameters, Value
 from ontoshell.postgres.connecting import Connection
+from ontoshell.store.reading import Index
 
 
 class Probe(NamedTuple):
@@ -23,6 +35,27 @@ class Probe(NamedTuple):
     sql_has: str | None = None
     sql_lacks: str | None = None
     sql_differs_from: str | None = None
+
+
+class Suspect(NamedTuple):
+    """The values whose text matches just one of two patterns, which Python and PostgreSQL read alike."""
+
+    pattern: str
+    other: str = "^x^"  # matches nothing
+
+    def fits(self, value: Value) -> bool:
+        one, two = (bool(re.search(pattern, str(value), re.DOTALL)) for pattern in self)
+        return isinstance(value, str | int | float) and one != two
+
+    def sql(self, text: str) -> str:
+        return f"({text} ~ {literal(self.pattern)}) <> ({text} ~ {literal(self.other)})"
+
+
+class Uniqueness(NamedTuple):
+    name: str
+    label: str
+    keys: tuple[str, ...]
+    indexed: frozenset[str]  # the types whose own table enforces it
 
 
 PROBES = {
@@ -58,6 +91,12 @@ _PROBE_PARAMETERS = '{"n": 5}'
 
 _ROWS_READ_FOR_A_HINT = 20_000
 _HOPS_READ_FOR_A_HINT = 100_000
+_MATCHED_ROWS_READ = 100_000
+
+_CONSTRAINTS = """
+SELECT i.name, i.type_name, i.props FROM og_catalog.compat_index i JOIN og_catalog.graph g USING (graph_id)
+WHERE g.name = $1 AND i.kind = 'constraint' AND i.type_name = ANY ($2::text[])
+"""
 
 
 class Evidence:
@@ -86,6 +125,21 @@ class Evidence:
         """Whether a relationship of these types has, as its `src` or `dst`, a node of another label."""
         return True
 
+    def holds(self, types: Sequence[StoredType], key: str, suspect: Suspect, *, thorough: bool) -> bool:
+        """Whether an element of these types has such a value."""
+        return False
+
+    def holds_any(self, types: Sequence[StoredType], key: str, values: Sequence[str | int]) -> bool:
+        return False
+
+    def gives(self, read: str, parameters: Parameters, suspect: Suspect) -> bool | None:
+        """Whether the read's column `x` has such a value. None if that can't be told."""
+        return None
+
+    def uniqueness(self, catalogue: Catalogue, labels: Collection[str]) -> list[Uniqueness]:
+        """The constraints that were created on these labels."""
+        return []
+
     def expect_gaps(self, types: Sequence[StoredType]) -> None:
         """A statement is about to leave elements of these types without some property."""
 
@@ -109,17 +163,17 @@ class Build:
         return self._faults[name]
 
     def _is_mended(self, graph: str, probe: Probe) -> bool:
-        sql = self._compile(graph, probe.query)
+        sql = self.compile(graph, probe.query)
         if probe.sql_has:
             return probe.sql_has in sql
         if probe.sql_lacks:
             return probe.sql_lacks not in sql
         if probe.sql_differs_from:
-            return sql != self._compile(graph, probe.sql_differs_from)
+            return sql != self.compile(graph, probe.sql_differs_from)
         rows = self._connection.execute(*bound(sql, _PROBE_PARAMETERS)).fetchall()
         return [row["x"] for (row,) in rows] == probe.answer
 
-    def _compile(self, graph: str, query: str) -> str:
+    def compile(self, graph: str, query: str) -> str:
         sql: str = self._connection.execute("SELECT og_cypher_sql($1, $2)", [graph, query]).fetchall()[0][0]
         return sql
 
@@ -177,13 +231,64 @@ class ServerEvidence(Evidence):
             for stored in types
         )
 
-    def _finds(self, sql: str, *arguments: str | None) -> bool:
-        """What can't be looked up counts as found, which is always the cautious answer."""
+    def holds(self, types: Sequence[StoredType], key: str, suspect: Suspect, *, thorough: bool) -> bool:
+        limit = "ALL" if thorough else _ROWS_READ_FOR_A_HINT
+        return any(
+            self._finds(
+                f"SELECT FROM (SELECT {_value_sql(stored, key)}::text AS x FROM {stored.table} "
+                f"LIMIT {limit}) rows WHERE {suspect.sql('x')}"
+            )
+            for stored in types
+        )
+
+    def holds_any(self, types: Sequence[StoredType], key: str, values: Sequence[str | int]) -> bool:
+        listed = ", ".join(literal(str(value)) for value in values)
+        return bool(values) and any(
+            self._finds(
+                f"SELECT FROM {stored.table} WHERE {_value_sql(stored, key)} IN ({listed})", doubt=False
+            )
+            for stored in types
+        )
+
+    def gives(self, read: str, parameters: Parameters, suspect: Suspect) -> bool | None:
+        try:
+            encoded = encode_parameters(parameters_in(read), parameters)
+            with self._connection.transaction(force_rollback=True):
+                # The comment keeps the connection from answering with SQL that it compiled earlier.
+                compiled = self._build.compile(self._graph, f"{read}\n// {os.urandom(8).hex()}")
+                sql, arguments = bound(compiled, encoded)
+                ((found, count),) = self._connection.execute(
+                    f"SELECT bool_or({suspect.sql('x')}), count(*) "
+                    f"FROM (SELECT row ->> 'x' AS x FROM ({sql}) matched LIMIT {_MATCHED_ROWS_READ}) rows",
+                    arguments,
+                )
+        except (psycopg.errors.LockNotAvailable, StatementError):
+            return None
+        except psycopg.OperationalError:
+            raise
+        except psycopg.DatabaseError:
+            return None
+        return True if found else None if count == _MATCHED_ROWS_READ else False
+
+    def uniqueness(self, catalogue: Catalogue, labels: Collection[str]) -> list[Uniqueness]:
+        from ontoshell.engines.ontological.indexes import table_indexes
+
+        found = []
+        for name, label, keys in self._connection.execute(_CONSTRAINTS, [self._graph, [*labels]]).fetchall():
+            # The catalogue doesn't tell uniqueness from existence, but the indexes do.
+            tables = catalogue.with_tables(catalogue.family(label))
+            indexes = table_indexes(self._connection, tables, Index(0, "", label, tuple(keys), unique=True))
+            if indexed := frozenset(member for member, names in indexes.items() if names):
+                found.append(Uniqueness(name, label, tuple(keys), indexed))
+        return found
+
+    def _finds(self, sql: str, *arguments: str | None, doubt: bool = True) -> bool:
+        """What can't be looked up gives `doubt`: as a rule it counts as found, the cautious answer."""
         try:
             with self._connection.transaction():
                 return bool(self._connection.execute(f"SELECT EXISTS ({sql})", arguments).fetchall()[0][0])
         except (psycopg.errors.LockNotAvailable, psycopg.ProgrammingError, psycopg.DataError):
-            return True
+            return doubt
 
 
 def _value_sql(stored: StoredType, key: str) -> str:

@@ -18,6 +18,7 @@ from ontoshell.engines.ontological.shapes import (
     INTEGER,
     LIST,
     LONG_PATH,
+    LONGEST_KEY,
     MAP,
     NULL,
     NUMBER,
@@ -145,6 +146,9 @@ def property_of(review: Review, subject: Shape, key: str, place: s.Node) -> Shap
         message = f"Ontological takes {key} for a field of its own here, and not for a property."
         review.report("misread-id", place, message)
         return REPORTED
+    if len(key.encode()) > LONGEST_KEY and not subject.label:
+        message = f"Ontological finds a property whose name has over {LONGEST_KEY} bytes only under a label."
+        review.hint("misread-property-name", place, message)
     if key != "id" or subject.form is Form.JSON or (subject.kinds == RELATIONSHIP and not subject.label):
         return review.stored(subject, key)
     if not review.evidence.has_fault("id"):

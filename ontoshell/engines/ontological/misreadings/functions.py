@@ -3,6 +3,7 @@
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.guarding import rewrites
 from ontoshell.engines.guarding.rewrites import enclosed, properties_only, rebuilt, replacing
+from ontoshell.engines.ontological.misreadings import suspects
 from ontoshell.engines.ontological.misreadings.operators import keeps_type, needs_string
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
@@ -21,6 +22,7 @@ from ontoshell.engines.ontological.shapes import (
     Shape,
     either,
 )
+from ontoshell.model.values import Value
 
 STRING_LIST = Shape(LIST, False, Form.JSON, item=Shape(STRING, False))
 _OF_STRINGS = frozenset({"toupper", "upper", "tolower", "lower", "trim", "replace", "substring", "split"})
@@ -31,11 +33,23 @@ _FAITHFUL = {
     **dict.fromkeys(("tofloat", "sqrt", "rand", "floor", "ceil", "avg", "stdev"), FLOAT),
     **dict.fromkeys(("vector.similarity", "similarity", "vector.distance", "vector.l2"), FLOAT),
 }
+# In a read they are PostgreSQL's, and in a written value Cypher's. MERGE seeks by one and stores the other.
+_OF_ONE_STRING = {
+    "trim": (str.strip, suspects.OTHER_SPACE_AT_AN_END, "leaves tabs and line ends"),
+    **dict.fromkeys(
+        ("toupper", "upper"), (str.upper, suspects.LONGER_IN_UPPER_CASE, "leaves ß and ligatures")
+    ),
+    **dict.fromkeys(
+        ("tolower", "lower"), (str.lower, suspects.SPECIAL_IN_LOWER_CASE, "gets İ and a final Σ wrong")
+    ),
+}
 
 
 def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
     name = node.name
     nullable = any(shape.nullable for shape in arguments)
+    if name == "stdev":
+        _deviation(review, node)
     if name in _FAITHFUL:
         kinds = _FAITHFUL[name]
         return Shape(kinds, nullable or name in ("avg", "stdev"), arrives=NUMBER if kinds == FLOAT else None)
@@ -49,7 +63,10 @@ def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
         strings = 1 if name == "substring" else len(arguments)
         for argument, argument_shape in zip(node.arguments[:strings], arguments, strict=False):
             needs_string(review, argument, argument_shape)
-        return STRING_LIST._replace(nullable=nullable) if name == "split" else Shape(STRING, nullable)
+        _string_arguments(review, node, arguments)
+        if name == "split":
+            return STRING_LIST._replace(nullable=nullable)
+        return Shape(STRING, nullable, values=string_results(name, shape))
     match name:
         case "count" | "exists":
             tests_null(review, first, shape)
@@ -97,6 +114,28 @@ def call(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> Shape:
             return STRING_LIST._replace(nullable=nullable)
     review.unproven(node)
     return UNKNOWN
+
+
+def string_results(name: str, argument: Shape) -> tuple[Value, ...] | None:
+    if name not in _OF_ONE_STRING or argument.values is None:
+        return None
+    return tuple(_OF_ONE_STRING[name][0](each) if isinstance(each, str) else None for each in argument.values)
+
+
+def _string_arguments(review: Review, node: s.FunctionCall, arguments: list[Shape]) -> None:
+    if node.name in _OF_ONE_STRING:
+        _, suspect, fault = _OF_ONE_STRING[node.name]
+        message = f"In a read, a filter or MERGE's search, Ontological's {review.quote(node)} {fault}."
+        operand = node.arguments[0], arguments[0]
+        suspects.check(review, "misread-text", node, message, operand, suspect, hint_if_unknown=False)
+    elif node.name in ("split", "replace") and arguments[1:] and "" in (arguments[1].values or ()):
+        message = f"With an empty string to look for, Ontological's {node.name}() leaves the text whole."
+        review.report("misread-text", node, message, sure=arguments[1].values == ("",))
+
+
+def _deviation(review: Review, node: s.FunctionCall) -> None:
+    fault = "ignores DISTINCT, and gives" if node.distinct else "gives"
+    review.hint("misread-number", node, f"Ontological's stDev() {fault} null instead of 0 for one value.")
 
 
 def one_of(branches: list[Shape], *, casts: bool) -> Shape:

@@ -7,6 +7,7 @@ from ontoshell.engines.guarding import rewrites
 from ontoshell.engines.guarding.nulls import Use
 from ontoshell.engines.guarding.rewrites import replacing
 from ontoshell.engines.ontological.misreadings.literals import string_literal
+from ontoshell.engines.ontological.misreadings.regexes import check_regex
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
     ANY,
@@ -33,8 +34,6 @@ CASTS = {INTEGER: "toInteger", FLOAT: "toFloat", NUMBER: "toFloat"}
 # Text is the only way to write a date or a vector for the extension, so those conversions are meant.
 _COMPARABLE = (NUMBER, STRING | {"DATE", "DATETIME", "VECTOR"}, LIST | {"VECTOR"})
 _ORDERED_AS_TEXT = STRING | {"DATE", "DATETIME"}
-_WHOLE_MATCH = re.compile(r"(\(\?i\))?(\^\(\?:.*\)\$|(\^|\.\*)[^|]*(?<!\\)(\$|\.\*))", re.DOTALL)
-_JAVA_ONLY = re.compile(r"\\[bBpPQzhR]")
 
 
 def binary(review: Review, node: s.Binary, left: Shape, right: Shape, use: Use) -> Shape:
@@ -187,17 +186,7 @@ def _string_test(review: Review, node: s.Binary, left: Shape, right: Shape, use:
     texts = None if right.values is None else [value for value in right.values if isinstance(value, str)]
     written = node.right.value if isinstance(node.right, s.Literal) else None
     if node.operator == "=~":
-        if texts is None or not all(_WHOLE_MATCH.fullmatch(text) for text in texts):
-            message = (
-                "Ontological's =~ is true if any part of the string matches, and Cypher's only if all does."
-            )
-            fix = _anchored(node.right, written) if isinstance(written, str) else None
-            review.report("misread-regex", node, message, fix, probe="regex")
-        if any(_JAVA_ONLY.search(text) for text in texts or ()):
-            message = (
-                r"Ontological uses PostgreSQL's regular expressions, where \b and \p mean something else."
-            )
-            review.report("misread-regex", node.right, message)
+        check_regex(review, node, left, right, use)
     elif node.operator != "CONTAINS" and (texts is None or any(re.search(r"[_%\\]", text) for text in texts)):
         message = (
             f"Ontological's {node.operator} takes _ and % in {review.quote(node.right)} for wildcards, and a "
@@ -207,19 +196,12 @@ def _string_test(review: Review, node: s.Binary, left: Shape, right: Shape, use:
         review.report("misread-wildcard", node, message, fix, probe="wildcard")
 
 
-def _anchored(place: s.Expression, pattern: str) -> Fix:
-    flags = "(?i)" if pattern.startswith("(?i)") else ""
-    return replacing(
-        place, string_literal(f"{flags}^(?:{pattern.removeprefix(flags)})$"), "Anchor the pattern"
-    )
-
-
 def _without_wildcards(review: Review, node: s.Binary, text: str, use: Use) -> Fix:
     subject = review.source(node.left)
     if node.operator == "STARTS WITH":
         test = f"= {string_literal(text)}" if use is Use.FILTER else f"IN [{string_literal(text)}]"
         return replacing(node, f"substring({subject}, 0, {len(text)}) {test}", "Compare the start itself")
-    pattern = string_literal(f"^(?:.*{re.escape(text)})$")
+    pattern = string_literal(f"(?s)^(?:.*{re.escape(text)})$")
     return replacing(node, f"{subject} =~ {pattern}", "Use a regular expression")
 
 

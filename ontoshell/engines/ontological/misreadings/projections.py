@@ -8,7 +8,17 @@ from ontoshell.engines.guarding.rewrites import rebuilt, replacing
 from ontoshell.engines.ontological.misreadings.expressions import path_as_ids, projected, read
 from ontoshell.engines.ontological.misreadings.operators import keeps_type
 from ontoshell.engines.ontological.misreadings.state import Review
-from ontoshell.engines.ontological.shapes import ELEMENT, ID_LISTS, NULL, STRING, UNKNOWN, Form, Shape
+from ontoshell.engines.ontological.shapes import (
+    ELEMENT,
+    ID_LISTS,
+    LIST,
+    NULL,
+    STRING,
+    UNKNOWN,
+    Form,
+    Shape,
+    item_of,
+)
 
 
 def carry(review: Review, clause: s.With) -> None:
@@ -65,6 +75,9 @@ def sorted_then_collected(review: Review, query: s.SingleQuery) -> None:
                         "Ontological's collect(DISTINCT …) sorts by value, which undoes the earlier ORDER BY."
                     )
                     review.report("misread-order", node, message)
+            if is_sorted and clause.projection.distinct and not clause.projection.order:
+                message = "Ontological's DISTINCT undoes the earlier ORDER BY, so a LIMIT keeps other rows."
+                review.hint("misread-order", clause, message)
             is_sorted = is_sorted or bool(clause.projection.order)
 
 
@@ -119,6 +132,7 @@ def _modifiers(review: Review, clause: s.With | s.Return, shapes: dict[str, Shap
     shadowed = {name for name, value in items.items() if name in earlier and value != s.Variable(name)}
     grouped = projection.distinct or any(map(contains_aggregate, items.values()))
     for key in (item.expression for item in projection.order):
+        _sorts_nulls(review, key, shapes)
         if key not in items.values() and (confused := variable_names(key) & shadowed):
             name = min(confused)
             message = f"Ontological sorts by the earlier variable {name}, and not by the column of that name."
@@ -129,6 +143,19 @@ def _modifiers(review: Review, clause: s.With | s.Return, shapes: dict[str, Shap
             if grouped and not projection.star and not _follows_from(key, items):
                 message = f"{review.quote(key)} is not in the result, so Ontological splits the rows by it."
                 review.report("misread-invalid", key, message, sure=True)
+
+
+def _sorts_nulls(review: Review, key: s.Expression, columns: dict[str, Shape]) -> None:
+    shape = (columns.get(key.name) or review.shape_of(key)) if isinstance(key, s.Variable) else None
+    if shape is None or shape.kinds & ELEMENT:
+        return
+    is_listed = shape.kinds == LIST and None in (item_of(shape).values or ())
+    if (is_listed or (shape.hollow and review.narrowed(key, shape).nullable)) and review.evidence.has_fault(
+        "null-item"
+    ):
+        review.hint(
+            "misread-null", key, "Ontological sorts a null in a list, or from one, first and not last."
+        )
 
 
 def _follows_from(node: s.Node, items: dict[str, s.Expression]) -> bool:

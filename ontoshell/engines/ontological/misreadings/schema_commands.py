@@ -2,6 +2,7 @@
 
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.ontological.misreadings.state import Review
+from ontoshell.engines.ontological.misreadings.uniqueness import check_name
 
 _CODE = "misread-schema"
 
@@ -14,6 +15,8 @@ def check_schema_command(review: Review, command: s.SchemaCommand) -> None:
                 review.report(
                     _CODE, command, "Ontological accepts that a property must exist, and never enforces it."
                 )
+            if kind != "exists":
+                check_name(review, command)
             concrete = [
                 name for name in review.catalogue.family(label.name) if name in review.catalogue.types
             ]

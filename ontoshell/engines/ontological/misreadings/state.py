@@ -64,6 +64,7 @@ class Review(BaseReview):
         self.present: frozenset[s.Expression] = frozenset()  # what can't be null at this point
         self.sources: list[RowSource] = []
         self.rebuilt: set[int] = set()  # the ids of the path expressions that the decoder rebuilds
+        self.is_conditional = False  # inside a CASE or a comprehension, which only some of the rows reach
         self._stored = catalogue
 
     def bind(self, variable: s.Variable, shape: Shape) -> None:
@@ -92,18 +93,20 @@ class Review(BaseReview):
     @contextmanager
     def iterating(self, variable: s.Variable, item: Shape) -> Iterator[None]:
         """Inside a comprehension or a quantifier."""
-        before = self.present, self.shapes
+        before = self.present, self.shapes, self.is_conditional
+        self.is_conditional = True
         self.present = frozenset(each for each in self.present if variable.name not in variable_names(each))
         self.shapes = dict(self.shapes)
         self.bind(variable, item)
         yield
-        self.present, self.shapes = before
+        self.present, self.shapes, self.is_conditional = before
 
     def results(
         self, case: s.Case, test: Callable[[s.Expression], object], value: Callable[[s.Expression], Shape]
     ) -> list[Shape]:
         """Goes through the branches, each with what the conditions so far have shown to be present."""
         results = []
+        outer, self.is_conditional = self.is_conditional, True
         with self.assuming(frozenset()):
             for branch in case.branches:
                 test(branch.condition)
@@ -111,7 +114,9 @@ class Review(BaseReview):
                 with self.assuming(present_if(condition, True)):
                     results.append(value(branch.result))
                 self.present |= present_if(condition, False)
-            return [*results, value(case.default) if case.default else NULL]
+            results.append(value(case.default) if case.default else NULL)
+        self.is_conditional = outer
+        return results
 
     def variable(self, variable: s.Variable) -> Shape:
         if (shape := self.shape_of(variable)) is None:

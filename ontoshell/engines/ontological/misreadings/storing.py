@@ -13,6 +13,7 @@ from ontoshell.engines.ontological.shapes import (
     FLOAT,
     INTEGER,
     LIST,
+    LONGEST_KEY,
     MAP,
     NUMBER,
     RESERVED_KEYS,
@@ -106,6 +107,12 @@ def _into_new_property(
     if key == "id" and review.evidence.has_fault("id"):
         message = "Ontological stores id, but takes it for the internal id in patterns, filters and results."
         review.hint("misread-id", place, message)
+    if len(key.encode()) > LONGEST_KEY:
+        message = (
+            f"Ontological keeps {LONGEST_KEY} bytes of a property's name. It leaves this one out of a node "
+            "whose pattern has no label, and confuses it with any that starts alike."
+        )
+        review.hint("misread-property-name", place, message)
     family = catalogue.family(label)
     for member in family:
         for other, column in catalogue.columns(member).items():

@@ -14,6 +14,7 @@ from ontoshell.engines.ontological.misreadings.patterns import hop_shape, node_s
 from ontoshell.engines.ontological.misreadings.row_order import Access, Accesses
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.misreadings.storing import store
+from ontoshell.engines.ontological.misreadings.uniqueness import UniqueKeys
 from ontoshell.engines.ontological.misreadings.written_values import Evaluator
 from ontoshell.engines.ontological.shapes import (
     ELEMENT,
@@ -30,6 +31,11 @@ from ontoshell.engines.ontological.shapes import (
     sure_keys,
 )
 
+# The values on which their two computations differ have rules of their own.
+_SOUGHT_AS_STORED = frozenset(
+    {"trim", "toupper", "upper", "tolower", "lower", "tostring", "tointeger", "tofloat", "coalesce"}
+)
+
 
 class Writer:
     """Follows what each variable's properties hold as one row goes through the clauses."""
@@ -40,6 +46,7 @@ class Writer:
         self.accesses = Accesses()
         self.types_with_gaps: set[str] = set()  # whose elements may come to lack a property
         self.values = Evaluator(review, self._fetch)
+        self._unique = UniqueKeys(review)
         self._known: dict[str, dict[str, Shape]] = {}
         self._created: set[str] = set()
         self._perhaps_created: set[str] = set()
@@ -172,6 +179,7 @@ class Writer:
             if merges:
                 self._merge_key(element, shape, entry)
             store(review, own_type, entry.key, value, entry.value, entry.value)
+        self._unique.check(own_type, known, element, creates=not merges)
         self.types_with_gaps.update(own_type.types)
         access = self._access(variable, None, shape if merges else own_type, element)
         (self.accesses.merged if merges else self.accesses.created).append(access)
@@ -230,6 +238,13 @@ class Writer:
             review.report("misread-merge", entry.value, message, fix)
             return
         value = read(review, entry.value)
+        for call in (node for node in s.walk(entry.value) if isinstance(node, s.FunctionCall)):
+            if call.name not in _SOUGHT_AS_STORED:
+                message = (
+                    f"Ontological computes {review.quote(call)} once to look for it and otherwise to store "
+                    "it. Where the two differ this MERGE always creates, so pass the value itself."
+                )
+                review.hint("misread-merge", call, message)
         if value.nullable:
             message = (
                 f"{review.quote(entry.value)} is null. Cypher refuses that; Ontological creates without it."
@@ -268,6 +283,7 @@ class Writer:
         if not element.within(ELEMENT):
             review.unproven(variable)
         store(review, element, key, value, place, written)
+        self._unique.check(element, {key: value}, place, creates=False)
         self._known.setdefault(variable.name, {})[key] = value._replace(form=Form.NATIVE)
         if value.nullable or not value.kinds:
             self.types_with_gaps.update(element.types)

@@ -5,9 +5,10 @@ for all arithmetic, an empty string for null, and few functions. Only what is li
 from collections.abc import Callable
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.text import quote_name
 from ontoshell.engines.guarding.nulls import Use, present_if
 from ontoshell.engines.guarding.rewrites import replacing
-from ontoshell.engines.ontological.misreadings import functions
+from ontoshell.engines.ontological.misreadings import functions, suspects
 from ontoshell.engines.ontological.misreadings.expressions import all_fields, path_as_ids
 from ontoshell.engines.ontological.misreadings.grouping import check_grouping
 from ontoshell.engines.ontological.misreadings.literals import check_literal
@@ -77,6 +78,7 @@ class Evaluator:
                 return Shape(MAP, False, fields={entry.key: self.value(entry.value) for entry in entries})
             case s.MapProjection(subject, entries, all_properties):
                 fields = all_fields(review, self._fetch(subject, None, node)) if all_properties else {}
+                self._underscored(node, fields.keys() - {entry.key for entry in entries})
                 return Shape(MAP, False, fields=fields | {e.key: self.value(e.value) for e in entries})
             case s.Binary():
                 return self._binary(node, use)
@@ -110,6 +112,17 @@ class Evaluator:
         fix = replacing(node, rewrite, f"Write {rewrite}"[:70]) if rewrite else None
         self._review.report("misread-value", node, message, fix)
         return REPORTED
+
+    def _underscored(self, node: s.MapProjection, keys: set[str]) -> None:
+        review = self._review
+        for key in sorted(key for key in keys if key.startswith("_")):
+            place = s.Property(node.subject, key)
+            message = (
+                f"In a write Ontological's .* leaves out {key}, as its name starts with an underscore. "
+                f"List it too: {node.subject.name} {{.*, .{quote_name(key)}}}."
+            )
+            operand = place, self._fetch(node.subject, key, node)
+            suspects.check(review, "misread-value", node, message, operand, suspects.ANY_VALUE)
 
     def _nested(self, node: s.Expression) -> Shape:
         shape = self.value(node)
@@ -182,6 +195,12 @@ class Evaluator:
             return self._joined(node, left, right)
         if operator in ARITHMETIC:
             check_divisor(review, node, right)
+            if operator in ("/", "%") and right.values is None:
+                message = (
+                    f"Where {review.quote(node.right)} is 0, Ontological gives null, erasing a property. "
+                    "Cypher fails or gives infinity."
+                )
+                suspects.check(review, "misread-number", node, message, (node.right, right), suspects.ZERO)
             if operator == "+":
                 left, right = self._both_certain(node, left, right)
             kinds = self._as_number(node.left, left).kinds | self._as_number(node.right, right).kinds
@@ -242,6 +261,22 @@ class Evaluator:
         # Joined to anything, such a part still keeps the whole from being a number.
         return Shape(STRING, False, item=wordy)
 
+    def _through_a_float(self, node: s.FunctionCall, argument: s.Expression, shape: Shape) -> None:
+        if shape.kinds & (STRING | ANY) or (shape.kinds == INTEGER and shape.values is None):
+            message = (
+                "In a write Ontological's toInteger() goes through a float: a number over 2⁵³ loses its last "
+                "digits, 'NaN' and 'inf' become numbers, and digits among spaces become null."
+            )
+            suspects.check(
+                self._review,
+                "misread-number",
+                node,
+                message,
+                (argument, shape),
+                suspects.NO_FLOAT_INTEGER,
+                hint_if_unknown=shape.kinds != INTEGER,
+            )
+
     def _call(self, node: s.FunctionCall) -> Shape:
         review, name = self._review, node.name
         if name in ("timestamp", "datetime"):
@@ -258,6 +293,8 @@ class Evaluator:
                     shape = self.value(argument)
                 if not shape.kinds <= STRING | ANY:
                     self._as_number(argument, shape._replace(kinds=shape.kinds - STRING))
+                if name == "tointeger" and not isinstance(argument, s.Binary):
+                    self._through_a_float(node, argument, shape)
                 kinds = INTEGER if name == "tointeger" else FLOAT
                 return Shape(
                     kinds if shape.kinds else shape.kinds, shape.nullable or not shape.kinds <= NUMBER
@@ -270,7 +307,7 @@ class Evaluator:
                 printable = STRING | INTEGER | BOOLEAN | ANY if name == "tostring" else STRING
                 if not shape.seen_as <= printable:
                     review.unproven(node)
-                return Shape(STRING, False)
+                return Shape(STRING, False, values=functions.string_results(name, shape))
             case "size" | "length", (s.Variable() as variable,) if review.kinds_of(variable) == HOPS:
                 return Shape(INTEGER, False)
             case "size", (argument,):
