@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -29,7 +30,13 @@ ID_LISTS = PATH | LONG_PATH | HOPS
 RESERVED_KEYS = ("_id", "_type", "_src", "_dst")
 LONGEST_KEY = 61  # bytes: what a column's name has room for
 
+
+class _FloatAsInteger(int):
+    pass
+
+
 _KINDS: dict[type, str] = {
+    _FloatAsInteger: "INTEGER",
     bool: "BOOLEAN",
     int: "INTEGER",
     float: "FLOAT",
@@ -89,7 +96,19 @@ def kind_of(value: Value) -> str:
 
 def of_values(values: Sequence[Value], form: Form = Form.NATIVE) -> Shape:
     kinds = frozenset([kind_of(value) for value in values if value is not None])
-    return Shape(kinds, None in values, form, tuple(values))
+    shape = Shape(kinds, None in values, form, tuple(values))
+    if kinds & INTEGER and _FloatAsInteger in (classes := set(map(type, values))):
+        return shape._replace(kinds=(kinds if int in classes else kinds - INTEGER) | FLOAT, arrives=kinds)
+    return shape
+
+
+def through_sql(value: Value) -> Value:
+    """A float that is large enough to be printed with an exponent comes back from jsonb as an integer."""
+    if type(value) is dict:
+        return {key: through_sql(entry) for key, entry in value.items()}
+    if type(value) is list:
+        return list(map(through_sql, value))
+    return _FloatAsInteger(value) if type(value) is float and 1e16 <= abs(value) < math.inf else value
 
 
 def item_of(shape: Shape) -> Shape:

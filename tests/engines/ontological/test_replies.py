@@ -198,8 +198,9 @@ def test_a_path_is_rebuilt_from_its_first_node_in_either_builds_shape(ids, first
         ({"Relation Name": "n_2", "Alias": "n_2", "Recheck Cond": "(p_load > 1)"}, "index on Van.load (a)"),
         (
             {"Relation Name": "og_adj", "Filter": "(etype = ANY ('{3}'::integer[])) AND (dir = 'i')"},
-            "expand <-[:TOWS]-",
+            "scan <-[:TOWS]-",
         ),
+        ({"Relation Name": "og_adj", "Index Cond": "((src = n.id) AND (etype = 3))"}, "expand -[:TOWS]-"),
         ({"Function Name": "og_reach", "Alias": "vl3"}, "reach -[:TOWS*1..4]->"),
         ({}, None),
     ],

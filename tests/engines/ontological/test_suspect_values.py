@@ -3,10 +3,9 @@
 import pytest
 
 from ontoshell.engines.ontological.misreadings.regexes import as_java_reads
-from tests.engines.ontological.test_cases import GRAPH, assert_caught, assert_outcome, rows, set_up
+from tests.engines.ontological.test_cases import GRAPH, assert_caught, rows, set_up
 from tests.support.misreadings import ESCAPES, case_id, codes, held
 
-MENDED = "whole-float-becomes-integer"
 SHOP = [
     "CREATE (:Product {sku: '12', price: 2.5, stock: 0, unit: 1.5, note: 'a\\nb'}),"
     " (:Product {sku: 'NaN', price: 3.5, stock: 2, unit: 1.5, note: 'ab'})",
@@ -14,17 +13,18 @@ SHOP = [
     "CREATE CONSTRAINT FOR (p:Person) REQUIRE p.email IS UNIQUE",
     "CREATE (:Person:Admin {email: 'bob'})",
 ]
-PARAMETERS = {"rows": [{"no": "7"}, {"no": "9007199254740"}], "padded": [" 7"], "email": " Ann "}
+PARAMETERS = {
+    "rows": [{"no": "7"}, {"no": "9007199254740"}],
+    "padded": [" 7"],
+    "email": " Ann ",
+    "big": [1e18],
+}
 
 
 @pytest.mark.parametrize("case", ESCAPES, ids=case_id)
-def test_a_recorded_case_is_caught_or_mended(extension, case):
+def test_a_recorded_case_is_caught(extension, case):
     set_up(extension, case)
-    parameters = case.get("params", {})
-    if case["kind"] == MENDED:
-        assert_outcome(extension, case, rows(extension, case["statement"], parameters), case["cypher_gives"])
-    else:
-        assert_caught(case, extension.findings(GRAPH, case["statement"], parameters))
+    assert_caught(case, extension.findings(GRAPH, case["statement"], case.get("params", {})))
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,9 @@ def test_a_recorded_case_is_caught_or_mended(extension, case):
         ("UNWIND $padded AS r CREATE (:T {no: toInteger(r)})", ["number"], []),
         ("UNWIND $padded AS r CREATE (:T {no: toInteger(trim(r))})", [], []),
         ("UNWIND $rows AS r CREATE (:T {no: toInteger(coalesce(r.no, '0'))})", [], ["number"]),
+        ("UNWIND $big AS kg CREATE (:T {kg: kg})", ["stored-type"], []),
+        ("UNWIND $big AS kg CREATE (:T {kg: toFloat(kg)})", [], []),
+        ("UNWIND $big AS kg CREATE (:Product {price: kg})", [], []),
         ("MATCH (p:Product) SET p.stock = toInteger(p.sku)", ["number"], []),
         ("MATCH (p:Product {sku: '12'}) SET p.stock = toInteger(p.sku)", [], []),
         ("MATCH (p:Product) WHERE p.stock > 0 SET p.unit = p.price / p.stock", [], []),

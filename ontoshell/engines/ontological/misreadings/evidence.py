@@ -55,7 +55,7 @@ class Uniqueness(NamedTuple):
     name: str
     label: str
     keys: tuple[str, ...]
-    indexed: frozenset[str]  # the types whose own table enforces it
+    indexed: frozenset[str]  # the types whose own table enforces it; none for an existence constraint
 
 
 PROBES = {
@@ -275,11 +275,10 @@ class ServerEvidence(Evidence):
 
         found = []
         for name, label, keys in self._connection.execute(_CONSTRAINTS, [self._graph, [*labels]]).fetchall():
-            # The catalogue doesn't tell uniqueness from existence, but the indexes do.
             tables = catalogue.with_tables(catalogue.family(label))
             indexes = table_indexes(self._connection, tables, Index(0, "", label, tuple(keys), unique=True))
-            if indexed := frozenset(member for member, names in indexes.items() if names):
-                found.append(Uniqueness(name, label, tuple(keys), indexed))
+            indexed = frozenset(member for member, names in indexes.items() if names)
+            found.append(Uniqueness(name, label, tuple(keys), indexed))
         return found
 
     def _finds(self, sql: str, *arguments: str | None, doubt: bool = True) -> bool:

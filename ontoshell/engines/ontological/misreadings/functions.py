@@ -1,9 +1,12 @@
 """Functions in a read, or in the reading part of a write, where they become SQL."""
 
+from collections.abc import Callable
+
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.guarding import rewrites
 from ontoshell.engines.guarding.rewrites import enclosed, properties_only, rebuilt, replacing
 from ontoshell.engines.ontological.misreadings import suspects
+from ontoshell.engines.ontological.misreadings.evidence import Suspect
 from ontoshell.engines.ontological.misreadings.operators import keeps_type, needs_string
 from ontoshell.engines.ontological.misreadings.state import Review
 from ontoshell.engines.ontological.shapes import (
@@ -34,7 +37,7 @@ _FAITHFUL = {
     **dict.fromkeys(("vector.similarity", "similarity", "vector.distance", "vector.l2"), FLOAT),
 }
 # In a read they are PostgreSQL's, and in a written value Cypher's. MERGE seeks by one and stores the other.
-_OF_ONE_STRING = {
+_OF_ONE_STRING: dict[str, tuple[Callable[[str], str], Suspect, str]] = {
     "trim": (str.strip, suspects.OTHER_SPACE_AT_AN_END, "leaves tabs and line ends"),
     **dict.fromkeys(
         ("toupper", "upper"), (str.upper, suspects.LONGER_IN_UPPER_CASE, "leaves ß and ligatures")

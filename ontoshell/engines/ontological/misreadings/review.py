@@ -22,7 +22,7 @@ from ontoshell.engines.ontological.misreadings.schema_commands import check_sche
 from ontoshell.engines.ontological.misreadings.state import Review, RowSource
 from ontoshell.engines.ontological.misreadings.writes import Writer
 from ontoshell.engines.ontological.paths import Paths
-from ontoshell.engines.ontological.shapes import Form, Shape, either
+from ontoshell.engines.ontological.shapes import Form, Shape, either, through_sql
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.values import Parameters
 
@@ -75,7 +75,10 @@ class _BranchRules(ClauseRules):
         patterns.match(self.review, clause, opens=self.index == 0)
 
     def on_unwind(self, clause: s.Unwind) -> None:
-        shape = unpacked(read(self.review, clause.source))
+        source = read(self.review, clause.source)
+        if self.review.write and source.values is not None:
+            source = source._replace(values=tuple(map(through_sql, source.values)))
+        shape = unpacked(source)
         self.review.bind(clause.variable, shape)
         self.review.sources.append(RowSource(None, shape, {}, unwinds=clause.variable.name))
 

@@ -153,7 +153,7 @@ def _arrival(review: Review, value: Shape, seen: frozenset[str], place: s.Node) 
     if value.kinds == INTEGER and value.arrives:
         why = ", as does all arithmetic and any minus sign in a write"
     elif value.kinds == FLOAT and value.arrives:
-        why = ", as 2.0 becomes 2 on its way"
+        why = ", as a whole float becomes an integer on its way"
     return f"{review.quote(place)} gives {in_words(seen)}{why}"
 
 

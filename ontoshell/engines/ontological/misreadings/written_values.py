@@ -292,7 +292,8 @@ class Evaluator:
                 else:
                     shape = self.value(argument)
                 if not shape.kinds <= STRING | ANY:
-                    self._as_number(argument, shape._replace(kinds=shape.kinds - STRING))
+                    exact = shape.values if name == "tointeger" else None  # toFloat() is meant to round
+                    self._as_number(argument, shape._replace(kinds=shape.kinds - STRING, values=exact))
                 if name == "tointeger" and not isinstance(argument, s.Binary):
                     self._through_a_float(node, argument, shape)
                 kinds = INTEGER if name == "tointeger" else FLOAT
