@@ -123,11 +123,11 @@ def is_local(name: str) -> bool:
 
 
 def starred(projection: s.Projection, names: Iterable[str], *, last: bool) -> list[str]:
-    """The variables that its `*` stands for, in order. Line numbers and locals are no columns or keys."""
+    """The variables that its `*` stands for, in order. CSV places and locals are no columns or keys."""
     if not projection.star:
         return []
     only_passes_on = not (last or projection.distinct or contains_aggregate(projection))
-    return sorted(name for name in names if only_passes_on or not (name == s.LINE_NUMBER or is_local(name)))
+    return sorted(name for name in names if only_passes_on or not (name in s.CSV_PLACE or is_local(name)))
 
 
 def variable_names(root: s.Node) -> set[str]:

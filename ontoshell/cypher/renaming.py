@@ -51,7 +51,7 @@ def _mentions(resolved: Resolved, offset: int) -> list[s.Variable]:
     under = [
         each
         for each in variables
-        if each.span.start <= offset <= each.span.end and each.name != s.LINE_NUMBER
+        if each.span.start <= offset <= each.span.end and each.name not in s.CSV_PLACE
     ]
     if not under or (binding := resolved.binding_of(under[-1])) is None:
         return []

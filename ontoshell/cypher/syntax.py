@@ -107,8 +107,8 @@ class Variable(Expression):
     name: str
 
 
-# `linenumber()` is read as this variable, which LOAD CSV binds.
-LINE_NUMBER = "linenumber()"
+# These calls are read as variables, which LOAD CSV binds.
+LINE_NUMBER, FILE_NAME = CSV_PLACE = ("linenumber()", "file()")
 
 
 @frozen

@@ -79,7 +79,7 @@ def variables_at_end(text: str) -> Variables:
     return {
         name: _element(binding, labels.get(binding, binding.labels), hops.get(id(binding.origin.declared_by)))
         for name, binding in _last_scope(resolved, mentions, parser.first_blank).items()
-        if name and name != s.LINE_NUMBER
+        if name and name not in s.CSV_PLACE
     }
 
 

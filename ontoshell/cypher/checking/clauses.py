@@ -135,6 +135,7 @@ class QueryChecker(ProjectionChecker):
                     variable, t.MAP if headers else t.list_of(t.STRING), clause, scope, nullable=False
                 )
                 self.introduce(Binding(s.LINE_NUMBER, t.INTEGER, clause, nullable=False), scope)
+                self.introduce(Binding(s.FILE_NAME, t.STRING, clause, nullable=False), scope)
             case s.CallProcedure():
                 self._procedure(clause, scope, standalone=False)
             case s.CallSubquery():

@@ -19,7 +19,6 @@ from ontoshell.model.findings import Edit, Fix, Span
 from ontoshell.model.spelling import did_you_mean, nearest
 
 _NEO4J_ONLY = ("apoc.", "gds.", "vector.", "graph.", "db.", "dbms.")
-_NEO4J_ONLY_NAMES = frozenset({"file"})
 _OTHER_NAMES = {  # in older and newer releases of Neo4j
     "ceiling": "ceil",
     "has": "exists",
@@ -345,7 +344,7 @@ class ExpressionChecker(Recorder, ABC):
         return found
 
     def _unknown_function(self, call: s.FunctionCall) -> None:
-        if call.name.startswith(_NEO4J_ONLY) or call.name in _NEO4J_ONLY_NAMES:
+        if call.name.startswith(_NEO4J_ONLY):
             message = f"The function {call.name}() is not supported. SHOW FUNCTIONS lists those that are."
             self.report(Unsupported(message, call.name_span, kind="UnknownFunction"))
             return

@@ -74,10 +74,11 @@ class Recorder:
     def use(self, variable: s.Variable, scope: Scope) -> Binding | None:
         found = scope.find(variable.name)
         self.mention(variable, found, scope)
-        if found is None and variable.name == s.LINE_NUMBER:
+        if found is None and variable.name in s.CSV_PLACE:
+            alias = "line" if variable.name == s.LINE_NUMBER else "file"
             message = (
-                "linenumber() is known from LOAD CSV to the next WITH, and not inside CALL { }. "
-                "Pass it on: WITH row, linenumber() AS line."
+                f"{variable.name} is known from LOAD CSV to the next WITH, and not inside CALL {{ }}. "
+                f"Pass it on: WITH row, {variable.name} AS {alias}."
             )
             self.report(Unsupported(message, variable.span, kind="Unsupported"))
         elif found is None and len(self.resolved.errors) < _MOST_ERRORS:

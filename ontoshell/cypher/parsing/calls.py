@@ -25,9 +25,9 @@ class CallParser(PatternParser):
         self.advance()
         if name == "count" and self.phrase("*", ")"):
             return s.CountStar(span=self.since(start))
-        if name == "linenumber":
+        if f"{name}()" in s.CSV_PLACE:
             self.expect(")")
-            return s.Variable(s.LINE_NUMBER, span=self.since(start))
+            return s.Variable(f"{name}()", span=self.since(start))
         if name == "reduce":
             return self._reduce(start)
         if name in ("filter", "extract"):

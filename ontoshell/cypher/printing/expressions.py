@@ -72,7 +72,7 @@ class ExpressionPrinter(ABC):
             case s.Parameter(name):
                 return "$" + (name if name.isdecimal() else quote_name(name))
             case s.Variable(name):
-                return name if name == s.LINE_NUMBER else quote_name(name)
+                return name if name in s.CSV_PLACE else quote_name(name)
             case s.NormalForm(name):
                 return name
             case s.ListLiteral((s.Binary("IN", s.Variable(), parentheses=0) as only,)):

@@ -71,6 +71,7 @@ class JoinRecords(s.Clause):
     headers: bool
     file_filter: s.Expression | None  # gives the number of the file that a row asked for
     large: bool
+    paths: s.Literal  # an array, by those numbers
     of_csv: bool = True  # its values are then strings, and `line` is its line number
 
 

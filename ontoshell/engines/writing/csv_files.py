@@ -14,11 +14,18 @@ from ontoshell.files.archives import unpacked
 from ontoshell.model.errors import StatementError, Unsupported
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
+_BEFORE_PATH = re.compile(r"^(?:file:(?://localhost|//(?=/))?|[^:]+://[^/?#]*)", re.IGNORECASE)
+
+
+def path_of(url: str) -> str:
+    """As the statement names it, without a scheme, a host or a query."""
+    if _is_remote(url):
+        return unquote(_BEFORE_PATH.sub("", url).partition("?")[0].partition("#")[0])
+    return unquote(_BEFORE_PATH.sub("", url)) if url[:5].lower() == "file:" else url
 
 
 def short_name(url: str) -> str:
-    path = url.partition("?")[0].partition("#")[0] if _is_remote(url) else url
-    return (unquote(path) if ":" in path else path).rstrip("/").rpartition("/")[2].removeprefix("file:")
+    return path_of(url).rstrip("/").rpartition("/")[2]
 
 
 def _is_remote(url: str) -> bool:

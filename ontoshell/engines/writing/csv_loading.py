@@ -9,7 +9,7 @@ from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import contains_aggregate, variable_names
 from ontoshell.engines.writing.clauses import JoinRecords, passes_on
-from ontoshell.engines.writing.csv_files import opened, short_name
+from ontoshell.engines.writing.csv_files import opened, path_of, short_name
 from ontoshell.engines.writing.csv_reading import Column, CsvReader
 from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, array_literal, hidden
 from ontoshell.engines.writing.run import Run
@@ -70,7 +70,8 @@ def sent(
 
     numbers = s.MapLiteral(tuple(s.MapEntry(url, s.Literal(at)) for at, url in enumerate(urls)))
     file_filter = s.Subscript(numbers, s.Variable(_URL)) if len(urls) > 1 else None
-    return JoinRecords(relation, arguments, variable, True, file_filter, large)
+    paths = s.Literal(array_literal(map(path_of, urls)))
+    return JoinRecords(relation, arguments, variable, True, file_filter, large, paths)
 
 
 def file_names(

@@ -359,6 +359,8 @@ class WriteStep:
         rows.variables[clause.variable.name] = Fragment(Column(alias, "record"), type_, item)
         if clause.of_csv:
             rows.variables[s.LINE_NUMBER] = Fragment(Column(alias, "line"), Type.INTEGER)
+            path = raw("({}::text[])[{}.file + 1]", self.bind(str(clause.paths.value), "text"), alias)
+            rows.variables[s.FILE_NAME] = Fragment(path, Type.STRING)
 
     def _names(self, slot: Slot) -> tuple[str, ...]:
         """A relationship keeps its type, but a node may have lost the label that it was found by."""

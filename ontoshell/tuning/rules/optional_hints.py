@@ -129,7 +129,7 @@ def _one_at_a_time(
         if isinstance(each, s.FunctionCall) and each.name in ("count", "sum") and not each.distinct
     ]
     needs = {id(each): [b for b in branches if b.bindings & resolved.free_bindings(each)] for each in calls}
-    carried = [name for name in resolved.scope_before(clauses[0]) if name != s.LINE_NUMBER]
+    carried = [name for name in resolved.scope_before(clauses[0]) if name not in s.CSV_PLACE]
     if len(calls) < len(aggregates) or any(len(each) != 1 for each in needs.values()) or not carried:
         return None
     names: dict[s.FunctionCall, str] = {}

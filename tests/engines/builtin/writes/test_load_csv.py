@@ -227,6 +227,14 @@ def test_linenumber_is_where_the_row_starts(graph, save):
     assert "linenumber() AS line" in graph.error(load + "WITH row RETURN linenumber()").message
 
 
+def test_file_is_the_path_as_the_statement_names_it(graph, save):
+    save("name\nAnn\n")
+    load = "UNWIND ['people.csv', 'file:///people.csv'] AS url LOAD CSV WITH HEADERS FROM url AS row "
+    graph(load + "CREATE (:P {source: file()})")
+    assert graph.column("MATCH (p:P) RETURN p.source ORDER BY p.source") == ["/people.csv", "people.csv"]
+    assert graph(load + "WITH * WHERE file() = url RETURN *") == [({"name": "Ann"}, "people.csv")]
+
+
 def test_in_transactions_is_one_transaction_and_says_so(graph, save):
     load = """LOAD CSV FROM 'people.csv' AS row
         CALL (row) { CREATE (:P {n: 6 / toInteger(row[0])}) } IN TRANSACTIONS OF 1 ROW"""
