@@ -216,10 +216,14 @@ def _call(run: Run, frame: DrivingTable, call: s.CallSubquery, live: Live) -> Dr
     if handles_errors(call) or id(call) in run.committing:
         return call_in_batches(run, frame, call, live, partial(_run_clause, run))
     parts = call.query.parts
-    if frame.size != 1 and (body := _body_for_all_rows(run, call, frame)):
-        return _call_for_all_rows(run, frame, call, body, live)
-
     returned = list(run.resolved.columns_of(call.query))
+    if _ends_by_counting(parts[0]) and len(parts) == 1 and not any(map(live, returned)):
+        # It gives one row that nothing reads, which is how a subquery that only writes was once written.
+        parts, returned = (s.SingleQuery(parts[0].clauses[:-1]),), []
+        call = replace(call, query=s.Query(parts))
+    if frame.size != 1 and (body := _body_for_all_rows(run, call, frame)):
+        return _call_for_all_rows(run, frame, call, body, returned, live)
+
     results = []
     for row in each_row(run, frame):
         outer = single(frame, row)
@@ -232,6 +236,13 @@ def _call(run: Run, frame: DrivingTable, call: s.CallSubquery, live: Live) -> Dr
             )
         results += [{**row, **each} for each in rows or ([{}] if call.optional or not returned else [])]
     return frame.with_rows(filter(live, [*frame.columns, *returned]), results).only(live)
+
+
+def _ends_by_counting(part: s.SingleQuery) -> bool:
+    match part.clauses:
+        case [*_, write, s.Return(s.Projection([item], False, _, (), None, None))] if _is_own(write):
+            return item.expression == s.CountStar()
+    return False
 
 
 def _body_for_all_rows(run: Run, call: s.CallSubquery, frame: DrivingTable) -> Sequence[s.Clause] | None:
@@ -288,9 +299,14 @@ def _as_with(clauses: Sequence[s.Clause]) -> list[s.Clause]:
 
 
 def _call_for_all_rows(
-    run: Run, frame: DrivingTable, call: s.CallSubquery, clauses: Sequence[s.Clause], live: Live
+    run: Run,
+    frame: DrivingTable,
+    call: s.CallSubquery,
+    clauses: Sequence[s.Clause],
+    returned: Sequence[str],
+    live: Live,
 ) -> DrivingTable:
-    (part,), returned = call.query.parts, list(run.resolved.columns_of(call.query))
+    (part,) = call.query.parts
     if not returned:
         run_clauses(run, _body(run, call, part, frame, {}), clauses, nothing)
         return frame.only(live)

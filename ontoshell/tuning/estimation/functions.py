@@ -11,6 +11,7 @@ from ontoshell.tuning.estimation.values import (
     LONGEST,
     UNKNOWN,
     SampledPath,
+    identity,
     instant,
     is_number,
     list_of,
@@ -96,6 +97,19 @@ def sliced(items: Any, start: int, end: int) -> Any:
     return list_of(items[int(kept.start / scale) : math.ceil(kept.stop / scale)], len(kept)) if kept else []
 
 
+def _flattened(items: Any) -> Any:
+    lists = [each if isinstance(each, LISTS) else [each] for each in items[:LONGEST]]
+    if len(items) > LONGEST or any(len(each) > LONGEST for each in lists):
+        return lists[0] if len(items) == 1 else UNKNOWN
+    return list_of([item for each in lists for item in each], sum(map(_size, lists)) * scale_of(items))
+
+
+def _distinct(items: Any) -> Any:
+    """Of a list that is only sampled, repeats can't be told."""
+    is_whole = type(items) is list and all(each is not UNKNOWN for each in items)
+    return [*{identity(each): each for each in items}.values()] if is_whole else items
+
+
 def _point(given: Any) -> Any:
     fields = {_AXES.get(key, key): value for key, value in given.items() if key != "crs"}
     is_geographic = "longitude" in given or str(given.get("crs")).lower().startswith("wgs")
@@ -162,10 +176,13 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "point.withinbbox": _within_box,
     "date": _date,
     "datetime": _datetime,
+    "apoc.coll.flatten": _flattened,
+    "apoc.coll.toset": _distinct,
 }
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: strict(compute) for name, compute in _STRICT.items()},
     "coalesce": lambda *values: next((value for value in values if value is not None), None),
+    "apoc.util.validatepredicate": lambda *_: True,
     "exists": lambda value, *_: UNKNOWN if value is UNKNOWN else value is not None,
 }

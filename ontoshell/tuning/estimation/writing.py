@@ -44,7 +44,10 @@ class Writing:
         for written in [each.properties for each in clause.pattern.nodes] + [
             each.properties for each in clause.pattern.relationships
         ]:
-            if isinstance(written, s.MapLiteral):
+            if isinstance(written, s.DynamicMap):
+                keys.append(written.expression)
+                self._context.guesses += 1  # It is matched without its properties.
+            elif isinstance(written, s.MapLiteral):
                 keys += [entry.value for entry in written.entries]
         most = groups_of(self._context, rows.flattened(), keys).rows.total if keys else min(1.0, rows.total)
         for _, noun in self.new_elements(clause):
@@ -55,7 +58,8 @@ class Writing:
         for binding, _ in self.new_elements(clause):
             element = binding.declared_by
             written = element.properties if isinstance(element, s.NodePattern) else None
-            found = values(self._context, written, rows) if written else [UNKNOWN] * len(rows)
+            given = written.expression if isinstance(written, s.DynamicMap) else written
+            found = values(self._context, given, rows) if given else [UNKNOWN] * len(rows)
             made: dict[Hashable, Element] = {}
             rows.columns[binding] = [
                 each

@@ -59,13 +59,20 @@ def test_merging_with_computed_labels_types_and_keys(graph):
 def test_merging_takes_all_rows_at_once(graph, monkeypatch):
     text = """UNWIND $data AS row CALL apoc.merge.node([row.a], {id: row.id}, row.props, {}) YIELD node AS a
         CALL apoc.merge.node([row.b], {id: 0}, {}, {}) YIELD node AS b
-        CALL apoc.merge.relationship(a, row.type, {}, row.props, b) YIELD rel RETURN DISTINCT 'done'"""
+        CALL apoc.merge.relationship(a, row.type, {}, row.props, b) YIELD rel
+        CALL {
+            WITH a, row WITH a, row WHERE row.vector IS NOT NULL
+            CALL db.create.setNodeVectorProperty(a, 'v', row.vector) RETURN count(*) AS count
+        } RETURN DISTINCT 'done'"""
     data = [{"a": f"A{n % 2}", "b": "B", "id": n, "type": "T", "props": {"n": n}} for n in range(200)]
+    data[1]["vector"] = [1]
     sent, send = [], graph.engine.connection.execute
     monkeypatch.setattr(graph.engine.connection, "execute", lambda *a, **k: sent.append(1) or send(*a, **k))
     counters = graph.counters(text, data=data)
     assert (counters["nodes-created"], counters["relationships-created"]) == (201, 200)
     assert len(sent) < 100
+    assert graph(text, data=data[:1]) == [("done",)]
+    assert graph("MATCH (a) WHERE a.v IS NOT NULL RETURN a.id, a.v") == [(1, [1.0])]
 
 
 @pytest.mark.parametrize(
