@@ -34,7 +34,8 @@ SELECT namespace::text, (SELECT ARRAY[count(*), sum(oid::int8), sum(xmin::text::
 FROM ag_catalog.ag_graph WHERE name = $1::text::name"""
 
 _LABELS = """
-SELECT l.id, l.name, l.kind = 'e', l.seq_name, coalesce((
+SELECT l.id, l.name, l.kind = 'e', l.seq_name, t.relnatts > CASE l.kind WHEN 'e' THEN 4 ELSE 2 END,
+       row_security_active(l.relation), coalesce((
     SELECT json_agg(json_build_array(c.oid::int8, c.relname, amname, indisunique, ARRAY(
         SELECT CASE WHEN number = 0 THEN pg_get_indexdef(indexrelid, place::int, false)
                     ELSE attname::text END
@@ -44,6 +45,7 @@ SELECT l.id, l.name, l.kind = 'e', l.seq_name, coalesce((
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
     WHERE indrelid = l.relation AND indisvalid AND indpred IS NULL), '[]')
 FROM ag_catalog.ag_label l JOIN ag_catalog.ag_graph g ON g.graphid = l.graph
+JOIN pg_class t ON t.oid = l.relation
 WHERE g.name = $1::text::name ORDER BY l.id"""
 
 
@@ -67,6 +69,8 @@ class Label:
     indexes: tuple[Index, ...] = ()  # B-trees on properties, which serve WHERE
     map_indexes: tuple[str, ...] = ()  # GIN on all properties, which serves a pattern's map
     indexed_columns: frozenset[str] = frozenset()
+    has_added_columns: bool = False
+    has_row_security: bool = False  # for this user
 
     @property
     def relation(self) -> str:
@@ -129,7 +133,16 @@ class Catalogues:
         return catalogue
 
 
-def _label(schema: str, id_: int, name: str, is_edge: bool, sequence: str, found: list[Any]) -> Label:
+def _label(
+    schema: str,
+    id_: int,
+    name: str,
+    is_edge: bool,
+    sequence: str,
+    is_wide: bool,
+    is_guarded: bool,
+    found: list[Any],
+) -> Label:
     indexes, map_indexes, columns = [], [], set()
     for oid, index, method, unique, parts in found:
         keys = [_ACCESS.fullmatch(part) for part in parts]
@@ -141,4 +154,15 @@ def _label(schema: str, id_: int, name: str, is_edge: bool, sequence: str, found
         elif method == "btree":
             columns.add(parts[0])
     table, sequence = (f"{schema}.{identifier(each)}" for each in (name, sequence))
-    return Label(id_, name, is_edge, table, sequence, tuple(indexes), tuple(map_indexes), frozenset(columns))
+    return Label(
+        id_,
+        name,
+        is_edge,
+        table,
+        sequence,
+        tuple(indexes),
+        tuple(map_indexes),
+        frozenset(columns),
+        is_wide,
+        is_guarded,
+    )

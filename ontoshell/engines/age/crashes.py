@@ -26,10 +26,12 @@ class _Danger(NamedTuple):
 
 def crash(text: str, resolved: Resolved, build: Build) -> Unsupported | None:
     """The first danger in a statement that is otherwise valid."""
-    for place, what, remedy, fix in _dangers(text, resolved, build):
-        message = f"This was not sent: on AGE, {what} can crash the server. {remedy}"
-        return Unsupported(message, place.span, kind="CrashesServer", fix=fix)
-    return None
+    return next((not_sent(*danger) for danger in _dangers(text, resolved, build)), None)
+
+
+def not_sent(place: s.Node, what: str, remedy: str, fix: Fix | None = None) -> Unsupported:
+    message = f"This was not sent: on AGE, {what} can crash the server. {remedy}"
+    return Unsupported(message, place.span, kind="CrashesServer", fix=fix)
 
 
 def _dangers(text: str, resolved: Resolved, build: Build) -> Iterator[_Danger]:
@@ -41,6 +43,9 @@ def _dangers(text: str, resolved: Resolved, build: Build) -> Iterator[_Danger]:
                 converted = f"[{text[slice(*operand.span)]}][0]"
                 fix = Fix("Pass it through a list", (Edit(operand.span, converted),))
                 yield _Danger(operand, f"{kind} {use}", "Pass it through a list, as in [x][0].", fix)
+        if build.has_old_faults and (start := _doubtful_start(node)):
+            fix = Fix("Give 0 for null", (Edit(start.span, f"coalesce({text[slice(*start.span)]}, 0)"),))
+            yield _Danger(start, "substring() with a length and a null start", "Use coalesce().", fix)
         if build.has_old_faults and isinstance(node, s.PatternPredicate):
             for hop in (hop for hop in node.pattern.relationships if hop.length):
                 yield _Danger(
@@ -96,6 +101,24 @@ def _sql_type(resolved: Resolved, value: s.Expression, build: Build) -> str:
     return next(filter(None, (_sql_type(resolved, each, build) for each in sources)), "")
 
 
+def _doubtful_start(node: s.Node) -> s.Expression | None:
+    if not (isinstance(node, s.FunctionCall) and node.name == "substring" and len(node.arguments) == 3):
+        return None
+    whole, start, _ = node.arguments
+
+    def is_present(value: s.Expression) -> bool:
+        match value:
+            case s.Literal(number):
+                return number is not None
+            case s.FunctionCall("coalesce", arguments):
+                return any(map(is_present, arguments))
+            case s.Binary("+" | "-" | "*" | "/" | "%", left, right):
+                return is_present(left) and is_present(right)
+        return value == s.FunctionCall("size", (whole,))  # A null string is returned before it counts.
+
+    return None if is_present(start) else start
+
+
 def _tests_of_empty_lists(statement: s.Statement) -> Iterator[_Danger]:
     """1.5.0 makes no expression at all of `IN []`. A filter only goes wrong by that, as the guard says."""
     nodes = list(facts.skim(statement))
@@ -146,7 +169,8 @@ def _constant_filters(resolved: Resolved, clauses: tuple[s.Clause, ...]) -> Iter
     has_written = False
     for clause in clauses:
         has_written |= facts.is_write(clause)
-        for condition in facts.conjuncts(clause.where) if has_written and isinstance(clause, s.With) else ():
+        filters = isinstance(clause, s.With) or (isinstance(clause, s.Match) and not clause.optional)
+        for condition in facts.conjuncts(getattr(clause, "where", None)) if has_written and filters else ():
             if _may_fold(resolved, condition):
                 what = "a filter after a write that the planner may find to be constant"
                 yield _Danger(condition, what, "Filter before the write.")

@@ -14,6 +14,7 @@ from ontoshell.cypher import facts
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import quote_name
 from ontoshell.engines.age import agtype, counters
+from ontoshell.engines.age.altered_tables import crash_on_tables, lost_columns
 from ontoshell.engines.age.build import set_up
 from ontoshell.engines.age.catalogue import NAME_BYTES, Catalogue, Catalogues, unknown_graph
 from ontoshell.engines.age.errors import worded
@@ -113,10 +114,13 @@ class AgeEngine(Engine):
         if not self.check(text).ok:
             return ()
         resolved, catalogue = prepare(text, self.build).resolved, self._catalogue(graph)
+        if danger := crash_on_tables(resolved, catalogue, self.build):
+            raise danger
         with self._errors():
             evidence = ServerEvidence(self.connection, catalogue)
             rows = partial(planned_rows, self.connection, catalogue.labels.values())
             misread = review_statement(text, resolved, self.build, parameters, evidence)
+            misread += lost_columns(resolved, catalogue)
             return [*misread, *Advice(text, resolved, self.build, catalogue, rows).findings()]
 
     def wrapped(self, graph: str, text: str, parameters: Parameters) -> str:
@@ -260,6 +264,8 @@ class AgeEngine(Engine):
 
     def _write(self, graph: str, prepared: Prepared, parameters: Parameters) -> Result:
         connection = self.connection
+        if danger := crash_on_tables(prepared.resolved, self._catalogue(graph), self.build):
+            raise danger
         compiled, call = self._compiled(graph, prepared, parameters)
         with self._errors(prepared.text, call), connection.transaction():
             if self.build.has_old_faults:

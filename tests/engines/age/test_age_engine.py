@@ -171,6 +171,23 @@ def test_a_dangling_relationship_is_explained(chain):
         rows(chain, "MATCH p = (:P {k: 1})-[:R*1..3]->() RETURN p")
 
 
+def test_writes_that_fail_on_an_altered_table_are_stopped(chain):
+    admin, change = chain.connection, "MATCH (n:P) SET n.a = 1"
+    admin.execute('ALTER TABLE "default"."P" ADD note text')
+    rows(chain, "MATCH (n:P {k: 1}) CREATE (n)-[:R]->(:Q)")
+    if chain.build.has_old_faults:
+        for write in ("CREATE (:P)", change):
+            with pytest.raises(Unsupported, match="has an added column"):
+                rows(chain, write)
+        return
+    assert [each.code for each in chain.findings(GRAPH, change, {})] == ["misread-stored-null"]
+    admin.execute('ALTER TABLE "default"."R" ENABLE ROW LEVEL SECURITY')
+    with temporary_role(admin) as role, admin.transaction(force_rollback=True):
+        admin.execute(f"GRANT pg_read_all_data TO {role}; SET LOCAL ROLE {role}")
+        with pytest.raises(Unsupported, match="row-level security"):
+            rows(chain, "MATCH (n:P) DETACH DELETE n")
+
+
 def test_uniqueness_by_translation(chain):
     rows(chain, "CREATE CONSTRAINT one FOR (n:P) REQUIRE n.k IS UNIQUE")
     assert [row[1] for row in rows(chain, "SHOW CONSTRAINTS")] == ["one"]

@@ -32,7 +32,12 @@ def findings(text, version, parameters=PARAMETERS):
 def refusal(text, version):
     try:
         return next(
-            iter(prepare(text, Build(version, frozenset({"id", "head", "collect", "nodes"}))).errors), None
+            iter(
+                prepare(
+                    text, Build(version, frozenset({"id", "head", "collect", "nodes", "substring", "size"}))
+                ).errors
+            ),
+            None,
         )
     except StatementError as error:
         return error
