@@ -23,7 +23,7 @@ ONTOSHELL = str(Path(sys.executable).with_name("ontoshell"))
 _MEASURE = """
 import os, sys, time
 started = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss}", file=sys.stderr)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
