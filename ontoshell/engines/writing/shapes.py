@@ -1,8 +1,10 @@
 """A small write with its literal values taken out as parameters, so that a script's lines share their SQL."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
+from ontoshell.cypher import lexer
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import is_write
 from ontoshell.cypher.parser import parse
@@ -11,10 +13,12 @@ from ontoshell.cypher.semantics import analyze
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
-from ontoshell.model.values import Parameters
+from ontoshell.model.values import Parameters, Value
 
 _LONGEST = 2000
-_PLACEHOLDER = "$`literal {}`"
+_MOST_SHAPES = 256
+_NAME = "literal {}"
+_PLACEHOLDER = f"$`{_NAME}`"
 
 
 @frozen
@@ -46,29 +50,67 @@ class Shape:
         return Span(position(span.start), position(span.end))
 
 
+class _Slot(NamedTuple):
+    """A value to take out: which of the text's numbers and strings it is, and whether a minus leads it."""
+
+    at: int
+    negative: bool
+
+
+# By the text around the numbers and strings, with their kinds. That decides the tree, so one parse serves all.
+_slots: dict[tuple[str, ...], Sequence[_Slot] | None] = {}
+
+
 @lru_cache(maxsize=1)
 def shape_of(text: str) -> Shape | None:
     """None unless it only matches, creates, merges and sets, and is valid."""
     if len(text) > _LONGEST or "`literal " in text:
         return None
+    tokens = [token for token in lexer.scan(text) if token[0] in ("string", "integer", "float")]
+    spans = [Span(start, end) for _, _, start, end in tokens]
+    outline = (*_around(text, spans), *(token[0] for token in tokens))
+    try:
+        if (slots := _slots.get(outline, False)) is False:
+            if len(_slots) >= _MOST_SHAPES:
+                _slots.clear()
+            slots = _slots[outline] = _find_slots(text, spans)
+        if slots is None:
+            return None
+        values = {_NAME.format(n): _value(tokens[at], negative) for n, (at, negative) in enumerate(slots)}
+    except StatementError:
+        return None
+    taken = tuple(Span(spans[at].start - negative, spans[at].end) for at, negative in slots)
+    first, *rest = _around(text, taken)
+    shaped = first + "".join([_PLACEHOLDER.format(n) + piece for n, piece in enumerate(rest)])
+    analysed = _analysed(shaped)
+    return analysed and Shape(shaped, *analysed, values, taken)
+
+
+def _around(text: str, spans: Sequence[Span]) -> list[str]:
+    starts, ends = [0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _value(token: lexer.Token, negative: bool) -> Value:
+    kind, word, start, end = token
+    if kind == "string":
+        return lexer.decode_string(word, Span(start, end))
+    return lexer.decode_number(kind, word, Span(start, end), negative=negative)
+
+
+def _find_slots(text: str, spans: Sequence[Span]) -> list[_Slot] | None:
     query = parse(text)
     if not isinstance(query, s.Query) or len(query.parts) > 1 or query.features:
         return None
-    clauses = query.parts[0].clauses
-    if not all(isinstance(each, s.Match | s.Create | s.Merge | s.Set) for each in clauses):
+    if not all(isinstance(each, s.Match | s.Create | s.Merge | s.Set) for each in query.parts[0].clauses):
         return None
-    literals = sorted(_values(query), key=lambda literal: literal.span.start)
-    pieces: list[str] = []
-    done = 0
-    for number, literal in enumerate(literals):
-        pieces += (text[done : literal.span.start], _PLACEHOLDER.format(number))
-        done = literal.span.end
-    shaped = "".join(pieces) + text[done:]
-    analysed = _analysed(shaped)
-    if analysed is None:
-        return None
-    values = {_PLACEHOLDER.format(at).strip("$`"): literal.value for at, literal in enumerate(literals)}
-    return Shape(shaped, *analysed, values, tuple(literal.span for literal in literals))
+    values = {literal.span for literal in _values(query)}
+    return [
+        _Slot(at, negative)
+        for at, span in enumerate(spans)
+        for negative in (False, True)
+        if Span(span.start - negative, span.end) in values
+    ]
 
 
 def _values(query: s.Query) -> Iterator[s.Literal]:
@@ -83,7 +125,7 @@ def _values(query: s.Query) -> Iterator[s.Literal]:
                 yield literal
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_MOST_SHAPES)
 def _analysed(text: str) -> tuple[s.Query, Resolved] | None:
     try:
         query = parse(text)
