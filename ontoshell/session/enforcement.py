@@ -13,13 +13,14 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import committing_calls
 from ontoshell.engines.element_counts import GraphSizes, elements_written, graph_sizes
 from ontoshell.engines.protocol import Engine, RunOptions
+from ontoshell.engines.writing.shapes import shape_of
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.results import Result
 from ontoshell.model.write_limits import OverLimit, WriteLimits, elements_created, elements_deleted
 from ontoshell.session.counting import completed
 from ontoshell.session.guard import LARGE_CHANGE, LARGE_CREATE, MASS_DELETE, PROTECTED, Guard, Held, Verdict
 from ontoshell.session.write_log import Write
-from ontoshell.tuning.rewrites import changes_existing, inlined_tree_of, reads_nothing
+from ontoshell.tuning.rewrites import changes_existing, inlined_tree_of, reads_nothing, tree_of
 
 _FEWEST_FOR_A_MASS_DELETE = 20
 _CHANGE_COUNTERS = ("properties-set", "labels-added", "labels-removed")
@@ -38,7 +39,8 @@ class GuardedWrite:
         self.write = Write()  # what it did, once it has run
         self._record = record
         self._engine, self._guard, self._verdict, self._keep = engine, guard, verdict, keep
-        tree = self._tree = inlined_tree_of(verdict.body)
+        shape = shape_of(verdict.body)  # Its tree lacks only values, and spares a script a parse a line.
+        tree = self._tree = shape.query if shape else inlined_tree_of(verdict.body)
         # Schema statements have no size, and the text of a plain CREATE lists all that it makes.
         self._sized = tree is None or (isinstance(tree, s.Query) and not reads_nothing(tree))
         self._limits = guard.write_limits(verdict) if self._sized else WriteLimits()
@@ -187,9 +189,8 @@ class GuardedWrite:
         return graph_sizes(self._engine, self._verdict.graph, self._size_cap)
 
     def _finding(self, code: str, message: str, figure: int | None = None) -> Finding:
-        return Finding(
-            code, Severity.WARNING, message, self._tree.span if self._tree else None, figure=figure
-        )
+        tree = tree_of(self._verdict.body)
+        return Finding(code, Severity.WARNING, message, tree.span if tree else None, figure=figure)
 
 
 def _halved(before: GraphSizes, after: GraphSizes, counters: Mapping[str, int], cap: int) -> Iterator[str]:

@@ -44,7 +44,8 @@ class Tally:
         run.budget.refuse_if_over(self.limit, planned, run.counters)
         for (counters, written), answer in zip(self.counts, answers[2 * self.variables :], strict=False):
             times = int(answer or 0)
-            run.counters.update({counter: times * each for counter, each in counters.items()})
+            for counter, each in counters.items():
+                run.counters[counter] += times * each
             run.rows_written += times * written
         run.budget.spend(ids or (), run.counters)
 
@@ -64,6 +65,7 @@ class Recording:
     tally: Tally
     in_transaction: bool
     after: dict[Hashable, Recording | None] = field(default_factory=dict)
+    cursor: psycopg.Cursor[tuple[Any, ...]] | None = None  # It keeps its adapters while its SQL is the same.
 
 
 class _Diverged(Exception):
@@ -113,4 +115,5 @@ def _send(run: Run, recording: Recording, earlier: Sequence[Sequence[Any]]) -> S
         if isinstance(placeholder, Argument) and isinstance(placeholder.text, Cell):
             statement, column = placeholder.text.source
             arguments[at] = earlier[statement][column]
-    return run.send(sql.text, arguments)[0]
+    recording.cursor = recording.cursor or run.connection.cursor()
+    return run.send(recording.cursor, sql.text, arguments)[0]

@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
+from psycopg import Cursor
+
 from ontoshell.compiler.values.fragments import bound_arguments
 from ontoshell.compiler.values.temporal_functions import STATEMENT_CLOCK
 from ontoshell.cypher.resolved import Resolved
@@ -114,11 +116,13 @@ class Run:
     def execute(self, sql: Sql) -> list[tuple[Any, ...]]:
         self.check_timeout()
         self.statements_sent += 1
-        return self.send(*self.generated(sql))
+        return self.send(self.connection.cursor(), *self.generated(sql))
 
-    def send(self, text: str, arguments: Sequence[str | None]) -> list[tuple[Any, ...]]:
+    def send(
+        self, cursor: Cursor[tuple[Any, ...]], text: str, arguments: Sequence[str | None]
+    ) -> list[tuple[Any, ...]]:
         small = not self._temporary and sum(len(each) for each in arguments if each) <= _LONGEST_PREPARED
-        return self.connection.execute(text, arguments, prepare=None if small else False).fetchall()
+        return cursor.execute(text, arguments, prepare=None if small else False).fetchall()
 
     def generated(self, sql: Sql) -> tuple[str, list[str | None]]:
         """The text and the arguments of a SQL statement that is about to run."""

@@ -57,7 +57,7 @@ class _Slot(NamedTuple):
     negative: bool
 
 
-# By the text around the numbers and strings, with their kinds. That decides the tree, so one parse serves all.
+# By the text around the numbers and strings, and their kinds, which decide the tree: one parse serves all.
 _slots: dict[tuple[str, ...], Sequence[_Slot] | None] = {}
 
 
@@ -70,7 +70,9 @@ def shape_of(text: str) -> Shape | None:
     spans = [Span(start, end) for _, _, start, end in tokens]
     outline = (*_around(text, spans), *(token[0] for token in tokens))
     try:
-        if (slots := _slots.get(outline, False)) is False:
+        try:
+            slots = _slots[outline]
+        except KeyError:
             if len(_slots) >= _MOST_SHAPES:
                 _slots.clear()
             slots = _slots[outline] = _find_slots(text, spans)

@@ -47,6 +47,19 @@ def test_values_keep_their_types(graph):
     assert repr(values) == repr([1, 2, 2.0, -0.0, -3, 1e308, "2", 2**63 - 1, None])
 
 
+def test_lines_that_share_an_outline_keep_their_own_values(graph):
+    line = "CREATE (:P {{a: -{0}, b: - {0}, c: ({0}), d: [{0}], e: 10-{0}, f: '{0}'}}) // {0}"
+    for n in (0, 7, "0x10"):
+        graph(line.format(n))
+    assert graph("MATCH (p:P) RETURN p.a, p.b, p.c, p.d, p.e, p.f ORDER BY id(p)") == [
+        (0, 0, 0, [0], 10, "0"),
+        (-7, -7, 7, [7], 3, "7"),
+        (-16, -16, 16, [16], -6, "0x10"),
+    ]
+    graph("CREATE (:Q {v: 1})")
+    assert graph.error("CREATE (:Q {v: 9223372036854775808})").kind == "IntegerOverflow"
+
+
 def test_an_error_points_into_the_text_as_written(graph):
     text = "CREATE (:P {name: 'a rather long name', k: 1, v: $missing})"
     span = graph.error(text).span
