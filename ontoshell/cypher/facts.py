@@ -12,6 +12,7 @@ from ontoshell.model.values import Value
 _N = TypeVar("_N", bound=s.Node)
 
 UPDATES = (s.Create, s.Merge, s.Set, s.Remove, s.Delete, s.Foreach)
+MAKES_AN_INDEX = "db.index.vector.createnodeindex"
 _SCHEMA_CHANGES = (s.CreateIndex, s.DropIndex, s.CreateConstraint, s.DropConstraint)
 _NAMES: dict[type[s.Node], str] = {
     s.LoadCsv: "LOAD CSV",
@@ -47,6 +48,14 @@ def clause_names(statement: s.Statement) -> tuple[str, ...]:
             names.append("UNION ALL" if statement.union_all else "UNION")
         names += map(clause_name, part.clauses)
     return tuple(names)
+
+
+def index_making_call(statement: s.Statement) -> s.CallProcedure | None:
+    """The statement's only clause, if that is the procedure that stands for CREATE VECTOR INDEX."""
+    match statement:
+        case s.Query([s.SingleQuery([s.CallProcedure() as call])]):
+            return call if call.name.lower() == MAKES_AN_INDEX else None
+    return None
 
 
 def is_write(root: s.Node) -> bool:

@@ -15,7 +15,7 @@ def variable_of(meanings: Mapping[str, str], node: RawPlan) -> tuple[str, tuple[
 def derived_step(meanings: Mapping[str, str], node: RawPlan) -> PlanStep | None:
     """For a node that reads no table."""
     title = _derived_rows(meanings, node)
-    is_unwind = node["Node Type"] == "Function Scan" and (title or "").startswith("unwind")
+    is_unwind = node["Node Type"] == "Function Scan" and (title or "").startswith(("unwind", "search of"))
     return PlanStep(StepKind.UNWIND if is_unwind else StepKind.PATHS, title) if title else None
 
 

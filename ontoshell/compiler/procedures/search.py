@@ -24,7 +24,9 @@ def _search(kind: str, hits: Callable[[Call, Sql], Sql], call: Call) -> Part:
     wanted = kind, elements == "relationships"
     indexes = [each for each in call.store.indexes if (each.kind, each.on_relationships) == wanted]
     name, known = call.sql("indexName"), ", ".join(each.name for each in indexes)
-    remedy = f"There is {known}." if known else f"The built-in engine makes one with CREATE {kind} INDEX."
+    remedy = (
+        f"Those there are: {known}." if known else f"The built-in engine makes one with CREATE {kind} INDEX."
+    )
     fault = f"There is no {kind} index on {elements} named %s. %s"
     failure = helper(
         "fail_when_run", "'IndexNotFound'", raw("format({}, {}, {})", quote(fault), name, quote(remedy))
@@ -35,7 +37,8 @@ def _search(kind: str, hits: Callable[[Call, Sql], Sql], call: Call) -> Part:
         )
     arms = separated(" ", (raw("WHEN {} THEN {}", quote(each.name), each.id) for each in indexes))
     index_id = raw("(CASE {} {} ELSE {} END)::integer", name, arms, failure)
-    return raw("SELECT id, {} FROM {} hits", helper("from_float", "score"), hits(call, index_id))
+    alias = call.context.alias("hits", f"search of a {kind} index")
+    return raw("SELECT id, {} FROM {} {}", helper("from_float", "score"), hits(call, index_id), alias)
 
 
 def _analyzers(_: Call) -> Part:

@@ -215,6 +215,8 @@ class QueryChecker(ProjectionChecker):
     def _procedure(self, call: s.CallProcedure, scope: Scope, *, standalone: bool) -> None:
         context = Context(scope)
         signature = self._signature(call)
+        if signature and not standalone and call.name.lower() == facts.MAKES_AN_INDEX:
+            self.fault(f"{signature.name} must be a statement of its own.", call.span, _COMPOSITION)
         if call.yield_star and not standalone:
             message = "YIELD * is only for a CALL that stands alone. Name the columns."
             self.fault(message, call.span, "UnexpectedSyntax")

@@ -21,7 +21,9 @@ def _set_vector(element: str, ending: str = "") -> Body:
         key = arguments["key"]
         name = key.value if isinstance(key, s.Literal) else None
         part = f".{quote_name(name)}" if isinstance(name, str) and name else "[$key]"
-        return f"SET (${element}){part} = ontoshell.toVector($vector){ending}"
+        return (
+            f"SET (${element}){part} = ontoshell.toVector(coalesce($vector, [])){ending}"  # Null fails too.
+        )
 
     return body
 

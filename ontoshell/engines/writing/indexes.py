@@ -6,6 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from ontoshell.cypher import syntax as s
+from ontoshell.cypher.facts import index_making_call
 from ontoshell.cypher.parsing.value_types import constraint_type
 from ontoshell.cypher.procedures.arguments import arguments_of, known_value
 from ontoshell.cypher.text import quote_name
@@ -18,14 +19,11 @@ from ontoshell.store.writing import covers
 
 Listed = TypeVar("Listed", bound=Index)
 
-_CREATE_NODE_INDEX = "db.index.vector.createnodeindex"
-
 
 def with_name(statement: s.Statement, parameters: Parameters) -> s.Statement:
     """With the name that a parameter gives written out. A CALL that makes an index becomes its command."""
-    match statement:
-        case s.Query([s.SingleQuery([s.CallProcedure() as call])]) if call.name.lower() == _CREATE_NODE_INDEX:
-            return _vector_index(call, parameters)
+    if call := index_making_call(statement):
+        return _vector_index(call, parameters)
     if isinstance(statement, s.Query | s.Show) or statement.name_parameter is None:
         return statement
     key, span = statement.name_parameter.name, statement.name_parameter.span
@@ -37,7 +35,7 @@ def with_name(statement: s.Statement, parameters: Parameters) -> s.Statement:
 
 
 def _vector_index(call: s.CallProcedure, parameters: Parameters) -> s.CreateIndex:
-    *names, dimensions, measure = arguments_of(call, vocabulary().procedures[_CREATE_NODE_INDEX]).values()
+    *names, dimensions, measure = arguments_of(call, vocabulary().procedures[call.name.lower()]).values()
     what = f"Each name given to {call.name}"
     match [known_value(each, what, parameters.get) for each in names]:
         case [str(name), str(label), str(key)] if name and label and key:

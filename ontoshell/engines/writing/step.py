@@ -279,7 +279,7 @@ class WriteStep:
             )
         if held.has_snapshots and self.run.snapshots_stale:
             sql = raw("(SELECT {})", snapshots.refreshed(self.context, slot.value.at(sql)))
-        return slot.value.at(sql)
+        return replace(slot.value.at(sql), deferred=sql)  # so that a row that is filtered out can't fail
 
     def _source(self) -> tuple[Sql | None, dict[str, Slot]]:
         frame = self.frame

@@ -59,10 +59,10 @@ END $$;
 -- What db.create.setNodeVectorProperty and its kin store: the same numbers, as floats.
 -- STABLE, so that planning does not call it on a constant that no row reaches.
 CREATE OR REPLACE FUNCTION ontoshell.vector_property(x jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE PARALLEL SAFE COST 2000 AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
 BEGIN
     IF jsonb_typeof(x) = 'array' AND x::text COLLATE "C" ~ '^.(-?[0-9]{1,16}[.][0-9]+(, |.$))+$' THEN RETURN x; END IF;
-    IF x IS NULL OR jsonb_typeof(x) <> 'array' OR x = '[]'
+    IF jsonb_typeof(x) <> 'array' OR x = '[]'
         OR x @? 'strict $[*] ? (@.type() != "number" || @.abs() > 1e309)'
     THEN
         RETURN ontoshell.fail('InvalidArgumentValue', 'A vector property needs a list of finite numbers, at least one.');

@@ -129,6 +129,16 @@ def test_hybrid_retrieval_as_libraries_ask_for_it(docs):
     assert docs.column(size) == [2]
 
 
+def test_a_row_that_is_filtered_out_cannot_fail_a_write(graph):
+    load = (
+        "UNWIND $rows AS row CREATE (n) WITH n, row CALL (n, row) { WITH n, row WHERE row.d <> 0 "
+        "CALL db.create.setNodeVectorProperty(n, 'e', row.e) RETURN count(*) AS vectors } "
+        "CALL (n, row) { WITH n, row WHERE row.d <> 0 SET n.share = 4 / row.d RETURN count(*) AS shares } "
+        "RETURN n.e, n.share"
+    )
+    assert graph(load, rows=[{"d": 2, "e": [1]}, {"d": 0}]) == [([1.0], 2), (None, None)]
+
+
 def test_refusals(graph):
     graph(INDEX, size=2, measure="cosine")
     other = "CREATE VECTOR INDEX FOR (n:A) ON n.e OPTIONS "
@@ -136,9 +146,10 @@ def test_refusals(graph):
         "CALL db.index.vector.queryNodes('v', 1, [1, 2, 3])": "vectors of 2 numbers, and this one has 3",
         "CALL db.index.vector.queryNodes('v', 0, [1, 2])": "at least 1",
         "CALL db.index.vector.queryNodes('v', 1, null)": "but got null",
-        "CALL db.index.vector.queryNodes('w', 1, [1, 2])": "named w. There is v.",
+        "CALL db.index.vector.queryNodes('w', 1, [1, 2])": "named w. Those there are: v.",
         "CALL db.index.vector.queryRelationships('v', 1, [1, 2])": "on relationships named v",
         "CREATE (n) WITH n CALL db.create.setNodeVectorProperty(n, 'e', null)": "list of finite numbers",
+        "WITH 1 AS x CALL db.index.vector.createNodeIndex('w', 'A', 'e', x, 'cosine')": "of its own",
         "CREATE VECTOR INDEX FOR (n:Doc) ON n.e": "v already does this",
         "CREATE VECTOR INDEX FOR (n:A) ON (n.a, n.b)": "on one property",
         other + "{indexConfig: {`vector.dimensions`: 5000}}": "from 1 to 4,096",
