@@ -21,7 +21,14 @@ _CLAUSES = (
 # How the names start of the procedures that read no file or address, and take no statement as text.
 _PROCEDURES = (
     *("db.labels", "db.relationshiptypes", "db.propertykeys", "db.indexes", "db.constraints"),
-    *("db.awaitindex", "db.resample", "db.schema.", "db.index.", "db.create."),
+    *(
+        "db.awaitindex",
+        "db.schema.",
+        "db.index.",
+        "db.create.",
+        "apoc.schema.nodes",
+        "apoc.schema.properties.",
+    ),
     *("apoc.meta.", "apoc.path.", "apoc.neighbors.", "apoc.create.", "apoc.merge.", "apoc.refactor."),
 )
 _EXTENSION_FUNCTIONS = frozenset({"vector.similarity", "vector.distance", "vector.l2"})

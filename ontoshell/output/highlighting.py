@@ -29,7 +29,8 @@ def roles(text: str, language: Language) -> Iterator[tuple[str, str]]:
     from pygments.lexers import get_lexer_by_name
 
     for _, kind, piece in get_lexer_by_name(language).get_tokens_unprocessed(text):
-        names = map(str, reversed(kind.split()))
+        # The SQL lexer takes the dot of a qualified name for a number.
+        names = () if piece == "." else map(str, reversed(kind.split()))
         yield piece, next((_ROLES[name] for name in names if name in _ROLES), "")
 
 

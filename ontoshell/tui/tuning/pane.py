@@ -19,7 +19,7 @@ from ontoshell.tui.background import Debounced
 from ontoshell.tui.editor.highlighting import one_line
 from ontoshell.tui.parts import Pane, Words, key_hint, lines, worded
 from ontoshell.tui.tuning.plan_tree import PlanView
-from ontoshell.tui.tuning.sql_text import sql_text
+from ontoshell.tui.tuning.sql_text import SqlView, sql_text
 from ontoshell.tui.tuning.wording import finding_line
 
 _STALE_SECONDS = 0.4
@@ -77,7 +77,7 @@ class TuningPane(Pane):
         self.summary = Words(classes="summary")
         self.findings = FindingList()
         self.plan = PlanView()
-        self.sql = Words()
+        self.sql = SqlView()
         self.pinned = Words(classes="pinned")
         self._sql_box = VerticalScroll(self.sql, classes="sql")
         self._late = Debounced(self, self._say_estimating, _STALE_SECONDS)

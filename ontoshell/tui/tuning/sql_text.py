@@ -1,13 +1,14 @@
-"""Compiled SQL, lightly coloured, with the values of its parameters."""
+"""Compiled SQL, coloured, with the values of its parameters."""
 
 from rich.text import Text
 
 from ontoshell.model.results import Compiled
 from ontoshell.output.highlighting import roles
 from ontoshell.output.text import clipped, visible, visible_lines
+from ontoshell.tui.parts import Words, worded
 
 _LONGEST_SQL = 20_000
-_LONGEST_COLOURED = 6000  # It is lexed between keystrokes.
+_LONGEST_COLOURED = 4000  # about a screenful
 _LONGEST_ARGUMENT = 200
 
 
@@ -16,8 +17,18 @@ def coloured_sql(sql: str) -> Text:
     return Text.assemble(*roles(sql[:_LONGEST_COLOURED], "postgresql"), sql[_LONGEST_COLOURED:])
 
 
+class SqlView(Words):
+    """It is coloured as it is drawn, so that typing doesn't wait for SQL that is out of sight."""
+
+    def render(self) -> Text:
+        plain = super().render()
+        text = coloured_sql(plain.plain)
+        text.spans += plain.spans
+        return text
+
+
 def sql_text(compiled: Compiled) -> Text:
-    text = coloured_sql(compiled.sql[:_LONGEST_SQL].strip())
+    text = worded(compiled.sql[:_LONGEST_SQL].strip())
     if len(compiled.sql) > _LONGEST_SQL:
         return text.append("\n… cut here; a copy has all of it", "warning")
     for number, argument in enumerate(compiled.arguments, 1):
