@@ -132,7 +132,9 @@ class _Batch:
         """A reader that leaves has all it wants, but a script that is half done must not pass for done."""
         runner = self._runner
         for at in runner.reader if runner.reader.is_at_hand else ():
-            if at.piece.kind == "statement" and runner.session.check(at.text).write:
+            with runner.session.speaking(at.language):
+                is_write = at.piece.kind == "statement" and runner.session.check(at.text).write
+            if is_write:
                 error = OntoshellError("The output was closed, so this write was not run.")
                 runner.note(error.exit_code)
                 self._show(events.Failed(at, error))

@@ -56,12 +56,12 @@ class Script:
     def share_before(self, piece: Piece) -> float | None:
         return min(piece.offset / self._characters_per_byte / self.size, 1) if self.size else None
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self, splitter: Splitter | None = None) -> Iterator[Piece]:
         """Bytes that are not UTF-8 stay in the text, for `require_decoded` to point at."""
         decoder = io.IncrementalNewlineDecoder(
             codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), True
         )
-        splitter = Splitter()
+        splitter = splitter or Splitter()
         byte_count = character_count = 0
         with self.stream:
             while chunk := self._next_chunk():

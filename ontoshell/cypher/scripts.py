@@ -220,9 +220,13 @@ def is_complete(text: str) -> bool:
 
 
 def piece_at(text: str, offset: int) -> Piece | None:
+    return piece_among(split(text), text, offset)
+
+
+def piece_among(pieces: list[Piece], text: str, offset: int) -> Piece | None:
     """The piece under a cursor. Between two, it is the next if that starts on this line, else the last."""
     chosen = None
-    for piece in split(text):
+    for piece in pieces:
         if piece.offset > offset and chosen is not None:
             gap = text[chosen.span.end : offset]
             on_its_line = "\n" in gap and "\n" not in text[offset : piece.offset]

@@ -17,9 +17,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ontoshell.model.errors import StatementError
+from ontoshell.model.errors import StatementError, Unsupported
 from ontoshell.model.findings import Finding
 from ontoshell.model.frozen import frozen
+from ontoshell.model.languages import Language
 from ontoshell.model.loading import LoadOptions
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
@@ -70,6 +71,24 @@ class RunOptions:
 class IndexDefinition:
     cypher: str  # what the user runs
     sql: tuple[str, ...]  # plain CREATE INDEX statements of the same effect, for HypoPG
+
+
+class Statements(Protocol):
+    """The part of `Engine` that depends on the query language."""
+
+    def check(self, text: str) -> Check: ...
+
+    def explain(
+        self, graph: str, text: str, parameters: Parameters, *, analyze: bool = False
+    ) -> Explained: ...
+
+    def describe_plan(self, graph: str, explained: Explained) -> Callable[[RawPlan], PlanStep | None]: ...
+
+    def run(
+        self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None
+    ) -> Result: ...
+
+    def findings(self, graph: str, text: str, parameters: Parameters) -> Sequence[Finding]: ...
 
 
 class Advisor(Protocol):
@@ -198,6 +217,11 @@ class Engine(ABC):
     @abstractmethod
     def run(self, graph: str, text: str, parameters: Parameters, options: RunOptions | None = None) -> Result:
         """A read streams. A write is atomic and complete on return: closing its result never undoes it."""
+
+    def speaking(self, language: Language) -> Statements:
+        if language is not Language.CYPHER:
+            raise Unsupported(f"The {self.name} engine has no {language.display_name}. Only Ontological has.")
+        return self
 
     @property
     def exact(self) -> Engine:

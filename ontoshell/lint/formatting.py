@@ -10,6 +10,7 @@ from ontoshell.cypher.formatter import format_script
 from ontoshell.cypher.script_files import STANDARD_INPUT, Script
 from ontoshell.lint.paths import script_names
 from ontoshell.model.errors import OntoshellError, StatementError, UsageError
+from ontoshell.model.languages import Language, language_of_file
 from ontoshell.output.console import Console
 from ontoshell.output.reports import Source, error_text
 from ontoshell.output.text import visible
@@ -23,6 +24,8 @@ def format_files(paths: Sequence[str], *, check: bool) -> int:
 def _format_file(name: str, console: Console, *, check: bool) -> int:
     """A byte-order mark and CRLF line ends are kept."""
     try:
+        if language_of_file(Path(name)) is Language.TYPEQL:
+            raise StatementError(f"{name} is TypeQL, and only Cypher can be formatted.")
         script = Script.from_file(name)
         with script.stream:
             content = script.stream.read()

@@ -16,8 +16,9 @@ from ontoshell.cypher.script_files import Script, require_decoded
 from ontoshell.cypher.scripts import Piece
 from ontoshell.cypher.semantics import analyze, analyze_text, errors_in
 from ontoshell.cypher.text import blank_prefix
-from ontoshell.model.errors import StatementError, as_finding
+from ontoshell.model.errors import StatementError, Unsupported, as_finding
 from ontoshell.model.findings import Finding, Span
+from ontoshell.model.languages import Language
 from ontoshell.model.values import Value
 from ontoshell.output.reports import Source
 from ontoshell.session.script_reader import ScriptPiece, ScriptReader
@@ -78,15 +79,16 @@ class Checker:
                     if finding.code not in self._allow:
                         yield Problem(_placed(finding, piece), piece.text, source)
             except StatementError as error:
-                for each in (error, *self._later_errors(error, piece)):
+                for each in (error, *self._later_errors(error, at)):
                     finding = as_finding(each)
                     if piece.kind == "command":
                         finding = replace(finding, code="invalid-command", fix=None)
                     yield Problem(_placed(finding, piece), piece.text, source, is_error=True)
 
-    def _later_errors(self, first: StatementError, piece: Piece) -> Sequence[StatementError]:
+    def _later_errors(self, first: StatementError, at: ScriptPiece) -> Sequence[StatementError]:
         """Only where the engine's error is one of ours, which shows that it reads the text as we do."""
-        if piece.kind == "command":
+        piece = at.piece
+        if piece.kind == "command" or at.language is not Language.CYPHER:
             return ()
         body = blank_prefix(piece.text)[1]
         errors = errors_in(body, foreign=self._session is not None)
@@ -94,10 +96,14 @@ class Checker:
 
     def _findings(self, at: ScriptPiece) -> Sequence[Finding]:
         _, body = blank_prefix(at.text)
+        is_cypher = at.language is Language.CYPHER
         if self._session is None:
+            if not is_cypher:
+                raise Unsupported(f"Only the server can check {at.language.display_name}. Add --dsn.")
             analyze_text(body)
             return static_findings(body)
-        assessment = self._assess(self._session, at)
+        with self._session.speaking(at.language):
+            assessment = self._assess(self._session, at)
         if assessment.check.error:
             raise assessment.check.error
         # An engine may judge syntax alone, and may know syntax, functions and procedures that we don't.

@@ -41,13 +41,19 @@ def style_of(theme: Theme) -> Style:
 
 
 class Highlighter(Lexer):
+    def __init__(self, session: Callable[[], Session]) -> None:
+        self._session = session
+
+    def invalidation_hash(self) -> str:
+        return self._session().language
+
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         lines = starred(document.text).split("\n")
         if not 0 < len(document.text) <= _LONGEST_HIGHLIGHTED:
             return lambda number: [("", lines[number])]
-        from ontoshell.cypher.highlighting import highlight_line
+        from ontoshell.typeql.highlighting import highlighter
 
-        states = [""]
+        highlight_line, states = highlighter(self._session().language), [""]
 
         def fragments(number: int) -> StyleAndTextTuples:
             while len(states) <= number:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ontoshell.cypher.scripts import Piece, piece_at
+from ontoshell.cypher.scripts import Piece
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError, as_finding
 from ontoshell.model.findings import Finding, Severity
@@ -11,6 +11,7 @@ from ontoshell.model.results import Check
 from ontoshell.model.schema import Schema
 from ontoshell.repl.background import Latest
 from ontoshell.session.session import Session
+from ontoshell.typeql.scripts import piece_at
 
 _LONGEST_CHECKED = 200_000
 
@@ -62,7 +63,7 @@ class Live:
         self._waiting: dict[Latest, Callable[[], None]] = {}
 
     def follow(self, session: Session, text: str, cursor: int) -> None:
-        piece = piece_at(text, cursor) if len(text) <= _LONGEST_CHECKED else None
+        piece = piece_at(text, cursor, session.language) if len(text) <= _LONGEST_CHECKED else None
         if piece == self.status.piece:
             return
         self.pause()

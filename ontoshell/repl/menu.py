@@ -8,10 +8,12 @@ from prompt_toolkit.document import Document
 
 from ontoshell.cypher.completion import complete
 from ontoshell.cypher.vocabulary import vocabulary
+from ontoshell.model.languages import Language
 from ontoshell.output import FORMATS
 from ontoshell.output.text import clipped, visible
 from ontoshell.repl.live import Live
 from ontoshell.session.session import Session
+from ontoshell.typeql import completion as typeql
 
 _LONGEST_COMPLETED = 200_000
 
@@ -21,7 +23,10 @@ def menu(document: Document, session: Session, live: Live, *, asked: bool) -> li
     if cursor > _LONGEST_COMPLETED:
         return []
     commands, arguments = _commands(session, live) if ":" in text else ({}, {})
-    found = complete(text, cursor, live.schema, session.parameters, commands, arguments, session.dialect)
+    found = typeql.complete(text, cursor, live.schema) if session.language is Language.TYPEQL else None
+    found = found or complete(
+        text, cursor, live.schema, session.parameters, commands, arguments, session.dialect
+    )
     typed = text[found.span.start : cursor]
     # An open menu takes the arrow keys, so it opens unasked only where there is a choice to make.
     is_whole = any(item.text.lower() == typed.lower() for item in found.items)
@@ -49,6 +54,7 @@ def _commands(session: Session, live: Live) -> tuple[Mapping[str, str], dict[str
     return command_help(), {
         ":use": live.graphs,
         ":format": list(FORMATS),
+        ":language": list(Language),
         ":timing": ["on", "off"],
         ":graphs": ["create", "drop"],
         ":sessions": [*(each.name for each in session.database.all_sessions), "new", "close"],

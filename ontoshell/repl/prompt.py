@@ -19,16 +19,18 @@ from prompt_toolkit.key_binding.vi_state import InputMode
 from ontoshell.config.history import History
 from ontoshell.config.settings import Settings
 from ontoshell.config.themes import load_theme
-from ontoshell.cypher.scripts import is_complete
+from ontoshell.model.languages import Language
 from ontoshell.output.text import clipped, visible
 from ontoshell.repl.editing import CypherCompleter, FaultUnderliner, Highlighter, SharedHistory, style_of
 from ontoshell.repl.live import Live
 from ontoshell.repl.screen import Leave
 from ontoshell.repl.toolbar import toolbar
 from ontoshell.session.session import Session, State
+from ontoshell.typeql.scripts import is_complete
 
 _KEYS = """\
 Enter          Run, if the text ends with ; or is a command; else a new line
+               In TypeQL, run after end; or on an empty line
 F5, Alt-Enter  Run, also without a ;
 Ctrl-O         A new line, also after a ;
 Tab            Complete
@@ -64,7 +66,7 @@ class Prompt:
             prompt_continuation=lambda cells, _, wrapped: [
                 ("class:muted", ("" if wrapped else "… ").rjust(cells))
             ],
-            lexer=Highlighter(),
+            lexer=Highlighter(session),
             input_processors=[FaultUnderliner(self._live)],
             completer=CypherCompleter(self._live, session),
             bottom_toolbar=self._toolbar,
@@ -74,7 +76,7 @@ class Prompt:
             vi_mode=settings.editing_mode == "vi",
             style=style_of(load_theme(settings.theme)),
             include_default_pygments_style=False,
-            tempfile_suffix=".cypher",
+            tempfile_suffix=lambda: session().language.suffixes[0],
             enable_suspend=True,
             reserve_space_for_menu=7,
         )
@@ -153,7 +155,7 @@ class Prompt:
             buffer = event.current_buffer
             if buffer.complete_state and buffer.complete_state.current_completion:
                 buffer.complete_state = None
-            elif is_complete(buffer.text) or _as_command(buffer.text):
+            elif _is_ready(buffer.text, self._session().language) or _as_command(buffer.text):
                 run(event)
             else:
                 new_line(event)
@@ -210,6 +212,12 @@ class Prompt:
             event.app.editing_mode = EditingMode.EMACS if is_vi else EditingMode.VI
 
         return keys
+
+
+def _is_ready(text: str, language: Language) -> bool:
+    """As in TypeDB's own console, Enter on an empty last line ends a TypeQL query."""
+    is_left_empty = language is Language.TYPEQL and text.rstrip(" ").endswith("\n")
+    return is_complete(text + language.terminator * is_left_empty, language)
 
 
 def _as_command(text: str) -> str | None:

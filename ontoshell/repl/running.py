@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from ontoshell.config.history import History
 from ontoshell.config.secrets import starred
-from ontoshell.cypher.scripts import split
 from ontoshell.model.errors import Cancelled
 from ontoshell.model.findings import Fix
 from ontoshell.model.values import Row
@@ -32,6 +31,7 @@ from ontoshell.session.script_reader import TypedText
 from ontoshell.session.script_runner import ScriptOptions, ScriptRunner
 from ontoshell.session.session import Session, State
 from ontoshell.tuning.figures import duration, exactly
+from ontoshell.typeql.scripts import split
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class Runner:
 
     def run(self, text: str) -> str:
         """Gives the text to start the next prompt with."""
-        pieces, self._edit = split(text), None
+        pieces, self._edit = split(text, self.session.language), None
         options = ScriptOptions(keep_transactions=True)
         runner = ScriptRunner(self.session, [TypedText(pieces)], options, self._csv_progress)
         database, self._waited = self.session.database, 0.0

@@ -4,6 +4,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from ontoshell.model.errors import StatementError
+from ontoshell.model.languages import Language
 from ontoshell.output.reports import estimate_text
 from ontoshell.output.text import clipped, visible, width
 from ontoshell.repl.live import Status
@@ -11,7 +12,7 @@ from ontoshell.session.session import Session
 
 _Line = list[tuple[str, str]]  # roles of the theme, and texts
 
-_KEYS = "; and Enter runs   Tab completes   F1 keys   :help commands   Ctrl-D leaves"
+_KEYS = "{} and Enter runs   Tab completes   F1 keys   :help commands   Ctrl-D leaves"
 
 
 def toolbar(
@@ -27,7 +28,7 @@ def toolbar(
     return [
         *_fitted(_verdict(session, status), columns - width(right)),
         ("class:muted", right + "\n"),
-        *_fitted([("", " "), *_detail(status, document, session.dialect)], columns),
+        *_fitted([("", " "), *_detail(status, document, session)], columns),
     ]
 
 
@@ -55,10 +56,11 @@ def _verdict(session: Session, status: Status) -> _Line:
     return [badge, verdict, ("", f"  {estimate_text(assessment)}")]
 
 
-def _detail(status: Status, document: Document, dialect: str) -> _Line:
+def _detail(status: Status, document: Document, session: Session) -> _Line:
     """Each case imports what it needs, so that the first prompt comes quickly."""
+    keys = _KEYS.format(session.language.terminator.strip())
     if status.piece is None:
-        return [("muted", _KEYS)]
+        return [("muted", keys)]
     if status.piece.kind == "command":
         from ontoshell.session.commands import find_command
 
@@ -69,7 +71,8 @@ def _detail(status: Status, document: Document, dialect: str) -> _Line:
         return [("command", command.usage), ("", f"  {command.help}")]
     from ontoshell.cypher.completion import signature_at
 
-    signature = signature_at(document.text, document.cursor_position, dialect)
+    is_cypher = session.language is Language.CYPHER
+    signature = signature_at(document.text, document.cursor_position, session.dialect) if is_cypher else None
     if signature and (status.unfinished or not (status.error or status.findings)):
         return [("function", signature.text), ("", f"  {signature.help}")]
     if status.error:
@@ -78,7 +81,7 @@ def _detail(status: Status, document: Document, dialect: str) -> _Line:
     if status.trouble:
         return [("warning", status.trouble)]
     if not status.findings:
-        return [("muted", _KEYS)]
+        return [("muted", keys)]
     first, *others = status.findings
     fix = status.fixable.fix if status.fixable else None
     return [

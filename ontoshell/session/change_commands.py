@@ -28,10 +28,12 @@ def previewed(session: Session, verdict: Verdict) -> ShowPreview:
     with session.working() as engine, undone(engine):
 
         def run() -> Result:
-            with engine.run(graph, verdict.body, verdict.parameters, options) as result:
+            with engine.speaking(verdict.language).run(
+                graph, verdict.body, verdict.parameters, options
+            ) as result:
                 return result
 
-        _, write = recorded(engine, graph, verdict.body, run)
+        _, write = recorded(engine, graph, verdict.body, run, verdict.language)
         changes = _of_graph(write, graph)
         ends = _ends(engine, graph, changes)
     changed = None if changes.gap else sum(change.before is not None for change in changes.changes)

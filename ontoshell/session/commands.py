@@ -9,6 +9,7 @@ from ontoshell.cypher.vocabulary import vocabulary
 from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
+from ontoshell.model.languages import Language
 from ontoshell.model.spelling import suggestion
 from ontoshell.session import replies, session_commands
 from ontoshell.session.guard import Verdict
@@ -55,6 +56,10 @@ def run_command(
     `folder` is the script's.
     """
     command = find_command(text)
+    if command.name in _ONLY_FOR_CYPHER and session.language is not Language.CYPHER:
+        raise StatementError(
+            f"{command.name} works only on Cypher, and this is {session.language.display_name}."
+        )
     _, argument = _split(text)
     try:
         return command.perform(Invocation(session, argument, anyway, folder, agreed, password))
@@ -167,6 +172,13 @@ COMMANDS: Mapping[str, Command] = {
         Command(
             ":verify", _STATEMENT, "Compare the extension with exact mode", _lazy("exact_commands", "verify")
         ),
+        Command(
+            ":language",
+            "[cypher|typeql]",
+            "Choose the query language",
+            _lazy("language_command", "language"),
+            in_dry_run=True,
+        ),
         Command(":graphs", "[create|drop NAME]", "List, create or drop graphs", session_commands.graphs),
         Command(":schema", "", "Show labels, types, keys and indexes", session_commands.schema),
         Command(":describe", "LABEL|TYPE", "Show what its data is like", _lazy("query_commands", "describe")),
@@ -222,6 +234,8 @@ COMMANDS: Mapping[str, Command] = {
         Command(":exit", "[CODE]", "Leave; so does :quit", _exit, in_dry_run=True),
     )
 }
+
+_ONLY_FOR_CYPHER = (":verify", ":pin", ":compare", ":whatif", ":why")
 
 _ALIASES = {
     ":quit": ":exit",

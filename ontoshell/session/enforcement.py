@@ -15,6 +15,7 @@ from ontoshell.engines.element_counts import GraphSizes, elements_written, graph
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.engines.writing.shapes import shape_of
 from ontoshell.model.findings import Finding, Severity
+from ontoshell.model.languages import Language
 from ontoshell.model.results import Result
 from ontoshell.model.write_limits import OverLimit, WriteLimits, elements_created, elements_deleted
 from ontoshell.session.counting import completed
@@ -97,7 +98,7 @@ class GuardedWrite:
         if self._record:
             from ontoshell.session.recording import recorded
 
-            result, self.write = recorded(self._engine, verdict.graph, verdict.body, run)
+            result, self.write = recorded(self._engine, verdict.graph, verdict.body, run, verdict.language)
         else:
             result = run()
             self.write = Write(Counter(result.counters), gap="scripts keep no old values")
@@ -105,7 +106,9 @@ class GuardedWrite:
 
     def _run_whole(self, options: RunOptions) -> Result:
         verdict = self._verdict
-        with self._engine.run(verdict.graph, verdict.body, verdict.parameters, options) as result:
+        with self._engine.speaking(verdict.language).run(
+            verdict.graph, verdict.body, verdict.parameters, options
+        ) as result:
             return Result(result.columns, list(result.batches), result.counters, result.notices)
 
     def _attempt(self, options: RunOptions, *, measure: bool) -> Result:
@@ -157,6 +160,8 @@ class GuardedWrite:
         most = deleted + sum(counters.get(name, 0) for name in _CHANGE_COUNTERS)
         if most <= self._limits.changed or (most == deleted and not elements_created(counters)):
             return most, ""
+        if self._verdict.language is Language.TYPEQL:  # It changes a value by deleting an ownership.
+            return deleted, ""
         if self._tree and not changes_existing(self._tree):
             return 0, ""
         written = elements_written(self._engine, self._verdict.graph)

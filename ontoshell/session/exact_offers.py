@@ -8,6 +8,7 @@ from ontoshell.cypher import syntax as s
 from ontoshell.cypher.text import blank_prefix
 from ontoshell.engines.protocol import Capabilities
 from ontoshell.model.errors import CypherSyntaxError, StatementError, Unsupported
+from ontoshell.model.languages import Language
 from ontoshell.session.guard import Verdict, yields_to_force
 from ontoshell.session.session import Session
 from ontoshell.tuning.rewrites import tree_of
@@ -27,7 +28,8 @@ def caveat(session: Session) -> str:
 
 def suits(session: Session, text: str) -> bool:
     """Whether exact mode is off, and could run the statement as far as its text tells."""
-    return session.has_exact_mode and not session.exact and _could_run(text, session.capabilities)
+    is_off = session.has_exact_mode and not session.exact and session.language is Language.CYPHER
+    return is_off and _could_run(text, session.capabilities)
 
 
 @lru_cache(maxsize=4)  # The key bar asks at each redraw.

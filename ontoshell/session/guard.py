@@ -11,6 +11,7 @@ from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.frozen import frozen
+from ontoshell.model.languages import Language
 from ontoshell.model.values import Parameters
 from ontoshell.model.write_limits import WriteLimits
 from ontoshell.tuning.rewrites import tree_of
@@ -42,6 +43,7 @@ class Verdict:
     agreed: tuple[Finding, ...] = ()  # what held it earlier, and the user said yes to
     undone: bool = False  # it is held for what it really did, and that was rolled back
     counters: Mapping[str, int] | None = None  # of that run, unless it was stopped early
+    language: Language = Language.CYPHER
 
     def with_agreement(self) -> "Verdict":
         return replace(self, holding=(), agreed=(*self.agreed, *self.holding))
@@ -74,7 +76,8 @@ class Held(OntoshellError):
         codes = dict.fromkeys(finding.code for finding in verdict.holding)
         flags = " ".join(f"--allow {code}" for code in codes)
         force = "--force or " if verdict.can_force else ""
-        ways = f"{force}{flags}, or put `// ontoshell: allow {', '.join(codes)}` in the statement"
+        waiver = f"{verdict.language.comment_sign} ontoshell: allow {', '.join(codes)}"
+        ways = f"{force}{flags}, or put `{waiver}` in the statement"
         fate = "undone" if verdict.undone else "not run"
         super().__init__(
             f"Held back, and {fate}. To run it anyway, pass {'--force' if PROTECTED in codes else ways}."
@@ -145,7 +148,7 @@ class Guard:
         return Finding(code, Severity.WARNING, message, tree.span if tree else None, figure=figure)
 
     def _covered(self, verdict: Verdict, code: str) -> float:
-        if self._force or code in self._allow or code in waived_codes(verdict.body):
+        if self._force or code in self._allow or code in waived_codes(verdict.body, verdict.language):
             return math.inf
         figures = (finding.figure or 0 for finding in verdict.agreed if finding.code == code)
         return max(figures, default=0) * _AGREED_MARGIN

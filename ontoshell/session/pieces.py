@@ -9,6 +9,7 @@ from typing import TypeAlias, TypeVar
 from ontoshell.cypher.text import parameters_in
 from ontoshell.engines.exact import FUNCTIONS_MISSING
 from ontoshell.model.errors import PasswordNeeded, StatementError
+from ontoshell.model.languages import Language
 from ontoshell.session import exact_offers, replies
 from ontoshell.session.events import (
     ADDED_LIMIT,
@@ -28,6 +29,7 @@ from ontoshell.session.guard import Held, Verdict
 from ontoshell.session.script_reader import ScriptPiece
 from ontoshell.session.session import Session
 from ontoshell.tuning.rewrites import with_limit
+from ontoshell.typeql.outline import with_limit as typeql_with_limit
 
 T = TypeVar("T")
 Events: TypeAlias = Generator[Event, None, T]
@@ -55,7 +57,7 @@ def statement_events(
 ) -> Events[None]:
     """`exact` is the user's choice for this one statement."""
     events = partial(_guarded_events, session, at, in_script, on_progress)
-    if not (exact and session.has_exact_mode and not session.exact):
+    if not (exact and session.has_exact_mode and not session.exact and at.language is Language.CYPHER):
         try:
             return (yield from _with_functions(session, at, events))
         except _ExactChosen:
@@ -162,7 +164,8 @@ def command_events(session: Session, at: ScriptPiece) -> Events[replies.Reply]:
 
 def _limited(session: Session, whole: Verdict, judge: Callable[[str], Verdict]) -> Verdict | None:
     """The statement with a LIMIT, if that is a remedy. Only a person is offered one."""
-    text = with_limit(whole.body, ADDED_LIMIT) if session.options.interactive else None
+    limited = typeql_with_limit if whole.language is Language.TYPEQL else with_limit
+    text = limited(whole.body, ADDED_LIMIT) if session.options.interactive else None
     if text is None or whole.is_false_alarm:
         return None
     verdict = judge(text)

@@ -9,7 +9,9 @@ from ontoshell.config.secrets import names_a_secret, require_unmasked
 from ontoshell.cypher import lexer
 from ontoshell.cypher.text import literal, parameters_in, quote_name, strip_terminator
 from ontoshell.model.errors import StatementError
+from ontoshell.model.languages import Language
 from ontoshell.model.spelling import nearest
+from ontoshell.model.values import Parameters
 from ontoshell.session import parameters, replies
 from ontoshell.session.invocation import Invocation, WrongArguments, first_word, unquoted
 from ontoshell.tuning.tools.describing import describe as describe_data
@@ -46,7 +48,22 @@ def _save(call: Invocation, path: Path, statement: str) -> replies.Reply:
         if not call.session.options.interactive:
             raise StatementError(f"{path} exists. Remove it first, or choose another name.")
         raise replies.ConfirmationNeeded(f"Replace {path}?")
-    values = call.session.parameters
+    is_cypher = call.session.language is Language.CYPHER
+    text = _with_defaults(statement, call.session.parameters) if is_cypher else _as_typeql(statement)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise StatementError(f"Cannot write {path}: {error.strerror}.") from error
+    return replies.Done(f"Saved {path}.")
+
+
+def _as_typeql(statement: str) -> str:
+    return f":language typeql\n{statement.strip()}{Language.TYPEQL.terminator}\n"
+
+
+def _with_defaults(statement: str, values: Parameters) -> str:
     defaults = "".join(
         f":param {quote_name(name)} => {literal(values[name])}\n"
         for name in parameters_in(statement)
@@ -55,13 +72,7 @@ def _save(call: Invocation, path: Path, statement: str) -> replies.Reply:
     statement = statement.strip()
     start, end = next(lexer.scan(statement))[2], len(strip_terminator(statement))
     about, code, remark = statement[:start].rstrip(), statement[start:end], statement[end:].removeprefix(";")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(f"{about}\n{defaults}{code};{remark}\n".lstrip().encode())
-    except OSError as error:
-        raise StatementError(f"Cannot write {path}: {error.strerror}.") from error
-    return replies.Done(f"Saved {path}.")
+    return f"{about}\n{defaults}{code};{remark}\n".lstrip()
 
 
 def describe(call: Invocation) -> replies.Reply:

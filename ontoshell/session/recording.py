@@ -9,11 +9,13 @@ from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.changes import MOST_RECORDED, TOO_MANY
 from ontoshell.model.findings import Finding, Severity
+from ontoshell.model.languages import Language
 from ontoshell.model.results import Result
 from ontoshell.session.write_log import Write
 from ontoshell.tuning.rewrites import inlined_tree_of, tree_of
 
 _SCHEMA = "it changes an index or a constraint"
+_TYPEQL = "TypeQL's role players and definitions are not recorded"
 _NO_RECORDER = "this engine does not record its writes"
 # These misreadings reach beyond the elements that the statement names.
 _MISREADINGS = {
@@ -23,17 +25,22 @@ _MISREADINGS = {
 }
 
 
-def recorded(engine: Engine, graph: str, text: str, run: Callable[[], Result]) -> tuple[Result, Write]:
+def recorded(
+    engine: Engine, graph: str, text: str, run: Callable[[], Result], language: Language = Language.CYPHER
+) -> tuple[Result, Write]:
     """Call it in a transaction."""
     if _is_schema_statement(text) or engine.recorder is None:
         result = run()
         return result, Write(Counter(result.counters), gap=_SCHEMA if engine.recorder else _NO_RECORDER)
     result, changes = engine.recorder.record(graph, run)
-    return result, Write(Counter(result.counters), {graph: changes}, changes.gap)
+    gap = changes.gap or (_TYPEQL if language is Language.TYPEQL else "")
+    return result, Write(Counter(result.counters), {graph: changes}, gap)
 
 
-def undo_hint(engine: Engine, graph: str, text: str, assessment: Assessment) -> tuple[Finding, ...]:
-    if not (reason := _obstacle(engine, graph, text, assessment)):
+def undo_hint(
+    engine: Engine, graph: str, text: str, assessment: Assessment, language: Language = Language.CYPHER
+) -> tuple[Finding, ...]:
+    if not (reason := _TYPEQL if language is Language.TYPEQL else _obstacle(engine, graph, text, assessment)):
         return ()
     message = f"Once this is committed, :undo can't take it back, because {reason}."
     return (Finding("no-undo", Severity.HINT, message),)

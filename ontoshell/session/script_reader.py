@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ontoshell.cypher.script_files import Script
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import StatementError
+from ontoshell.model.languages import Language, language_of_file
+from ontoshell.typeql.scripts import ScriptSplitter, language_after
 
 _DEEPEST_SOURCE = 100
 
@@ -24,14 +26,20 @@ class ScriptPiece(NamedTuple):
     folder: Path | None
     number: int  # from 1, within its own script
     sourced_by: "ScriptPiece | None" = None
+    language: Language = Language.CYPHER
 
     @property
     def text(self) -> str:
         return self.piece.text
 
+    @property
+    def is_in_file(self) -> bool:
+        return bool(self.sourced_by or (self.script and self.script.path))
+
 
 class ScriptReader:
-    def __init__(self, scripts: Sequence[Script | TypedText]) -> None:
+    def __init__(self, scripts: Sequence[Script | TypedText], language: Language = Language.CYPHER) -> None:
+        self._language = language
         self._waiting = list(reversed(scripts))
         self._reading: list[tuple[Script | None, Iterator[ScriptPiece]]] = []
 
@@ -64,8 +72,17 @@ class ScriptReader:
         self._enter(Script.from_file(str(path)), by)
 
     def _enter(self, text: Script | TypedText, by: ScriptPiece | None = None) -> None:
-        script, pieces = (text, text.pieces()) if isinstance(text, Script) else (None, iter(text.pieces))
-        placed = (
-            ScriptPiece(piece, script, text.folder, number, by) for number, piece in enumerate(pieces, 1)
+        self._reading.append((text if isinstance(text, Script) else None, self._placed(text, by)))
+
+    def _placed(self, text: Script | TypedText, by: ScriptPiece | None) -> Iterator[ScriptPiece]:
+        """A file's ending tells its language, and a `:language` in a file lasts to its end."""
+        script = text if isinstance(text, Script) else None
+        language = language_of_file(script.path if script else None) or (
+            by.language if by else self._language
         )
-        self._reading.append((script, placed))
+        pieces = text.pieces(ScriptSplitter(language)) if isinstance(text, Script) else text.pieces
+        for number, piece in enumerate(pieces, 1):
+            yield (at := ScriptPiece(piece, script, text.folder, number, by, language))
+            language = language_after(piece, language)
+            if not at.is_in_file:
+                self._language = language

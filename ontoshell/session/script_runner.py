@@ -10,7 +10,7 @@ Taking an event blocks, and may be done from any thread.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from ontoshell.config.secrets import without_passwords
@@ -35,6 +35,7 @@ _NEVER_SKIPPED = (
     ":param",
     ":use",
     ":exact",
+    ":language",
     ":source",
     ":run",
     ":sessions",
@@ -68,7 +69,7 @@ class ScriptRunner:
         on_progress: Callable[[int, int], None] | None = None,
     ) -> None:
         self.session = session  # follows :sessions
-        self.reader = ScriptReader(scripts)
+        self.reader = ScriptReader(scripts, session.language)
         self.exit_code = 0
         self.stopped_at: ScriptPiece | None = None  # where a failure or the user's no ended the run
         self.last_typed: ScriptPiece | None = None
@@ -146,7 +147,9 @@ class ScriptRunner:
             self._raise_what_was_thrown()
             require_decoded(at.text)
             command = _command_name(at)
-            with closing(self._piece(at, command)) as events:
+            lasts = command == ":language" and not at.is_in_file
+            speaking = nullcontext() if lasts else self.session.speaking(at.language)
+            with speaking, closing(self._piece(at, command)) as events:
                 for event in events:
                     yield event
                     self._raise_what_was_thrown()

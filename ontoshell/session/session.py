@@ -19,6 +19,7 @@ from ontoshell.cypher.text import blank_prefix
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import ConnectionFailed, ConnectionLost, OntoshellError, StatementError
+from ontoshell.model.languages import Language
 from ontoshell.model.results import Check, Result
 from ontoshell.model.schema import Schema
 from ontoshell.model.values import Row, Value
@@ -78,6 +79,7 @@ class Session:
             timeout=self.options.timeout,
         )
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
+        self.language = Language.CYPHER
         self.last_statement = ""
         self.pinned: Query | None = None
         self.pinned_in: Session = self  # which is on another database, to compare the two
@@ -177,12 +179,16 @@ class Session:
 
     @property
     def engine_title(self) -> str:
+        if self.language is not Language.CYPHER:
+            return f"{self.engine_name}, {self.language.display_name}"
         return f"{self.engine_name}, exact mode" if self.exact else self.engine_name
 
     @property
     def unaudited(self) -> bool:
         """Whether reads now bypass the engine's audit."""
-        return self._keeps_audit if self.exact else self._own_way_unaudited
+        return (
+            self._keeps_audit if self.exact and self.language is Language.CYPHER else self._own_way_unaudited
+        )
 
     @property
     def dialect(self) -> str:
@@ -192,14 +198,35 @@ class Session:
     def _in_mode(self, engine: Engine) -> Engine:
         return engine.exact if self.exact else engine
 
+    # The language
+
+    def choose_language(self, language: Language) -> None:
+        self.look(lambda engine, _: engine.speaking(language))  # which refuses one that it lacks
+        if language is not self.language:
+            self.language, self.last_statement = language, ""
+
+    @contextmanager
+    def speaking(self, language: Language) -> Iterator[None]:
+        """For one piece of a script."""
+        usual, last, self.language = self.language, self.last_statement, language
+        try:
+            yield
+        finally:
+            self.language = usual
+            if language is not usual:
+                self.last_statement = last
+
     # Before a statement runs. Texts may have an EXPLAIN or PROFILE prefix, and spans count from their start.
 
     def check(self, text: str) -> Check:
         _, body = blank_prefix(text)
+        language = self.language
         if self.in_transaction and self._own.pooled:  # the transaction may hold the pool's last connection
-            check = self.look(lambda engine, _: engine.check(body))
+            check = self.look(lambda engine, _: engine.speaking(language).check(body))
         else:
-            check = self.database.watcher.call(lambda engine: self._in_mode(engine).check(body))
+            check = self.database.watcher.call(
+                lambda engine: self._in_mode(engine).speaking(language).check(body)
+            )
         return self._offering_to_unwrap(check, body)
 
     def _offering_to_unwrap(self, check: Check, body: str) -> Check:
@@ -216,7 +243,9 @@ class Session:
         if self.options.interactive and verdict.write and assessment.check.ok:
             from ontoshell.session.recording import undo_hint
 
-            hint = self.look(lambda engine, _: undo_hint(engine, verdict.graph, verdict.body, assessment))
+            hint = self.look(
+                lambda engine, _: undo_hint(engine, verdict.graph, verdict.body, assessment, verdict.language)
+            )
             return replace(assessment, findings=(*assessment.findings, *hint))
         return assessment
 
@@ -417,11 +446,17 @@ class Session:
 
     def _verdict(self, text: str, folder: Path | None, *, quick: bool, try_fixes: bool = True) -> Verdict:
         prefix, body = blank_prefix(text)
-        graph, values = self.graph, dict(self.parameters)
+        graph, values, language = self.graph, dict(self.parameters), self.language
         folders = (folder or Path.cwd(), *self.options.import_folders)
         quick, options = quick and prefix is None, RunOptions(folders)
-        assessment = self.look(
-            lambda engine, on_helper: self.estimator.assess(
+
+        def assess(engine: Engine, on_helper: bool) -> Assessment:
+            if language is Language.TYPEQL:
+                from ontoshell.tuning.typeql import TypeQLAssessing
+
+                thresholds, reads_data = self.estimator.thresholds, self.estimator.reads_data
+                return TypeQLAssessing(engine, graph, body, thresholds, reads_data=reads_data).assessment()
+            return self.estimator.assess(
                 engine,
                 graph,
                 body,
@@ -431,7 +466,8 @@ class Session:
                 options=options,
                 try_fixes=try_fixes,
             )
-        )
+
+        assessment = self.look(assess)
         if prefix or assessment.check.error:
             assessment = replace(
                 assessment, text=text, check=self._offering_to_unwrap(assessment.check, body)
@@ -445,7 +481,7 @@ class Session:
                 for each in holding
                 if not (each.is_false_alarm and are_dismissed(self.database.identity))
             )
-        return Verdict(assessment, holding, prefix, body, graph, values, folders)
+        return Verdict(assessment, holding, prefix, body, graph, values, folders, language=language)
 
     def _counted(self, verdict: Verdict, *, will_run: bool) -> Verdict:
         if not (verdict.write and verdict.holding):
@@ -467,7 +503,9 @@ class Session:
         started = time.perf_counter()
         with (
             self.working() as engine,
-            engine.run(verdict.graph, verdict.body, verdict.parameters, options) as result,
+            engine.speaking(verdict.language).run(
+                verdict.graph, verdict.body, verdict.parameters, options
+            ) as result,
         ):
             # The first batch is fetched early so that most errors come before any output.
             batch = next(result.batches, None)

@@ -7,9 +7,11 @@ from contextlib import nullcontext
 
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError
+from ontoshell.model.languages import Language
 from ontoshell.session.enforcement import GuardedWrite
 from ontoshell.session.guard import Verdict
 from ontoshell.session.session import Session
+from ontoshell.tuning import typeql
 from ontoshell.tuning.rules.index_advice import IndexAdvice
 from ontoshell.tuning.tools import comparison, profiling
 from ontoshell.tuning.tools import what_if as index_trials
@@ -23,6 +25,8 @@ def profile(session: Session, verdict: Verdict, *, anyway: bool = False) -> prof
         def try_write() -> dict[str, int]:
             return GuardedWrite(engine, session.guard, verdict, keep=False).run(options).counters
 
+        if verdict.language is Language.TYPEQL:
+            return typeql.profile(engine, verdict.graph, verdict.body, try_write if verdict.write else None)
         return profiling.profile(engine, verdict.graph, verdict.body, verdict.parameters, options, try_write)
 
 

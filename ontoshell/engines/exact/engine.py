@@ -15,7 +15,8 @@ from ontoshell.cypher.facts import is_write
 from ontoshell.engines.compiling import CompilingEngine, planner_settings
 from ontoshell.engines.cypher_errors import cypher_errors
 from ontoshell.engines.exact.functions import require_functions
-from ontoshell.engines.protocol import Engine, IndexDefinition, RunOptions
+from ontoshell.engines.protocol import Engine, IndexDefinition, RunOptions, Statements
+from ontoshell.model.languages import Language
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Compiled, Explained, Result
 from ontoshell.model.schema import Schema
@@ -63,6 +64,9 @@ class ExactEngine(CompilingEngine):
     @property
     def agent_roles(self) -> AgentRoles | None:
         return self._host.agent_roles
+
+    def speaking(self, language: Language) -> Statements:
+        return self if language is Language.CYPHER else self._host.speaking(language)
 
     def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
         compiled = super().compile(graph, text, parameters)

@@ -28,10 +28,18 @@ from ontoshell.engines.ontological.preparing import Prepared, prepare
 from ontoshell.engines.ontological.read_store import OntologicalReadStore, ReadStores, own_table
 from ontoshell.engines.ontological.recent import recent_for
 from ontoshell.engines.ontological.refusals import refusal
-from ontoshell.engines.protocol import Capabilities, Engine, EngineOptions, IndexDefinition, RunOptions
+from ontoshell.engines.protocol import (
+    Capabilities,
+    Engine,
+    EngineOptions,
+    IndexDefinition,
+    RunOptions,
+    Statements,
+)
 from ontoshell.engines.version_recorder import VersionRecorder
 from ontoshell.model.errors import CypherSyntaxError, StatementError
 from ontoshell.model.findings import Finding, Span
+from ontoshell.model.languages import Language
 from ontoshell.model.plans import PlanStep, RawPlan
 from ontoshell.model.results import Check, Compiled, EngineVerdict, Explained, Result
 from ontoshell.model.schema import Schema
@@ -135,6 +143,18 @@ class OntologicalEngine(Engine):
         from ontoshell.engines.ontological.oversight import Oversight
 
         return Oversight(self.connection)
+
+    def audits_next_read(self) -> bool:
+        """Asked each time, as the transaction may be read-only. It raises psycopg's errors."""
+        self._can_audit = not self._stream_reads and self._ask(_CAN_AUDIT)
+        return self._can_audit
+
+    def speaking(self, language: Language) -> Statements:
+        if language is Language.CYPHER:
+            return self
+        from ontoshell.engines.ontological.typeql.statements import TypeQLStatements
+
+        return TypeQLStatements(self, self._catalogue)
 
     def check(self, text: str) -> Check:
         try:
@@ -329,9 +349,8 @@ class OntologicalEngine(Engine):
     ) -> Generator[Sequence[Row], None, None]:
         """Gives an empty batch first, once the statement has started without an error."""
         with self._errors(prepared):
-            self._can_audit = not self._stream_reads and self._ask(_CAN_AUDIT)
             arguments: tuple[str, ...]
-            if self._can_audit:
+            if self.audits_next_read():
                 sql, arguments = _AUDITED_READ, (graph, self._uncached(prepared), parameters)
             else:
                 sql, arguments = self._compiled(graph, prepared, parameters)

@@ -11,13 +11,13 @@ from textual.binding import Binding, BindingType
 
 from ontoshell.config.secrets import masked
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.languages import language_of_file
 from ontoshell.output.text import visible
 from ontoshell.tui.dialogs.paths import typed_path
 from ontoshell.tui.dialogs.picker import Picker
 from ontoshell.tui.editor.highlighting import cypher_text
 from ontoshell.tui.parts import worded
 
-_SCRIPT_ENDINGS = (".cypher", ".cyp", ".cql")
 _PREVIEWED_CHARACTERS = 1000
 
 
@@ -52,9 +52,9 @@ class OpenDialog(Picker):
         )
 
     def preview(self, entry: str) -> Text | None:
-        if _is_script(entry) and os.path.isfile(path := typed_path(entry)):
+        if (language := language_of_file(Path(entry))) and os.path.isfile(path := typed_path(entry)):
             with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-                return cypher_text(masked(file.read(_PREVIEWED_CHARACTERS)))
+                return cypher_text(masked(file.read(_PREVIEWED_CHARACTERS)), language)
         return Text(" ")
 
     def action_complete(self) -> None:
@@ -77,4 +77,4 @@ class OpenDialog(Picker):
 
 
 def _is_script(name: str) -> bool:
-    return name.lower().endswith(_SCRIPT_ENDINGS)
+    return not name.endswith("/") and language_of_file(Path(name)) is not None

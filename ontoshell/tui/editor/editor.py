@@ -14,9 +14,9 @@ from textual.widgets.text_area import Selection
 from ontoshell.config.secrets import require_unmasked
 from ontoshell.cypher.formatter import format_script
 from ontoshell.cypher.renaming import occurrences, rename_variable
-from ontoshell.cypher.scripts import is_complete
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.findings import Span
+from ontoshell.model.languages import Language
 from ontoshell.tui import keys
 from ontoshell.tui.dialogs.dialog import Prompt
 from ontoshell.tui.editor.brackets import BracketCloser
@@ -27,11 +27,11 @@ from ontoshell.tui.editor.text_view import INDENT, CypherTextArea
 from ontoshell.tui.editor.vim import Vim
 from ontoshell.tui.parts import say
 from ontoshell.tuning.figures import exactly
+from ontoshell.typeql.scripts import is_complete
 
 FIRST_READ = "MATCH (n) RETURN n LIMIT 25"
 FIRST_WRITE = "CREATE (:Person {name: 'Ada'})"  # for an empty graph
-
-_COMMENT = "//"
+FIRST_TYPEQL = "match $x isa TYPE; limit 25;"
 
 
 class Editor(CypherTextArea):
@@ -52,8 +52,9 @@ class Editor(CypherTextArea):
         super().__init__(text, FIRST_READ)
 
     def append_statement(self, statement: str) -> None:
-        kept = self.text.rstrip()
-        closing = next((end for end in ("", ";", "\n;") if is_complete(kept + end)), "")
+        kept, language = self.text.rstrip(), self.query_language
+        endings = ("", language.terminator, "\n;")
+        closing = next((end for end in endings if is_complete(kept + end, language)), "")
         gap = f"{closing}\n\n" if kept else ""
         ending = "" if statement.rpartition("\n")[2].startswith(":") or statement.endswith(";") else ";"
         self.rewrite(Span(len(kept), len(self.text)), gap + statement + ending)
@@ -123,7 +124,9 @@ class Editor(CypherTextArea):
         bottom -= bottom > top and column == 0
         rows = self.document.lines[top : bottom + 1]
         selection = self.selection
-        self.replace("\n".join(_toggled(rows)), (top, 0), (bottom, len(rows[-1])))
+        self.replace(
+            "\n".join(_toggled(rows, self.query_language.comment_sign)), (top, 0), (bottom, len(rows[-1]))
+        )
         if not selection.is_empty:
             self.selection = Selection((top, 0), (bottom, len(self.document[bottom])))
 
@@ -162,6 +165,8 @@ class Editor(CypherTextArea):
         self.app.push_screen(ReplaceDialog(text, "in the selection" if within else "", sought), replace_all)
 
     def action_format(self) -> None:
+        if not self._is_cypher("Formatting"):
+            return
         self.completer.stop()
         snapshot = self.snapshot()
         if not (statements := [piece for piece in snapshot.chosen() if piece.kind == "statement"]):
@@ -176,6 +181,8 @@ class Editor(CypherTextArea):
             self.rewrite(span, text)
 
     def action_rename(self) -> None:
+        if not self._is_cypher("Renaming"):
+            return
         snapshot = self.snapshot()
         cursor = snapshot.start
         if (piece := replace(snapshot, end=cursor).first()) is None:
@@ -203,11 +210,18 @@ class Editor(CypherTextArea):
         try:
             with self.app.suspend():
                 try:
-                    self._rewrite_in_place(Span(0, len(self.text)), edited_outside(self.text))
+                    self._rewrite_in_place(
+                        Span(0, len(self.text)), edited_outside(self.text, self.query_language)
+                    )
                 except OntoshellError as error:  # Inside, since an error would leave the app suspended.
                     say(self, error.message, "error")
         except SuspendNotSupported:
             say(self, "Another editor needs a terminal.", "error")
+
+    def _is_cypher(self, tool: str) -> bool:
+        if self.query_language is not Language.CYPHER:
+            say(self, f"{tool} works only on Cypher.")
+        return self.query_language is Language.CYPHER
 
     def _rewrite_in_place(self, span: Span, text: str) -> None:
         """The cursor stays about where it was."""
@@ -217,7 +231,7 @@ class Editor(CypherTextArea):
             self.move_cursor(self.clamp_visitable(cursor))
 
 
-def _toggled(rows: Sequence[str]) -> list[str]:
-    if all(row.lstrip().startswith(_COMMENT) for row in rows if row.strip()):
-        return [re.sub(f"{_COMMENT} ?", "", row, count=1) for row in rows]
-    return [f"{_COMMENT} {row}" if row.strip() else row for row in rows]
+def _toggled(rows: Sequence[str], sign: str) -> list[str]:
+    if all(row.lstrip().startswith(sign) for row in rows if row.strip()):
+        return [re.sub(f"{sign} ?", "", row, count=1) for row in rows]
+    return [f"{sign} {row}" if row.strip() else row for row in rows]

@@ -7,14 +7,15 @@ import tempfile
 from pathlib import Path
 
 from ontoshell.model.errors import OntoshellError
+from ontoshell.model.languages import Language
 
 
-def edited_outside(text: str) -> str:
+def edited_outside(text: str, language: Language = Language.CYPHER) -> str:
     """It blocks, and needs the terminal. The file is in a folder that only the user can read."""
     command = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     try:
         with tempfile.TemporaryDirectory(prefix="ontoshell-") as folder:
-            file = Path(folder, "query.cypher")
+            file = Path(folder, f"query{language.suffixes[0]}")
             file.write_text(text, encoding="utf-8")
             if code := subprocess.run([*shlex.split(command), file], check=False).returncode:
                 raise OntoshellError(f"{command} ended with code {code}, so the text stays as it was.")

@@ -1,4 +1,4 @@
-"""Cypher as coloured text. A line's colours depend only on its text and on what the line above left open."""
+"""Queries as coloured text. A line's colours depend only on its text and on what the one above left open."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from functools import lru_cache
 from rich.text import Span, Text
 
 from ontoshell.config.secrets import MASK_SIGN
-from ontoshell.cypher.highlighting import highlight_line
 from ontoshell.cypher.text import comments
+from ontoshell.model.languages import Language
 from ontoshell.output.text import visible_lines
+from ontoshell.typeql.highlighting import highlighter
 
 _LONGEST_COLOURED_LINE = 10_000
 _LONGEST_SUMMARY = 600
@@ -23,22 +24,19 @@ _SIGNS = (
 
 
 @lru_cache(maxsize=8192)
-def _highlighted(line: str, state: str) -> tuple[tuple[Span, ...], str]:
+def _highlighted(line: str, state: str, language: Language) -> tuple[tuple[Span, ...], str]:
     if len(line) > _LONGEST_COLOURED_LINE:
         return (), state
-    spans, after = highlight_line(line, state)
+    spans, after = highlighter(language)(line, state)
     masks = [Span(*mask.span(), "reverse") for mask in re.finditer(f"{MASK_SIGN}+", line)]
     return (*masks, *(Span(*span) for span in spans)), after
-
-
-def _line_text(line: str, state: str) -> Text:
-    return Text(line.translate(_SIGNS), spans=list(_highlighted(line, state)[0]), end="")
 
 
 class LineColours:
     """Remembers the state in which each line starts, down to the last line that was asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: Language = Language.CYPHER) -> None:
+        self._language = language
         self._states = [""]
 
     def forget_from(self, row: int) -> None:
@@ -47,17 +45,18 @@ class LineColours:
     def line(self, lines: Sequence[str], row: int) -> Text:
         states = self._states
         while len(states) <= row:
-            states.append(_highlighted(lines[len(states) - 1], states[-1])[1])
-        return _line_text(lines[row], states[row])
+            states.append(_highlighted(lines[len(states) - 1], states[-1], self._language)[1])
+        spans, _ = _highlighted(lines[row], states[row], self._language)
+        return Text(lines[row].translate(_SIGNS), spans=list(spans), end="")
 
     def is_code(self, lines: Sequence[str], row: int, column: int) -> bool:
         self.line(lines, row)
-        spans, _ = _highlighted(lines[row][:column] + "(", self._states[row])
+        spans, _ = _highlighted(lines[row][:column] + "(", self._states[row], self._language)
         return bool(spans) and spans[-1].style == "punctuation"
 
 
-def cypher_text(source: str) -> Text:
-    rows, colours = visible_lines(source).split("\n"), LineColours()
+def cypher_text(source: str, language: Language = Language.CYPHER) -> Text:
+    rows, colours = visible_lines(source).split("\n"), LineColours(language)
     return Text("\n").join(colours.line(rows, row) for row in range(len(rows)))
 
 

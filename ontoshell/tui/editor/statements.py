@@ -2,9 +2,11 @@
 
 from bisect import bisect_left
 
-from ontoshell.cypher.scripts import Piece, Splitter, piece_at, split
+from ontoshell.cypher.scripts import Piece
 from ontoshell.model.findings import Span
 from ontoshell.model.frozen import frozen
+from ontoshell.model.languages import Language
+from ontoshell.typeql.scripts import ScriptSplitter, piece_at, split
 
 _CHUNK = 1024
 
@@ -12,7 +14,8 @@ _CHUNK = 1024
 class Boundaries:
     """Where a script's pieces start, so that an edit is split again from the piece before it, not the top."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: Language = Language.CYPHER) -> None:
+        self.language = language
         self._known: tuple[str, list[int]] = "", []  # replaced whole, since several threads ask
 
     def around(self, text: str, offset: int) -> Span:
@@ -24,7 +27,7 @@ class Boundaries:
 
         starts = starts[: max(0, bisect_left(starts, True, key=changed) - 1)]
         first = end = starts.pop() if starts else 0
-        splitter = Splitter()
+        splitter = ScriptSplitter(self.language, switches=False)
         while end < len(text) and not (starts and starts[-1] > offset):
             starts += (first + piece.offset for piece in splitter.feed(text[end : end + _CHUNK]))
             end += _CHUNK
@@ -44,10 +47,11 @@ class Snapshot:
 
     def chosen(self) -> list[Piece]:
         """Offsets count from the start of the whole text."""
-        if self.text[self.start : self.end].strip():
-            return [self._placed(piece, self.start) for piece in split(self.text[self.start : self.end])]
+        language, selected = self.boundaries.language, self.text[self.start : self.end]
+        if selected.strip():
+            return [self._placed(piece, self.start) for piece in split(selected, language)]
         near = self.nearby()
-        piece = piece_at(self.text[near.start : near.end], self.end - near.start)
+        piece = piece_at(self.text[near.start : near.end], self.end - near.start, language)
         return [self._placed(piece, near.start)] if piece else []
 
     def first(self) -> Piece | None:

@@ -17,6 +17,7 @@ from textual.widgets.text_area import Edit, EditResult, Location, Selection
 from ontoshell.cypher.lexer import CLOSERS
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.findings import Span, line_and_column
+from ontoshell.model.languages import Language
 from ontoshell.tui.editor.highlighting import LineColours
 from ontoshell.tui.editor.statements import Boundaries, Snapshot
 from ontoshell.tui.textual_internals import TokenWrappingTextArea
@@ -54,6 +55,17 @@ class CypherTextArea(TokenWrappingTextArea):
     @text.setter
     def text(self, value: str) -> None:
         self.load_text(value)
+
+    @property
+    def query_language(self) -> Language:
+        return self._boundaries.language
+
+    @query_language.setter
+    def query_language(self, language: Language) -> None:
+        if language is not self.query_language:
+            self._colours, self._boundaries = LineColours(language), Boundaries(language)
+            self.forget_drawn_lines()
+            self.refresh()
 
     def snapshot(self) -> Snapshot:
         start, end = sorted(map(self.offset_of, self.selection))

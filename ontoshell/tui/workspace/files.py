@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,8 @@ _LONGEST_EDITED = 2_000_000  # characters; the text area takes seconds to lay ou
 
 
 class EditorFile:
-    def __init__(self, editor: Editor, path: Path | None) -> None:
+    def __init__(self, editor: Editor, path: Path | None, on_named: Callable[[], None]) -> None:
+        self._on_named = on_named
         self.path = path
         self._editor = editor
         self._saved: str | None = None  # the file's text when last read or written; unknown for a draft
@@ -41,6 +43,7 @@ class EditorFile:
 
     def adopt(self, path: Path, text: str) -> None:
         self.path, self._saved = path, text
+        self._on_named()
         self._editor.load_text(text)
 
     async def compare_with_disk(self) -> None:
@@ -71,7 +74,8 @@ class EditorFile:
             file.write(_encoded_like(self.path, text))
 
         if ask or path is None:
-            path = await write_where_asked(editor, "Save", COMPLETES, str(path or "query.cypher"), write)
+            name = str(path or f"query{editor.query_language.suffixes[0]}")
+            path = await write_where_asked(editor, "Save", COMPLETES, name, write)
         elif await self._may_replace(path):
             try:
                 await write_file(path, partial(write, path))

@@ -15,6 +15,7 @@ from ontoshell.cypher.text import parameters_in
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.errors import OntoshellError, StatementError
 from ontoshell.model.frozen import frozen
+from ontoshell.model.languages import Language
 from ontoshell.model.results import Check
 from ontoshell.session.commands import Command, find_command
 from ontoshell.session.session import Session
@@ -81,13 +82,14 @@ class Live:
         if (piece := snapshot.first()) is None:
             return Outlook()
         before = snapshot.text[piece.offset : snapshot.end]
-        signature = signature_at(before, len(before), self._session.dialect)
+        is_cypher = self._session.language is Language.CYPHER
+        signature = signature_at(before, len(before), self._session.dialect) if is_cypher else None
         return replace(self._checked(piece, known), signature=signature.text if signature else "")
 
     def _checked(self, piece: Piece, known: Outlook | None) -> Outlook:
         if known and known.piece and known.piece.text == piece.text and not known.trouble:
             return replace(known, piece=piece)
-        names = parameters_in(piece.text)
+        names = parameters_in(piece.text) if self._session.language is Language.CYPHER else ()
         try:
             require_unmasked(piece.text)
             if piece.kind == "command":

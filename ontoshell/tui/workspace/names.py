@@ -6,11 +6,13 @@ from typing import get_args
 from ontoshell.config.queries import named_queries
 from ontoshell.cypher.completion import Completions, complete
 from ontoshell.cypher.value_completion import wanted_value
+from ontoshell.model.languages import Language
 from ontoshell.model.records import AuditOrder
 from ontoshell.model.schema import Schema
 from ontoshell.session.commands import command_help
 from ontoshell.session.session import Session
 from ontoshell.tui.workspace.common_values import CommonValues
+from ontoshell.typeql import completion as typeql
 
 
 class KnownNames:
@@ -29,6 +31,8 @@ class KnownNames:
 
     def complete(self, text: str, offset: int) -> Completions:
         schema = self.schema or Schema()
+        if self._session.language is Language.TYPEQL and (words := typeql.complete(text, offset, schema)):
+            return words
         arguments = {
             ":use": self.graphs,
             ":connect": [f"@{name}" for name in self._session.database.settings.connections],

@@ -29,6 +29,7 @@ from ontoshell.tui.workspace.activity import Activity
 from ontoshell.tui.workspace.fetching import Fetch
 from ontoshell.tui.workspace.host import Host
 from ontoshell.tui.workspace.replies import show_reply
+from ontoshell.typeql.scripts import joined
 
 T = TypeVar("T")
 
@@ -121,7 +122,7 @@ class Runner:
         if not pieces:
             say(self._workspace.editor, "There is no statement here.")
         history, database = self._workspace.history, self._session.database
-        text = ";\n".join(piece.text for piece in pieces) if remember else ""
+        text = joined(pieces, self._session.language) if remember else ""
         run = await in_thread(partial(history.add, text, database.name or database.title))
         file = self._workspace.file.path
         typed, options = (

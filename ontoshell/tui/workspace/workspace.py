@@ -18,6 +18,7 @@ from ontoshell.config.history import History
 from ontoshell.cypher.scripts import Piece
 from ontoshell.model.errors import OntoshellError, as_finding
 from ontoshell.model.findings import Fix, Span
+from ontoshell.model.languages import Language, language_of_file
 from ontoshell.model.schema import LabelInfo, Schema
 from ontoshell.output.captions import Captions
 from ontoshell.output.drawing import drawing_of_schema
@@ -25,7 +26,7 @@ from ontoshell.session.session import Session, State
 from ontoshell.tui import keys
 from ontoshell.tui.background import Debounced, in_thread
 from ontoshell.tui.diagram.views import SchemaDiagram, schema_report
-from ontoshell.tui.editor.editor import FIRST_READ, FIRST_WRITE, Editor
+from ontoshell.tui.editor.editor import FIRST_READ, FIRST_TYPEQL, FIRST_WRITE, Editor
 from ontoshell.tui.editor.statements import Snapshot
 from ontoshell.tui.parts import Pane, say
 from ontoshell.tui.results.graph_tree import NeighboursWanted
@@ -83,7 +84,7 @@ class Workspace(RecordCommands):
         self.editor = Editor(
             draft.text, self.names.complete, vim=session.database.settings.editing_mode == "vi"
         )
-        self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None)
+        self.file = EditorFile(self.editor, Path(draft.path) if draft.path else None, self._speak_as_file)
         self.tuning, self.results = TuningPane(), ResultsPane(Captions(session.database.settings.captions))
         self.browser, self.parameters = SchemaTree(), ParameterList(session)
         self.runner = Runner(self)
@@ -108,6 +109,7 @@ class Workspace(RecordCommands):
         yield from (self.panes, self.editor.completer.menu)
 
     def on_mount(self) -> None:
+        self._speak_as_file()
         self._show_outlook(self.outlook)
         self.run_worker(self.file.compare_with_disk())
 
@@ -158,11 +160,17 @@ class Workspace(RecordCommands):
         self.post_message(self.Changed())
 
     def job_ended(self) -> None:
+        self.editor.query_language = self.session.language
         self.results.update(self.results.report)  # Its transaction may have ended.
         self._show_pinned()
         self.state_changed()
         self._live.session_changed()
         self._schema_reading.restart()
+
+    def _speak_as_file(self) -> None:
+        self.session.language = language_of_file(self.file.path) or self.session.language
+        self.editor.query_language = self.session.language
+        self._live.session_changed()
 
     def _show_pinned(self) -> None:
         self.tuning.show_pinned(self.session.pinned.text if self.session.pinned else None)
@@ -331,4 +339,5 @@ class Workspace(RecordCommands):
             self.browser.show(self.names.graphs, self.session.graph, schema)
             self.results.captions.learn(schema.indexes)
             self.results.labels = [label.name for label in schema.labels]
-            self.editor.placeholder = FIRST_READ if schema.labels else FIRST_WRITE
+            first = FIRST_READ if schema.labels else FIRST_WRITE
+            self.editor.placeholder = first if self.session.language is Language.CYPHER else FIRST_TYPEQL

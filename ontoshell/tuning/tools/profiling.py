@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import field
+from functools import partial
 
 from ontoshell.cypher.semantics import resolve
 from ontoshell.engines.isolation import shielded, undone
@@ -73,11 +74,19 @@ def profile(
     if read is None and not write:
         raise Unsupported("Only a query has a plan to profile. Run this statement as it is.")
     explained, plan = planned(engine, graph, read, parameters, analyze=True) if read else (None, None)
+    try_write = try_write or partial(preview_write, engine, graph, text, parameters, options)
+    return profile_of(explained, plan, try_write if write else None)
+
+
+def profile_of(
+    explained: Explained | None, plan: PlanNode | None, try_write: Callable[[], dict[str, int]] | None
+) -> Profile:
+    """From an analysed plan. `try_write` is None for a read."""
     raw = explained.plan if explained else {}
     counters, milliseconds = {}, raw.get("Execution Time", 0.0)
-    if write:
+    if try_write:
         started = time.perf_counter()
-        counters = try_write() if try_write else preview_write(engine, graph, text, parameters, options)
+        counters = try_write()
         milliseconds = (time.perf_counter() - started) * 1000
     return Profile(
         plan,
@@ -86,7 +95,7 @@ def profile(
         planning_ms=raw.get("Planning Time", 0.0),
         execution_ms=milliseconds,
         pages=pages_touched(raw) if raw else 0,
-        write=write,
+        write=try_write is not None,
         counters=counters,
     )
 

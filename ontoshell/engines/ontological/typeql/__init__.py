@@ -1,0 +1,1 @@
+"""TypeQL, which the extension runs over the same tables as Cypher."""
