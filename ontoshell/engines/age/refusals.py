@@ -93,7 +93,9 @@ def _lacking(text: str, node: s.Node, resolved: Resolved, build: Build) -> str:
             return f"{text[slice(*node.name_span)]}(){_instead(name)}"
         case s.FunctionCall(name) if _lacks_function(name, build):
             return f"the function {vocabulary().functions[name].name}()"
-        case s.Name(name) | s.Variable(name) if len(name.encode(errors="replace")) > NAME_BYTES:
+        case (
+            s.Name(name) | s.Variable(name) | s.Parameter(name) | s.Property(key=name) | s.MapEntry(name)
+        ) if len(name.encode(errors="replace")) > NAME_BYTES:
             return f"names of over {NAME_BYTES} bytes, which it would cut short"
     return _LACKS.get(type(node), "")
 

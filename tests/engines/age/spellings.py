@@ -49,6 +49,11 @@ MISREAD = [
     ("invalid", BOTH, "MATCH (n:P) WITH n LIMIT $float DETACH DELETE n"),
     ("union", BOTH, "RETURN 1 AS a UNION RETURN 2 AS b"),
     ("order", BOTH, "MATCH (n:P) WITH n.age AS k WITH -k AS k ORDER BY k * 1 LIMIT 1 CREATE (:T {size: k})"),
+    (
+        "order",
+        BOTH,
+        "MATCH (n:P) WITH n ORDER BY n.age DESC WITH DISTINCT n.name AS x LIMIT 1 CREATE (:T {x: x})",
+    ),
     ("text", OLD, "MATCH (n:T {name: 'red'}) SET n.name = n.name + n.size * 1000"),
 ]
 

@@ -92,6 +92,7 @@ def test_a_crash_is_refused_only_where_it_happens(versions, text):
         ("CREATE (:`a b`)", "the name `a b`"),
         ("MATCH ()-[:A|B]->() RETURN 1", "a choice of types"),
         ("MERGE (n:P {k: 1}) ON MATCH SET n.c = n.c + 1", "reading the merged element"),
+        (f"CREATE ({{{'я' * 32}: 1}})", "over 63 bytes"),
         ("RETURN $0", "the parameter $0"),
         ("RETURN 1.5::numeric", "AGE's cast ::numeric"),
         ("MATCH (n) WHERE n.a @> 1 RETURN n", "AGE's operator @>"),

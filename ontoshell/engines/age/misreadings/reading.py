@@ -113,6 +113,16 @@ class ReadRules(ClauseRules):
             if any(type(each) is not int for each in review.constants(bound) or ()):
                 message = "SKIP and LIMIT take an integer. AGE rounds a float, and takes null for no bound."
                 review.report("misread-invalid", bound, message, sure=True)
+        earlier = self.query.clauses[self.index - 1] if self.index else None
+        is_sorted = isinstance(earlier, s.With) and earlier.projection.order
+        if (
+            is_sorted
+            and projection.distinct
+            and not projection.order
+            and (projection.skip or projection.limit)
+        ):
+            message = "AGE's DISTINCT loses the order of the WITH before it, and so keeps other rows."
+            review.report("misread-order", clause, message)
         before = review.resolved.scope_before(clause)
         reused = {i.name for i in projection.items if i.name in before and i.expression != s.Variable(i.name)}
         for key in projection.order:
@@ -132,7 +142,8 @@ class ReadRules(ClauseRules):
         for node in s.walk(item, lambda part: getattr(part, "name", "") != "coalesce"):
             if not (isinstance(node, s.FunctionCall) and node.name == "sum" and node.arguments):
                 continue
-            if None in review.values(node.arguments[0]) or (review.write and not has_keys):
+            is_filtered = any(getattr(each, "where", None) for each in self.query.clauses[: self.index])
+            if None in review.values(node.arguments[0]) or (not has_keys and (review.write or is_filtered)):
                 zero = s.FunctionCall("coalesce", (replace(node, parentheses=0), s.Literal(0)))
                 fix = rebuilt(review, "Give 0 for null", node, zero)
                 review.report("misread-null", node, "AGE's sum() of no values is null, not 0.", fix)
