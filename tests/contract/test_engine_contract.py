@@ -35,7 +35,7 @@ def counters(engine, text):
 
 
 def test_check_tells_reads_from_writes_by_syntax(engine):
-    read = engine.check("MATCH (n:Person) WHERE n.name = 'CREATE' RETURN n.name AS `set`; // DELETE")
+    read = engine.check("MATCH (n:Person) WHERE n.name = 'CREATE' RETURN n.name AS `set n`; // DELETE")
     assert (read.ok, read.write, read.clauses[0], read.clauses[-1]) == (True, False, "MATCH", "RETURN")
     assert engine.check("match (n:Person) set n.age = 1").write
 

@@ -18,7 +18,7 @@ from ontoshell.model.findings import Finding, Fix, Severity
 _LARGE_TABLE = 1000
 _SLOW_SCAN = 10_000  # relationships, from which a hop with no direction takes about half a second
 _SLOW_PAIRING = 1_000_000  # pairs of nodes, which take several seconds
-_SLOW_COPY = 50_000  # elements
+_SLOW_COPY = 200_000  # elements, which take about a second
 
 
 class Advice:

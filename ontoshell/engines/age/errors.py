@@ -21,7 +21,9 @@ _LABEL_CATALOGUES = ("pg_class_", "pg_type_", "ag_label_")
 _OVERTAKEN = re.compile(
     r"Entity failed to be (updated|deleted)|entity failed to be locked|tuple concurrently"
 )
-_DANGLING = re.compile(r"no vertex found|graphid \d+ does not exist|could not find entry|dangling")
+_DANGLING = re.compile(
+    r"no vertex found|graphid \d+ does not exist|could not find entry|dangling|insert_vertex_edge"
+)
 _RAW_ID = re.compile(r"^not a common type|unsupported argument type \d{5}|does not exist: .*graphid")
 _NO_RECORD = re.compile(r"type with OID \d{10} does not exist")
 _SQL_NAMES = re.compile(r"\bag_catalog\.(?:age_)?(?=\w)")

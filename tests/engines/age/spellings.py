@@ -29,7 +29,7 @@ MISREAD = [
     ("comparison", BOTH, "WITH ['a'] AS tags MATCH (n:P {tags: tags}) SET n.x = 1"),
     ("comparison", BOTH, "MERGE (:P {tags: []})"),
     ("comparison", BOTH, "MATCH (n:P) WHERE 18 > n.name DETACH DELETE n"),
-    ("comparison", OLD, "MATCH (n:P) WITH n WHERE (n.age IN ([ ])) SET n.x = 1"),
+    ("comparison", OLD, "MATCH (n:P) WHERE (n.age IN ([ ])) SET n.x = 1"),
     ("null", BOTH, "WITH $ints AS keep MATCH (n:P) WHERE (n.age IN keep) = false DETACH DELETE n"),
     ("null", BOTH, "UNWIND $none AS x CREATE (:T)"),
     ("null", BOTH, "MATCH (n:P) WITH n.name AS name, sum(n.score) AS s CREATE (:T {name: name, size: s})"),
