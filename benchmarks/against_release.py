@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from harness import ONTOSHELL, builtin_database, medians, print_table, run_program, verdict
 from psycopg.conninfo import make_conninfo
-from social_data import SocialGraph
+from social_data import LABELS, SocialGraph
 
 from ontoshell.postgres.connecting import connect
 
@@ -26,19 +26,19 @@ _SHAPES = (
 )
 _LOAD = """
 CREATE CONSTRAINT FOR (p:Person) REQUIRE p.id IS UNIQUE;
-LOAD CSV FROM 'people.csv' AS row
-CREATE (:Person {id: toInteger(row[0]), name: row[1], email: row[2], age: toInteger(row[3]), country: row[4],
-                 score: toFloat(row[5]), active: toBoolean(row[6])});
-LOAD CSV FROM 'knows.csv' AS row
-MATCH (a:Person {id: toInteger(row[0])}), (b:Person {id: toInteger(row[1])})
-CREATE (a)-[:KNOWS {since: toInteger(row[2])}]->(b);
+LOAD CSV WITH HEADERS FROM 'people.csv' AS row
+CREATE (:Person {id: toInteger(row.id), name: row.name, email: row.email, age: toInteger(row.age),
+                 country: row.country, score: toFloat(row.score), active: toBoolean(row.active)});
+LOAD CSV WITH HEADERS FROM 'knows.csv' AS row
+MATCH (a:Person {id: toInteger(row.src)}), (b:Person {id: toInteger(row.dst)})
+CREATE (a)-[:KNOWS {since: toInteger(row.since)}]->(b);
 """
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", help="the command that runs the earlier release")
-    parser.add_argument("--writes", type=int, default=4000)
+    parser.add_argument("--writes", type=int, default=10_000)
     parser.add_argument("--people", type=int, default=50_000)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
@@ -51,9 +51,13 @@ def main() -> None:
         f"{arguments.writes:,} small writes": (_INDEXES + "\n".join(lines), 0.5),
         f"LOAD CSV of {graph.people:,} people and their friendships": (_LOAD, 1),
     }
+    files = {
+        "people": [tuple(LABELS["Person"]), *graph.nodes["Person"]],
+        "knows": [("src", "dst", "since"), *graph.relationships["KNOWS"]],
+    }
     rows = []
     with builtin_database() as dsn, TemporaryDirectory() as folder:
-        for name, records in (("people", graph.nodes["Person"]), ("knows", graph.relationships["KNOWS"])):
+        for name, records in files.items():
             with Path(folder, f"{name}.csv").open("w", newline="") as file:
                 csv.writer(file).writerows(records)
         for name, (text, target) in scripts.items():

@@ -75,6 +75,9 @@ def subscript(value: Fragment, index: Fragment) -> Fragment:
     if index.type is Type.NULL:
         return NULL
     require(value, ENTITIES | TEMPORALS | {Type.LIST, Type.MAP, Type.POINT}, "[]")
+    is_position = type(index.constant) is int and abs(index.constant) < 2**31
+    if value.type is Type.LIST and value.item is Type.STRING and is_position:  # as in a record of LOAD CSV
+        return Fragment(raw("({} ->> {})", value.sql, str(index.constant)), Type.STRING)
     if value.type is Type.LIST:
         return unboxed(helper("element", value.sql, expect(index, Type.INTEGER, "a list index")), value.item)
     if value.type is not Type.ANY and isinstance(index.constant, str):

@@ -128,7 +128,7 @@ def _record_whether_it_holds(
 
 
 def _column_definition(typed: TypedProperty) -> str:
-    value = _if_of_type(typed.type, "props", typed.key)
+    value = _IF_OF_TYPE[typed.type].format(f"(props -> {quote(typed.key)})")
     return f"ADD {column_name(typed)} {_COLUMN_TYPES[typed.type]} GENERATED ALWAYS AS ({value}) STORED"
 
 
@@ -136,8 +136,9 @@ def _is_misfit(typed: TypedProperty, row: str, has_column: bool) -> str:
     has_key = f"{row}.props ? {quote(typed.key)}"
     if has_column:
         return f"{row}.{column_name(typed)} IS NULL AND {has_key}"
-    return f"{has_key} AND {_if_of_type(typed.type, f'{row}.props', typed.key)} IS NULL"
-
-
-def _if_of_type(type_: ScalarType, properties: str, key: str) -> str:
-    return _IF_OF_TYPE[type_].format(f"({properties} -> {quote(key)})")
+    value = f"({row}.props -> {quote(typed.key)})"
+    if typed.type == "float":
+        return f"{has_key} AND {_IF_OF_TYPE['float'].format(value)} IS NULL"
+    if typed.type == "integer":  # It is tested for every row, so it looks the key up as seldom as it can.
+        return f"CASE jsonb_typeof{value} WHEN 'number' THEN scale({value}::numeric) > 0 ELSE {has_key} END"
+    return f"jsonb_typeof{value} <> '{typed.type}'"

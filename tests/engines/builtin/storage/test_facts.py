@@ -9,6 +9,7 @@ from ontoshell.engines.builtin.storage.giving_way import Upkeep
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Node
 from ontoshell.postgres.connecting import connect
+from ontoshell.tuning.plans.tree import pages_touched
 from tests.support.servers import wait_until
 
 PEOPLE = """
@@ -75,6 +76,17 @@ def test_the_writing_store_and_relationships(people):
     assert people("MATCH ()-[r:R]->() RETURN min(r.i), max(r.i)") == [("one", 600)]
 
 
+@pytest.mark.parametrize(("usual", "odd"), [("1", "1.0"), ("1.5", "1"), ("'1'", "1"), ("true", "'true'")])
+def test_each_type_of_a_relationships_property_notices_another(graph, usual, odd):
+    graph(f"CREATE ()-[:R {{v: {usual}}}]->(), ()-[:R]->()")
+    analyze(graph)
+    graph("CREATE ()-[:R]->()")
+    assert graph.tables.facts.typed_property(graph.tables.types["R"], "v")
+    graph(f"CREATE ()-[:R {{v: {odd}}}]->()")
+    stored = graph.column("MATCH ()-[r:R]->() RETURN r.v ORDER BY id(r)")
+    assert repr(stored) == repr(graph.column(f"UNWIND [{usual}, null, null, {odd}] AS v RETURN v"))
+
+
 def test_a_fact_returns_with_a_rollback_or_once_the_data_is_mended(people):
     people.sql("BEGIN")
     people("CREATE (:P {i: 'x'})-[:R]->(:Other)")
@@ -110,6 +122,25 @@ def test_overflow_is_an_error_and_odd_floats_are_kept(people):
     people("CREATE (:P {i: 0, f: -0.0}), (:P {i: -1, f: 0.0 / 0.0})")
     assert repr(people.column("MATCH (p:P) WHERE p.i < 1 RETURN p.f ORDER BY p.i")) == "[nan, -0.0]"
     assert people("MATCH (p:P) WHERE p.f > 149.9 RETURN p.i") == [(600,)]
+
+
+def test_float_arithmetic_on_columns_at_the_limits(graph):
+    floats = [0.0, 5e-324, 1e-200, -1.5, 1e150, -1e200, 1.7976931348623157e308]
+    maps = [{"f": f, "i": i} for f in floats for i in (0, -3, 2**63 - 1)]
+    graph("UNWIND $maps AS map CREATE (n:P) SET n = map", maps=maps)
+    pairs = [("a.f", "b.f"), ("a.f", "b.i"), ("a.i", "b.f"), ("a.f", "0"), ("a.f", "1e308"), ("0.0", "b.i")]
+    items = ", ".join(f"{left} {op} {right}" for left, right in pairs for op in "+-*/")
+    query = f"MATCH (a:P), (b:P) RETURN {items} ORDER BY id(a), id(b)"
+    plain = repr(graph(query))
+    analyze(graph)
+    assert "props" not in sql_of(graph, query) and repr(graph(query)) == plain
+
+
+def test_large_values_are_not_read_by_a_filter_beside_them(graph):
+    graph("UNWIND range(1, 200) AS i CREATE (:D {year: i, embedding: [x IN range(1, 500) | rand()]})")
+    query = "MATCH (d:D) WHERE d.year > 190 RETURN count(*)"
+    plan = graph.engine.explain(graph.name, query, {}, analyze=True).plan
+    assert graph(query) == [(10,)] and pages_touched(plan) < 20
 
 
 def test_a_graph_that_was_dropped_and_made_again(people, new_session):
