@@ -8,19 +8,19 @@ Loaded graphs are kept for the next run: in the cache folder, or in the database
 """
 
 import re
-import statistics
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import argument_parser, engine_at, print_table, verdict
+from harness import argument_parser, engine_at
 from social_data import SocialGraph
 from social_loading import load_builtin, load_tables
-from social_peers import AGE, LADYBUG, Age, Ladybug
+from social_peers import Age, Ladybug
+from social_report import BUILTIN, SQL, print_report
 
-from ontoshell.bench.results import BenchResult, Cell, Status, result_json
+from ontoshell.bench.results import result_json
 from ontoshell.bench.running import Contender, run_suite
 from ontoshell.bench.suite import Question, Suite, Target, Variant
 from ontoshell.config.folders import cache_folder
@@ -29,7 +29,6 @@ from ontoshell.model.values import Parameters
 from ontoshell.postgres.embedded import EmbeddedServer
 from ontoshell.session.database import Database
 
-BUILTIN, SQL = "built-in", "SQL"
 SIZES = (10_000, 100_000)
 
 # The embedded server's own, for every PostgreSQL.
@@ -40,17 +39,17 @@ _TIMEOUT = 60
 def main() -> int:
     parser = argument_parser(__doc__, ontological=False)
     parser.add_argument("--age", metavar="DSN", help="also measure this database, which can have Apache AGE")
-    parser.add_argument("--age-timeout", type=float, default=10, metavar="SECONDS")
+    parser.add_argument("--age-timeout", type=float, default=5, metavar="SECONDS")
     parser.add_argument("--no-ladybug", action="store_true")
     parser.add_argument("--people", type=int, action="append", help="a size; repeatable")
     parser.add_argument("--only", default="", metavar="PATTERN", help="questions whose name matches")
-    parser.add_argument("--runs", type=int, default=9, help="rounds; a slow variant stops sooner")
+    parser.add_argument("--runs", type=int, default=7, help="rounds; a slow variant stops sooner")
     parser.add_argument("--cache", type=Path, default=cache_folder() / "benchmarks", metavar="DIR")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    agreed = True
+    results = {}
     with _database(arguments.dsn, arguments.cache) as dsn:
-        for graph in map(SocialGraph, arguments.people or SIZES):
+        for graph in map(SocialGraph, sorted(arguments.people or SIZES)):
             with engine_at(dsn) as engine:
                 load_builtin(engine, graph)
                 load_tables(engine.connection, graph)
@@ -67,9 +66,9 @@ def main() -> int:
             suite = Suite(f"{graph.people:,} people", targets, tuple(asked), arguments.runs, timeout=_TIMEOUT)
             result = run_suite(suite, Settings(), lambda _: None, lambda _: None, peers)
             (arguments.cache / f"{graph.name}.json").write_text(result_json(result))
-            agreed &= all(question.verified for question in result.questions)
-            _print_summary(result)
-    return 0 if agreed else 1
+            results[graph.people] = result
+    print_report(results)
+    return 0 if all(question.verified for each in results.values() for question in each.questions) else 1
 
 
 @contextmanager
@@ -101,47 +100,6 @@ def _questions(graph: SocialGraph, peers: Sequence[str], only: str) -> Iterator[
             variants = [Variant(target, "cypher", text, (target,)) for target, text in texts.items() if text]
             variants.append(Variant(SQL, "sql", each["sql"], (SQL,)))
             yield Question(name, tuple(variants), params.get(each.get("params"), ({},)))
-
-
-def _print_summary(result: BenchResult) -> None:
-    others = [target.name for target in result.targets if target.name != BUILTIN]
-    rows = []
-    pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in others}  # our time, and theirs
-    for question in result.questions:
-        cells = {cell.target: cell for cell in question.cells}
-        ours, ratios = cells[BUILTIN], []
-        for name in others:
-            if is_timed := name in cells and ours.status is cells[name].status is Status.OK:
-                pairs[name].append((ours.timing.median, cells[name].timing.median))
-            ratios.append(f"{pairs[name][-1][0] / pairs[name][-1][1]:.2f}×" if is_timed else "")
-        rows.append([question.name, *(_shown(cells.get(name)) for name in (BUILTIN, *others)), *ratios])
-        faults = [f"{cell.target}: {cell.message}" for cell in question.cells if cell.status is Status.ERROR]
-        for fault in (*faults, *question.mismatches):
-            print(f"{question.name}: {fault}", file=sys.stderr)
-    print(f"\n{result.suite}. Median ms.")
-    print_table(["question", BUILTIN, *others, *(f"÷ {name}" for name in others)], rows)
-    print()
-    for name, times in pairs.items():
-        if times:
-            print(_against(name, times))
-
-
-def _shown(cell: Cell | None) -> str:
-    if cell is None or cell.status is not Status.OK:
-        return cell.status if cell else "no such query"
-    median = cell.timing.median
-    return f"{median:,.{2 if median < 10 else 1 if median < 100 else 0}f}"
-
-
-def _against(name: str, times: Sequence[tuple[float, float]]) -> str:
-    ratios = [ours / theirs for ours, theirs in times]
-    mean = statistics.geometric_mean(ratios)
-    met = {
-        SQL: mean <= 2 and all(ours <= 5 * theirs + 0.5 for ours, theirs in times),
-        LADYBUG: mean <= 2.5 and max(ratios) <= 15,
-        AGE: all(ours < theirs for ours, theirs in times if theirs > 1),
-    }[name]
-    return f"÷ {name}, on {len(times)}: geometric mean {mean:.2f}×, worst {max(ratios):.2f}×; {verdict(met)}"
 
 
 if __name__ == "__main__":
