@@ -16,7 +16,6 @@ from ontoshell.engines.builtin.storage.indexes import index_typed_columns
 from ontoshell.engines.builtin.storage.layout import Graph, column_name, unqualified
 from ontoshell.engines.table_sizes import measure
 from ontoshell.postgres.connecting import Connection
-from ontoshell.store.reading import ScalarType
 
 _MOST_PER_TABLE = 32  # Each adds to the cost of every write.
 _SAMPLED_ROWS = 2000
