@@ -123,6 +123,10 @@ class WriteStore(ABC):
     def create_index(self, index: Index) -> None:
         """Its `id` is ignored, and an empty `name` is made up. One that is there already is left alone."""
 
+    def index_ids(self, *, relationships: bool) -> int:
+        """Make any missing index on nodes' ids, or also on relationships' ends. Gives their number."""
+        return 0
+
     def drop_index(self, index: Index) -> None:
         """One of `indexes`. Only exact mode asks for it."""
         raise Unsupported("Exact mode can't drop an index or a constraint on this engine.")

@@ -110,13 +110,17 @@ def remove_index(connection: Connection, catalogue: Catalogue, index: Index) -> 
 
 
 def _lookup_indexes(connection: Connection, catalogue: Catalogue, command: s.CreateIndex) -> Result:
-    labels = [each for each in catalogue.labels.values() if command.on_relationships >= each.is_relationship]
-    if added := _index_ids(connection, labels):
+    if added := index_ids(connection, catalogue, relationships=command.on_relationships):
         return Result(counters={"indexes-added": added})
     reason = "Every table has these indexes already"
     if command.if_not_exists:
         return Result(notices=[f"{reason}, so nothing was made."])
     raise StatementError(f"{reason}. Add IF NOT EXISTS to let that pass.", command.span)
+
+
+def index_ids(connection: Connection, catalogue: Catalogue, *, relationships: bool) -> int:
+    labels = [each for each in catalogue.labels.values() if relationships >= each.is_relationship]
+    return _index_ids(connection, labels)
 
 
 def _index_ids(connection: Connection, labels: Sequence[Label]) -> int:

@@ -11,6 +11,7 @@ from ontoshell.engines.age.errors import NAME_RULE
 from ontoshell.engines.age.indexes import (
     ONLY_UNIQUENESS,
     build_index,
+    index_ids,
     remove_index,
     with_free_name,
     with_label,
@@ -162,6 +163,9 @@ class AgeWriteStore(TableStore):
     def create_index(self, index: Index) -> None:
         if not any(covers(each, index) for each in self.indexes()):
             build_index(self.connection, self._catalogues, self._graph, with_free_name(index, self.catalogue))
+
+    def index_ids(self, *, relationships: bool) -> int:
+        return index_ids(self.connection, self.catalogue, relationships=relationships)
 
     def drop_index(self, index: Index) -> None:
         remove_index(self.connection, self.catalogue, index)

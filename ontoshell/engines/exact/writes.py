@@ -47,14 +47,27 @@ def create_index(engine: Engine, graph: str, command: s.CreateIndex | s.CreateCo
         if result := already_there(command, wanted, present):
             return result
         if objections := store.objections(Census(), [wanted]):
-            remedy = "If the property is still to be written, run this statement after the first write."
-            raise Unsupported(
-                " ".join(objections if wanted.value_type else [*objections, remedy]),
-                command.span,
-                kind=DATA_MODEL,
-            )
+            if not (wanted.value_type or engine.capabilities.mixed_property_types):
+                objections.append(
+                    "If the property is still to be written, run this statement after the first write."
+                )
+            raise Unsupported(" ".join(objections), command.span, kind=DATA_MODEL)
         store.create_index(wanted)
-    return Result(counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1})
+        names = {each.name for each in store.indexes()} - {each.name for each in present}
+    renamed = [f"{engine.name} can't use that name, so it is called {name}." for name in names]
+    return Result(
+        counters={"constraints-added" if wanted.is_constraint else "indexes-added": 1},
+        notices=renamed if command.name and wanted.name not in names else [],
+    )
+
+
+def index_ids(engine: Engine, graph: str, statement: s.Statement) -> Result | None:
+    """A lookup index stands for those on ids and ends, if the extension has left any out."""
+    if not isinstance(statement, s.CreateIndex):
+        return None
+    with engine.writing(graph) as store:
+        added = store.index_ids(relationships=statement.on_relationships)
+    return Result(counters={"indexes-added": added}) if added else None
 
 
 def drop_index(engine: Engine, graph: str, command: s.DropIndex | s.DropConstraint) -> Result:

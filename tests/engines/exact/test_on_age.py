@@ -111,6 +111,15 @@ def test_an_index_is_used(exact, index, text):
     assert rows(exact, text, parameters) == [(7,)]
 
 
+def test_missing_indexes_on_ends_are_made_and_a_changed_name_is_told(host):
+    rows(host, "CREATE (:A)-[:R]->(:A)")
+    host.connection.execute('DROP INDEX IF EXISTS "default"."R_end_id_idx"')
+    assert host.exact.run(GRAPH, "CREATE LOOKUP INDEX FOR ()-[r]-() ON EACH type(r)", {}).counters
+    assert host.store(GRAPH).catalogue.labels["R"].unindexed_columns == []
+    notices = host.exact.run(GRAPH, "CREATE INDEX R FOR (a:A) ON (a.k)", {}).notices
+    assert notices == ["Apache AGE can't use that name, so it is called R_2."]
+
+
 def test_ages_paths_follow_exact_modes_writes_and_their_rollback(host):
     def reach():
         return rows(host, "MATCH (:N {i: 0})-[:R*]->(n) RETURN n.i ORDER BY n.i")
