@@ -106,7 +106,7 @@ class ExactEngine(CompilingEngine):
         statement, resolved = self._analyzed(text)
         statement, started = with_name(statement, parameters), time.monotonic()
         if result := needless(statement):
-            return result
+            return writes.index_ids(self._host, graph, statement) or result
         if isinstance(statement, s.Query | s.Show):
             self._require_functions()
         with self._planning(atomic=True):
