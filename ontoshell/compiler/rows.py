@@ -274,7 +274,7 @@ class Rows(Pipeline):
         procedure = (self.context.procedures or standard_procedures()).get(call.name.lower())
         if procedure is None:
             raise Unsupported(
-                f"The built-in engine has no procedure {call.name}.", call.name_span, kind="ProcedureNotFound"
+                f"{call.name} can't be called inside an expression.", call.name_span, kind="ProcedureNotFound"
             )
         signature = procedure.signature
         written = arguments_of(call, signature)

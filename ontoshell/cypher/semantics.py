@@ -84,7 +84,10 @@ def _checked(
     except StatementError as error:
         return resolved, [error]
     resolved = resolved if whole is statement else resolve(whole, procedures)
-    return resolved, _faults(resolved, foreign=False)
+    faults = _faults(resolved, foreign=False)
+    for fault in faults:
+        fault.fix = None  # It would edit the inside of a string, or text that is not there.
+    return resolved, faults
 
 
 def _calls_procedures(query: s.Query) -> bool:

@@ -35,8 +35,8 @@ class Signature(NamedTuple):
     @property
     def text(self) -> str:
         inputs = ", ".join(
-            name + "?" * optional + (f": {kind}" if kind else "")
-            for name, kind, optional, _ in self.parameters
+            name + "?" * optional + f": {kind}" * bool(kind) + f" = {default}" * (default != "null")
+            for name, kind, optional, default in self.parameters
         )
         call = f"{self.name}({inputs}{', …' * self.variadic})"
         if self.outputs:

@@ -73,7 +73,13 @@ class GuardedWrite:
             and self._engine.connection.info.transaction_status is TransactionStatus.IDLE
             and not self._protected
             and (agreed or not self._may_delete_too_much())
+            and (options.loading.commit_batches or not self._is_kept_for_undo())
         )
+
+    def _is_kept_for_undo(self) -> bool:
+        from ontoshell.session.recording import stays_whole
+
+        return self._record and self._tree is not None and stays_whole(self._tree, self._verdict.assessment)
 
     def _in_batches(self, options: RunOptions) -> Result:
         """The engine counts the whole statement, and stops before the batch that would pass a limit."""

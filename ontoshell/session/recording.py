@@ -37,6 +37,12 @@ def recorded(
     return result, Write(Counter(result.counters), {graph: changes}, gap)
 
 
+def stays_whole(tree: s.Statement, assessment: Assessment) -> bool:
+    """Whether it is an apoc.periodic.iterate that is small enough to undo, if it is one transaction."""
+    iterates = all(isinstance(each, s.CallBatches) for each in committing_calls(tree, always=False))
+    return iterates and assessment.changed + assessment.created <= MOST_RECORDED
+
+
 def undo_hint(
     engine: Engine, graph: str, text: str, assessment: Assessment, language: Language = Language.CYPHER
 ) -> tuple[Finding, ...]:
@@ -56,7 +62,12 @@ def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> 
     if reason := (engine.recorder.obstacle() if engine.recorder else _NO_RECORDER):
         return reason
     tree, store = inlined_tree_of(text), engine.store(graph)
-    if tree and engine.commits_batches and committing_calls(tree, always=False):
+    if (
+        tree
+        and engine.commits_batches
+        and committing_calls(tree, always=False)
+        and not stays_whole(tree, assessment)
+    ):
         return "it commits in batches"
     parts = list(s.walk(tree)) if tree else []
     if any(isinstance(part, s.Delete) for part in parts):

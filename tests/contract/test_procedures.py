@@ -184,7 +184,6 @@ def test_a_writing_procedure_is_a_write_everywhere(filled, text):
     with open_session(filled, interactive=True, force=True) as session:
         assert ":P node" in reply_text(run_command(session, f":preview {text}"))
         assert rows(session, STATE) == AT_FIRST
-        session.begin()
         rows(session, text)
         assert rows(session, STATE) != AT_FIRST
         run_command(session, ":undo")

@@ -53,12 +53,14 @@ def _wanted(call: Call, options: Mapping[str, s.Expression], kind: str, name: st
 # db.schema
 
 _TYPE_PROPERTIES = """
-WITH elements AS NOT MATERIALIZED (SELECT {kind} AS kind, props FROM {source} e),
-sizes AS (SELECT kind, count(*) AS size FROM elements GROUP BY kind),
+WITH sizes AS (
+    SELECT {sorted} AS kind, sum(size) AS size
+    FROM (SELECT {kind} AS given, count(*) AS size FROM {source} e GROUP BY 1) e GROUP BY 1),
 found AS (
-    SELECT kind, key, count(*) AS size, ontoshell.type_of(value) AS type,
-        CASE WHEN jsonb_typeof(value) = 'array' THEN ontoshell.type_of(value -> 0) END AS item
-    FROM elements, jsonb_each(props) GROUP BY kind, key, type, item),
+    SELECT {sorted} AS kind, * FROM (
+        SELECT {kind} AS given, key, count(*) AS size, ontoshell.type_of(value) AS type,
+            CASE WHEN jsonb_typeof(value) = 'array' THEN ontoshell.type_of(value -> 0) END AS item
+        FROM {source} e, jsonb_each(props) GROUP BY 1, 2, 4, 5) e),
 named AS (
     SELECT kind, key, size, CASE type WHEN 'list' THEN coalesce({names} ->> item, 'String') || 'Array'
         ELSE {names} ->> type END COLLATE "C" AS name FROM found)
@@ -73,7 +75,8 @@ ORDER BY kind COLLATE "C", key COLLATE "C"
 def _node_type_properties(call: Call) -> Sql:
     return raw(
         _TYPE_PROPERTIES,
-        kind='ARRAY(SELECT label FROM unnest(labels) label ORDER BY label COLLATE "C") COLLATE "default"',
+        kind="labels",
+        sorted='ARRAY(SELECT label FROM unnest(given) label ORDER BY label COLLATE "C") COLLATE "default"',
         source=elements(call.context, Type.NODE, "labels", "props"),
         names=literal(_JAVA_NAMES).sql,
         labels="to_jsonb(kind),",
@@ -82,7 +85,8 @@ def _node_type_properties(call: Call) -> Sql:
 
 def _relationship_type_properties(call: Call) -> Sql:
     source = elements(call.context, Type.RELATIONSHIP, "type", "props")
-    return raw(_TYPE_PROPERTIES, kind="ARRAY[type]", source=source, names=literal(_JAVA_NAMES).sql, labels="")
+    names = literal(_JAVA_NAMES).sql
+    return raw(_TYPE_PROPERTIES, kind="type", sorted="ARRAY[given]", source=source, names=names, labels="")
 
 
 # Its nodes and relationships are in no graph, and have negative ids.

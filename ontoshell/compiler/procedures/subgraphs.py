@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ontoshell.compiler.procedures.calls import Body, Call, elements
-from ontoshell.compiler.terms import EntityList, as_value
+from ontoshell.compiler.scans import Scan, tables_of
+from ontoshell.compiler.terms import EntityList, as_value, scanned
 from ontoshell.compiler.values.fragments import Type, quote
 from ontoshell.model.errors import Unsupported
 from ontoshell.sql.tree import FALSE, TRUE, Part, Sql, all_of, commas, helper, raw, separated
@@ -142,15 +143,22 @@ def _subgraph_nodes(call: Call) -> Sql:
 
 
 def _subgraph(call: Call) -> Sql:
+    context = call.context
+    scan = Scan(context, tables_of(call.store, Type.RELATIONSHIP, ()), context.alias("r"))
+    # IS TRUE makes a hashed subplan of what would be a join, planned for ten nodes.
     between = raw(
-        "ARRAY(SELECT id FROM {} r WHERE src = ANY (found.ids) "
-        "AND dst IN (SELECT unnest(found.ids)) ORDER BY id)",
-        elements(call.context, Type.RELATIONSHIP, "id", "src", "dst"),
+        "SELECT {} FROM {} {} WHERE {} = ANY (found.ids) AND ({} IN (SELECT unnest(found.ids))) IS TRUE "
+        "ORDER BY {}",
+        as_value(context, scanned(scan, Type.RELATIONSHIP)).sql,
+        scan.relation,
+        scan.alias,
+        scan.column("src"),
+        scan.column("dst"),
+        scan.column("id"),
     )
-    nodes = as_value(call.context, EntityList(Type.NODE, lambda: raw("found.ids")))
-    relationships = as_value(call.context, EntityList(Type.RELATIONSHIP, lambda: between))
-    query = "SELECT {}, {} FROM (SELECT ARRAY({}) OFFSET 0) found(ids)"
-    return raw(query, nodes.sql, relationships.sql, _subgraph_nodes(call))
+    nodes = as_value(context, EntityList(Type.NODE, lambda: raw("found.ids")))
+    query = "SELECT {}, to_jsonb(ARRAY({})) FROM (SELECT ARRAY({}) OFFSET 0) found(ids)"
+    return raw(query, nodes.sql, between, _subgraph_nodes(call))
 
 
 def _neighbours(*, only_farthest: bool) -> Body:

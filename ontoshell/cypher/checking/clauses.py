@@ -250,7 +250,9 @@ class QueryChecker(ProjectionChecker):
         if signature := known.get(call.name.lower()):
             return signature
         names = [signature.name for signature in known.values()]
-        remedy = suggestion(call.name, names) or " SHOW PROCEDURES lists those that are."
+        # APOC has hundreds more, and one of those is likelier meant than its nearest neighbour here.
+        is_apoc = call.name.lower().startswith("apoc.")
+        remedy = ("" if is_apoc else suggestion(call.name, names)) or " SHOW PROCEDURES lists those that are."
         message = f"The procedure {call.name} is not supported.{remedy}"
         self.report(Unsupported(message, call.name_span, kind="ProcedureNotFound"))
         return None

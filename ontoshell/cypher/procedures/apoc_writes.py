@@ -9,11 +9,14 @@ from ontoshell.model.errors import StatementError
 
 _Arguments = Mapping[str, s.Expression]
 
-_ID = "CASE WHEN given IS :: INTEGER | STRING THEN toInteger(given) ELSE id(given) END"
-_NODES = f"UNWIND apoc.coll.flatten([$nodes]) AS given WITH *, {_ID} AS id MATCH (node) WHERE id(node) = id"
-_RELATIONSHIPS = (
-    f"UNWIND apoc.coll.flatten([$rels]) AS given WITH *, {_ID} AS id MATCH ()-[rel]->() WHERE id(rel) = id"
-)
+_EACH = """UNWIND apoc.coll.flatten([{argument}]) AS given
+    WITH *, CASE WHEN given IS :: INTEGER | STRING THEN toInteger(given)
+        WHEN apoc.util.validatePredicate(
+            NOT given IS :: {type}, 'The procedure needs {plural} or their ids.', [])
+        THEN id(given) END AS id"""
+_NODES = _EACH.format(argument="$nodes", type="NODE", plural="nodes") + " MATCH (node) WHERE id(node) = id"
+_RELATIONSHIPS = _EACH.format(argument="$rels", type="RELATIONSHIP", plural="relationships")
+_RELATIONSHIPS += " MATCH ()-[rel]->() WHERE id(rel) = id"
 _SET = "apoc.map.fromLists($keys, $values)"
 _REMOVED = "apoc.map.fromPairs([key IN $keys | [key, null]])"
 

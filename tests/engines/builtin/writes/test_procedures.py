@@ -38,6 +38,9 @@ def test_labels_and_properties_by_node_or_id(graph):
         CALL apoc.create.removeRelProperties(id(r), ['x']) YIELD rel AS last
         CALL apoc.create.relationship(b, 'U' + b.k, properties(last), a) YIELD rel AS new FINISH"""
     )
+    assert (
+        "needs nodes" in graph.error("MATCH ()-[r]->() CALL apoc.create.addLabels(r, ['X']) FINISH").message
+    )
     assert graph(LINKS) == [(1, "T", {"y": 2, "z": 3}, 2), (2, "U2", {"y": 2, "z": 3}, 1)]
 
 
