@@ -36,8 +36,8 @@ FINDING_CODES: Mapping[str, str] = {
 }
 
 _MISREAD = """
-cast column comparison delete escape grouping id invalid label label-change limit merge null number optional
-order other-graphs path precedence property-name range regex relationship replace return schema
-skipped-clause stored-null stored-type text time union unnamed-match unproven value wildcard write-order
+    cast column comparison delete escape grouping id invalid label label-change limit merge null number
+    optional order other-graphs path precedence property-name range regex relationship replace return schema
+    skipped-clause stored-null stored-type text time union unnamed-match unproven value wildcard write-order
 """
 MISREADING_CODES = tuple(f"misread-{name}" for name in _MISREAD.split())
