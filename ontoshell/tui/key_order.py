@@ -14,7 +14,7 @@ from textual import events
 from textual.message import Message
 from textual.widget import Widget
 
-from ontoshell.tui.textual_internals import QuietlyCrashingApp, active_app
+from ontoshell.tui.textual_internals import QuietlyCrashingApp, active_app, name_alt_keys
 
 T = TypeVar("T")
 
@@ -34,6 +34,7 @@ class HoldEnded(Message):
 class OrderedKeysApp(QuietlyCrashingApp[T], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
+        name_alt_keys()
         self._waiting_keys: deque[events.Event] = deque()
         self._awaited: tuple[KeyDone, asyncio.Task[None]] | None = None
         self._holds: set[object] = set()

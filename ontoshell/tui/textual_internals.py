@@ -1,7 +1,10 @@
 """Every private name of Textual's that the workbench rests on. A new Textual is checked against this file."""
 
-from typing import TypeVar
+from string import ascii_letters
+from types import SimpleNamespace
+from typing import TypeVar, cast
 
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual._context import active_app
 from textual.app import App
 from textual.document._document import DocumentBase, Location
@@ -12,9 +15,17 @@ from textual.widgets import TextArea
 
 from ontoshell.tui.editor.wrapping import WrapGuide
 
-__all__ = ["QuietlyCrashingApp", "TokenWrappingTextArea", "active_app", "character_to_key"]
+__all__ = ["QuietlyCrashingApp", "TokenWrappingTextArea", "active_app", "character_to_key", "name_alt_keys"]
 
 T = TypeVar("T")
+
+
+def name_alt_keys() -> None:
+    """Textual knows Alt+S only by the pause after it. Followed at once by F5 or an arrow, it types "^s"."""
+    sequences = cast(dict[str, object], ANSI_SEQUENCES_KEYS)
+    for letter in ascii_letters.replace("O", ""):  # which starts the sequences of F1 to F4
+        key = SimpleNamespace(value=f"alt+{'shift+' * letter.isupper()}{letter.lower()}")
+        sequences.setdefault(f"\x1b{letter}", (key,))
 
 
 class QuietlyCrashingApp(App[T], inherit_bindings=False):

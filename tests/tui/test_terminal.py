@@ -21,7 +21,7 @@ from tests.support.servers import QUICK_SETTINGS, wait_until
 from tests.tui.driver import CARTESIAN, stored
 
 F3, F5, CTRL_A, CTRL_N, CTRL_Q, CTRL_T = "\x1bOR", "\x1b[15~", "\x01", "\x0e", "\x11", "\x14"
-BEGIN, COMMIT = "\x1bs", "\x1bc"
+BEGIN, COMMIT, LEFT = "\x1bs", "\x1bc", "\x1b[D"
 
 
 class Terminal:
@@ -115,6 +115,13 @@ def test_the_guard_the_grid_and_transactions_in_tabs(either_company):
         term.process.send(CTRL_Q)
         assert term.exit_code() == 0
     assert stored(either_company, "MATCH (t:Team) RETURN count(t)") == [[2]]
+
+
+def test_an_alt_key_is_known_without_a_pause_after_it(builtin_database):
+    with terminal(builtin_database) as term:
+        term.write("RETURN 7000 + 1")
+        term.process.send(f"{BEGIN}{LEFT}2")
+        term.sees("RETURN 7000 + 21 ", "in transaction")
 
 
 def test_after_kill_9_the_text_and_the_data_are_back_and_the_server_is_reused_then_stopped(server_folder):
