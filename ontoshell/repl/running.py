@@ -1,5 +1,6 @@
 """Running what was entered: the script runner's events become output and questions at the terminal."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -35,6 +36,7 @@ from ontoshell.typeql.scripts import split
 
 T = TypeVar("T")
 
+_EXPANDED = re.compile(r":x(?:\s+(on|off))?[\s;]*", re.IGNORECASE)
 _CUT = "warning: The result was cut at the setting row_cap. --batch gives all of it."
 
 
@@ -44,6 +46,7 @@ class Runner:
         self._console = console
         self._history = history
         self._format = format
+        self._horizontal_format = "table" if format == "vertical" else format  # which \x goes back to
         self._row_cap = session.database.settings.row_cap
         self._timing = True
         self._foreground = Foreground()
@@ -53,6 +56,8 @@ class Runner:
 
     def run(self, text: str) -> str:
         """Gives the text to start the next prompt with."""
+        if expanded := _EXPANDED.fullmatch(text):
+            text = self._expanded_format(expanded[1])
         pieces, self._edit = split(text, self.session.language), None
         options = ScriptOptions(keep_transactions=True)
         runner = ScriptRunner(self.session, [TypedText(pieces)], options, self._csv_progress)
@@ -77,6 +82,13 @@ class Runner:
         if left := len(pieces) - typed.number:
             self._console.say(f"Not run: {exactly(left, 'statement')} after it.")
         return ""
+
+    def _expanded_format(self, switch: str | None) -> str:
+        """The command that psql's `\\x` stands for now."""
+        if self._format != "vertical":
+            self._horizontal_format = self._format
+        on = switch.lower() == "on" if switch else self._format != "vertical"
+        return f":format {'vertical' if on else self._horizontal_format}"
 
     def _wait_for(self, work: Callable[[], T]) -> T:
         started = time.perf_counter()

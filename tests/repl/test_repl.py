@@ -257,7 +257,12 @@ def test_a_full_disk_does_not_cost_the_transaction(start, builtin_database):
 def test_psqls_commands_are_understood_or_named(repl):
     repl.enter("\\l", "│ default │")
     repl.enter("\\timing off", "Timing is off.")
-    repl.enter("\\x", "There is no command :x.")
+    repl.enter("\\z", "There is no command :z.")
+    repl.enter(":format csv", "The format is csv.")
+    repl.enter("\\x", "The format is vertical.")
+    repl.enter("\\x", "The format is csv.")
+    repl.enter(":format table", "The format is table.")
+    repl.enter("\\x off", "The format is table.")
     repl.enter("\\?", ":exit [CODE]")
     assert max(len(line) for line in repl.text.splitlines() if "│" in line) <= 80
     repl.enter("\\q")
