@@ -12,7 +12,7 @@ from ontoshell.model.write_limits import elements_deleted
 from ontoshell.session.guard import Verdict, yields_to_force
 from ontoshell.session.invocation import Invocation
 from ontoshell.session.recording import recorded
-from ontoshell.session.replies import ConfirmationNeeded, Done, Reply, ShowChanges, ShowPreview
+from ontoshell.session.replies import ConfirmationNeeded, Reply, ShowChanges, ShowPreview, Undid
 from ontoshell.session.session import Session
 from ontoshell.session.write_log import Write
 from ontoshell.store import undoing
@@ -66,7 +66,7 @@ def undo(call: Invocation) -> Reply:
     session = call.session
     if session.in_transaction:
         write = session.undo_in_transaction()
-        return Done("Undid the last write:", write.counters, "The transaction is still open.")
+        return Undid("Undid the last write:", write.counters, "The transaction is still open.")
     write = _undoable(session)
     if session.guard.protects and not call.anyway:
         raise ConfirmationNeeded(
@@ -79,7 +79,7 @@ def undo(call: Invocation) -> Reply:
     session.writes.committed = None
     session.estimator.forget()
     remark = f"This engine can't keep ids, so {exactly(renumbered, 'element')} came back under a new one."
-    return Done("Undid the last commit:", write.counters, remark if renumbered else "")
+    return Undid("Undid the last commit:", write.counters, remark if renumbered else "")
 
 
 def _undoable(session: Session) -> Write:

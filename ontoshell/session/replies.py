@@ -37,6 +37,11 @@ class Done:
 
 
 @frozen
+class Undid(Done):
+    """`counters` are those of what was taken back."""
+
+
+@frozen
 class Listing:
     """With no columns, it is only its remark."""
 

@@ -183,6 +183,18 @@ async def test_a_script_sums_up_its_writes_above_its_last_table(builtin_database
         assert ui.rows == [[1]]
 
 
+async def test_the_results_never_show_an_undone_write_as_standing(builtin_database):
+    async with workbench(builtin_database) as ui:
+        await ui.run("CREATE (:A)")
+        await ui.act("alt+u")
+        assert ui.notes == "↩ Undid the last commit: 1 node created, 1 label added."
+        await ui.run(":begin\nCREATE (:A);\nCREATE (:B), (:B);\n:undo\nRETURN 1;", "alt+a")
+        assert ui.notes == "✓ 3 statements ran: 1 node created, 1 label added  not committed yet"
+        await ui.run(":changes")
+        await ui.act("alt+c")
+        assert ui.notes == "✓ 1 node created, 1 label added  committed"
+
+
 async def test_after_a_server_restart_the_tab_goes_on_with_its_graph(server_folder):
     folder = server_folder / "server"
     async with workbench(f"embedded:{folder}") as ui:

@@ -23,17 +23,24 @@ class WriteOutcomes:
     def __init__(self, session: Session) -> None:
         self.lead = ""
         self._session = session
-        self._counters: dict[TransactionFate | None, Counter[str]] = {}
+        self._writes: list[tuple[TransactionFate | None, Mapping[str, int]]] = []
 
     def add(self, counters: Mapping[str, int]) -> None:
         """Of a write that has just run."""
         if counters:
-            self._counters.setdefault(self._session.transaction, Counter()).update(counters)
+            self._writes.append((self._session.transaction, counters))
+
+    def take_back(self, counters: Mapping[str, int]) -> None:
+        """What is undone is always the latest writes, though some may be from before this run."""
+        left = Counter(counters)
+        while self._writes and (last := Counter(self._writes[-1][1])) <= left:
+            left -= last
+            self._writes.pop()
 
     @property
     def text(self) -> Text:
         totals: dict[str, Counter[str]] = {}
-        for fate, counters in self._counters.items():
+        for fate, counters in self._writes:
             lost = "rolled back" if self._session.state is State.FAILED else ""
             totals.setdefault(fate.outcome or lost if fate else "alone", Counter()).update(counters)
         rows: list[Text] = []

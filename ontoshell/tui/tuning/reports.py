@@ -120,7 +120,7 @@ def _measured(side: Measurement) -> Text:
     numbers = dotted(
         figure(duration(side.seconds)),
         None if side.cost is None else figure(about(side.cost), "cost "),
-        None if side.pages is None else figure(f"{side.pages:,}", after=" pages"),
+        None if side.pages is None else figure(f"{side.pages:,}", after=" page" + "s" * (side.pages != 1)),
         exactly(len(side.answer.rows), "row"),
         counters_text(side.counters) if side.counters else None,
         *(worded(f"{name} = {value}", "accent") for name, value in side.query.settings.items()),

@@ -18,6 +18,8 @@ from ontoshell.tui.workspace.host import Host
 
 def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None]) -> None:
     match reply:
+        case replies.Undid():  # It takes the place of the report of what is now undone.
+            report(Report(text=worded(f"↩ {done_text(reply)}")))
         case replies.Done():
             say(host.editor, done_text(reply))
         case replies.Listing():
@@ -33,7 +35,7 @@ def show_reply(host: Host, reply: replies.Reply, report: Callable[[Report], None
         case replies.ShowPreview():
             report(preview_report(reply, host.results.captions))
         case replies.ShowChanges():
-            report(changes_report(reply, host.results.captions))
+            report(changes_report(reply, host.results.captions, host.session))
         case replies.ShowComparison(comparison):
             report(reports.comparison_report(comparison))
         case replies.ShowDiagnosis(diagnosis):

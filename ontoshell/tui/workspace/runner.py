@@ -177,6 +177,8 @@ class Runner:
             case events.Replied(_, replies.Exit() as leaving):
                 self._exit = leaving
             case events.Replied(at, reply):
+                if isinstance(reply, replies.Undid):
+                    self._totals.take_back(reply.counters or {})
                 show_reply(workspace, reply, self.report)
                 self._ran += at.piece.kind == "statement" and not isinstance(reply, replies.ShowPreview)
             case events.HoldQuestion():
