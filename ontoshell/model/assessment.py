@@ -48,6 +48,7 @@ class Assessment:
     work: float | None = None  # in rows of a simple join, which `seconds` comes from
     changed: float = 0  # existing elements that a write deletes or changes
     created: float = 0
+    mass_loss: str | None = None  # the half or more of a label or graph that a write deletes, in words
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from ontoshell.model.errors import OntoshellError
 from ontoshell.model.frozen import frozen
 
+FEWEST_FOR_A_MASS_DELETE = 20
+
 
 class OverLimit(OntoshellError):
     """Raised by an engine that stops a write early. The figures are those so far, so lower bounds."""
@@ -26,6 +28,11 @@ class WriteLimits:
     def enforce(self, *, changed: int, created: int) -> None:
         if changed > self.changed or created > self.created:
             raise OverLimit(changed=changed, created=created)
+
+
+def is_half_or_more(lost: int, size: int) -> bool:
+    """Of a label or a graph that is large enough to ask about."""
+    return FEWEST_FOR_A_MASS_DELETE <= size <= 2 * lost
 
 
 def elements_created(counters: Mapping[str, int]) -> int:

@@ -1,7 +1,7 @@
 """Which warnings hold a statement back, given what the user has waved through."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +21,7 @@ LARGE_CHANGE = "large-change"
 LARGE_CREATE = "large-create"
 MASS_DELETE = "mass-delete"
 PROTECTED = "protected"
+NEEDS_A_YES = "This connection is protected, so each write needs a yes."
 
 _SNOOZE_GROWTH = 10
 _AGREED_MARGIN = 1.25  # a yes covers this many times the figure that was shown
@@ -136,6 +137,15 @@ class Guard:
         if not self._interactive:
             return math.inf
         return max(self._covered(verdict, MASS_DELETE), self._covered(verdict, LARGE_CHANGE))
+
+    def questions_to_come(self, verdict: Verdict) -> Iterator[Finding]:
+        """What a write will probably be asked once it has been tried. They don't keep it from being tried."""
+        assessment = verdict.assessment
+        is_too_large = any(finding.code == LARGE_CHANGE for finding in assessment.warnings)
+        if assessment.mass_loss and not is_too_large and self.unasked_deletions(verdict) < math.inf:
+            yield Finding(MASS_DELETE, Severity.WARNING, f"This would delete {assessment.mass_loss}.")
+        if self.protects:
+            yield Finding(PROTECTED, Severity.WARNING, NEEDS_A_YES)
 
     def size_finding(self, verdict: Verdict, code: str, figure: int, qualifier: str = "") -> Finding:
         """For a figure that was counted. `qualifier` is empty if it is exact, or such as "at least "."""

@@ -246,7 +246,8 @@ class Session:
             hint = self.look(
                 lambda engine, _: undo_hint(engine, verdict.graph, verdict.body, assessment, verdict.language)
             )
-            return replace(assessment, findings=(*assessment.findings, *hint))
+            questions = self.guard.questions_to_come(replace(verdict, assessment=assessment))
+            return replace(assessment, findings=(*questions, *assessment.findings, *hint))
         return assessment
 
     def judge(self, text: str, *, in_script: bool = False, folder: Path | None = None) -> Verdict:

@@ -193,6 +193,7 @@ class Assessing:
             request.parameters,
             request.options,
             lists_paths=lists_paths,
+            weighs_losses=not request.in_script,
         )
         sample = take()
         if explained and (starts := planned_starts(sample, explained.plan)):
@@ -204,6 +205,7 @@ class Assessing:
             effects=tuple(effect.words + suffix for effect in sample.effects.all()),
             changed=sample.effects.count("changed", "deleted"),
             created=sample.effects.count("created", "merged"),
+            mass_loss=sample.mass_loss,
         )
         if not sample.for_each_record:
             figures = replace(figures, work=sizing.work, seconds=self._calibration.seconds(sizing.work))

@@ -136,6 +136,30 @@ def test_deleting_half_asks_a_person_only(dsn):
         assert count(script, "(n)") == 0
 
 
+def test_the_live_estimate_warns_of_a_mass_delete_and_of_protection(dsn):
+    def warnings(session, text):
+        return [finding.message for finding in session.assess(text).warnings]
+
+    with open_session(dsn, interactive=True) as session:
+        fill(session, 40)
+        fill(session, 100, "Other")
+        for text, loss in {
+            "MATCH (n) DETACH DELETE n": "all nodes of the graph (about 280)",
+            "MATCH (p:P) WHERE p.n >= 10 DETACH DELETE p": "about 75% of the P nodes (about 30)",
+            "MATCH (n) WHERE n.n < 30 AND n.a = 0 DETACH DELETE n": "about 75% of the P nodes (about 30)",
+            "MATCH ()-[r:K]->() DELETE r": "all relationships of the graph (about 140)",
+        }.items():
+            assert warnings(session, text) == [f"This would delete {loss}."]
+        assert warnings(session, "MATCH (o:Other) WHERE o.n < 30 DETACH DELETE o") == []
+        assert warnings(session, "// ontoshell: allow mass-delete\nMATCH (n) DETACH DELETE n") == []
+    with open_session(dsn) as script:
+        assert warnings(script, "MATCH (n) DETACH DELETE n") == []
+    settings = Settings(connections={"live": ConnectionSettings(dsn, protected=True)})
+    with open_session("@live", settings, interactive=True) as live:
+        assert warnings(live, "CREATE (:P)") == ["This connection is protected, so each write needs a yes."]
+        assert warnings(live, "MATCH (p:P) RETURN p") == []
+
+
 def test_a_protected_connection_commits_only_the_counters_that_were_shown(dsn):
     settings = Settings(connections={"live": ConnectionSettings(dsn, protected=True)})
     with open_session("@live", settings, force=True) as forced, open_session("@live", settings) as session:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from ontoshell.engines.sampling.reader import Element
 from ontoshell.model.findings import Span
 from ontoshell.tuning.figures import counted
 
@@ -25,6 +26,7 @@ class Effect:
 
 class Effects:
     def __init__(self) -> None:
+        self.deleted_nodes: dict[Element, float] = {}  # with the number that each stands for
         self._effects: dict[tuple[Verb, str], Effect] = {}
         self._counted: dict[tuple[Verb, object], float] = {}
 

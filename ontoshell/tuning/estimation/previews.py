@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ontoshell.model.assessment import Assessment, Thresholds
 from ontoshell.model.findings import Finding, Severity, Span
 from ontoshell.model.values import Parameters
-from ontoshell.model.write_limits import elements_created
+from ontoshell.model.write_limits import FEWEST_FOR_A_MASS_DELETE, elements_created, elements_deleted
 
 _STANDING_SECONDS = 60.0
 _SINGULARS = {"properties": "property", "indexes": "index"}
@@ -44,8 +44,14 @@ class Preview:
                     )
                 )
         changed = estimate.changed if self.changed is None else self.changed
+        loss = estimate.mass_loss if elements_deleted(self.counters) >= FEWEST_FOR_A_MASS_DELETE else None
         return replace(
-            estimate, findings=tuple(findings), effects=(*effects,), changed=changed, created=created
+            estimate,
+            findings=tuple(findings),
+            effects=(*effects,),
+            changed=changed,
+            created=created,
+            mass_loss=loss,
         )
 
 

@@ -85,3 +85,4 @@ class Sample:
     traversals: Sequence[Traversal]
     effects: Effects
     for_each_record: bool  # the figures are for one row of a file whose size is unknown
+    mass_loss: str | None = None

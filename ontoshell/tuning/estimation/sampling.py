@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from ontoshell.cypher import syntax as s
@@ -15,6 +16,7 @@ from ontoshell.engines.sampling.reader import GraphReader
 from ontoshell.model.errors import StatementError
 from ontoshell.model.frozen import frozen
 from ontoshell.model.values import Parameters
+from ontoshell.tuning.estimation.losses import mass_loss
 from ontoshell.tuning.estimation.projection import reshapes
 from ontoshell.tuning.estimation.sample import Sample
 from ontoshell.tuning.estimation.sampler import Sampler
@@ -41,6 +43,7 @@ class Sampling:
         *,
         lists_paths: bool = True,
         walks_forwards: bool = False,
+        weighs_losses: bool = False,
     ) -> Sample:
         """`lists_paths` is false if the engine only finds which nodes a variable-length pattern reaches."""
         query = resolved.statement
@@ -60,7 +63,7 @@ class Sampling:
                 reader.budget.sizes(
                     [*reader.node_tables(names), *reader.relationship_tables(names)]
                 )  # all at once
-            return Sampler(
+            sample = Sampler(
                 resolved,
                 parameters,
                 reader,
@@ -69,6 +72,7 @@ class Sampling:
                 lists_paths=lists_paths,
                 walks_forwards=walks_forwards,
             ).sample(query)
+            return replace(sample, mass_loss=mass_loss(reader, sample.effects)) if weighs_losses else sample
 
     def selectivity(
         self, name: str, comparisons: Sequence[Comparison], *, on_relationships: bool = False

@@ -115,6 +115,8 @@ class Writing:
         for element, weight in zip(found.columns[_TARGET], found.weights, strict=True):
             noun = ("relationship" if element.ends else "node") if type(element) is Element else unknown
             totals[noun] = totals.get(noun, 0) + weight
+            if verb == "deleted" and noun == "node" and type(element) is Element:
+                self.effects.deleted_nodes[element] = weight
         for noun, total in totals.items():
             self.effects.add(verb, noun, total, span, subject=(noun, resolved.binding_of(target) or target))
 
