@@ -13,33 +13,34 @@ from itertools import islice
 
 from harness import argument_parser, builtin_database, engine_at, print_table, scratch_graph
 
-from ontoshell.model.values import Row, Value
+from ontoshell.model.values import Node, Row, Value
+
+Vector = tuple[float, ...]
 
 NEIGHBOURS = 10
 DIRECTIONS, TOPICS, NOISE = 64, 100, 0.6
 BATCH = 500
 
-LOAD = (
-    "UNWIND $rows AS row CREATE (n:Chunk {id: row.id}) "
-    "WITH n, row CALL db.create.setNodeVectorProperty(n, 'embedding', row.vector)"
-)
 INDEX = "CREATE VECTOR INDEX chunks FOR (n:Chunk) ON n.embedding OPTIONS {indexConfig: $config}"
-SEARCH = f"CALL db.index.vector.queryNodes('chunks', {NEIGHBOURS}, $vector) YIELD node RETURN node.id"
+SEARCH = f"CALL db.index.vector.queryNodes('chunks', {NEIGHBOURS}, $vector) YIELD node RETURN id(node)"
 
 
-def unit_vectors(size: int) -> Iterator[list[float]]:
-    """Each number mixes two of the directions."""
+def unit_vectors(size: int) -> Iterator[Vector]:
+    """Each number mixes two of the directions, and has nine decimal places."""
     draw = random.Random(0)
     mixes = [(*draw.choices(range(DIRECTIONS), k=2), draw.gauss(), draw.gauss()) for _ in range(size)]
     topics = [[draw.gauss() for _ in range(DIRECTIONS)] for _ in range(TOPICS)]
+    noise = [draw.gauss(0, NOISE) for _ in range(1_000_000 + size)]  # Drawing 30 million would take long.
     while True:
         place = [centre + draw.gauss() for centre in draw.choice(topics)]
-        vector = [a * place[i] + b * place[j] + draw.gauss(0, NOISE) for i, j, a, b in mixes]
-        length = math.hypot(*vector)
-        yield [round(number / length, 9) for number in vector]
+        start = draw.randrange(len(noise) - size)
+        errors = noise[start : start + size]
+        vector = [a * place[i] + b * place[j] + e for (i, j, a, b), e in zip(mixes, errors, strict=True)]
+        scale = 1e9 / math.hypot(*vector)
+        yield tuple([int(number * scale) / 1e9 for number in vector])
 
 
-def nearest(vectors: list[list[float]], query: list[float]) -> set[int]:
+def nearest(vectors: list[Vector], query: Vector) -> set[int]:
     """Among unit vectors, the distance gives the same order as the cosine."""
     return set(sorted(range(len(vectors)), key=lambda at: math.dist(vectors[at], query))[:NEIGHBOURS])
 
@@ -52,7 +53,6 @@ def main() -> None:
     arguments = parser.parse_args()
     source = unit_vectors(arguments.size)
     vectors, queries = list(islice(source, arguments.vectors)), list(islice(source, arguments.queries))
-    truths = [nearest(vectors, query) for query in queries]
 
     with (
         builtin_database(arguments.dsn) as dsn,
@@ -65,13 +65,17 @@ def main() -> None:
             rows = list(engine.run(graph, text, parameters))
             return time.perf_counter() - started, rows
 
-        rows: list[Value] = [{"id": at, "vector": vector} for at, vector in enumerate(vectors)]
-        loading = sum(timed(LOAD, rows=rows[at : at + BATCH])[0] for at in range(0, len(rows), BATCH))
+        ids: list[int] = []
+        with engine.writing(graph) as store:
+            for at in range(0, len(vectors), BATCH):
+                batch = vectors[at : at + BATCH]
+                ids += store.create_nodes([Node(0, ("Chunk",), {"embedding": [*each]}) for each in batch])
+        truths = [{ids[at] for at in nearest(vectors, query)} for query in queries]
         table: dict[Value, list[str]] = {}
         for config in ({"vector.dimensions": arguments.size}, {}):
             building, _ = timed(INDEX, config=config)
             ((provider,),) = timed("SHOW INDEXES YIELD indexProvider")[1]
-            answers = [timed(SEARCH, vector=query) for query in queries]
+            answers = [timed(SEARCH, vector=[*query]) for query in queries]
             recall = statistics.mean(
                 len(truth & {id_ for (id_,) in found}) / NEIGHBOURS
                 for truth, (_, found) in zip(truths, answers, strict=True)
@@ -86,7 +90,7 @@ def main() -> None:
             timed("DROP INDEX chunks")
             if provider == "exact-scan":  # Without pgvector, the dimensions change nothing.
                 break
-    print(f"{arguments.vectors:,} vectors of {arguments.size:,} numbers, loaded in {loading:.0f} s")
+    print(f"{arguments.vectors:,} vectors of {arguments.size:,} numbers")
     print_table(("way", "building", f"recall at {NEIGHBOURS}", "a search, median"), list(table.values()))
 
 
