@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import committing_calls
+from ontoshell.cypher.facts import index_making_call
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.assessment import Assessment
 from ontoshell.model.changes import MOST_RECORDED, TOO_MANY
@@ -79,4 +80,4 @@ def _obstacle(engine: Engine, graph: str, text: str, assessment: Assessment) -> 
 
 def _is_schema_statement(text: str) -> bool:
     tree = tree_of(text)
-    return tree is not None and not isinstance(tree, s.Query)
+    return tree is not None and (not isinstance(tree, s.Query) or index_making_call(tree) is not None)
