@@ -224,6 +224,8 @@ class ScriptRunner:
             case replies.Done() if name == ":param" and self._scopes:
                 self._scopes.keep_given()
                 return
+            case replies.Done() if name == ":language" and at.is_in_file:
+                return  # It ends with the file, so announcing it would mislead.
             case replies.SwitchSession(session):
                 self.session = session
             case replies.Exit(code):  # Exiting with 0 hides no earlier failure.

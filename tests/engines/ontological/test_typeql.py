@@ -148,6 +148,8 @@ def test_undo_works_only_in_a_transaction(friends):
         ("define entity a; define entity b;", "skipped-clause"),
         ('match $p isa a; fetch {"n": $p.n}; match $q isa b;', "invalid"),
         ('match $p isa a; limit 1; match $p has n "x";', "order"),
+        ("insert $p isa a; match $q isa b; delete $q;", "write-order"),
+        ("match $p isa a; match $p has n 1; put $q isa b; insert ($p, $q) isa c;", None),
         ("match $p has a $_, has b $_;", "id"),
         ('match $p has a contains "1%";', "wildcard"),
         (r'insert $p isa a, has n "\u00e9";', "escape"),

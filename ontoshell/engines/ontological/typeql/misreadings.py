@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ontoshell.model.findings import Edit, Finding, Fix, Severity, Span
 from ontoshell.typeql.lexer import Token, code_tokens
-from ontoshell.typeql.outline import ANONYMOUS, DEFINING, Stage, stages_of, variables_in
+from ontoshell.typeql.outline import ANONYMOUS, DEFINING, WRITING, Stage, stages_of, variables_in
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
@@ -38,11 +38,13 @@ def _stage_order(stages: Sequence[Stage]) -> Iterator[Finding]:
             message = f"No stage may follow {ending}, and Ontological would run this as a part of that query."
             yield _held("invalid", place, message, new_query if stage.name in ("match", "insert") else None)
             return
-        elif stage.name == "match" and earlier & {"limit", "offset"}:
-            message = (
-                "Ontological matches this before the earlier limit or offset, which then keeps other rows."
-            )
-            yield _held("order", place, message)
+        elif stage.name == "match" and earlier & WRITING:
+            message = "Ontological runs this match before the earlier write, which it repeats for each row."
+            yield _held("write-order", place, message)
+        elif stage.name == "match" and (passed := earlier - {"with", "match", "sort"}):
+            message = f"Ontological runs this match before the earlier {' and '.join(sorted(passed))}."
+            severity = Severity.HINT if passed <= {"select", "distinct"} else Severity.WARNING
+            yield Finding("misread-order", severity, message, place)
         if stage.name == "redefine":
             yield _held("schema", place, "Ontological takes redefine for define, and keeps what is defined.")
         earlier.add(stage.name)
