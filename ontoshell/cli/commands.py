@@ -124,11 +124,11 @@ def _interactive(arguments: Namespace, settings: Settings) -> Callable[["Session
 
 
 def _init(arguments: Namespace, settings: Settings) -> int:
-    from ontoshell.cli.opening import announce
+    from ontoshell.cli.opening import announce, database_at
     from ontoshell.cli.prompts import with_password
-    from ontoshell.session.database import DEFAULT_GRAPH, Database
+    from ontoshell.session.database import DEFAULT_GRAPH
 
-    with Database(arguments.dsn, settings, arguments.engine) as database:
+    with database_at(arguments.dsn, settings, arguments.engine) as database:
         announce(database)
         # A new "default" would be opened in place of the only graph that there was.
         engine = with_password(database, lambda: database.initialise(any_graph=arguments.exact))

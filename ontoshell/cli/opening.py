@@ -17,11 +17,18 @@ from ontoshell.session.options import SessionOptions
 from ontoshell.session.session import Session
 
 
+def database_at(dsn: str | None, settings: Settings, engine: str | None) -> Database:
+    """Its upgrade shows progress, which for an embedded folder starts with the first connection."""
+    database = Database(dsn, settings, engine)
+    database.on_progress = lambda line: print(visible(line), file=sys.stderr)
+    return database
+
+
 @contextmanager
 def first_session(
     dsn: str | None, settings: Settings, options: SessionOptions, *, may_ask: bool, engine: str | None = None
 ) -> Iterator[Session]:
-    with Database(dsn, settings, engine) as database:
+    with database_at(dsn, settings, engine) as database:
         options_in_force = options.with_defaults(database.named)
         require_known_codes(options_in_force.allow)
         try:
@@ -47,7 +54,7 @@ def demo_session(
     from ontoshell.demo.loading import GRAPH, ensure_demo, has_demo
     from ontoshell.demo.starters import STARTER_PARAMETERS
 
-    with Database(f"embedded:{demo_folder()}" if dsn is None else dsn, settings, engine) as database:
+    with database_at(f"embedded:{demo_folder()}" if dsn is None else dsn, settings, engine) as database:
         require_known_codes(options.with_defaults(database.named).allow)
         if not with_password(database, lambda: has_demo(database)):
             question = f"Add the sample graph '{GRAPH}' to {database.title}, and an engine if it has none?"
@@ -69,7 +76,6 @@ def _offer_upgrade(database: Database) -> None:
 
 
 def announce(database: Database) -> None:
-    database.on_progress = lambda line: print(visible(line), file=sys.stderr)
     if database.notice:
         print(visible(database.notice), file=sys.stderr)
 

@@ -93,7 +93,7 @@ def _dump(arguments: Namespace, settings: Settings, console: Console) -> None:
 
 def _restore(arguments: Namespace, settings: Settings, console: Console) -> None:
     """It needs no session, which could not be opened on a graph that is missing."""
-    with Database(arguments.dsn, settings, arguments.engine) as database:
+    with opening.database_at(arguments.dsn, settings, arguments.engine) as database:
         options = _options(arguments).with_defaults(database.named)
         if options.read_only:
             raise StatementError("A restore is a write, and the connection is read-only.")
