@@ -272,10 +272,11 @@ def test_no_module_keeps_state_in_the_servers_session():
         r"|SET (SESSION|ROLE|TRANSACTION) |pg_(try_)?advisory_lock|WITH HOLD|\.info\.backend_pid"
     )
     package = Path(ontoshell.__file__).parent
+    exempt = {package / "postgres/connection.py", package / "tuning/tools/psql.py"}  # psql.py runs nothing
     found = [
         f"{path.relative_to(package)}: {match[0]}"
         for path in package.rglob("*.py")
-        if path != package / "postgres/connection.py"
+        if path not in exempt
         for match in session_state.finditer(path.read_text())
     ]
     assert found == []
