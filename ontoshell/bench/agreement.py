@@ -12,7 +12,7 @@ from ontoshell.output.values import literal
 from ontoshell.tuning.tools.answers import Answer, Difference, compare_answers, digest, order_of
 
 _EXPECTED = "the expected answer"
-# What both engines count in the same way.
+# What every engine counts in the same way.
 _EFFECTS = (
     "nodes-created",
     "nodes-deleted",

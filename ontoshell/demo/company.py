@@ -1,7 +1,7 @@
 """The sample graph: an invented company, the same on every machine.
 
 Sizes and degrees are skewed on purpose, so that the same pattern earns different plans for different values.
-Days are ISO text, and each property has one type, so both engines store it alike.
+Days are ISO text, and each property has one type, so every engine stores it alike.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""A node's relationships and the nodes at their other ends, in Cypher that both engines run faithfully."""
+"""A node's relationships and the nodes at their other ends, in Cypher that every engine runs faithfully."""
 
 from ontoshell.cypher.text import quote_name
 from ontoshell.model.values import Node, Relationship, Row
