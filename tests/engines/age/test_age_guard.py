@@ -122,3 +122,19 @@ def test_random_statements_that_pass_mean_the_same_as_on_the_built_in_engine(bot
     print(f"{compared} of {COUNT} compared")
     assert wrong == []
     assert compared > COUNT / 10
+
+
+@pytest.mark.parametrize("condition", ["n.k >= 2", "2 <= n.k AND n.k < 9", "NOT n.k < 2", "2 <= n.k < 9"])
+def test_a_lower_bound_that_an_index_would_miss_is_held_and_mended(shared, condition):
+    text = f"MATCH (n:V) WHERE {condition} RETURN count(n) AS total"
+    with shared.connection.transaction(force_rollback=True):
+        shared.run(GRAPH, "UNWIND [1, 2, 3] AS k CREATE (:V {k: k})", {}).close()
+        assert not held(shared.findings(GRAPH, text, {}))
+        shared.run(GRAPH, "CREATE INDEX FOR (n:V) ON (n.k)", {}).close()
+        shared.connection.execute("SET LOCAL enable_seqscan = off")
+        [finding] = held(shared.findings(GRAPH, text, {}))
+        assert result(shared, {}, text) == plain([{"total": 1}])
+        if condition == "2 <= n.k < 9":
+            assert finding.fix is None
+        else:
+            assert result(shared, {}, finding.fix.apply(text)) == plain([{"total": 2}])

@@ -159,6 +159,7 @@ def _binary(review: Review, node: s.Binary, use: Use) -> None:
         if all(kinds) and len(kinds[0] | kinds[1]) > 1:
             message = "This compares values of different types. Cypher gives null, but AGE orders them."
             review.report("misread-comparison", node, message)
+        _indexed_bound(review, node, use)
         _equality(review, node, left, right)
     elif operator in ("=", "<>"):
         _equality(review, node, left, right)
@@ -179,6 +180,35 @@ def _binary(review: Review, node: s.Binary, use: Use) -> None:
         review.report("misread-text", node, message, wrapped(review, number, "toString"), sure=True)
     elif operator in ("+", "-", "*") and _may_overflow(review, node):
         review.report("misread-number", node, "AGE's integers wrap around where they overflow.")
+
+
+def _indexed_bound(review: Review, node: s.Binary, use: Use) -> None:
+    """AGE's operator class swaps `>` and `>=`. The planner makes `>=` of `NOT <` too."""
+    if use is Use.FILTER and node.operator in (">=", "<="):
+        greater = node.left if node.operator == ">=" else node.right
+        operators = node.operator[0], "="
+    elif use.opposite is Use.FILTER and node.operator in ("<", ">"):
+        greater = node.left if node.operator == "<" else node.right
+        operators = f"{node.operator}=", "<>"
+    else:
+        return
+    if not (isinstance(greater, s.Property) and review.is_element(greater.subject)):
+        return
+    indexes = (index for label in review.tables_of(greater.subject) for index in label.indexes)
+    if any(greater.key in index.properties for index in indexes):
+        tests = tuple(s.Binary(each, node.left, node.right) for each in operators)
+        both = s.Logical("OR" if use is Use.FILTER else "AND", tests)
+        fix = None
+        if not _is_in_a_chain(review, node):
+            fix = rebuilt(review, "Test for equality separately", node, enclosed(both))
+        message = f"Through the index on {greater.key}, AGE misses the values that equal this bound."
+        review.report("misread-comparison", node, message, fix, sure=True)
+
+
+def _is_in_a_chain(review: Review, node: s.Binary) -> bool:
+    """As in `a <= b < c`, where two comparisons share the text of `b`."""
+    others = (each for each in s.walk(review.resolved.statement) if isinstance(each, s.Binary))
+    return any(each.left.span == node.right.span or each.right.span == node.left.span for each in others)
 
 
 def _joined_integer(review: Review, node: s.Binary) -> s.Expression | None:
