@@ -46,7 +46,7 @@ class Capabilities:
     composite_indexes: bool = True  # an index on several keys is one index, and not one on each
     seeks_prefixes_and_lists: bool = True  # an index serves STARTS WITH, and IN a list that isn't written out
     seeks_equal_relationships: bool = False  # an index serves `r.k = v` where an extension runs the Cypher
-    search_indexes: bool = False  # it holds our vector and full-text indexes, and plans a search of one
+    search_indexes: bool = False  # it holds our vector, full-text and TEXT indexes
     dialect: str = ""  # the folder in `grammar/` that has its own functions and procedures
 
 

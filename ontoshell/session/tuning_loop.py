@@ -59,7 +59,12 @@ def why_empty(session: Session, verdict: Verdict, *, anyway: bool = False) -> di
 def index_advice(session: Session, verdict: Verdict) -> tuple[IndexAdvice, ...]:
     def missing(engine: Engine) -> tuple[IndexAdvice, ...]:
         found = session.estimator.index_advice(engine, verdict.graph, verdict.body)
-        return tuple(each for each in found if len(each.keys) == 1 or engine.capabilities.composite_indexes)
+        can = engine.capabilities
+        return tuple(
+            each
+            for each in found
+            if each.is_plain or (can.search_indexes if each.is_text else can.composite_indexes)
+        )
 
     return session.look(lambda engine, _: missing(engine))
 

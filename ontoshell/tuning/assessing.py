@@ -74,8 +74,8 @@ class Assessing:
         self._span = self._query.span if self._query else Span(0, len(checked.text))
         written = tree_of(self._text) if self._query else None
         self._is_inlined = written != self._query
-        searches = self._engine.capabilities.search_indexes
-        self._read = plannable_text(self._text, written, write=self._write, searches=searches)
+        compiled = self._engine.capabilities.exact_expressions
+        self._read = plannable_text(self._text, written, write=self._write, compiled=compiled)
         self._describe: Callable[[RawPlan], PlanStep | None] = lambda _: None
         self._table_rows: dict[str, float] = {}
 

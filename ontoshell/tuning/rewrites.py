@@ -13,6 +13,7 @@ from ontoshell.model.errors import StatementError
 from ontoshell.model.findings import Edit, Fix, Span
 
 _SEARCHES = ("db.index.vector.query", "db.index.fulltext.query")
+_NEIGHBOURHOODS = ("apoc.path.subgraph", "apoc.neighbors.")
 ANY_ROW = "\nRETURN 1 AS one"
 
 # Whether the engine can run what a fix makes.
@@ -88,6 +89,11 @@ def is_search(node: s.Node) -> bool:
     return isinstance(node, s.CallProcedure) and node.name.lower().startswith(_SEARCHES)
 
 
+def is_neighbourhood(node: s.Node) -> bool:
+    """Whether it is a CALL that searches the graph outwards from a node."""
+    return isinstance(node, s.CallProcedure) and node.name.lower().startswith(_NEIGHBOURHOODS)
+
+
 def changes_existing(tree: s.Statement) -> bool:
     """Whether it may change or delete what was there before."""
     return any(
@@ -96,10 +102,10 @@ def changes_existing(tree: s.Statement) -> bool:
     )
 
 
-def plannable_text(text: str, tree: s.Statement | None, *, write: bool, searches: bool = False) -> str | None:
+def plannable_text(text: str, tree: s.Statement | None, *, write: bool, compiled: bool = False) -> str | None:
     """The read that has this statement's plan: itself, or a write's reading part. None if there is none.
 
-    `searches` says that the engine can plan one.
+    `compiled` says that our compiler runs it, which plans searches of an index or of the graph too.
     """
     if tree is None:
         return None if write else text
@@ -108,7 +114,8 @@ def plannable_text(text: str, tree: s.Statement | None, *, write: bool, searches
     clauses = leading_reads(tree) if write else [clause for part in tree.parts for clause in part.clauses]
     # A file's rows and a procedure's are not the planner's to know.
     if not clauses or any(
-        isinstance(node, s.LoadCsv | s.CallProcedure) and not (searches and is_search(node))
+        isinstance(node, s.LoadCsv | s.CallProcedure)
+        and not (compiled and (is_search(node) or is_neighbourhood(node)))
         for clause in clauses
         for node in s.walk(clause)
     ):

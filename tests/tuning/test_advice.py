@@ -52,13 +52,7 @@ FIXES = [
         "'2005'",
         "2005 < k.since",
     ),
-    ("defeated-index", "MATCH (a {name: 'p7'}) RETURN a.age", "(a {name: 'p7'})", "(a:Person {name: 'p7'})"),
-    (
-        "defeated-index",
-        "MATCH (a:Person) WHERE toString(a.name) = 'p7' RETURN a",
-        "toString(a.name)",
-        "E a.name = 'p7'",
-    ),
+    ("defeated-index", "MATCH (a) WHERE a.name < 'p1' RETURN a.age", "(a)", "(a:Person) WHERE"),
     (
         "defeated-index",
         "MATCH (a:Person) WHERE left(a.name, 4) = 'p123' RETURN a",
@@ -114,6 +108,13 @@ FIXES = [
         "-[:MEMBER_OF]->",
         "WITH via, count(*) AS paths",
     ),
+    (
+        "row-blowup",
+        "MATCH (c:Person)<-[:REPORTS_TO]-(a:Person)-[:MEMBER_OF]->(t:Team)<-[:MEMBER_OF]-(b:Person)"
+        "-[:KNOWS]->(d) RETURN count(DISTINCT d) AS n",
+        "-[:MEMBER_OF]->",
+        "WITH DISTINCT t MATCH",
+    ),
 ]
 
 
@@ -164,6 +165,30 @@ def test_a_faster_form_gives_the_same_answer(net, assess, code, text):
     if any(each.is_misreading for each in (*assess(text).warnings, *after.warnings)):
         pytest.skip("the extension misreads it")
     assert rows(net, after.text) == rows(net, text) != []
+
+
+@pytest.mark.parametrize("test", ["CONTAINS '1234'", "ENDS WITH '234'"])
+def test_a_search_inside_strings_is_given_a_text_index(net, assess, test):
+    text = f"MATCH (a:Person) WHERE a.name {test} RETURN a.code"
+    if not net.capabilities.search_indexes:
+        assert "no-index" not in codes(assess(text))
+        return
+    statement = finding(assess(text), "no-index").fix.statement
+    assert statement == "CREATE TEXT INDEX FOR (n:Person) ON (n.name)"
+    with net.connection.transaction(force_rollback=True):
+        net.run("default", statement, {}).close()
+        after = Estimator(Thresholds()).assess(net, "default", text, {}, engine_advice=False)
+    assert "no-index" not in codes(after)
+
+
+@pytest.mark.parametrize(
+    "text", ["MATCH (a {name: 'p7'}) RETURN a.age", "MATCH (a:Person) WHERE toString(a.name) = 'p7' RETURN a"]
+)
+def test_an_index_is_called_defeated_only_if_the_plan_does_without_it(net, assess, text):
+    skip_if_an_extension_refuses(net, text)
+    assessment = assess(text)
+    is_scanned = any("scan" in step.title for step in assessment.plan.walk())
+    assert ("defeated-index" in codes(assessment)) == is_scanned == (net.name != "built-in")
 
 
 def test_counts_that_multiplied_come_out_right(net, assess):

@@ -237,6 +237,19 @@ def test_what_if_refuses_an_index_that_it_cannot_try(net, index, message):
         what_if(net, "default", BY_CODE, {"code": 7}, own_index(index)[0], build=True)
 
 
+def test_a_text_index_is_tried_as_one(net):
+    has_trigrams = net.connection.execute(
+        "SELECT FROM pg_available_extensions WHERE name = 'pg_trgm'"
+    ).rowcount
+    if not (has_trigrams and net.capabilities.search_indexes):
+        pytest.skip("nothing here serves CONTAINS")
+    advice, text = own_index(
+        "CREATE TEXT INDEX FOR (a:Person) ON (a.name) MATCH (a:Person) WHERE a.name CONTAINS '1234' RETURN a"
+    )
+    trial = what_if(net, "default", text, {}, advice, build=True)
+    assert (trial.used, trial.statement) == (True, "CREATE TEXT INDEX FOR (n:Person) ON (n.name)")
+
+
 def test_hypopg_sees_an_index_for_a_prefix(net):
     if not net.connection.execute("SELECT FROM pg_available_extensions WHERE name = 'hypopg'").fetchall():
         pytest.skip("this server has no HypoPG")

@@ -110,12 +110,41 @@ FOLLOWS = "MATCH (a:User)-[f:FOLLOWS]->(b:User)"
         ("MATCH (a:User), (b:User) WITH a, b WHERE a.no = b.no RETURN a.no", 4000),
         ("MATCH (u:User) RETURN u.town AS town UNION MATCH (u:User) RETURN u.town AS town", 40),
         ("MATCH (u:User) WHERE u.age < toInteger('30') RETURN u.no", 1000),
+        ("MATCH (u:User) WHERE u.no IS :: INTEGER AND NOT [u.town] IS :: LIST<FLOAT> RETURN u.no", 4000),
     ],
 )
 def test_rows_that_averages_miss(estimate, text, rows):
     assessment = estimate(text)
     assert within(1.5, assessment.estimated_rows, rows)
     assert assessment.certainty != "guess"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "apoc.path.subgraphNodes(u, {maxLevel: 4, relationshipFilter: 'FOLLOWS>'}) YIELD node",
+        "apoc.path.subgraphNodes(u, {maxLevel: 2}) YIELD node",
+        "apoc.path.subgraphNodes(u, {labelFilter: '-User'}) YIELD node",
+        "apoc.path.subgraphNodes(u, {limit: 7, relationshipFilter: '<FOLLOWS'}) YIELD node",
+        "apoc.path.subgraphAll(u, {maxLevel: 1, labelFilter: 'User'}) YIELD nodes UNWIND nodes AS node",
+        "apoc.neighbors.athop(u, '<FOLLOWS', 2) YIELD node MATCH (node)-[:FOLLOWS]->(:User)",
+    ],
+)
+def test_a_procedure_that_searches_the_graph_is_sampled_and_planned(graph, estimate, call):
+    if not graph.capabilities.exact_expressions:
+        pytest.skip("the extension has no APOC")
+    text = f"MATCH (u:User) WHERE u.no IN [100, 900, 2000] CALL {call} RETURN node.no"
+    assessment = estimate(text)
+    with graph.run("default", text, {}) as result:
+        assert within(1 if assessment.certainty == "exact" else 2, assessment.estimated_rows, len([*result]))
+    assert assessment.certainty != "guess"
+    assert "cartesian-product" not in codes(assessment)
+    assert {step.sampled_rows for step in assessment.plan.walk()} <= {None, assessment.plan.sampled_rows}
+
+
+def test_a_range_ends_at_the_limit(estimate):
+    assessment = estimate(f"{FOLLOWS} WHERE a.no + b.no = 100000 RETURN a.no LIMIT 2")
+    assert assessment.rows_range == (0, 2)
 
 
 def test_the_engine_computes_a_temporal_constant(graph, estimate):

@@ -1,12 +1,12 @@
 """APOC's procedures that find the nodes around others, breadth-first and each once."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ontoshell.compiler.procedures.calls import Body, Call, elements
 from ontoshell.compiler.scans import Scan, tables_of
 from ontoshell.compiler.terms import EntityList, as_value, scanned
 from ontoshell.compiler.values.fragments import Type, quote
+from ontoshell.cypher.procedures.path_filters import label_filter, relationship_filter
 from ontoshell.model.errors import Unsupported
 from ontoshell.sql.tree import FALSE, TRUE, Part, Sql, all_of, commas, helper, raw, separated
 
@@ -63,34 +63,19 @@ def _search(
     )
 
 
-def _items(text: str) -> list[str]:
-    if "," in text:
-        raise Unsupported(f"A sequence of filters, as in '{text}', is not supported. Join them with |.")
-    return [item for each in text.split("|") if (item := each.strip())]
-
-
 def _hops(call: Call, relationships: str) -> Iterator[Sql]:
-    """From such as `KNOWS>|<OWNS|LIKES`."""
-    for item in _items(relationships) or [""]:
-        name = re.sub("^:|`", "", item.strip("<> "))
-        ways = [("dst", "src")] if "<" in item else [("src", "dst")]
-        ways += [] if "<" in item or ">" in item else [("dst", "src")]
-        if name and not call.store.relationship_tables(name):
-            continue
-        for near, far in ways:
+    for name, near in relationship_filter(relationships):
+        if not name or call.store.relationship_tables(name):
             table = elements(call.context, Type.RELATIONSHIP, "src", "dst", names=[name] if name else [])
+            far = "dst" if near == "src" else "src"
             yield raw("\nUNION ALL SELECT {} FROM {} r WHERE {} = ANY (levels.frontier)", far, table, near)
 
 
 def _label_tests(text: str) -> dict[str, list[Sql]]:
-    """From such as `+Person|Movie|-Old|/Stop|>End`, by sign. A label with none has that of the one before."""
-    tests: dict[str, list[Sql]] = {sign: [] for sign in "+-/>"}
-    sign = "+"
-    for item in _items(text):
-        sign, item = (item[0], item[1:]) if item[0] in tests else (sign, item)
-        labels = [quote(label.strip(" `")) for label in item.split(":") if label]
-        tests[sign].append(TRUE if item == "*" else raw("labels @> ARRAY[{}]::text[]", commas(labels)))
-    return tests
+    def test(labels: Sequence[str]) -> Sql:
+        return raw("labels @> ARRAY[{}]::text[]", commas(map(quote, labels))) if labels else TRUE
+
+    return {sign: [*map(test, sets)] for sign, sets in label_filter(text).items()}
 
 
 def _any_of(tests: Sequence[Sql], if_none: Sql = FALSE) -> Sql:

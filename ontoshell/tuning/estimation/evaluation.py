@@ -19,6 +19,7 @@ from ontoshell.tuning.estimation.values import (
     all_true,
     any_true,
     equals,
+    has_type,
     list_of,
     memberships,
     negated,
@@ -95,6 +96,8 @@ def values(context: Context, expression: s.Expression, rows: Rows) -> list[Any]:
             return [*map(combine, each_row(operands))]
         case s.IsNull(operand, is_negated):
             return [UNKNOWN if value is UNKNOWN else (value is None) != is_negated for value in of(operand)]
+        case s.IsType(operand, wanted):
+            return [has_type(value, wanted) for value in of(operand)]
         case s.Case(subject, branches, default):
             tests = [of(branch.condition) for branch in branches]
             if subject:

@@ -138,13 +138,33 @@ def _traversed(
         ).deeper
     with context.unnoted():
         rows, levels = repeated(context, rows, bounds, deeper, lists, hop.relationships)
-    if not context.lists_paths and sum(levels) > (most := starts * min(hop.relationships, hop.targets)):
-        rows, levels = rows.scaled(most / sum(levels)), [each * most / sum(levels) for each in levels]
+    if not context.lists_paths:
+        rows, levels = _at_most(starts * min(hop.relationships, hop.targets), rows, levels)
     traversal = Traversal(syntax, bounds, False, backwards, starts, levels, starts >= hop.sources / 2)
     context.notes.traversals.append(traversal)
     context.notes.touched += traversal.paths
     context.notes.work += (starts + traversal.paths) * _WORK_OF_A_PATH
     return rows
+
+
+def reached(
+    context: Context, rows: Rows, bounds: s.Length, deeper: Callable[[Rows, int], Rows], hop: Hop
+) -> Rows:
+    """A breadth-first search from each node in END, which then holds those at a distance in bounds."""
+    starts, most = rows.total, min(hop.relationships, hop.targets)
+    deeper = Reach(rows, END, deeper, most, with_start=True).deeper
+    with context.unnoted():
+        rows, levels = repeated(context, rows, bounds, deeper, (), hop.relationships)
+    context.observe()
+    rows, levels = _at_most(starts * most, rows, levels)
+    context.notes.touched += sum(levels)
+    context.notes.work += (starts + sum(levels)) * _WORK_OF_A_VISIT
+    return rows
+
+
+def _at_most(most: float, rows: Rows, levels: list[float]) -> tuple[Rows, list[float]]:
+    share = most / sum(levels) if sum(levels) > most else 1.0
+    return rows.scaled(share), [each * share for each in levels]
 
 
 def shortest(

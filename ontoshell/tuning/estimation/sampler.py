@@ -24,6 +24,7 @@ from ontoshell.tuning.estimation.evaluation import column, unwound, values
 from ontoshell.tuning.estimation.filtering import filtered, thinned_for
 from ontoshell.tuning.estimation.grouping import Rematch, groups_of
 from ontoshell.tuning.estimation.matching import Matching
+from ontoshell.tuning.estimation.neighbourhoods import neighbourhood
 from ontoshell.tuning.estimation.projection import bounds_of, cut, is_blocking, regrouped, reshapes
 from ontoshell.tuning.estimation.rows import Rows, concatenated
 from ontoshell.tuning.estimation.sample import Sample
@@ -32,6 +33,7 @@ from ontoshell.tuning.estimation.subqueries import joined, nested_values, run_in
 from ontoshell.tuning.estimation.values import USUAL_LENGTH
 from ontoshell.tuning.estimation.writing import Writing
 from ontoshell.tuning.figures import ASTRONOMICAL
+from ontoshell.tuning.rewrites import is_search
 
 _STANDARD_ERRORS = 2.5
 _LEAST_ERROR = 0.05
@@ -69,6 +71,7 @@ class Sampler:
         self._last: s.Clause | None = None
         self._is_count_certain = self._for_each_record = False
         self._needed = 1.0
+        self._most_rows = math.inf  # the last LIMIT
 
     def sample(self, query: s.Query) -> Sample:
         context = self._context
@@ -95,14 +98,14 @@ class Sampler:
 
     def _figure(self, rows: Rows) -> _Figure:
         context, total = self._context, min(ASTRONOMICAL, rows.total)
+        most = self._most_rows
         if self._is_count_certain or not (context.guesses or context.is_inexact):
             return _Figure(total, Certainty.EXACT, total, total)
         if context.ran_dry and not context.guesses:
-            return _Figure(total, Certainty.RANGE, 0, max(1.0, total * _DRY_BOUND))
+            return _Figure(total, Certainty.RANGE, 0, min(most, max(1.0, total * _DRY_BOUND)))
         factor = math.exp(max(_LEAST_ERROR, _STANDARD_ERRORS * rows.relative_error())) * context.doubt
-        return _Figure(
-            total, Certainty.GUESS if context.guesses else Certainty.RANGE, total / factor, total * factor
-        )
+        certainty = Certainty.GUESS if context.guesses else Certainty.RANGE
+        return _Figure(total, certainty, total / factor, min(most, total * factor))
 
     def _query(self, query: s.Query, seeds: Rows) -> Rows:
         branches = [self._clauses(part.clauses, seeds.scaled(1)) for part in query.parts]
@@ -197,6 +200,8 @@ class Sampler:
         is_full = min(len(rows), rows.total) >= skip + limit and not (context.guesses or context.ran_dry)
         is_single = not projection.star and all(map(contains_aggregate, projection.items))
         self._is_count_certain |= is_last and (is_full or is_single)
+        if is_last and not context.guesses:
+            self._most_rows = limit
         rows = cut(context, projection, rows, is_last=is_last)
         if reshapes(projection):
             context.note("projection", clause.span, total, rows)
@@ -227,9 +232,10 @@ class Sampler:
             case s.CallProcedure() if loads_json(clause):
                 self._for_each_record = context.is_partial = True
             case s.CallProcedure(yields=yields, where=where):
-                hits = searched(context, clause, rows)
-                context.guesses += hits is None
+                hits = (searched if is_search(clause) else neighbourhood)(context, clause, rows)
+                context.guesses += hits is None and bool(rows)
                 rows = rows.scaled(USUAL_LENGTH if yields else 1) if hits is None else hits
+                context.note("subquery", clause.span, total, rows)
                 rows = filtered(context, rows, where) if where else rows
             case s.CallSubquery():
                 rows = self._called(clause, rows)

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ontoshell.cypher.syntax import ValueType
 from ontoshell.engines.sampling.reader import Element
 from ontoshell.model.values import Point, Temporal
 
@@ -15,6 +16,7 @@ LONGEST = 10_000  # of a string or a list that is computed
 USUAL_LENGTH = 10
 
 _LONGEST_MATCHED = 300
+_KINDS = {type(None): "null", bool: "boolean", int: "integer", float: "float", str: "string"}
 
 
 class _Unknown:
@@ -51,6 +53,17 @@ def scale_of(items: object) -> float:
 
 def is_number(value: object) -> bool:
     return type(value) is int or type(value) is float
+
+
+def has_type(value: Any, wanted: ValueType) -> Any:
+    if value is not None and value is not UNKNOWN and "any" in wanted.kinds:
+        return True
+    if isinstance(value, LISTS):
+        return any_true(
+            [all_true([has_type(item, each) for item in value[:LONGEST]]) for each in wanted.lists]
+        )
+    kind = _KINDS.get(type(value))
+    return UNKNOWN if kind is None else kind in wanted.kinds
 
 
 def instant(value: Temporal) -> date | None:

@@ -14,6 +14,7 @@ from ontoshell.tuning.plans.shares import Operator
 if TYPE_CHECKING:
     from ontoshell.tuning.estimation.sample import Sample
 
+_UNIONS = ("Append", "Merge Append")  # each branch has only some of the rows
 _RESHAPING = (*GROUPING, "Limit", "WindowAgg", "SetOp", "ProjectSet")
 
 
@@ -36,6 +37,8 @@ def sampled_rows(source: Source, sample: Sample, root: Operator, located: Locati
             # An OPTIONAL MATCH's stages leave out the rows that it keeps unmatched.
             is_optional = any(span.start <= stage.span.start < span.end for span in optional)
             rows[so_far] = None if stage.is_guess or is_optional else stage.rows_after
+        elif stage.kind in ("unwind", "subquery") and stage.rows_after != stage.rows_before:
+            rows[so_far] = None  # The operators before and after it have the same elements.
 
     def bound(operator: Operator) -> frozenset[Binding]:
         return places[operator].bound & elements
@@ -57,7 +60,7 @@ def sampled_rows(source: Source, sample: Sample, root: Operator, located: Locati
             if tested.issuperset(due):
                 found.setdefault(operator, count)
         for child in _inputs(operator):
-            if not operator.repeats(child):
+            if not (operator.repeats(child) or operator.kind in _UNIONS):
                 visit(child, bound(child) != bound(operator) or (is_top and not is_candidate))
 
     visit(root, True)

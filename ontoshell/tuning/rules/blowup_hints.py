@@ -81,20 +81,26 @@ class _Pattern:
         own = [each for each in stages if each.variables and each.variables <= elements]
         own = [each for each in own if self._matches[0].span.start <= each.span.start < self._last.span.start]
         bound, most = set(self._earlier), dict[Binding, float]()
-        hop: Stage | None = None
+        is_after_hop = False
         for stage, following in pairwise(own):
             bound |= stage.variables
-            hop = stage if stage.kind == "hop" else hop if stage.kind == "filter" else None
+            is_after_hop = stage.kind == "hop" or (is_after_hop and stage.kind == "filter")
             most |= {each: min(most.get(each, math.inf), stage.rows_after) for each in bound}
             later = max(each.rows_after for each in own[own.index(following) :])
-            if not hop or following.kind != "hop" or stage.is_guess or later < _MANY_ROWS:
+            if not is_after_hop or following.kind != "hop" or stage.is_guess or later < _MANY_ROWS:
                 continue
             live = self._live(bound)
             new = (min(most[each], self._population(each)) for each in live - self._earlier)
             distinct = math.prod(new) * (own[0].rows_before if live & self._earlier else 1)
             if live and stage.rows_after >= max(1.0, distinct) * _REPEATED:
-                yield self._hint(hop.span, stage.rows_after, distinct, later, bound, live)
+                taken = [each.span for each in own[: own.index(following)] if each.kind == "hop"]
+                yield self._hint(self._arrival(taken, live), stage.rows_after, distinct, later, bound, live)
                 return
+
+    def _arrival(self, hops: Sequence[Span], live: set[Binding]) -> PatternEdge:
+        """The hop at which the rows meet again. The sample may have begun there, and not ended."""
+        edges = [edge for span in reversed(hops) for edge in self._edges if edge.syntax.span == span]
+        return next((each for each in edges if live & {each.left.binding, each.right.binding}), edges[0])
 
     def _live(self, bound: set[Binding]) -> set[Binding]:
         """Those of the bound variables that the rest of the query needs."""
@@ -122,9 +128,14 @@ class _Pattern:
         return min(sizes, default=math.inf)
 
     def _hint(
-        self, hop: Span, rows: float, distinct: float, later: float, bound: set[Binding], live: set[Binding]
+        self,
+        edge: PatternEdge,
+        rows: float,
+        distinct: float,
+        later: float,
+        bound: set[Binding],
+        live: set[Binding],
     ) -> Finding:
-        edge = next(each for each in self._edges if each.syntax.span == hop)
         written = self._shown(edge.left) + source(self._text, edge.syntax) + self._shown(edge.right)
         kept = sorted(live, key=lambda each: each.declared_by.span)
         names = listed(
@@ -136,7 +147,7 @@ class _Pattern:
             f"can differ in {names}, which is all that the rest needs. Each repeat is expanded again, to "
             f"about {counted(later, 'row')}. {verb} before the next hop."
         )
-        return Finding("row-blowup", Severity.HINT, message, hop, self._split(bound, kept))
+        return Finding("row-blowup", Severity.HINT, message, edge.syntax.span, self._split(bound, kept))
 
     def _shown(self, element: PatternNode) -> str:
         if element.binding.anonymous:

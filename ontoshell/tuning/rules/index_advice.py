@@ -18,6 +18,8 @@ from ontoshell.model.schema import Schema
 
 _SYMMETRIC = ("=", "<", "<=", ">", ">=")
 _PROPERTY_FIRST = ("IN", "STARTS WITH")
+_SUBSTRING_TESTS = ("CONTAINS", "ENDS WITH")
+_TRIGRAM = 3  # characters
 _ELEMENTS = (types.NODE, types.RELATIONSHIP)
 
 
@@ -27,6 +29,12 @@ class IndexAdvice:
     keys: tuple[str, ...]
     span: Span
     on_relationships: bool = False
+    is_text: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """A range index on one key."""
+        return not (self.is_text or self.keys[1:])
 
     @property
     def target(self) -> str:
@@ -37,7 +45,8 @@ class IndexAdvice:
     def statement(self) -> str:
         label, keys = quote_name(self.label), map(quote_name, self.keys)
         variable, pattern = ("r", f"()-[r:{label}]-()") if self.on_relationships else ("n", f"(n:{label})")
-        return f"CREATE INDEX FOR {pattern} ON ({', '.join(f'{variable}.{key}' for key in keys)})"
+        kind = "TEXT " if self.is_text else ""
+        return f"CREATE {kind}INDEX FOR {pattern} ON ({', '.join(f'{variable}.{key}' for key in keys)})"
 
 
 def compared_property(
@@ -53,6 +62,24 @@ def compared_property(
         if isinstance(one, s.Property) and resolved.binding_of(one.subject) is element:
             return None if element in resolved.free_bindings(other) else (one, other)
     return None
+
+
+def searched_property(resolved: Resolved, condition: s.Expression, element: Binding) -> s.Property | None:
+    """`n.k`, if only a TEXT index on `k` could answer the condition."""
+    match condition:
+        case s.Binary(_, _, s.Literal(str(wanted))) if len(wanted) < _TRIGRAM:
+            return None
+        case s.Binary(operator, s.Property() as own, other) if operator in _SUBSTRING_TESTS:
+            is_own = resolved.binding_of(own.subject) is element
+            return own if is_own and element not in resolved.free_bindings(other) else None
+    return None
+
+
+def has_text_index(schema: Schema, advice: IndexAdvice) -> bool:
+    wanted = "TEXT", advice.label, advice.keys, advice.on_relationships
+    return any(
+        (each.kind, each.label, each.properties, each.on_relationships) == wanted for each in schema.indexes
+    )
 
 
 def composite_keys(
@@ -85,7 +112,12 @@ def missing_indexes(resolved: Resolved, schema: Schema) -> tuple[IndexAdvice, ..
     found: dict[str, IndexAdvice] = {}
     for each in _filters(resolved):
         exists = schema.type(each.label) if each.on_relationships else schema.label(each.label)
-        if exists and not is_indexed(schema, each.label, *each.keys, on_relationships=each.on_relationships):
+        is_served = (
+            has_text_index(schema, each)
+            if each.is_text
+            else is_indexed(schema, each.label, *each.keys, on_relationships=each.on_relationships)
+        )
+        if exists and not is_served:
             found.setdefault(each.statement, each)
     return tuple(found.values())
 
@@ -184,6 +216,9 @@ def _filters(resolved: Resolved) -> Iterator[IndexAdvice]:
             if compared and (labels := resolved.labels_of(compared[0].subject)):
                 by_element.setdefault((binding, labels[0]), []).append(condition)
                 yield IndexAdvice(labels[0], (compared[0].key,), condition.span, binding.type != types.NODE)
-    for (binding, label), own in by_element.items():
-        if len(keys := composite_keys(resolved, own, binding)) > 1:
-            yield IndexAdvice(label, keys, own[0].span, binding.type != types.NODE)
+            own = searched_property(resolved, condition, binding) if binding.type in _ELEMENTS else None
+            if own and (labels := resolved.labels_of(own.subject)):
+                yield IndexAdvice(labels[0], (own.key,), condition.span, binding.type != types.NODE, True)
+    for (binding, label), tests in by_element.items():
+        if len(keys := composite_keys(resolved, tests, binding)) > 1:
+            yield IndexAdvice(label, keys, tests[0].span, binding.type != types.NODE)

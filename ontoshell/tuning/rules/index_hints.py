@@ -25,8 +25,10 @@ from ontoshell.tuning.rules.index_advice import (
     compared_property,
     composite_keys,
     end_labels,
+    has_text_index,
     is_indexed,
     moved_into_pattern,
+    searched_property,
     unwrapped,
 )
 
@@ -143,6 +145,18 @@ class IndexHints:
                 info.name, (filters[selective[0]],), selective[0].condition.span, on_relationships
             )
             yield _create(advice, f"No index serves the filter on {advice.target}, so {reads_all}.")
+            return
+        for each in sampled if self.capabilities.search_indexes else ():
+            own = searched_property(self.resolved, each.condition, each.binding)
+            if own and each.share <= _SELECTIVE and any(known.name == own.key for known in info.properties):
+                options = [
+                    IndexAdvice(name, (own.key,), each.condition.span, on_relationships, True)
+                    for name in (info.name, *names)
+                ]
+                if not any(has_text_index(self.schema, option) for option in options):
+                    reason = f"Only a TEXT index, with pg_trgm, can serve the filter on {options[0].target}"
+                    yield _create(options[0], f"{reason}, so {reads_all}.")
+                return
 
     def _can_be_sought(self, test: s.Expression, *, on_relationships: bool) -> bool:
         can = self.capabilities

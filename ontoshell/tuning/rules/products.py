@@ -166,11 +166,14 @@ class _Search:
                     part.rows *= self._factor(clause)
                     part.is_looked_up &= not part.names
                     parts.add(part, filter(None, [resolved.binding_of(variable)]))
+                case s.CallProcedure():
+                    # One that takes no variable is asked for by value, as a search is.
+                    self._adopt(clause, Part(), resolved.free_bindings(clause), parts)
                 case s.With() | s.Return():
                     self._project(clause, parts)
                 case s.Create() | s.Merge():
                     parts.add(self._settle(parts), resolved.graph_of(clause).nodes)
-                case s.Set() | s.Remove() | s.Delete() | s.Foreach() | s.CallProcedure() | s.Finish():
+                case s.Set() | s.Remove() | s.Delete() | s.Foreach() | s.Finish():
                     pass
                 case _:
                     assert_never(clause)

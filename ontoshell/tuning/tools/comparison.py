@@ -15,9 +15,9 @@ from ontoshell.model.plans import PlanNode
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import duration
 from ontoshell.tuning.plans.tree import pages_touched, plan_fingerprint
-from ontoshell.tuning.rewrites import order_of, plannable_text, tree_of
+from ontoshell.tuning.rewrites import order_of
 from ontoshell.tuning.tools.answers import Answer, Difference, compare_answers
-from ontoshell.tuning.tools.profiling import planned, writes
+from ontoshell.tuning.tools.profiling import planned, reading_part, writes
 
 MOST_ROWS = 1_000_000  # both answers are held in memory
 _ROUNDS = 15
@@ -131,7 +131,7 @@ class _Side:
         query = self._query
         runs = tuple(self.times[1:] or self.times)  # the first run warmed the caches
         seconds = statistics.median(runs)
-        read = plannable_text(query.text, tree_of(query.text), write=self.write)
+        read = reading_part(self._engine, query.text, write=self.write)
         if read is None:
             return Measurement(query, None, None, seconds, None, answer, counters, runs)
         self._take_settings()

@@ -49,6 +49,11 @@ def writes(engine: Engine, text: str) -> bool:
     return check.write
 
 
+def reading_part(engine: Engine, text: str, *, write: bool) -> str | None:
+    """The read that this engine can plan for the statement, if any."""
+    return plannable_text(text, tree_of(text), write=write, compiled=engine.capabilities.exact_expressions)
+
+
 def planned(
     engine: Engine, graph: str, text: str, parameters: Parameters, *, analyze: bool = False
 ) -> tuple[Explained, PlanNode]:
@@ -70,7 +75,7 @@ def profile(
 ) -> Profile:
     """`try_write` runs a write, rolls it back and gives its counters, in place of `preview_write`."""
     write = writes(engine, text)
-    read = plannable_text(text, tree_of(text), write=write, searches=engine.capabilities.search_indexes)
+    read = reading_part(engine, text, write=write)
     if read is None and not write:
         raise Unsupported("Only a query has a plan to profile. Run this statement as it is.")
     explained, plan = planned(engine, graph, read, parameters, analyze=True) if read else (None, None)

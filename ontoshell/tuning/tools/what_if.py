@@ -19,9 +19,9 @@ from ontoshell.model.spelling import suggestion
 from ontoshell.model.values import Parameters
 from ontoshell.tuning.figures import about
 from ontoshell.tuning.plans.shares import steps_of
-from ontoshell.tuning.rewrites import plannable_text, tree_of
+from ontoshell.tuning.rewrites import tree_of
 from ontoshell.tuning.rules.index_advice import IndexAdvice, missing_indexes, moved_into_pattern
-from ontoshell.tuning.tools.profiling import planned, writes
+from ontoshell.tuning.tools.profiling import planned, reading_part, writes
 
 _LOCK_PATIENCE = "5s"  # while a build waits for its lock, every later writer queues behind it
 _CREATE_INDEX = re.compile(r"\s*CREATE\s+(\w+\s+)?INDEX\b", re.IGNORECASE)
@@ -79,12 +79,16 @@ def own_index(text: str) -> tuple[IndexAdvice, str] | None:
     if tree.kind not in _TRIABLE:
         raise Unsupported(f"A {tree.kind} index can't be tried: only one that serves comparisons can.")
     keys = tuple(key.name for key in tree.properties)
-    return IndexAdvice(tree.label.name, keys, Span(0, 0), tree.on_relationships), rest.lstrip("; \n")
+    advice = IndexAdvice(tree.label.name, keys, Span(0, 0), tree.on_relationships, tree.kind == "TEXT")
+    return advice, rest.lstrip("; \n")
 
 
 def build_warning(advice: IndexAdvice) -> str:
+    reason = (
+        "Without HypoPG" if advice.is_plain else f"As a {'TEXT' if advice.is_text else 'composite'} index"
+    )
     return (
-        f"Without HypoPG, the index on {advice.target} has to be built, in a transaction that is then "
+        f"{reason}, the index on {advice.target} has to be built, in a transaction that is then "
         f"rolled back. Meanwhile it holds a SHARE lock on the tables of :{advice.label}: others can read "
         "them, but their writes wait."
     )
@@ -93,14 +97,14 @@ def build_warning(advice: IndexAdvice) -> str:
 def what_if(
     engine: Engine, graph: str, text: str, parameters: Parameters, advice: IndexAdvice, *, build: bool = False
 ) -> WhatIf:
-    read = plannable_text(text, tree_of(text), write=writes(engine, text))
+    read = reading_part(engine, text, write=writes(engine, text))
     if read is None:
         raise Unsupported("This statement has no reading part to plan, so no index can be tried on it.")
     with shielded(engine):
         schema = engine.schema(graph, only=())
         _require_new(advice, schema)
         definition = engine.index_definition(graph, advice.label, advice.keys[0])
-    hypopg = bool(definition.sql) and not advice.keys[1:] and not build and has_hypopg(engine)
+    hypopg = bool(definition.sql) and advice.is_plain and not build and has_hypopg(engine)
     if not hypopg and not build:
         raise BuildNeeded(build_warning(advice))
     before, plan_before = planned(engine, graph, read, parameters)
@@ -121,7 +125,11 @@ def _require_new(advice: IndexAdvice, schema: Schema) -> None:
         owner = "relationship has the type" if advice.on_relationships else "node has the label"
         raise StatementError(f"No {owner} {advice.label}.{suggestion(advice.label, names)}")
     wanted = advice.label, advice.keys, advice.on_relationships
-    present = (index for index in schema.indexes if index.serves_patterns)
+    present = (
+        index
+        for index in schema.indexes
+        if index.serves_patterns and (index.kind == "TEXT") == advice.is_text
+    )
     if any((index.label, index.properties, index.on_relationships) == wanted for index in present):
         raise StatementError(f"There is an index on {advice.target} already. :plan shows whether it is used.")
 
