@@ -17,13 +17,28 @@ from ontoshell.engines.writing.shapes import shape_of
 from ontoshell.model.findings import Finding, Severity
 from ontoshell.model.languages import Language
 from ontoshell.model.results import Result
-from ontoshell.model.write_limits import OverLimit, WriteLimits, elements_created, elements_deleted
+from ontoshell.model.write_limits import (
+    FEWEST_FOR_A_MASS_DELETE,
+    OverLimit,
+    WriteLimits,
+    elements_created,
+    elements_deleted,
+    is_half_or_more,
+)
 from ontoshell.session.counting import completed
-from ontoshell.session.guard import LARGE_CHANGE, LARGE_CREATE, MASS_DELETE, PROTECTED, Guard, Held, Verdict
+from ontoshell.session.guard import (
+    LARGE_CHANGE,
+    LARGE_CREATE,
+    MASS_DELETE,
+    NEEDS_A_YES,
+    PROTECTED,
+    Guard,
+    Held,
+    Verdict,
+)
 from ontoshell.session.write_log import Write
 from ontoshell.tuning.rewrites import changes_existing, inlined_tree_of, reads_nothing, tree_of
 
-_FEWEST_FOR_A_MASS_DELETE = 20
 _CHANGE_COUNTERS = ("properties-set", "labels-added", "labels-removed")
 
 
@@ -149,13 +164,13 @@ class GuardedWrite:
         too_large = list(self._over(changed, elements_created(counters), qualifier))
         yield from too_large
         deleted = elements_deleted(counters)
-        if not too_large and deleted >= _FEWEST_FOR_A_MASS_DELETE and deleted > self._unasked_deletions:
+        if not too_large and deleted >= FEWEST_FOR_A_MASS_DELETE and deleted > self._unasked_deletions:
             if before is None:
                 raise _SizesNeeded
             if loss := next(_halved(before, self._sizes(), counters, self._size_cap), None):
                 yield self._finding(MASS_DELETE, f"This deletes {loss}.", deleted)
         if self._protected and not self._were_agreed(counters):
-            yield self._finding(PROTECTED, "This connection is protected, so each write needs a yes.")
+            yield self._finding(PROTECTED, NEEDS_A_YES)
 
     def _changed(self, counters: Mapping[str, int]) -> tuple[int, str]:
         """Existing elements deleted or changed, exact if over the limit unless the words say otherwise.
@@ -213,5 +228,5 @@ def _halved(before: GraphSizes, after: GraphSizes, counters: Mapping[str, int], 
     ]
     for size, left, deleted, what in groups:
         lost = min(size - left, deleted)
-        if _FEWEST_FOR_A_MASS_DELETE <= size < cap and 2 * lost >= size:
+        if size < cap and is_half_or_more(lost, size):
             yield f"all {size:,} {what}" if lost == size else f"{lost:,} of the {size:,} {what}"
