@@ -217,7 +217,7 @@ COMMANDS: Mapping[str, Command] = {
         Command(":versions", "ID", "Show an element's history", _records("versions")),
         Command(":asof", "ID TIME", "Show an element as it was", _records("as_of")),
         Command(":similar", "ID [KEY] [COUNT]", "Show the most similar elements", _records("similar")),
-        Command(":audit", "[slowest|commonest|failed|latest]", "Show the audit log", _records("audit")),
+        Command(":audit", "[ORDER]", "Show the audit log, slowest first", _records("audit")),
         Command(":roles", "", "List the agent roles and their limits", _records("roles")),
         Command(":set", "[NAME VALUE]", "Change or list PostgreSQL settings", session_commands.set_setting),
         Command(":reset", "[NAME]", "Undo :set", session_commands.reset_settings),

@@ -68,7 +68,7 @@ def audit(call: Invocation) -> Reply:
     session, word = call.session, call.argument.lower() or "slowest"
     order = next((each for each in get_args(AuditOrder) if each == word), None)
     if order is None:
-        raise WrongArguments
+        raise StatementError(f"The order is one of {', '.join(get_args(AuditOrder))}.")
     with session.working() as engine:
         report = _needed(engine.audit_log, engine, "audit log").statements(
             session.graph, order, _MOST_STATEMENTS
