@@ -74,7 +74,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     _add_session_arguments(
         command("connect", "open the workbench or a prompt, or run a script", f"{_DSN_HELP}\n{_EXIT_HELP}")
     )
-    init = command("init", "set up the built-in engine's schema in a database")
+    init = command("init", "make a database ready, with a first graph")
     init.add_argument("dsn", metavar="DSN")
     _add_engine_argument(init)
     init.add_argument("--messages", **_MESSAGES)
