@@ -75,7 +75,7 @@ class Workbench(OrderedKeysApp[int]):
         elif chosen.startswith(QUERY):
             self.main.front.run_query(chosen.removeprefix(QUERY))
         elif chosen.startswith(CONNECTION):
-            self.main.front.action_command(f":connect @{chosen.removeprefix(CONNECTION)}")
+            self.main.front.runner.connect(f"@{chosen.removeprefix(CONNECTION)}")
         elif chosen:
             self._wear(chosen.removeprefix(THEME))
 

@@ -53,6 +53,9 @@ class OrderedKeysApp(QuietlyCrashingApp[T], inherit_bindings=False):
         limit = asyncio.get_running_loop().call_later(_LONGEST_HOLD_SECONDS, release)
         return release
 
+    def drop_waiting_keys(self) -> None:
+        self._waiting_keys.clear()
+
     async def on_hold_ended(self) -> None:
         await self._next_key()
 
@@ -88,6 +91,15 @@ class OrderedKeysApp(QuietlyCrashingApp[T], inherit_bindings=False):
 
 def hold_keys() -> Callable[[], None]:
     """Later keys wait until the function that this gives is called."""
+    return _app().hold_keys()
+
+
+def drop_waiting_keys() -> None:
+    """What they were meant for has not come."""
+    _app().drop_waiting_keys()
+
+
+def _app() -> OrderedKeysApp[object]:
     app = active_app.get()
     assert isinstance(app, OrderedKeysApp)
-    return app.hold_keys()
+    return app

@@ -117,6 +117,7 @@ class MainScreen(Screen[None]):
             if not known:
                 self._restore_tabs(event.session)
         self._bring_forward(tab)
+        self.call_after_refresh(event.release_keys)
 
     def on_workspace_changed(self) -> None:
         if self._drafts.closed:  # The process is ending, and closes every session.

@@ -1,6 +1,7 @@
 """Tabs on several databases, named queries, the history's filters, and what becomes of a transaction."""
 
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from ontoshell.config.folders import settings_file
 from ontoshell.config.settings import ConnectionSettings
@@ -20,6 +21,17 @@ def named(company, server, builtin_template):
             "staging": ConnectionSettings(company),
             "production": ConnectionSettings(empty, protected=True),
         }
+
+
+async def test_keys_typed_while_connecting_never_act_on_the_old_database(named):
+    named = named | {"gone": ConnectionSettings(make_conninfo(named["staging"].dsn, dbname="gone"))}
+    async with workbench("@production", connections=named) as ui:
+        first = ui.tab
+        await ui.act("alt+d", *"gone", "enter", *"CREATE (:Ahead)", "f5")
+        assert ui.tab.runner.failed and first.editor.text == ""
+        await ui.act("alt+d", *"stag", "enter", *"CREATE (:Ahead)", "f5")
+        assert (first.editor.text, ui.tab.editor.text) == ("", "CREATE (:Ahead)")
+        assert stored(named["staging"].dsn, "MATCH (a:Ahead) RETURN count(a)") == [[1]]
 
 
 async def test_two_databases_stand_side_by_side_each_with_its_drafts(named):

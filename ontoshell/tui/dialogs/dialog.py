@@ -47,7 +47,9 @@ class Dialog(ModalScreen[T | None]):
 
     def answer(self, result: T | None) -> None:
         if self.is_active:  # A second key can arrive before the dialog has gone.
+            release_keys = hold_keys()  # until whoever asked has acted on it
             self.dismiss(result)
+            self.app.call_after_refresh(release_keys)
 
     def action_leave(self) -> None:
         self.answer(None)

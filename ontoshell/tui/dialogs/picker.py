@@ -21,6 +21,7 @@ class Picker(Dialog[str]):
     AUTO_FOCUS = "Input"
     PLACEHOLDER = "Search"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", show=False, priority=True),  # or the next letter would join the search
         Binding("up", "step(-1)", show=False),
         Binding("down", "step(1)", show=False),
         Binding("pageup", "step(-10)", show=False),
@@ -66,7 +67,7 @@ class Picker(Dialog[str]):
     def on_input_changed(self) -> None:
         self._search()
 
-    def on_input_submitted(self) -> None:
+    def action_choose(self) -> None:
         self.choose()
 
     def on_option_list_option_highlighted(self) -> None:

@@ -148,7 +148,7 @@ class TabCommands(Widget):
         if dsn := await self.app.push_screen_wait(
             ConnectionPicker(self.session.database.settings.connections)
         ):
-            self.action_command(f":connect {dsn}")
+            self.runner.connect(dsn)
 
     @work
     async def action_queries(self) -> None:

@@ -21,6 +21,7 @@ from ontoshell.session.session import State
 from ontoshell.tui.background import in_thread, start_thread
 from ontoshell.tui.dialogs.dialog import Choice, Option, Prompt
 from ontoshell.tui.dialogs.guard import ExactOfferDialog, GuardDialog
+from ontoshell.tui.key_order import drop_waiting_keys, hold_keys
 from ontoshell.tui.parts import key_hint, lines, say, worded
 from ontoshell.tui.results.outcomes import WriteOutcomes
 from ontoshell.tui.results.report import Report
@@ -47,6 +48,7 @@ class Runner:
         self._typed = 0  # how many pieces the job was given
         self._exit: replies.Exit | None = None
         self._told = False  # why it stopped
+        self._release_keys: Callable[[], None] = lambda: None
 
     def start(
         self,
@@ -58,6 +60,21 @@ class Runner:
     ) -> None:
         """`choose` runs in a thread, since it may have a long script to split."""
         self._occupy(partial(self._run_chosen, choose, remember, exact), keep_results=keep_results)
+
+    def connect(self, dsn: str) -> None:
+        """Keys typed meanwhile are meant for that database, and must not act on this one."""
+
+        async def job(activity: Activity) -> None:
+            await self._run_chosen(
+                lambda: [Piece("command", f":connect {dsn}", 0, 1, 1)], False, False, activity
+            )
+            if self.failed:
+                drop_waiting_keys()
+            self._release_keys()
+
+        if not self.activity:
+            self._release_keys = hold_keys()
+        self._occupy(job)
 
     def look_up(
         self,
@@ -203,6 +220,7 @@ class Runner:
     @asynccontextmanager
     async def _asking(self) -> AsyncIterator[None]:
         assert self.activity
+        self._release_keys()
         with self.activity.question():
             self._workspace.state_changed()
             await self._workspace.come_forward()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
@@ -28,6 +28,7 @@ from ontoshell.tui.background import Debounced, in_thread
 from ontoshell.tui.diagram.views import SchemaDiagram, schema_report
 from ontoshell.tui.editor.editor import FIRST_READ, FIRST_TYPEQL, FIRST_WRITE, Editor
 from ontoshell.tui.editor.statements import Snapshot
+from ontoshell.tui.key_order import hold_keys
 from ontoshell.tui.parts import Pane, say
 from ontoshell.tui.results.graph_tree import NeighboursWanted
 from ontoshell.tui.results.pane import ResultsPane
@@ -68,6 +69,7 @@ class Workspace(RecordCommands):
     @dataclass
     class SessionWanted(Message):
         session: Session
+        release_keys: Callable[[], None] = field(default_factory=hold_keys)  # once its tab is in front
 
     @dataclass
     class ExitWanted(Message):
