@@ -168,3 +168,14 @@ def test_a_change_of_a_key_can_be_undone(ready):
         rows(session, "MATCH (n:P) SET n.age = n.age * 2")
         run_command(session, ":undo")
         assert rows(session, "MATCH (n:P) RETURN n.age ORDER BY n.age") == [(9,), (30,)]
+
+
+def test_a_comparison_names_the_side_that_is_misread(ontological_database):
+    with open_session(ontological_database) as session:
+        rows(session, PEOPLE)
+        for command in (":graphs create other", ":use other", ":pin MATCH (n) RETURN count(n)"):
+            run_command(session, command)
+        rows(session, "CREATE (:Q {k: 1})")
+        summary = run_command(session, ":compare MATCH (n:Q) RETURN count(n)").comparison.summary
+        assert "The pinned one may be misread. With no label and no type, (n) matches in every" in summary
+        assert "This one may" not in summary

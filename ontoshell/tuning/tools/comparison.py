@@ -50,6 +50,7 @@ class Measurement:
     answer: Answer
     counters: Mapping[str, int]
     runs: tuple[float, ...] = ()  # the times that `seconds` is the median of
+    misreadings: tuple[str, ...] = ()
 
 
 @frozen
@@ -78,6 +79,9 @@ class Comparison:
             sentences = [equal, self._speed()]
         if (there := self.pinned.query.connection) != (here := self.current.query.connection):
             sentences.append(f"The pinned one ran on {there}, and this one on {here}.")
+        for name, side in (("The pinned one", self.pinned), ("This one", self.current)):
+            if side.misreadings:
+                sentences += [f"{name} may be misread.", *side.misreadings]
         if self.same_plan:
             sentences.append("Both have the same plan.")
         if self.rolled_back:
@@ -131,14 +135,24 @@ class _Side:
         query = self._query
         runs = tuple(self.times[1:] or self.times)  # the first run warmed the caches
         seconds = statistics.median(runs)
+        findings = self._engine.findings(query.graph, query.text, query.parameters)
+        misreadings = tuple(each.message for each in findings if each.is_misreading)
         read = reading_part(self._engine, query.text, write=self.write)
         if read is None:
-            return Measurement(query, None, None, seconds, None, answer, counters, runs)
+            return Measurement(query, None, None, seconds, None, answer, counters, runs, misreadings)
         self._take_settings()
         explained, plan = planned(self._engine, query.graph, read, query.parameters, analyze=True)
         self.fingerprint = plan_fingerprint(explained.plan)
         return Measurement(
-            query, plan, plan.cost, seconds, pages_touched(explained.plan), answer, counters, runs
+            query,
+            plan,
+            plan.cost,
+            seconds,
+            pages_touched(explained.plan),
+            answer,
+            counters,
+            runs,
+            misreadings,
         )
 
 
