@@ -84,5 +84,5 @@ def test_a_local_variable_may_hide_a_grouping_key(item, kinds):
 
 
 def test_the_union_of_clauses_is_complete():
-    classes = {each for each in vars(s).values() if isinstance(each, type) and issubclass(each, s.Clause)}
-    assert set(get_args(s.AnyClause)) == classes - {s.Clause}
+    kinds = {each for each in vars(s).values() if isinstance(each, type) and s.Clause in each.__bases__}
+    assert set(get_args(s.AnyClause)) == kinds
