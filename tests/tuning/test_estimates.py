@@ -132,7 +132,8 @@ def test_a_product_has_figures_a_plan_and_advice(assess):
     assert {"cartesian-product", "too-many-rows"} <= set(codes(assessment))
     assert (assessment.estimated_rows, assessment.would_run) == (9_000_000, False)
     assert assessment.estimated_cost > 0
-    assert sum(":Person" in node.title for node in assessment.plan.walk()) == 2
+    scans = [node.step for node in assessment.plan.walk() if node.title.startswith("scan ")]
+    assert sorted((*step.variables, *step.labels) for step in scans) == [("a", "Person"), ("b", "Person")]
 
 
 @pytest.mark.parametrize(

@@ -54,8 +54,10 @@ def _relationships(graph: Graph, node: RawPlan, bracket: str) -> PlanStep:
 
 def _keys(graph: Graph, condition: str) -> tuple[str, ...]:
     """The properties that it reads, from `props` or from their columns."""
-    columns = {column_name(each): each.key for typed in graph.facts.typed.values() for each in typed}
-    found = (key.replace("''", "'") or columns.get(name) for key, name in _PROPERTY.findall(condition))
+    mentions = _PROPERTY.findall(condition)
+    tables = graph.facts.typed.values() if any(name for _, name in mentions) else ()
+    columns = {column_name(each): each.key for typed in tables for each in typed}
+    found = (key.replace("''", "'") or columns.get(name) for key, name in mentions)
     return tuple(dict.fromkeys(filter(None, found)))
 
 
@@ -81,4 +83,6 @@ def _index_step(graph: Graph, node: RawPlan) -> PlanStep | None:
         return None
     label = index.label if index else graph.meaning(node.get("Relation Name", ""))
     shown = quote_name(keys[0]) if len(keys) == 1 else f"({', '.join(map(quote_name, keys))})"
-    return PlanStep(StepKind.INDEX, f"index on {f'{quote_name(label)}.' if label else ''}{shown}", keys=keys)
+    title = f"index on {f'{quote_name(label)}.' if label else ''}{shown}"
+    # With no condition it is read from its start, for its order or because it is smaller than the table.
+    return PlanStep(StepKind.INDEX, title if _index_condition(node) else f"scan {title}", keys=keys)
