@@ -58,7 +58,8 @@ def schema_findings(
 
 
 def _names(terms: Iterable[s.LabelTerm]) -> list[s.Name]:
-    return [node for term in terms for node in s.walk(term) if isinstance(node, s.Name)]
+    nodes = (node for term in terms for node in s.walk(term, lambda node: type(node) is not s.DynamicLabel))
+    return [node for node in nodes if isinstance(node, s.Name)]
 
 
 def _entries(element: s.NodePattern | s.RelationshipPattern) -> tuple[s.MapEntry, ...]:
