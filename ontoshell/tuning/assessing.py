@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _TRIVIAL = 1000  # rows touched
 _NAME_CODES = ("unknown-label", "unknown-type", "unknown-property", "wrong-direction", "type-mismatch")
+_SCHEMA_CODES = (*_NAME_CODES, "no-index", "defeated-index", "stale-statistics")
 
 
 @frozen
@@ -97,11 +98,8 @@ class Assessing:
             )
             figures = replace(figures, findings=found)
         hints = [*self._hints(figures.explained, schema, sample)]
-        if (
-            not self._statistics.is_fresh
-            and (not request.quick or any(each.code in _NAME_CODES for each in hints))
-            and hints
-        ):
+        doubtful = _NAME_CODES if request.quick else _SCHEMA_CODES
+        if not self._statistics.is_fresh and any(each.code in doubtful for each in hints):
             self._statistics = fresh_statistics()
             hints = [*self._hints(figures.explained, self._schema(), sample)]
         findings = with_shortest_fixes([*figures.findings, *hints, *self._engine_advice(figures)])

@@ -8,6 +8,7 @@ from ontoshell.engines.sampling import budget
 from ontoshell.engines.sampling.comparisons import Comparison
 from ontoshell.model.assessment import Thresholds
 from ontoshell.tuning.estimation.sampling import Sampling
+from ontoshell.tuning.estimation.statistics import Statistics
 from ontoshell.tuning.estimator import Estimator
 from tests.support.servers import open_engine, skip_if_an_extension_refuses
 from tests.tuning.helpers import codes, finding, within
@@ -140,6 +141,18 @@ def test_a_procedure_that_searches_the_graph_is_sampled_and_planned(graph, estim
     assert assessment.certainty != "guess"
     assert "cartesian-product" not in codes(assessment)
     assert {step.sampled_rows for step in assessment.plan.walk()} <= {None, assessment.plan.sampled_rows}
+
+
+def test_a_label_is_surveyed_once_while_a_statement_grows(graph, monkeypatch):
+    asked, survey = [], graph.schema
+    monkeypatch.setattr(graph, "schema", lambda name, only: asked.append(only) or survey(name, only))
+    monkeypatch.setattr(Statistics, "is_fresh", True)
+    estimator = Estimator(Thresholds())
+    for pattern in ("(a:User)", "(a:User)-[:FOLLOWS]->(:User)", "(a:User)-[:FOLLOWS]->(), (:Gene {no: 1})"):
+        text = f"MATCH {pattern} WHERE a.twon = 't1' RETURN a.no"
+        found = finding(estimator.assess(graph, "default", text, {}, engine_advice=False), "unknown-property")
+        assert "a.town" in found.fix.apply(text)
+    assert asked == [{"User"}, {"FOLLOWS"}, {"Gene"}]
 
 
 def test_a_range_ends_at_the_limit(estimate):

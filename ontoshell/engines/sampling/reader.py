@@ -38,6 +38,7 @@ class GraphReader:
         self._keys = keys
         self._nodes: dict[int, Element] = {}
         self._relationships: dict[int, Element] = {}
+        self._homes: dict[int, tuple[Table]] = {}
         self._adjacencies: dict[tuple[str, End], Adjacency] = {}
         self._scans: dict[object, Scan] = {}
         self._members: dict[str, set[int] | None] = {}
@@ -46,8 +47,11 @@ class GraphReader:
         return self._nodes.get(id_) or self._nodes.setdefault(id_, Element(id_))
 
     def relationship(self, id_: int, table: Table, start: int, end: int) -> Element:
-        known = self._relationships
-        return known.get(id_) or known.setdefault(id_, Element(id_, (table,), (start, end)))
+        if (found := self._relationships.get(id_)) is None:
+            # One tuple for all of a table's, by which `load` tells them together.
+            tables = self._homes.get(id(table)) or self._homes.setdefault(id(table), (table,))
+            found = self._relationships[id_] = Element(id_, tables, (start, end))
+        return found
 
     def node_tables(self, labels: Sequence[str]) -> Sequence[Table]:
         """Those of the nodes that have any of these labels, or with none, of every node."""

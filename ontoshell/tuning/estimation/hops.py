@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from ontoshell.cypher import syntax as s
@@ -17,6 +18,7 @@ from ontoshell.tuning.estimation.values import UNKNOWN
 _ENDS: dict[str, tuple[End, ...]] = {"right": ("src",), "left": ("dst",), "both": ("src", "dst")}
 _WORK_OF_A_PROBE = 3
 _EFFORT_OF_A_HUB = 100
+_NO_NEIGHBOURS = Neighbours((), ())
 
 
 @dataclass(slots=True)
@@ -116,9 +118,11 @@ def follow(context: Context, rows: Rows, hop: Hop, step: Step, size: int | None 
             relationships.append(UNKNOWN)
             targets.append(UNKNOWN)
             continue
-        end = neighbours.ends[item]
-        ends = (source.id, end) if way.end == "src" else (end, source.id)
-        relationships.append(reader.relationship(neighbours.ids[item], way.table, *ends))
+        id_, end = neighbours.ids[item], neighbours.ends[item]
+        if way.end == "src":
+            relationships.append(reader.relationship(id_, way.table, source.id, end))
+        else:
+            relationships.append(reader.relationship(id_, way.table, end, source.id))
         targets.append(reader.node(end))
     after.batches = [
         batch if batch >= 0 else NOTABLE if choices[at].is_notable else UNSAMPLED
@@ -189,7 +193,9 @@ def _candidates(
                     reached[other.id] = closing.ends_of(other.id) if closing.is_read(other.id) else None
                 if (ends := reached[other.id]) is not None:
                     context.handled += len(neighbours.ids) // 40
-                    neighbours = _among(neighbours, ends)
+                    if (pair := (key, other.id)) not in narrowed:
+                        narrowed[pair] = _among(neighbours, ends)
+                    neighbours = narrowed[pair]
             if neighbours.ids:
                 yield Choice(row, len(neighbours.ids), neighbours.scale), way, neighbours
     context.notes.touched += entries
@@ -199,14 +205,13 @@ def _candidates(
 
 
 def _among(neighbours: Neighbours, wanted: set[int]) -> Neighbours:
-    if wanted.issuperset(neighbours.ends):
+    ids, ends, scale = neighbours
+    if wanted.issuperset(ends):
         return neighbours
-    at = (
-        []
-        if wanted.isdisjoint(neighbours.ends)
-        else [at for at, end in enumerate(neighbours.ends) if end in wanted]
-    )
-    return Neighbours([neighbours.ids[i] for i in at], [neighbours.ends[i] for i in at], neighbours.scale)
+    if wanted.isdisjoint(ends):
+        return _NO_NEIGHBOURS
+    keeps = [*map(wanted.__contains__, ends)]
+    return Neighbours([*compress(ids, keeps)], [*compress(ends, keeps)], scale)
 
 
 def _unused(context: Context, rows: Rows, step: Step) -> Rows:

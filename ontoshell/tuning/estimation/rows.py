@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from random import Random
 from typing import Any, NamedTuple
 
@@ -34,6 +35,8 @@ class Rows:
 
     def absolute_weights(self) -> list[float]:
         repeats = self.repeats
+        if len(repeats) == 1 and repeats[0] == 1:
+            return self.weights[:]
         return [weight * repeats[origin] for weight, origin in zip(self.weights, self.origins, strict=True)]
 
     @property
@@ -41,8 +44,10 @@ class Rows:
         return sum(self.weights) * self.repeats[0] if len(self.repeats) == 1 else sum(self.absolute_weights())
 
     def take(self, at: Sequence[int], weights: list[float] | None = None) -> Rows:
+        getter = itemgetter(*at) if len(at) > 1 else lambda column: [column[index] for index in at]
+
         def taken(column: list[Any]) -> list[Any]:
-            return [column[index] for index in at]
+            return [*getter(column)]
 
         columns = {key: taken(column) for key, column in self.columns.items()}
         weights = taken(self.weights) if weights is None else weights
@@ -106,7 +111,11 @@ def pick(rows: Rows, choices: Sequence[Choice], size: int, random: Random) -> Pi
 
     Each origin keeps its total weight, and what weighs more than a stratum is taken for certain.
     """
-    strides = _strides(rows, choices, size)
+    origins, batches, before = rows.origins, rows.batches, rows.weights
+    unit_weights = [before[row] * scale for row, _, scale, _ in choices]
+    if unit_weights and max(unit_weights) > 1e100:
+        unit_weights = [min(1e100, each) for each in unit_weights]
+    strides = _strides(rows, choices, unit_weights, size)
     passed = [0.0] * len(strides)  # in strides, as is the point to be picked next
     targets = [random.random() if stride else 0.0 for stride in strides]
     positions: list[int] = []
@@ -114,10 +123,10 @@ def pick(rows: Rows, choices: Sequence[Choice], size: int, random: Random) -> Pi
     weights: list[float] = []
     sampled: list[int] = []
     is_all = True
-    for position, (row, count, scale, is_notable) in enumerate(choices):
-        origin, weight = rows.origins[row], min(1e100, rows.weights[row] * scale)
+    for position, (row, count, _, is_notable) in enumerate(choices):
+        origin, weight = origins[row], unit_weights[position]
         stride = strides[origin]
-        if weight >= stride or is_notable or (count == 1 and rows.batches[row] == NOTABLE):
+        if weight >= stride or is_notable or (count == 1 and batches[row] == NOTABLE):
             positions += [position] * count
             items += range(count)
             weights += [weight] * count
@@ -143,13 +152,14 @@ def pick(rows: Rows, choices: Sequence[Choice], size: int, random: Random) -> Pi
     return Picks(picked, positions, items, is_all)
 
 
-def _strides(rows: Rows, choices: Sequence[Choice], size: int) -> list[float]:
+def _strides(rows: Rows, choices: Sequence[Choice], weights: Sequence[float], size: int) -> list[float]:
     """The weight of a pick for each origin, or 0 where all are taken."""
     counts, masses = [0] * len(rows.repeats), [0.0] * len(rows.repeats)
-    for row, count, scale, is_notable in choices:
-        if not (is_notable or (count == 1 and rows.batches[row] == NOTABLE)):
-            counts[rows.origins[row]] += count
-            masses[rows.origins[row]] += count * min(1e100, rows.weights[row] * scale)
+    origins, batches = rows.origins, rows.batches
+    for (row, count, _, is_notable), weight in zip(choices, weights, strict=True):
+        if not (is_notable or (count == 1 and batches[row] == NOTABLE)):
+            counts[origins[row]] += count
+            masses[origins[row]] += count * weight
     quota = _quota(counts, size)
     return [mass / quota if count > quota else 0.0 for count, mass in zip(counts, masses, strict=True)]
 

@@ -6,6 +6,7 @@ What can't be read or computed is UNKNOWN, and there averages and usual selectiv
 """
 
 import math
+import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, assert_never
@@ -63,9 +64,9 @@ class Sampler:
         walks_forwards: bool,
     ) -> None:
         self._resolved, self._file_lines = resolved, file_lines
-        self._context = Context(
-            resolved, parameters, reader, self._nested_values, constants, lists_paths, walks_forwards
-        )
+        # With no cycle, all that was read is freed at once, and the collector need not walk it.
+        nested = partial(Sampler._nested_values, weakref.proxy(self))
+        self._context = Context(resolved, parameters, reader, nested, constants, lists_paths, walks_forwards)
         self._writing = Writing(self._context)
         self._written: _Figure | None = None
         self._last: s.Clause | None = None

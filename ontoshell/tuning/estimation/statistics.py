@@ -1,18 +1,20 @@
 """What is remembered of a graph's schema between statements, and for how long."""
 
 import time
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from ontoshell.engines.isolation import usual_planner
 from ontoshell.engines.protocol import Engine
-from ontoshell.model.schema import Schema
+from ontoshell.model.schema import LabelInfo, Schema, TypeInfo
 
 _FRESH_SECONDS = 5.0  # how soon another session's writes are seen
 _STANDING_SECONDS = 60.0
 _TOLERATED_SHARE = 0.2
 _TOLERATED_CHANGES = 500
-_MOST_SCHEMAS = 100
+
+_Info = TypeVar("_Info", LabelInfo, TypeInfo)
 
 
 @dataclass(slots=True, eq=False)
@@ -24,7 +26,8 @@ class Statistics:
     changes: int = 0
     written: bool = False
     size: int = 0
-    _schemas: dict[frozenset[str] | None, Schema] = field(default_factory=dict)
+    # With the names that have been surveyed, where None is all. It is one value, as threads share it.
+    _known: tuple[Schema | None, frozenset[str] | None] = (None, frozenset())
 
     @property
     def is_fresh(self) -> bool:
@@ -39,15 +42,25 @@ class Statistics:
         self.written, self.changes = True, self.changes + changes
 
     def schema(self, engine: Engine, only: Collection[str] | None = None) -> Schema:
-        """With `only`, other labels and types may have just a name and a count."""
-        wanted = None if only is None else frozenset(only)
-        for names, schema in tuple(self._schemas.items()):
-            if names is None or (wanted is not None and wanted <= names):
-                return schema
+        """With `only`, other labels and types may have just a name and a count. Each is surveyed once."""
+        earlier, read = self._known
+        missing = None if only is None or read is None else frozenset(only) - read
+        if earlier is not None and (read is None or missing == frozenset()):
+            return earlier
         with usual_planner(engine):
-            schema = engine.schema(self.graph, wanted)
-        if len(self._schemas) >= _MOST_SCHEMAS:
-            self._schemas.clear()
-        self._schemas[wanted] = schema
+            schema = engine.schema(self.graph, missing)
+        if earlier is not None and read and missing:
+            schema = replace(
+                schema,
+                labels=_merged(earlier.labels, schema.labels, read),
+                types=_merged(earlier.types, schema.types, read),
+                sampled=earlier.sampled or schema.sampled,
+            )
+        self._known = schema, None if missing is None or read is None else read | missing
         self.size = schema.node_count + sum(info.count for info in schema.types)
         return schema
+
+
+def _merged(earlier: Sequence[_Info], later: Sequence[_Info], read: Collection[str]) -> tuple[_Info, ...]:
+    infos = {info.name: info for info in later} | {info.name: info for info in earlier if info.name in read}
+    return tuple(infos[name] for name in sorted(infos))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 
 from ontoshell.engines.builtin.storage.facts import Facts, TypedProperty
 from ontoshell.model.errors import Unsupported
@@ -84,6 +85,7 @@ class Graph:
         return next((name for name, table in tables if table == qualified), None)
 
 
+@lru_cache(maxsize=4096)
 def slug(name: str) -> str:
     """A hint of `name` for those who read plans. A number beside it makes an identifier unique."""
     return "".join(f"_{word}" for word in re.findall("[a-z0-9]+", name.lower()))[:22]
