@@ -161,7 +161,7 @@ class PatternChecker(ExpressionChecker):
             self._create_relationship(hop, context, clause)
         self.declare(pattern.variable, t.PATH, pattern, scope, nullable=False)
         for element in (*pattern.nodes, *pattern.relationships):
-            if not isinstance(element, s.PathGroup):
+            if isinstance(element, _Element) and not isinstance(element, s.PathGroup):
                 self.condition(element.where, context)  # refused, but the rules read every part of a tree
 
     def _create_element(self, element: _Element, context: Context, clause: str) -> None:
