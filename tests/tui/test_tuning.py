@@ -98,7 +98,7 @@ async def test_a_comparison_shows_both_sides_and_how_the_answers_differ(either_c
         await ui.run("MATCH (e:Employee) WHERE e.age < 22 RETURN e.name", "alt+p")
         await ui.sees("Compare with MATCH")
         await ui.run("MATCH (e:Employee) WHERE e.age <= 21 RETURN e.name", "alt+m")
-        await ui.sees("The answers are equal", "Pinned", "Current", "pages")
+        await ui.sees("The answers are equal", "Pinned", "Current", " page", "2 rows")
         await ui.run("MATCH (e:Employee) WHERE e.age <= 22 RETURN e.name", "alt+m")
         await ui.sees("The answers differ", "only here: 'e2'")
         assert "×" not in ui.notes
