@@ -57,7 +57,8 @@ def pgbouncer(folder, dsn, size):
         f"default_pool_size = {size}\nserver_round_robin = 1\n"
     )
     pooled = make_conninfo(host=LOOPBACK, port=port, dbname="pooled", user=target["user"])
-    with _serving(folder, [binary, folder / "pgbouncer.ini"], pooled, signal.SIGQUIT):
+    # SIGTERM waits for clients, and a shell's background job inherits SIGQUIT as ignored.
+    with _serving(folder, [binary, folder / "pgbouncer.ini"], pooled, signal.SIGKILL):
         yield pooled
 
 
