@@ -93,7 +93,7 @@ def test_a_misreading_runs_only_when_that_is_spelled_out(start, ontological_data
     add_people(ontological_database, 3)
     repl = start(ontological_database, "--force")
     repl.enter("MATCH (p:Person) WITH p LIMIT 1 DETACH DELETE p;", "misread-", "Your choice:")
-    repl.type("r\r", "Type run")
+    repl.type("r\r", "Type x, run, p or nothing")
     repl.type("run\r", "4 nodes deleted")
 
 

@@ -58,7 +58,7 @@ def test_a_case_gives_the_standard_answer(host, case):
         rows(exact, text)
     answer = None
     if case.get("cypher_refuses"):
-        with pytest.raises(StatementError) as raised:
+        with pytest.raises(StatementError) as raised, exact.connection.transaction():
             rows(exact, case["statement"], case.get("params"))
         assert not isinstance(raised.value, Unsupported)
     else:
