@@ -85,6 +85,7 @@ def measure(dsn: str, folder: Path, people: int, relationships: int) -> list[lis
 
 def main() -> None:
     parser = argument_parser(__doc__)
+    parser.add_argument("--age", metavar="DSN", help="also measure this database with Apache AGE")
     parser.add_argument("--relationships", type=int, default=1_000_000)
     arguments = parser.parse_args()
     people, draw = arguments.relationships // 10, random.Random(1).randrange
@@ -93,7 +94,7 @@ def main() -> None:
         (folder / "people.csv").write_text("id,name\n" + "".join(f"{n},Person {n}\n" for n in range(people)))
         rows = (f"{draw(people)},{draw(people)},{draw(1990, 2025)}\n" for _ in range(arguments.relationships))
         (folder / "knows.csv").write_text("source,target,since\n" + "".join(rows))
-        for dsn in filter(None, [builtin, arguments.ontological]):
+        for dsn in filter(None, [builtin, arguments.ontological, arguments.age]):
             figures = measure(dsn, folder, people, arguments.relationships)
             print_table(["engine", "command", "seconds", "peak MiB", "target"], figures)
 
