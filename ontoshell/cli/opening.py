@@ -43,7 +43,7 @@ def first_session(
             announce(database)  # Another engine may have the graph that was not found.
         is_left_alone = database.embedded or options_in_force.read_only or database.named.protected
         if options.interactive and may_ask and not is_left_alone:
-            _offer_upgrade(database)
+            _offer_upgrade(session)
         yield session
 
 
@@ -69,10 +69,11 @@ def demo_session(
         yield session
 
 
-def _offer_upgrade(database: Database) -> None:
-    offer = database.watcher.call(lambda engine: engine.upgrade and engine.upgrade.offer())
-    if offer and confirmed(f"{offer} Upgrade {database.title}?"):
-        database.upgrade()
+def _offer_upgrade(session: Session) -> None:
+    with session.working() as engine:
+        offer = engine.upgrade and engine.upgrade.offer()
+    if offer and confirmed(f"{offer} Upgrade {session.database.title}?"):
+        session.database.upgrade()
 
 
 def announce(database: Database) -> None:

@@ -8,12 +8,6 @@ from contextlib import closing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from ontoshell.cypher import semantics
-from ontoshell.cypher import syntax as s
-from ontoshell.cypher.batching import handles_errors
-from ontoshell.cypher.facts import is_write, loads_json
-from ontoshell.cypher.parser import parse
-from ontoshell.cypher.resolved import Resolved
 from ontoshell.engines.cypher_errors import cypher_errors
 from ontoshell.engines.protocol import Engine, RunOptions
 from ontoshell.model.errors import Unsupported
@@ -24,9 +18,11 @@ from ontoshell.postgres.explaining import explain_sql
 from ontoshell.postgres.streaming import stream_rows
 from ontoshell.store.reading import ReadStore
 
-if TYPE_CHECKING:  # the compiler is imported at first use, so that a prompt need not wait for it
+if TYPE_CHECKING:  # the parser and the compiler are imported at first use, so a prompt need not wait
     from ontoshell.compiler.procedures import Procedure
     from ontoshell.compiler.statements import Read, ReadCache
+    from ontoshell.cypher import syntax as s
+    from ontoshell.cypher.resolved import Resolved
 
 # The planner can only guess at a recursive query, and a guess that is too high sets off seconds of compiling.
 # A value chosen for this user, database or connection stands.
@@ -70,6 +66,8 @@ class CompilingEngine(Engine):
         self._reads = type(self._reads)()
 
     def check(self, text: str) -> Check:
+        from ontoshell.cypher import semantics
+
         return semantics.check(text)
 
     def compile(self, graph: str, text: str, parameters: Parameters) -> Compiled:
@@ -118,21 +116,24 @@ class CompilingEngine(Engine):
         return ReadCache()
 
     def _analyzed(self, text: str) -> tuple[s.Statement, Resolved]:
+        from ontoshell.cypher import parser, semantics
+
         if self._procedures is None:
             return semantics.analyze_text(text)
         signatures = {name: procedure.signature for name, procedure in self._procedures.items()}
-        resolved = semantics.analyze(parse(text), signatures)
+        resolved = semantics.analyze(parser.parse(text), signatures)
         return resolved.statement, resolved
 
     def _read(self, store: Callable[[], ReadStore], text: str, parameters: Parameters) -> Read | None:
         """None if the statement is the writer's to run."""
         read = self._reads.get(text)
         if read is None or not read.serves(store(), parameters):
-            statement, analysis = self._analyzed(text)
-            if not isinstance(statement, s.Query) or is_write(statement) or _takes_steps(statement):
-                return None
             from ontoshell.compiler.statements import compile_read
+            from ontoshell.cypher.batching import takes_steps
 
+            statement, analysis = self._analyzed(text)
+            if takes_steps(statement):
+                return None
             read = compile_read(store(), analysis, parameters, self._procedures)
             self._reads.put(text, read)
         return read
@@ -151,8 +152,3 @@ class CompilingEngine(Engine):
             if first is not None and output.columns:
                 yield output.decode(first)
                 yield from map(output.decode, raw)
-
-
-def _takes_steps(query: s.Query) -> bool:
-    parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
-    return any(isinstance(part, s.LoadCsv) or loads_json(part) or handles_errors(part) for part in parts)

@@ -14,7 +14,6 @@ from ontoshell.model.frozen import frozen
 from ontoshell.model.languages import Language
 from ontoshell.model.values import Parameters
 from ontoshell.model.write_limits import WriteLimits
-from ontoshell.tuning.rewrites import tree_of
 from ontoshell.tuning.rules.waivers import waived_codes
 
 LARGE_CHANGE = "large-change"
@@ -149,6 +148,8 @@ class Guard:
 
     def size_finding(self, verdict: Verdict, code: str, figure: int, qualifier: str = "") -> Finding:
         """For a figure that was counted. `qualifier` is empty if it is exact, or such as "at least "."""
+        from ontoshell.tuning.rewrites import tree_of  # A prompt need not wait for the parser.
+
         does, which = ("deletes or changes", "existing") if code == LARGE_CHANGE else ("creates", "new")
         bound = f"the limit of {self.threshold(code):,}"
         if any(finding.code == code for finding in verdict.agreed):

@@ -7,8 +7,6 @@ from typing import TypeAlias
 
 from ontoshell.config.folders import cache_folder
 from ontoshell.config.settings import Settings
-from ontoshell.cypher import facts, syntax
-from ontoshell.cypher.parser import parse_expression
 from ontoshell.engines.protocol import Engine
 from ontoshell.model.errors import StatementError
 from ontoshell.model.values import Parameters, Value
@@ -41,6 +39,9 @@ def names_a_file(text: str) -> bool:
 
 def value_of(text: str, compute: Compute) -> Value:
     """Literals, the usual case, need no server."""
+    from ontoshell.cypher import facts, syntax  # A prompt need not wait for the parser.
+    from ontoshell.cypher.parser import parse_expression
+
     try:
         expression = parse_expression(text)
         if any(isinstance(node, syntax.NodePattern) for node in syntax.walk(expression)):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
@@ -32,9 +33,9 @@ from ontoshell.session.locks import never_waiting_for_siblings
 from ontoshell.session.options import SessionOptions
 from ontoshell.session.transactions import Transaction, Transactions
 from ontoshell.session.write_log import Write, WriteLog
-from ontoshell.tuning.estimator import Estimator
 
 if TYPE_CHECKING:
+    from ontoshell.tuning.estimator import Estimator
     from ontoshell.tuning.tools.comparison import Query
 
 T = TypeVar("T")
@@ -71,12 +72,6 @@ class Session:
             thresholds=database.settings.thresholds,
             interactive=self.options.interactive,
             protected=database.named.protected,
-        )
-        self.estimator = Estimator(
-            database.settings.thresholds,
-            in_script=not self.options.interactive,
-            reads_data=database.named.sample,
-            timeout=self.options.timeout,
         )
         self.on_notice: Callable[[str], None] = lambda _: None  # such as "Reconnected"; from any thread
         self.language = Language.CYPHER
@@ -134,6 +129,17 @@ class Session:
                 yield engine
         finally:
             self._borrowed = None
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        from ontoshell.tuning.estimator import Estimator  # A prompt need not wait for the parser.
+
+        return Estimator(
+            self.database.settings.thresholds,
+            in_script=not self.options.interactive,
+            reads_data=self.database.named.sample,
+            timeout=self.options.timeout,
+        )
 
     @property
     def state(self) -> State:

@@ -1,5 +1,6 @@
 """Starting the workbench on an open session, and leaving it: by a key, by a signal or with the terminal."""
 
+import gc
 import os
 import select
 import signal
@@ -24,6 +25,7 @@ def run_workbench(session: Session, settings: Settings, *, starter_text: str = "
     sys.setswitchinterval(_THREAD_TURN_SECONDS)
     app = Workbench(session, settings, starter_text)
     departure = _Departure(app, session)
+    gc.freeze()  # so that no collection stalls a keystroke to walk the modules
     try:
         code = app.run()
     finally:

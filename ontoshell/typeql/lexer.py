@@ -23,17 +23,14 @@ FUNCTIONS = frozenset(
     {"count", "sum", "max", "min", "mean", "median", "std", "list", "round", "abs", "floor", "ceil", "length"}
 )
 
-_TOKEN = re.compile(
-    rf"""(?P<comment>\#[^\r\n]*)
+_TOKEN = rf"""(?sx) (?P<comment>\#[^\r\n]*)
     | (?P<string>{STRING})
     | (?P<unclosed>['"].*)
     | (?P<variable>\$[\w-]*)
     | (?P<annotation>@[\w-]*)
     | (?P<number>\d{{4}}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?:dec)?)
     | (?P<name>(?:isa|sub)!|\w[\w-]*)
-    | (?P<sign>[^\s\ufeff])""",
-    re.VERBOSE | re.DOTALL,
-)
+    | (?P<sign>[^\s\ufeff])"""
 
 
 class Token(NamedTuple):
@@ -44,7 +41,7 @@ class Token(NamedTuple):
 
 
 def scan(text: str, position: int = 0) -> Iterator[Token]:
-    for found in _TOKEN.finditer(text, position):
+    for found in re.compile(_TOKEN).finditer(text, position):
         yield Token(found.lastgroup or "", found[0], *found.span())
 
 

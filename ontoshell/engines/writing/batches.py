@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import psycopg
 
-from ontoshell.compiler import Slot, as_value
+from ontoshell.compiler.rows import Slot
+from ontoshell.compiler.terms import as_value
 from ontoshell.compiler.values.codec import encode
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s

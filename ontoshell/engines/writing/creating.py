@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ontoshell.compiler import Entity, Rows, as_entity
-from ontoshell.compiler.terms import looked_up
+from ontoshell.compiler.rows import Rows
+from ontoshell.compiler.terms import Entity, as_entity, looked_up
 from ontoshell.compiler.values import containers, entities
 from ontoshell.compiler.values.fragments import Fragment, Type, quote
 from ontoshell.compiler.values.stored_properties import encode_properties

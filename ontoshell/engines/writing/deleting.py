@@ -1,6 +1,6 @@
 """DELETE and DETACH DELETE."""
 
-from ontoshell.compiler import Entity, EntityList, PathTerm, Term
+from ontoshell.compiler.terms import Entity, EntityList, PathTerm, Term
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.writing.driving_table import DrivingTable, Live, also, hidden

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from typing import TypeAlias
 
-from ontoshell.compiler import Slot
+from ontoshell.compiler.rows import Slot
 from ontoshell.compiler.values.fragments import NULL
 from ontoshell.cypher import syntax as s
 from ontoshell.model.frozen import frozen

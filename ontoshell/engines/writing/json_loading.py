@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ontoshell.compiler import Context
+from ontoshell.compiler.context import Context
 from ontoshell.compiler.values.codec import encode
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import variable_names

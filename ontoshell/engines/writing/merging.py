@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import psycopg
 
-from ontoshell.compiler import Slot
 from ontoshell.compiler.lookahead import has_volatile_call
+from ontoshell.compiler.rows import Slot
 from ontoshell.compiler.values.fragments import Fragment, Type, literal
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.facts import replace_free, variable_names

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from ontoshell.compiler import Slot
+from ontoshell.compiler.rows import Slot
 from ontoshell.compiler.values.fragments import Fragment, Type
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.writing.driving_table import DrivingTable, Held, Live, hidden

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import assert_never
 
-from ontoshell.compiler import Entity, as_value
+from ontoshell.compiler.terms import Entity, as_value
 from ontoshell.compiler.values.fragments import Fragment
 from ontoshell.cypher import syntax as s
 from ontoshell.cypher.batching import handles_errors

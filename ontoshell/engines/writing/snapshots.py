@@ -1,8 +1,9 @@
 """Nodes and relationships inside jsonb values are copies. This keeps them true during a write."""
 
-from ontoshell.compiler import Context, Slot, as_value
+from ontoshell.compiler.context import Context
+from ontoshell.compiler.rows import Slot
 from ontoshell.compiler.scans import Scan, tables_of
-from ontoshell.compiler.terms import scanned
+from ontoshell.compiler.terms import as_value, scanned
 from ontoshell.compiler.values.fragments import Fragment, quote
 from ontoshell.compiler.values.kinds import ENTITIES, Type
 from ontoshell.sql.tree import Part, Sql, helper, raw, separated

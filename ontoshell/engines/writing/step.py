@@ -9,10 +9,11 @@ from itertools import count
 from operator import itemgetter
 from typing import Any
 
-from ontoshell.compiler import Context, Entity, Rows, Slot, Term, as_entity, as_value
+from ontoshell.compiler.context import Context
 from ontoshell.compiler.lookahead import Lookahead
 from ontoshell.compiler.row_order import OrderKey, RowOrder
-from ontoshell.compiler.terms import looked_up
+from ontoshell.compiler.rows import Rows, Slot
+from ontoshell.compiler.terms import Entity, Term, as_entity, as_value, looked_up
 from ontoshell.compiler.values.fragments import Fragment, Type, expect
 from ontoshell.cypher import syntax as s
 from ontoshell.engines.writing import snapshots

@@ -8,7 +8,8 @@ the row before, and on whatever other sessions have committed.
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ontoshell.compiler import Entity, Rows, Term, as_entity, as_value
+from ontoshell.compiler.rows import Rows
+from ontoshell.compiler.terms import Entity, Term, as_entity, as_value
 from ontoshell.compiler.values.codec import TAG
 from ontoshell.compiler.values.entities import storable
 from ontoshell.compiler.values.fragments import Fragment, Type, quote, require

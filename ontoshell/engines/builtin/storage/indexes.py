@@ -5,16 +5,20 @@ from dataclasses import replace
 
 import psycopg
 
-from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.compiler.values.fragments import quote
-from ontoshell.cypher import syntax as s
-from ontoshell.cypher.parser import parse_expression
 from ontoshell.engines.builtin.storage import search_indexes
 from ontoshell.engines.builtin.storage.connections import one_row
 from ontoshell.engines.builtin.storage.extensions import installed, obtain
 from ontoshell.engines.builtin.storage.facts import TypedProperty
 from ontoshell.engines.builtin.storage.graphs import checked_name
-from ontoshell.engines.builtin.storage.layout import SCHEMA, Graph, Index, column_name, unqualified
+from ontoshell.engines.builtin.storage.layout import (
+    SCHEMA,
+    Graph,
+    Index,
+    column_name,
+    indexed_forms,
+    unqualified,
+)
 from ontoshell.engines.builtin.storage.search_indexes import Way
 from ontoshell.model.errors import StatementError
 from ontoshell.postgres.connecting import Connection
@@ -38,10 +42,10 @@ _INDEXED_COLUMNS = """
 
 def index_sql(table: str, keys: tuple[str, ...], name: str = "", *, unique: bool = False) -> list[str]:
     """One index on the values and, for a single key, one on its strings in code point order."""
-    values = ", ".join(f"({index_expressions('props', key)[0]})" for key in keys)
+    values = ", ".join(f"({indexed_forms(key)[0]})" for key in keys)
     statements = [f"CREATE {'UNIQUE ' if unique else ''}INDEX {name and name + ' '}ON {table} ({values})"]
     if len(keys) == 1:
-        text = index_expressions("props", keys[0])[1]
+        text = indexed_forms(keys[0])[1]
         if name:
             statements.append(f"CREATE INDEX {name}_text ON {table} (({text})) WHERE {text} IS NOT NULL")
         else:
@@ -113,7 +117,7 @@ def build_index(connection: Connection, graph: Graph, wanted: Index) -> list[str
     if index.is_search:
         search_indexes.build(connection, graph, index)
     elif index.provider:
-        value, text = index_expressions("props", index.properties[0])
+        value, text = indexed_forms(index.properties[0])
         connection.execute(f"CREATE INDEX {index.relation} ON {table} USING hash (({value}))")
         _index_strings(connection, table, f"{index.relation}_text", text, index.provider)
     elif index.is_indexed:
@@ -168,6 +172,8 @@ def _require(connection: Connection, table: str, index: Index) -> None:
 def _require_type(connection: Connection, table: str, index: Index) -> None:
     from ontoshell.compiler.values.entities import stored  # Opening a database should not wait for these.
     from ontoshell.compiler.values.operators import is_type
+    from ontoshell.cypher import syntax as s
+    from ontoshell.cypher.parser import parse_expression
 
     test = parse_expression(f"null IS :: {index.value_type}")
     if not isinstance(test, s.IsType):

@@ -6,6 +6,7 @@ The functions hold no data, so the newest release to connect replaces them, and 
 
 import re
 import zlib
+from functools import cache
 from importlib.resources import files
 
 import psycopg
@@ -70,7 +71,7 @@ def add_format_2(connection: Connection) -> None:
 
 def upgrade_helpers(connection: Connection) -> None:
     """Replace the functions, unless they are this release's or a later one's."""
-    script = "\n".join([helper_sql(), *map(_script, ("helpers", "facts", "search", "fulltext"))])
+    script = _functions()
     release = [int(number) for number in re.findall(r"\d+", ontoshell.__version__)[:3]]
     arguments = [[*release, FORMAT_VERSION], f"{zlib.crc32(script.encode()):08x}"]
     outdated = "helpers_release <= $1::integer[] AND helpers_digest <> $2"
@@ -102,6 +103,11 @@ def _require_suitable_server(connection: Connection) -> None:
             f"The built-in engine needs a UTF8 database, and this one is {encoding}: "
             "make one with `createdb --encoding UTF8 --template template0`."
         )
+
+
+@cache
+def _functions() -> str:
+    return "\n".join([helper_sql(), *map(_script, ("helpers", "facts", "search", "fulltext"))])
 
 
 def _script(name: str) -> str:

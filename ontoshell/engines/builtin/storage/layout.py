@@ -85,6 +85,15 @@ class Graph:
         return next((name for name, table in tables if table == qualified), None)
 
 
+def indexed_forms(key: str) -> tuple[str, str]:
+    """Of a property in `props`: its value, and its text if it is a string."""
+    from ontoshell.compiler.values.filters import (
+        index_expressions,  # A prompt need not wait for the compiler.
+    )
+
+    return index_expressions("props", key)
+
+
 @lru_cache(maxsize=4096)
 def slug(name: str) -> str:
     """A hint of `name` for those who read plans. A number beside it makes an identifier unique."""

@@ -11,11 +11,10 @@ from contextlib import contextmanager, nullcontext, suppress
 import psycopg
 from psycopg.pq import TransactionStatus
 
-from ontoshell.compiler.values.filters import index_expressions
 from ontoshell.engines.builtin.storage.catalogue import Catalogue
 from ontoshell.engines.builtin.storage.connections import in_transaction, one_row
 from ontoshell.engines.builtin.storage.giving_way import Upkeep, lock_for_upkeep
-from ontoshell.engines.builtin.storage.layout import Graph
+from ontoshell.engines.builtin.storage.layout import Graph, indexed_forms
 from ontoshell.engines.table_sizes import measure
 from ontoshell.model.errors import Blocked
 from ontoshell.model.frozen import frozen
@@ -289,7 +288,7 @@ class Statistics:
         for key, has_strings in keys:
             # A column's own statistics are far quicker to gather, and cost nothing to a plan without it.
             has_column = table in graph.labels.values() and facts.typed_property(table, key)
-            for expression in index_expressions("props", key)[: 2 if has_strings else 1]:
+            for expression in indexed_forms(key)[: 2 if has_strings else 1]:
                 name = f"{table}_{hashlib.sha256(expression.encode()).hexdigest()[:12]}"
                 if has_column and name in present:
                     yield f"DROP STATISTICS {name}"
