@@ -1,5 +1,6 @@
 """A small write with its literal values taken out as parameters, so that a script's lines share their SQL."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,7 +28,7 @@ class Shape:
     query: s.Query
     resolved: Resolved
     values: Parameters
-    spans: tuple[Span, ...]  # of the literals, in the original text
+    replaced: tuple[tuple[Span, str], ...]  # parts of the original text, and what stands for each
 
     @property
     def creates_and_changes(self) -> bool:
@@ -42,22 +43,22 @@ class Shape:
         """Where a part of `text` is in the text that the user wrote."""
 
         def position(at: int) -> int:
-            for number, literal in enumerate(self.spans):
-                if at > literal.start:
-                    at += literal.end - literal.start - len(_PLACEHOLDER.format(number))
+            for part, substitute in self.replaced:
+                if at > part.start:
+                    at += part.end - part.start - len(substitute)
             return at
 
         return Span(position(span.start), position(span.end))
 
 
 class _Slot(NamedTuple):
-    """A value to take out: which of the text's numbers and strings it is, and whether a minus leads it."""
+    """What to take out: which of the text's varying tokens it is, and whether a minus leads it."""
 
     at: int
     negative: bool
 
 
-# By the text around the numbers and strings, and their kinds, which decide the tree: one parse serves all.
+# By the text around the varying tokens, and their kinds, which decide the tree: one parse serves all.
 _slots: dict[tuple[str, ...], Sequence[_Slot] | None] = {}
 
 
@@ -66,7 +67,7 @@ def shape_of(text: str) -> Shape | None:
     """None unless it only matches, creates, merges and sets, and is valid."""
     if len(text) > _LONGEST or "`literal " in text:
         return None
-    tokens = [token for token in lexer.scan(text) if token[0] in ("string", "integer", "float")]
+    tokens = _varying_tokens(text)
     spans = [Span(start, end) for _, _, start, end in tokens]
     outline = (*_around(text, spans), *(token[0] for token in tokens))
     try:
@@ -78,14 +79,30 @@ def shape_of(text: str) -> Shape | None:
             slots = _slots[outline] = _find_slots(text, spans)
         if slots is None:
             return None
-        values = {_NAME.format(n): _value(tokens[at], negative) for n, (at, negative) in enumerate(slots)}
+        values, replaced = {}, []
+        for number, (at, negative) in enumerate(slots):
+            if is_value := tokens[at][0] != "name":
+                values[_NAME.format(number)] = _value(tokens[at], negative)
+            part = Span(spans[at].start - negative, spans[at].end)
+            replaced.append((part, _PLACEHOLDER.format(number) if is_value else ""))
     except StatementError:
         return None
-    taken = tuple(Span(spans[at].start - negative, spans[at].end) for at, negative in slots)
-    first, *rest = _around(text, taken)
-    shaped = first + "".join([_PLACEHOLDER.format(n) + piece for n, piece in enumerate(rest)])
+    first, *rest = _around(text, [part for part, _ in replaced])
+    shaped = first + "".join([new + piece for (_, new), piece in zip(replaced, rest, strict=True)])
     analysed = _analysed(shaped)
-    return analysed and Shape(shaped, *analysed, values, taken)
+    return analysed and Shape(shaped, *analysed, values, tuple(replaced))
+
+
+def _varying_tokens(text: str) -> list[lexer.Token]:
+    """Numbers, strings, and the numbered names that exports give to nodes and never mention again."""
+    tokens = [*lexer.scan(text)]
+    uses = Counter(word.strip("`") for _, word, _, _ in tokens)
+    return [
+        (kind, word, start, end)
+        for kind, word, start, end in tokens
+        if kind in ("string", "integer", "float")
+        or (kind == "name" and word[-1].isdigit() and uses[word] == 1)
+    ]
 
 
 def _around(text: str, spans: Sequence[Span]) -> list[str]:
@@ -106,12 +123,14 @@ def _find_slots(text: str, spans: Sequence[Span]) -> list[_Slot] | None:
         return None
     if not all(isinstance(each, s.Match | s.Create | s.Merge | s.Set) for each in query.parts[0].clauses):
         return None
-    values = {literal.span for literal in _values(query)}
+    parts = s.walk(query, lambda part: not isinstance(part, s.Expression))
+    elements = (part for part in parts if isinstance(part, s.NodePattern | s.RelationshipPattern))
+    removable = {each.span for each in _values(query)} | {e.variable.span for e in elements if e.variable}
     return [
         _Slot(at, negative)
         for at, span in enumerate(spans)
         for negative in (False, True)
-        if Span(span.start - negative, span.end) in values
+        if Span(span.start - negative, span.end) in removable
     ]
 
 

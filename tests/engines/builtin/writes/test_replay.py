@@ -60,8 +60,19 @@ def test_lines_that_share_an_outline_keep_their_own_values(graph):
     assert graph.error("CREATE (:Q {v: 9223372036854775808})").kind == "IntegerOverflow"
 
 
+def test_numbered_names_share_a_shape_unless_they_are_mentioned_again(graph, replays):
+    for n in range(8, 14):
+        graph(f"CREATE (p{n}:P {{k1: {n}}})-[r{n}:R]->(q{n}:Q{n % 2})")
+    assert True in replays
+    assert graph("MATCH (p:P)-[:R]->(:Q1) RETURN p.k1 ORDER BY p.k1") == [(9,), (11,), (13,)]
+    for first, second in (("a1", "a2"), ("a1", "a1"), ("a1", "`a1`"), ("a3", "a4")):
+        graph(f"CREATE ({first}:Loop) CREATE ({second})-[:L]->(:End)")
+    assert graph.column("MATCH (n)-[:L]->(e) RETURN n:Loop ORDER BY id(e)") == [False, True, True, False]
+    assert graph.error("CREATE (p1:P {k: p2})").kind == "UndefinedVariable"
+
+
 def test_an_error_points_into_the_text_as_written(graph):
-    text = "CREATE (:P {name: 'a rather long name', k: 1, v: $missing})"
+    text = "CREATE (p100:P {name: 'a rather long name', k: 1, v: $missing})"
     span = graph.error(text).span
     assert text[span.start : span.end] == "$missing"
 
