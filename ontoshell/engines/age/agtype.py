@@ -16,7 +16,8 @@ from ontoshell.model.values import Node, Parameters, Path, Relationship, Row, Te
 
 UNLABELLED = "_ag_label_vertex"
 
-_UP_TO_A_SUFFIX = re.compile(r'((?:[^":]++|"(?:[^"\\]++|\\.)*+"|:(?!:))*+)(?:::(\w+)|\Z)')
+# An atomic group, as before Python 3.11.5 a possessive repeat mishandles the lookahead.
+_UP_TO_A_SUFFIX = re.compile(r'((?>(?:[^":]++|"(?:[^"\\]++|\\.)*+"|:(?!:))*))(?:::(\w+)|\Z)')
 _KIND = "\ud800"  # half a surrogate pair, which no key in PostgreSQL can be
 _MARKS = {"vertex": r',"\ud800":"vertex"}', "edge": r',"\ud800":"edge"}', "path": r',"\ud800"]'}
 

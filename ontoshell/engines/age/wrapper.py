@@ -14,7 +14,7 @@ from ontoshell.postgres.connecting import Connection
 
 _RESERVED = "SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')"
 
-_GAP = r"(?:\s|--[^\n]*+|//[^\n]*+|/\*(?>.*?\*/))*+"
+_GAP = r"(?>(?:\s|--[^\n]*+|//[^\n]*+|/\*(?>.*?\*/))*)"  # `*+` here is faulty before Python 3.11.5
 _CALL = re.compile(
     rf"""\b(?:ag_catalog\.)?cypher\s*\({_GAP}'(?P<graph>(?:[^']|'')*+)'{_GAP},{_GAP}
     (?P<tag>\$\w*\$)(?P<cypher>.*?)(?P=tag)""",
