@@ -24,10 +24,10 @@ class KnownNames:
         self._values = CommonValues(session, values_arrived)
 
     def read(self) -> Schema:
-        """It blocks."""
+        """It blocks. The caller sets `schema` as it shows it, so that a stale reply never replaces it."""
         self._queries = list(named_queries())
-        self.graphs, self.schema = self._session.graphs(), self._session.schema()
-        return self.schema
+        self.graphs = self._session.graphs()
+        return self._session.schema()
 
     def complete(self, text: str, offset: int) -> Completions:
         schema = self.schema or Schema()

@@ -337,6 +337,7 @@ class Workspace(RecordCommands):
             self._schema_pane.entitle("Schema", "out of date")
             self._schema_reading.restart(_SCHEMA_RETRY)
         else:
+            self.names.schema = schema
             self._schema_pane.entitle("Schema")
             self.browser.show(self.names.graphs, self.session.graph, schema)
             self.results.captions.learn(schema.indexes)
