@@ -203,6 +203,9 @@ def test_uniqueness_by_translation(chain):
 def test_index_advice_knows_which_index_serves_which_spelling(age, age_database):
     nodes = [("P", {"k": number, "j": number}) for number in range(6000)]
     age.load(GRAPH, nodes, [(n % 6000, "R", n * 7 % 5999, {}) for n in range(12_000)], lambda _: None)
+    # PostgreSQL counts rows twice if an ANALYZE comes before the report of their insertion.
+    age.connection.execute("SELECT pg_stat_force_next_flush()")
+    age.refresh_statistics(GRAPH)
 
     def advice(text):
         session.estimator.forget()
